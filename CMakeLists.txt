@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.21)
+project(frametap VERSION 0.1.0 LANGUAGES CXX)
+
+option(FRAMETAP_TESTS "Build the tests and the benchmark's programs" OFF)
+option(FRAMETAP_WERROR "Treat compiler warnings as errors" OFF)
+set(FRAMETAP_SANITIZE "" CACHE STRING "Sanitizers for all but the recorder, such as address,undefined")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${FRAMETAP_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+  # GCC 12 reports overlapping copies inside std::string's own operator+.
+  add_compile_options(-Wno-restrict)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Folder.cmake)
+
+add_subdirectory(codegen)
+add_subdirectory(src)
+
+if(FRAMETAP_TESTS)
+  add_subdirectory(tests)
+  add_subdirectory(benchmarks)
+endif()

@@ -1,0 +1,14 @@
+# Everything comes from the distribution's packages; scripts/packages lists them.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# The distribution's interpreter comes first: it is the one that sees the packaged Jinja.
+find_program(FRAMETAP_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_path(FRAMETAP_KHRONOS_DIR gl.xml PATHS /usr/share/khronos-api REQUIRED)
+find_path(FRAMETAP_EGL_HEADER_DIR eglext.h PATHS /usr/include/EGL PATH_SUFFIXES EGL REQUIRED)

@@ -1,0 +1,20 @@
+# Applies FRAMETAP_SANITIZE to a target that runs in frametap's own process.
+function(frametap_sanitize target)
+  if(FRAMETAP_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=${FRAMETAP_SANITIZE} -fno-sanitize-recover=all)
+    target_link_options(${target} PUBLIC -fsanitize=${FRAMETAP_SANITIZE})
+  endif()
+endfunction()
+
+# frametap_folder(PATH USES targets... LIBRARIES targets...) makes the library for one folder of src/.
+# formats/ftap becomes frametap_formats_ftap.
+function(frametap_folder folder)
+  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES" ${ARGN})
+  string(REPLACE "/" "_" name ${folder})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(TRANSFORM ARG_USES PREPEND frametap_)
+  add_library(frametap_${name} STATIC ${sources})
+  target_include_directories(frametap_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(frametap_${name} PUBLIC ${ARG_USES} ${ARG_LIBRARIES})
+  frametap_sanitize(frametap_${name})
+endfunction()

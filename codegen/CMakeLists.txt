@@ -1,0 +1,15 @@
+set(out ${PROJECT_BINARY_DIR}/generated)
+set(wrappers ${out}/gl_exports.cpp ${out}/gl_stubs.cpp ${out}/os_exports.cpp)
+file(GLOB inputs CONFIGURE_DEPENDS *.py templates/*)
+
+add_custom_command(
+  OUTPUT ${wrappers} ${out}/function_table.inc ${out}/exports.map
+  COMMAND ${FRAMETAP_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py --registry ${FRAMETAP_KHRONOS_DIR}
+          --egl-headers ${FRAMETAP_EGL_HEADER_DIR} --machine ${CMAKE_SYSTEM_PROCESSOR} --output ${out}
+  DEPENDS ${inputs} ${FRAMETAP_KHRONOS_DIR}/gl.xml ${FRAMETAP_KHRONOS_DIR}/glx.xml ${FRAMETAP_EGL_HEADER_DIR}/eglext.h
+  COMMENT "Generating the wrappers"
+  VERBATIM)
+add_custom_target(frametap_codegen DEPENDS ${wrappers})
+
+set(FRAMETAP_GENERATED_DIR ${out} PARENT_SCOPE)
+set(FRAMETAP_GENERATED_WRAPPERS ${wrappers} PARENT_SCOPE)

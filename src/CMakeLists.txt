@@ -1,0 +1,27 @@
+add_library(frametap_wire INTERFACE)
+target_include_directories(frametap_wire INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${FRAMETAP_GENERATED_DIR})
+target_link_libraries(frametap_wire INTERFACE Threads::Threads)
+add_dependencies(frametap_wire frametap_codegen)
+
+add_subdirectory(recorder)
+
+frametap_folder(base LIBRARIES fmt::fmt)
+add_library(frametap_model INTERFACE)
+target_link_libraries(frametap_model INTERFACE frametap_base)
+frametap_folder(formats/ftap USES model LIBRARIES nlohmann_json::nlohmann_json PkgConfig::xxhash PkgConfig::zstd)
+frametap_folder(formats USES formats_ftap)
+frametap_folder(analysis USES model LIBRARIES PkgConfig::re2)
+frametap_folder(reports USES analysis)
+frametap_folder(output USES base LIBRARIES nlohmann_json::nlohmann_json)
+frametap_folder(system USES base)
+frametap_folder(capture USES wire formats system)
+frametap_folder(jobs USES capture reports output)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(frametap ${cli_sources})
+target_link_libraries(frametap PRIVATE frametap_jobs CLI11::CLI11)
+set_target_properties(frametap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+frametap_sanitize(frametap)
+add_dependencies(frametap frametap_recorder)
+
+target_compile_definitions(frametap_base PUBLIC FRAMETAP_VERSION="${PROJECT_VERSION}")

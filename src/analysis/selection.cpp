@@ -1,0 +1,116 @@
+#include "analysis/selection.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace frametap {
+namespace {
+
+ById<NameId, bool> matching_names(const Capture& capture, const std::string& pattern) {
+  ById<NameId, bool> kept(capture.names.size(), true);
+  if (pattern.empty()) return kept;
+  const RE2 expression(pattern, RE2::Quiet);
+  if (!expression.ok()) fail("--match '{}' is not a regular expression: {}.", pattern, expression.error());
+  for (const NameId id : kept.ids()) kept[id] = RE2::PartialMatch(capture.names[id].text, expression);
+  return kept;
+}
+
+/// How a filter identifies threads: by their own number and name, or by their process's.
+struct Identity {
+  const char* noun;
+  std::int64_t Thread::*number;
+  std::string Thread::*name;
+};
+
+ById<ThreadId, bool> matching_threads(const Capture& capture, const std::vector<std::string>& wanted, Identity by) {
+  ById<ThreadId, bool> kept(capture.threads.size(), wanted.empty());
+  for (const std::string& word : wanted) {
+    bool found = false;
+    for (const ThreadId id : kept.ids()) {
+      const Thread& thread = capture.threads[id];
+      if (thread.*by.name == word || parse_integer(word) == thread.*by.number) kept[id] = found = true;
+    }
+    if (found) continue;
+    std::set<std::string> distinct;
+    for (const Thread& thread : capture.threads)
+      distinct.insert(fmt::format("{} ({})", thread.*by.name, thread.*by.number));
+    std::vector<std::string> known(distinct.begin(), distinct.end());
+    if (constexpr std::size_t most = 20; known.size() > most) {
+      known.resize(most);
+      known.emplace_back("...");
+    }
+    fail("{} has no {} '{}'. It has: {}.", capture.path, by.noun, word, known.empty() ? "none" : join(known, ", "));
+  }
+  return kept;
+}
+
+}  // namespace
+
+Selection::Selection(const Capture& capture, const Filter& filter)
+    : names_(matching_names(capture, filter.match)),
+      threads_(matching_threads(capture, filter.threads, {"thread", &Thread::tid, &Thread::name})),
+      begin_(filter.begin),
+      end_(filter.end) {
+  const auto in_processes = matching_threads(capture, filter.processes, {"process", &Thread::pid, &Thread::program});
+  for (const ThreadId id : threads_.ids()) threads_[id] = threads_[id] && in_processes[id];
+  for (const FrameStream& stream : capture.streams) {
+    const std::size_t most = main_stream_ != nullptr ? main_stream_->presents.size() : 0;
+    if (stream.presents.size() > most && in_processes[stream.presents.front().thread]) main_stream_ = &stream;
+  }
+  if (filter.frames) select_frames(capture, filter.frames->first, filter.frames->second);
+}
+
+void Selection::select_frames(const Capture& capture, std::int64_t first, std::int64_t last) {
+  if (main_stream_ == nullptr)
+    fail("--frames selects nothing: {} has no frames. Use --filter-time instead.", capture.path);
+  const std::vector<Present>& presents = main_stream_->presents;
+  const std::int64_t lowest = main_stream_->first_frame;
+  const std::int64_t highest = lowest + static_cast<std::int64_t>(presents.size()) - 1;
+  if (first > highest || last < lowest) {
+    fail("--frames selects nothing: {} has frames {} to {}.", capture.path, lowest, highest);
+  }
+  if (first > lowest) begin_ = std::max(begin_, presents[static_cast<std::size_t>(first - lowest - 1)].end);
+  end_ = std::min(end_, presents[static_cast<std::size_t>(std::min(last, highest) - lowest)].end);
+}
+
+BatchSource Selection::apply(BatchSource source) const {
+  return [this, source = std::move(source)](SpanBatch& batch) {
+    while (source(batch)) {
+      if (!threads_[batch.thread]) continue;
+      if (begin_ == Nanoseconds::min() && end_ == Nanoseconds::max()) return true;
+      std::size_t kept = 0;
+      bool any_before_end = false;
+      for (std::size_t row = 0; row < batch.size(); ++row) {
+        if (batch.starts[row] >= end_) continue;
+        any_before_end = true;
+        if (batch.starts[row] < begin_) continue;
+        batch.set(kept++, batch.names[row], batch.starts[row], batch.durations[row], batch.inside[row]);
+      }
+      // Later batches start later still.
+      if (!any_before_end) return false;
+      batch.resize(kept);
+      if (kept > 0) return true;
+    }
+    return false;
+  };
+}
+
+FrameRange Selection::frames_of(const FrameStream& stream) const {
+  const std::vector<Present>& presents = stream.presents;
+  if (std::none_of(presents.begin(), presents.end(), [this](const Present& p) { return threads_[p.thread]; }))
+    return {};
+  const auto first_from = [&](Nanoseconds time) {
+    return static_cast<std::size_t>(
+        std::partition_point(presents.begin(), presents.end(), [time](const Present& p) { return p.start < time; }) -
+        presents.begin());
+  };
+  const std::size_t first = first_from(begin_);
+  return {first, std::max(first, first_from(end_))};
+}
+
+}  // namespace frametap

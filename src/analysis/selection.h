@@ -1,0 +1,55 @@
+// The part of a capture that the user asked about.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/frames.h"
+#include "model/spans.h"
+
+namespace frametap {
+
+struct Filter {
+  /// Frame numbers of the main stream, both included.
+  std::optional<std::pair<std::int64_t, std::int64_t>> frames;
+  /// A call is in if it starts at or after `begin` and before `end`.
+  Nanoseconds begin = Nanoseconds::min();
+  Nanoseconds end = Nanoseconds::max();
+  std::vector<std::string> threads;    ///< Tids or thread names.
+  std::vector<std::string> processes;  ///< Pids or program names.
+  std::string match;                   ///< A regular expression, searched for in names.
+  std::string as_typed;                ///< Empty if there is no filter.
+};
+
+class Selection {
+ public:
+  /// Fails if the filter names a thread, a process or frames that the capture does not have.
+  Selection(const Capture& capture, const Filter& filter);
+
+  /// Drops the spans of other threads and times. The batches are then no longer in order of their start.
+  /// Names are left to keeps(), since a share may need them all.
+  [[nodiscard]] BatchSource apply(BatchSource source) const;
+  [[nodiscard]] bool keeps(NameId name) const { return names_[name]; }
+  [[nodiscard]] bool keeps(ThreadId thread) const { return threads_[thread]; }
+  [[nodiscard]] bool keeps(Nanoseconds start) const { return start >= begin_ && start < end_; }
+
+  /// Empty unless a selected thread presents the stream.
+  [[nodiscard]] FrameRange frames_of(const FrameStream& stream) const;
+
+  /// The stream with most frames in the selected processes.
+  [[nodiscard]] const FrameStream* main_stream() const { return main_stream_; }
+
+ private:
+  void select_frames(const Capture& capture, std::int64_t first, std::int64_t last);
+
+  ById<NameId, bool> names_;
+  ById<ThreadId, bool> threads_;
+  const FrameStream* main_stream_ = nullptr;
+  Nanoseconds begin_;
+  Nanoseconds end_;
+};
+
+}  // namespace frametap

@@ -1,0 +1,40 @@
+// Merges batches into one sequence of spans in order of their start. It holds only the batches that overlap in time.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "model/spans.h"
+
+namespace frametap {
+
+struct Span {
+  Nanoseconds start;
+  Nanoseconds duration;
+  NameId name;
+  ThreadId thread;
+};
+
+class Timeline {
+ public:
+  /// `source` gives batches in order of their earliest start. Only the spans that `keep` accepts are given.
+  Timeline(BatchSource source, std::function<bool(ThreadId, NameId, Nanoseconds start)> keep);
+
+  std::optional<Span> next();
+
+ private:
+  /// Latest first, so that the next one is at the back.
+  using Spans = std::vector<Span>;
+
+  void read_batch();
+
+  BatchSource source_;
+  std::function<bool(ThreadId, NameId, Nanoseconds)> keep_;
+  SpanBatch batch_;
+  std::vector<Spans> heap_;
+  /// No batch that is still unread has a span that starts before this.
+  Nanoseconds unread_from_ = Nanoseconds::min();
+};
+
+}  // namespace frametap

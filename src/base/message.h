@@ -1,0 +1,12 @@
+// What frametap says besides its results. All of it goes to standard error.
+#pragma once
+
+#include <string_view>
+
+namespace frametap {
+
+/// Prints "frametap: TEXT", with further lines indented to match.
+void say(std::string_view text);
+void warn(std::string_view text);
+
+}  // namespace frametap

@@ -1,0 +1,71 @@
+// A report's result: columns, and rows that are pulled one at a time, so that a trace of any length can be printed.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/time.h"
+
+namespace frametap {
+
+/// What a column holds. Time cells are in nanoseconds, whatever unit they are shown in.
+enum class Quantity {
+  text,  ///< Mostly text; numbers in it are shown as they are.
+  id,    ///< A number whose digits are not grouped.
+  count,
+  share,  ///< A part of 1, shown as a percentage.
+  time,
+  mean_time,  ///< A time that has a decimal even in nanoseconds.
+};
+
+struct Column {
+  std::string name;  ///< Without a unit.
+  Quantity quantity;
+};
+
+struct NotMeasured {
+  bool operator==(const NotMeasured&) const = default;
+};
+
+/// Kept exact, so that a tie rounds the same way on every machine.
+struct Fraction {
+  std::int64_t numerator;
+  std::int64_t denominator;
+};
+
+struct Decimal {
+  double value;
+  int places;
+};
+
+using Cell = std::variant<NotMeasured, std::int64_t, Fraction, double, Decimal, std::string>;
+using Row = std::vector<Cell>;
+
+/// Fills in the next row, or returns false and is not called again.
+using RowSource = std::function<bool(Row&)>;
+
+struct Table {
+  std::vector<Column> columns;
+  RowSource next_row;
+  TimeUnit unit = in_nanoseconds;
+  bool is_prose = false;           ///< The last column holds sentences, to be wrapped and never cut.
+  std::vector<std::string> notes;  ///< Why some cells are not measured.
+};
+
+RowSource rows_from(std::vector<Row> rows);
+
+/// Whether `rows` has a row to give. It still gives that row afterwards.
+bool has_rows(RowSource& rows);
+
+RowSource first_rows(RowSource rows, std::uint64_t count);
+
+inline Cell to_cell(Nanoseconds time) { return time.count(); }
+inline Cell to_cell(std::uint64_t count) { return static_cast<std::int64_t>(count); }
+inline Cell share_of(Nanoseconds part, Nanoseconds whole) {
+  return whole.count() > 0 ? Cell(Fraction{part.count(), whole.count()}) : Cell();
+}
+
+}  // namespace frametap

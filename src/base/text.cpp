@@ -1,0 +1,190 @@
+#include "base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <clocale>
+#include <cwchar>
+#include <numeric>
+#include <utility>
+
+namespace frametap {
+namespace {
+
+constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
+
+struct Character {
+  char32_t code = 0;
+  std::size_t length = 1;
+  bool valid = false;
+};
+
+Character first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return {lead, 1, true};
+  std::size_t length = 2;
+  if (lead >= 0xE0) length = lead >= 0xF0 ? 4 : 3;
+  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return {};
+  char32_t code = lead & (0xFFU >> (length + 1));
+  for (std::size_t i = 1; i < length; ++i) {
+    const auto next = static_cast<unsigned char>(text[i]);
+    if ((next & 0xC0) != 0x80) return {};
+    code = code << 6 | (next & 0x3FU);
+  }
+  constexpr char32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+  if (code < smallest[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return {};
+  return {code, length, true};
+}
+
+std::size_t cells(char32_t code) {
+  if (code < 0x300) return 1;
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t before = uselocale(utf8);
+  const int width = wcwidth(static_cast<wchar_t>(code));
+  uselocale(before);
+  return width < 0 ? 1 : static_cast<std::size_t>(width);
+}
+
+std::string cleaned(std::string_view text, bool escape_controls) {
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    const Character c = first_character(text);
+    if (!c.valid) {
+      result += replacement_character;
+    } else if (escape_controls && (c.code < 0x20 || (c.code >= 0x7F && c.code < 0xA0))) {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned>(c.code));
+    } else {
+      result += text.substr(0, c.length);
+    }
+    text.remove_prefix(c.length);
+  }
+  return result;
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (c == b[j - 1] ? 0 : 1)});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
+    parts.emplace_back(text.substr(0, at));
+    text.remove_prefix(at + 1);
+  }
+  parts.emplace_back(text);
+  return parts;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return result;
+}
+
+std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+std::string group_digits(std::string number) {
+  const std::size_t first = number.starts_with('-') ? 1 : 0;
+  for (std::size_t at = std::min(number.find('.'), number.size()); at > first + 3; at -= 3) {
+    number.insert(at - 3, 1, ',');
+  }
+  return number;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  const std::string_view plural = noun.ends_with('s') ? "es" : "s";
+  return fmt::format("{} {}{}", group_digits(std::to_string(count)), noun, count == 1 ? "" : plural);
+}
+
+std::string valid_utf8(std::string_view text) { return cleaned(text, false); }
+
+std::string printable(std::string_view text) { return cleaned(text, true); }
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const Character c = first_character(text);
+    width += cells(c.code);
+    text.remove_prefix(c.length);
+  }
+  return width;
+}
+
+std::string_view first_cells(std::string_view text, std::size_t width) {
+  std::size_t length = 0;
+  for (std::size_t used = 0; length < text.size();) {
+    const Character c = first_character(text.substr(length));
+    used += cells(c.code);
+    if (used > width) break;
+    length += c.length;
+  }
+  return text.substr(0, length);
+}
+
+std::string shell_line(const std::vector<std::string>& words) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c >= 0x80 ||
+           std::string_view("%+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  std::vector<std::string> quoted;
+  for (const std::string& word : words) {
+    const bool plain = !word.empty() && std::all_of(word.begin(), word.end(), is_plain);
+    quoted.push_back(plain ? word : "'" + join(split(word, '\''), "'\\''") + "'");
+  }
+  return join(quoted, " ");
+}
+
+std::string suggestion(std::string_view typed, const std::vector<std::string>& known) {
+  const std::string word = lower_case(typed.substr(0, 100));
+  const std::string* best = nullptr;
+  std::size_t best_distance = 2 + word.size() / 3;
+  for (const std::string& candidate : known) {
+    // A name cut short is nearer than its length suggests.
+    const bool is_part = word.size() >= 4 && candidate.find(word) != std::string::npos;
+    const std::size_t distance = std::min(edit_distance(word, candidate), is_part ? 2 : SIZE_MAX);
+    if (distance < best_distance && distance < word.size()) {
+      best = &candidate;
+      best_distance = distance;
+    }
+  }
+  return best != nullptr ? fmt::format(" Did you mean {}?", *best) : "";
+}
+
+}  // namespace frametap

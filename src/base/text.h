@@ -1,0 +1,46 @@
+// Splitting, quoting and measuring text that may come from anywhere.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace frametap {
+
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// Pointers to the strings and then a null, as exec takes them.
+std::vector<char*> c_strings(const std::vector<std::string>& strings);
+
+/// The whole of `text` as a decimal integer.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+/// "1234567.5" becomes "1,234,567.5".
+std::string group_digits(std::string number);
+
+/// "1 call", "1,200 calls".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// Replaces each byte that is not part of valid UTF-8 with U+FFFD.
+std::string valid_utf8(std::string_view text);
+
+/// Valid UTF-8 with control characters written as escapes, so that it cannot steer a terminal.
+std::string printable(std::string_view text);
+
+/// Terminal cells that valid UTF-8 takes.
+std::size_t display_width(std::string_view text);
+/// The longest start of `text` that fits in `width` cells.
+std::string_view first_cells(std::string_view text, std::size_t width);
+
+/// The words as one line that a shell would split into the same words.
+std::string shell_line(const std::vector<std::string>& words);
+
+/// " Did you mean X?" for the nearest of `known`, or nothing if none is near.
+std::string suggestion(std::string_view typed, const std::vector<std::string>& known);
+
+}  // namespace frametap

@@ -1,0 +1,84 @@
+#include "capture/app.h"
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/text.h"
+
+namespace frametap {
+
+App::App(const std::string& program, const std::vector<std::string>& command, const Environment& environment,
+         const Signals& signals)
+    : name_(command.front()), strangers_(descendants()) {
+  // Orphans come to us, so that they can be waited for and ended.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const std::vector<char*> arguments = c_strings(command);
+  const std::vector<char*> variables = c_strings(environment.entries());
+
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    fail("cannot start {}: {}.", name_, describe_errno(errno));
+  }
+  link_ = Descriptor(ends[0]);
+  const Descriptor childs_end(ends[1]);
+  pid_ = fork();
+  if (pid_ < 0) fail("cannot start {}: {}.", name_, describe_errno(errno));
+  if (pid_ > 0) return;
+
+  close(link_.release());
+  char go = 0;
+  if (recv(childs_end.get(), &go, 1, 0) == 1) {
+    signals.restore();
+    // Unlike execve, this runs a script that has no #! line, as a shell does.
+    execvpe(program.c_str(), arguments.data(), variables.data());
+    const int error = errno;
+    send(childs_end.get(), &error, sizeof error, MSG_NOSIGNAL);
+  }
+  _exit(127);
+}
+
+App::~App() {
+  if (!link_.is_open()) return;
+  close(link_.release());
+  waitpid(pid_, nullptr, 0);
+}
+
+void App::start() {
+  send(link_.get(), "", 1, MSG_NOSIGNAL);
+  int error = 0;
+  if (recv(link_.get(), &error, sizeof error, 0) != sizeof error) {
+    link_ = Descriptor();
+    return;
+  }
+  if (error == ENOENT) {
+    throw LaunchError(fmt::format("cannot run {}: the interpreter or dynamic linker that it names is missing.", name_),
+                      127);
+  }
+  throw LaunchError(fmt::format("cannot run {}: {}.{}", name_, describe_errno(error),
+                                error == EACCES ? " Check that it is a program and has execute permission." : ""),
+                    126);
+}
+
+void App::reap() {
+  int status = 0;
+  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+    if (ended == pid_) status_ = status;
+  }
+}
+
+void App::signal_first(int number) const {
+  if (!status_) kill(pid_, number);
+}
+
+void App::signal_all(int number) const {
+  signal_first(number);
+  for (const RunningProcess& process : processes()) {
+    if (process.pid != pid_) kill(process.pid, number);
+  }
+}
+
+}  // namespace frametap

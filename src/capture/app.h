@@ -1,0 +1,60 @@
+// The profiled app and all that it starts. It stays in frametap's process group, so the terminal treats it as it
+// would without frametap: it can read, and Ctrl-C and Ctrl-Z reach it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "capture/environment.h"
+#include "capture/signals.h"
+#include "system/process_tree.h"
+
+namespace frametap {
+
+/// The app cannot be run (126) or found (127).
+class LaunchError : public Error {
+ public:
+  LaunchError(const std::string& message, int status) : Error(message), exit_status(status) {}
+  int exit_status;
+};
+
+class App {
+ public:
+  /// Makes the process, so that its id is known, and holds it back until start().
+  App(const std::string& program, const std::vector<std::string>& command, const Environment& environment,
+      const Signals& signals);
+  /// Ends a process that was never started. A running app is left to run.
+  ~App();
+  App(const App&) = delete;
+  App& operator=(const App&) = delete;
+
+  /// Throws LaunchError.
+  void start();
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+
+  /// Collects the processes that have ended.
+  void reap();
+  /// As from waitpid, once the first process has ended.
+  [[nodiscard]] std::optional<int> status() const { return status_; }
+
+  /// The app's processes that still run, orphans included.
+  [[nodiscard]] std::vector<RunningProcess> processes() const { return descendants(strangers_); }
+  void signal_first(int number) const;
+  void signal_all(int number) const;
+
+ private:
+  std::string name_;
+  /// Children that the shell left to frametap by exec, such as those behind a redirection.
+  std::vector<RunningProcess> strangers_;
+  pid_t pid_ = -1;
+  Descriptor link_;
+  std::optional<int> status_;
+};
+
+}  // namespace frametap

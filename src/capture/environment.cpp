@@ -1,0 +1,88 @@
+#include "capture/environment.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "wire/channel.h"
+
+namespace frametap {
+namespace {
+
+bool steers_graphics(std::string_view name) {
+  constexpr std::string_view prefixes[] = {"MESA_", "LIBGL_", "GALLIUM_", "LP_",   "ZINK_",     "EGL_",       "VK_",
+                                           "__GL_", "__GLX_", "__EGL_",   "__NV_", "DRI_PRIME", "vblank_mode"};
+  // Other software uses some of the same prefixes.
+  constexpr std::string_view secrets[] = {"TOKEN", "SECRET", "PASS", "KEY", "AUTH"};
+  return std::any_of(std::begin(prefixes), std::end(prefixes), [&](auto prefix) { return name.starts_with(prefix); }) &&
+         std::none_of(std::begin(secrets), std::end(secrets), [&](auto word) { return name.find(word) != name.npos; });
+}
+
+}  // namespace
+
+Environment Environment::of_this_process() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) environment.entries_.emplace_back(*entry);
+  return environment;
+}
+
+std::optional<std::string> Environment::get(const std::string& name) const {
+  for (const std::string& entry : entries_) {
+    if (entry.starts_with(name + '=')) return entry.substr(name.size() + 1);
+  }
+  return std::nullopt;
+}
+
+void Environment::set(const std::string& name, const std::string& value) {
+  std::erase_if(entries_, [&](const std::string& entry) { return entry.starts_with(name + '='); });
+  entries_.push_back(name + '=' + value);
+}
+
+void Environment::prepend(const std::string& name, const std::string& item) {
+  const std::string rest = get(name).value_or("");
+  set(name, rest.empty() ? item : item + ':' + rest);
+}
+
+void Environment::load_recorder(const std::string& recorder, const std::string& channel) {
+  if (recorder.find(':') != std::string::npos) {
+    fail("the dynamic linker cannot preload {}, since its path has a colon. Move frametap to another folder.",
+         recorder);
+  }
+  if (recorder.find(' ') == std::string::npos) {
+    prepend("LD_PRELOAD", recorder);
+  } else {
+    // LD_PRELOAD is split at spaces, and LD_LIBRARY_PATH is not.
+    prepend("LD_LIBRARY_PATH", std::filesystem::path(recorder).parent_path());
+    prepend("LD_PRELOAD", wire::recorder_file_name);
+  }
+  // For an app that has default sanitizer options of its own, which replace the recorder's.
+  prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+  set(wire::channel_variable, channel);
+}
+
+std::map<std::string, std::string> Environment::graphics_variables() const {
+  std::map<std::string, std::string> variables;
+  for (const std::string& entry : entries_) {
+    const std::size_t equals = entry.find('=');
+    if (equals != std::string::npos && steers_graphics(std::string_view(entry).substr(0, equals))) {
+      variables.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+    }
+  }
+  return variables;
+}
+
+std::string find_recorder() {
+  std::error_code error;
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error);
+  if (error) fail("cannot find frametap's own files through /proc/self/exe: {}. Mount /proc.", error.message());
+  std::string recorder = program.parent_path().parent_path() / "lib/frametap" / wire::recorder_file_name;
+  if (access(recorder.c_str(), R_OK) != 0) {
+    fail("cannot read the recorder, {}: {}. Keep frametap's bin and lib folders side by side.", recorder,
+         describe_errno(errno));
+  }
+  return recorder;
+}
+
+}  // namespace frametap

@@ -1,0 +1,36 @@
+// The app's environment: ours, with the user's additions and what loads the recorder.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace frametap {
+
+class Environment {
+ public:
+  static Environment of_this_process();
+
+  [[nodiscard]] std::optional<std::string> get(const std::string& name) const;
+  void set(const std::string& name, const std::string& value);
+
+  /// Puts the recorder first among the preloads, and keeps the others.
+  void load_recorder(const std::string& recorder, const std::string& channel);
+
+  /// The variables that steer graphics drivers. No others are stored, since people mail captures around.
+  [[nodiscard]] std::map<std::string, std::string> graphics_variables() const;
+
+  /// As NAME=VALUE, in their original order.
+  [[nodiscard]] const std::vector<std::string>& entries() const { return entries_; }
+
+ private:
+  void prepend(const std::string& name, const std::string& item);
+
+  std::vector<std::string> entries_;
+};
+
+/// The recorder that belongs to this program, in ../lib/frametap.
+std::string find_recorder();
+
+}  // namespace frametap

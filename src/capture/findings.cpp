@@ -1,0 +1,133 @@
+#include "capture/findings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "wire/shared_memory.h"
+
+namespace frametap {
+namespace {
+
+constexpr std::size_t most_subjects = 5;
+
+struct Wording {
+  const char* name;
+  Diagnostic::Kind kind;
+  const char* message;
+};
+
+Wording wording_of(Finding finding) {
+  using enum Diagnostic::Kind;
+  switch (finding) {
+    case Finding::static_program:
+      return {"Static program", gap,
+              "{subjects} is statically linked, so the recorder cannot be loaded into it. Link it dynamically."};
+    case Finding::program_32_bit:
+      return {"32-bit program", gap,
+              "{subjects} is a 32-bit program, so neither it nor its children can be recorded. Use a 64-bit build."};
+    case Finding::foreign_program:
+      return {"Foreign program", gap,
+              "{subjects} is built for another processor or C library, so the recorder cannot be loaded into it. "
+              "Use a build for this machine and glibc."};
+    case Finding::privileged_program:
+      return {
+          "Setuid program", gap,
+          "{subjects} is setuid, setgid or has file capabilities, so the system will not load the recorder into it. "
+          "Profile a plain copy of it, with `sudo frametap profile` if it needs root."};
+    case Finding::cleared_environment:
+      return {"Cleared environment", gap,
+              "{subjects} was started with an environment that lacks frametap's LD_PRELOAD or FRAMETAP_CHANNEL, so it "
+              "was not recorded. Pass both on, or profile it directly."};
+    case Finding::isolated_library:
+      return {
+          "Isolated library", gap,
+          "{subjects} was opened with RTLD_DEEPBIND or dlmopen, so the calls that it makes itself pass the recorder "
+          "by. Open it with a plain dlopen to record them."};
+    case Finding::recorder_not_loaded:
+      return {"Recorder not loaded", gap,
+              "the recorder never started in {subjects}. Check that the program starts at all, and that no sandbox "
+              "hides frametap's files from it."};
+    case Finding::missing_function:
+      return {"Missing function", note,
+              "The app called {subjects}, which no loaded library defines, so the call did nothing. Link the library "
+              "that has it."};
+    case Finding::unknown_function:
+      return {"Unknown function", note,
+              "The app looked up {subjects}, not in the registries that frametap was built from. Any calls to these "
+              "went unrecorded."};
+    case Finding::out_of_stubs:
+      return {
+          "Too many GL libraries", loss,
+          "The app looked up {subjects} in so many libraries that frametap ran out of entry points ({count} in all). "
+          "Calls through those pointers are not recorded. Profile a run that loads fewer."};
+    case Finding::failed_present:
+      return {"Failed presents", note, "{subjects} returned an error ({count} in all). Such a call ends no frame."};
+    case Finding::window_not_reached:
+      return {"Window not reached", gap, "the app ended before recording began. Lower --delay or --skip-frames."};
+    case Finding::frames_not_reached:
+      return {"Fewer frames than asked", note, "Recording ended before the {subjects} that --num-frames asked for."};
+    case Finding::collector_behind:
+      return {"Waits for frametap", note,
+              "The app had to wait for frametap to store its calls ({count} in all); Overhead includes the waits. "
+              "Leave frametap a free core and a fast disk."};
+    case Finding::clock_stepped:
+      return {"Clock stepped", loss,
+              "The clock stepped during some calls ({count} in all), which are counted with no duration. "
+              "Profile again with FRAMETAP_CLOCK=monotonic."};
+    case Finding::too_many_threads:
+      return {"Too many threads", loss,
+              "Events were lost ({count} in all) because more than {max_threads} threads were recording at once. "
+              "With --trace opengl, only threads that make graphics calls count."};
+    case Finding::memory_overwritten:
+      return {"Recording overwritten", loss,
+              "The app wrote over the recorder's memory, so recording stopped there. Check the app for stray writes."};
+    case Finding::write_failed:
+      return {
+          "Write failed", loss,
+          "The capture could not be written to its end ({subjects}), so the later events are lost. Make room on the "
+          "disk, or choose another with --output."};
+  }
+  return {};
+}
+
+}  // namespace
+
+void Findings::add(Finding finding, const std::string& subject, std::uint64_t count) {
+  Entry& entry = entries_[finding];
+  entry.count += count;
+  entry.changed = true;
+  if (std::find(entry.subjects.begin(), entry.subjects.end(), subject) != entry.subjects.end()) return;
+  entry.has_more_subjects = entry.subjects.size() == most_subjects;
+  if (!entry.has_more_subjects) entry.subjects.push_back(subject);
+}
+
+bool Findings::add_obstacle(Linkage linkage, const std::string& program) {
+  if (linkage == Linkage::is_static) add(Finding::static_program, program);
+  if (linkage == Linkage::is_32_bit) add(Finding::program_32_bit, program);
+  if (linkage == Linkage::foreign) add(Finding::foreign_program, program);
+  if (linkage == Linkage::privileged) add(Finding::privileged_program, program);
+  return linkage != Linkage::dynamic;
+}
+
+std::vector<Diagnostic> Findings::take_changed() {
+  std::vector<Diagnostic> changed;
+  for (auto& [finding, entry] : entries_) {
+    if (!std::exchange(entry.changed, false)) continue;
+    const Wording wording = wording_of(finding);
+    std::string subjects = entry.subjects.front();
+    if (entry.subjects.size() > 1) {
+      subjects += fmt::format(" (also {}{})", fmt::join(entry.subjects.begin() + 1, entry.subjects.end(), ", "),
+                              entry.has_more_subjects ? " and others" : "");
+    }
+    changed.push_back({wording.name, wording.kind, entry.count,
+                       fmt::format(fmt::runtime(wording.message), fmt::arg("subjects", subjects),
+                                   fmt::arg("count", group_digits(std::to_string(entry.count))),
+                                   fmt::arg("max_threads", wire::max_threads))});
+  }
+  return changed;
+}
+
+}  // namespace frametap

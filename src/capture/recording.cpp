@@ -1,0 +1,135 @@
+#include "capture/recording.h"
+
+#include <cstdlib>
+
+#include "base/message.h"
+#include "capture/app.h"
+#include "capture/collector.h"
+#include "capture/handover.h"
+#include "capture/output_file.h"
+#include "capture/supervisor.h"
+#include "system/machine.h"
+
+namespace frametap {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The collector polls, so that the app never has to wake it. Polling sooner while the app is busy keeps the chunks in
+// use few enough to stay in the cache.
+constexpr timespec busy_poll_interval{0, 500'000};
+constexpr timespec idle_poll_interval{0, 4'000'000};
+
+/// With --kill none, how long after the window's end the calls that began in it get to return.
+constexpr Nanoseconds time_to_return = 200ms;
+
+wire::Clock choose_clock() {
+  const char* variable = std::getenv("FRAMETAP_CLOCK");
+  const std::string_view chosen = variable != nullptr ? variable : "";
+  if (chosen.empty()) return counter_is_trusted() ? wire::Clock::counter : wire::Clock::monotonic;
+  if (chosen != "counter" && chosen != "monotonic")
+    fail("FRAMETAP_CLOCK is '{}'. Set it to counter or monotonic.", chosen);
+  return chosen == "counter" ? wire::Clock::counter : wire::Clock::monotonic;
+}
+
+std::string locate(const std::string& name, const Environment& environment) {
+  const std::string search_path = environment.get("PATH").value_or("/usr/local/bin:/usr/bin:/bin");
+  if (std::optional<std::string> program = find_program(name, search_path, "")) return *program;
+  const bool is_here = name.find('/') == std::string::npos && find_program(name, ".", "");
+  const std::size_t equals = name.find('=');
+  std::string advice = name.find('/') == std::string::npos ? " It is not on the PATH." : "";
+  if (is_here) advice = fmt::format(" For the one in this folder, write ./{}.", name);
+  if (equals != std::string::npos && equals < name.find('/'))
+    advice = fmt::format(" To set a variable, write -e {}.", name);
+  throw LaunchError(fmt::format("cannot find the program '{}'.{}", name, advice), 127);
+}
+
+RunInfo describe_run(const RecordingOptions& options, const Environment& environment, wire::Clock clock) {
+  RunInfo run{.command = options.command,
+              .environment = environment.graphics_variables(),
+              .os_threshold = options.os_threshold};
+  if (options.trace_opengl) run.traced.emplace_back("opengl");
+  if (options.trace_os) run.traced.emplace_back("osrt");
+  run.facts = {
+      {fact::version, "frametap " FRAMETAP_VERSION},
+      {fact::started, timestamp_now()},
+      {fact::system, describe_system()},
+      {fact::clock, clock == wire::Clock::counter ? "processor counter" : "CLOCK_MONOTONIC"},
+  };
+  if (const std::string governor = cpu_governor(); !governor.empty()) run.facts[fact::cpu_governor] = governor;
+  for (const char* variable : {"DISPLAY", "WAYLAND_DISPLAY"}) {
+    const std::string value = environment.get(variable).value_or("");
+    if (value.empty()) continue;
+    std::string& display = run.facts[fact::display];
+    display += fmt::format("{}{}={}", display.empty() ? "" : " ", variable, value);
+  }
+  return run;
+}
+
+void wait_for_work(const Signals& signals, const Handover& handover, const timespec& longest) {
+  std::vector<pollfd> descriptors = {{signals.descriptor().get(), POLLIN, 0}};
+  handover.watch(descriptors);
+  ppoll(descriptors.data(), descriptors.size(), &longest, nullptr);
+}
+
+void run_to_end(const RecordingOptions& options, const Signals& signals, Handover& handover, Collector& collector,
+                Supervisor& supervisor) {
+  bool is_collecting = true;
+  std::size_t records = 0;
+  while (!supervisor.is_over()) {
+    wait_for_work(signals, handover, records >= wire::Chunk::capacity / 4 ? busy_poll_interval : idle_poll_interval);
+    handover.serve();
+    records = is_collecting ? collector.drain() : 0;
+    const Nanoseconds now = collector.now();
+    supervisor.update(now);
+    if (supervisor.is_over() || now < collector.window().end()) continue;
+
+    if (options.kill_signal) {
+      if (!supervisor.is_ending_app()) supervisor.end_app(*options.kill_signal, now);
+    } else if (is_collecting && now - collector.window().end() >= time_to_return) {
+      collector.finish("after the window, unrecorded");
+      is_collecting = false;
+      say("the capture is complete. The app runs on unrecorded, and frametap waits for it.");
+    }
+  }
+  if (is_collecting) collector.finish(supervisor.ending());
+}
+
+}  // namespace
+
+RecordingResult record(const RecordingOptions& options) {
+  Environment environment = options.inherit_environment ? Environment::of_this_process() : Environment();
+  for (const auto& [name, value] : options.variables) environment.set(name, value);
+  const std::string program = locate(options.command.front(), environment);
+  const Linkage linkage = inspect_program(program);
+
+  const wire::Clock clock = choose_clock();
+  const double tick_length = measure_tick_length(clock);
+  // A little low, since the tick's length is rough as yet. The collector applies the exact threshold.
+  const double threshold_ticks = static_cast<double>(options.os_threshold.count()) / tick_length * 0.99;
+  const wire::Settings settings{clock, options.trace_opengl ? 1U : 0U, options.trace_os ? 1U : 0U,
+                                static_cast<wire::Ticks>(threshold_ticks)};
+  const double call_cost = estimate_call_cost_ns(clock, tick_length);
+
+  Signals signals;
+  const SharedMemory memory(settings);
+  Handover handover(memory);
+  RunInfo run = describe_run(options, environment, clock);
+  // Another kind of dynamic linker would complain of the recorder, or refuse to start the app.
+  if (linkage != Linkage::is_32_bit && linkage != Linkage::foreign)
+    environment.load_recorder(find_recorder(), handover.channel());
+
+  App app(program, options.command, environment, signals);
+  OutputFile output(options.output, options.overwrite, app.pid());
+  const TickScale scale(sample_clocks(clock), tick_length);
+  app.start();
+
+  Collector collector(memory.header(), output.use(), {std::move(run), settings, options.window, scale, call_cost});
+  collector.findings().add_obstacle(linkage, options.command.front());
+  Supervisor supervisor(app, signals, options.wait_for_all);
+  run_to_end(options, signals, handover, collector, supervisor);
+  return {supervisor.exit_status(), output.path(), collector.builder().span_count(),
+          collector.builder().present_count(), collector.write_error()};
+}
+
+}  // namespace frametap

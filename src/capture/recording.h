@@ -1,0 +1,40 @@
+// Runs an app under the recorder, from its launch to the finished capture.
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "capture/window.h"
+
+namespace frametap {
+
+struct RecordingOptions {
+  std::vector<std::string> command;
+  std::vector<std::pair<std::string, std::string>> variables;
+  bool inherit_environment = true;
+  std::string output = "report%n";
+  bool overwrite = false;
+  bool trace_opengl = true;
+  bool trace_os = true;
+  Nanoseconds os_threshold{1000};
+  WindowOptions window;
+  std::optional<int> kill_signal = SIGTERM;  ///< For the end of the window.
+  bool wait_for_all = true;
+};
+
+struct RecordingResult {
+  int exit_status = 0;
+  std::string path;  ///< Empty if no file was asked for.
+  std::uint64_t calls = 0;
+  std::uint64_t frames = 0;
+  int write_error = 0;
+};
+
+/// Throws LaunchError if the app cannot be run, and Error for any other failure before it starts.
+RecordingResult record(const RecordingOptions& options);
+
+}  // namespace frametap

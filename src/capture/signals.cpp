@@ -1,0 +1,46 @@
+#include "capture/signals.h"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+namespace frametap {
+
+Signals::Signals() {
+  // If SIGCHLD were ignored, the app's exit status would be thrown away.
+  struct sigaction by_default {};
+  sigaction(SIGCHLD, &by_default, &original_child_action_);
+
+  sigset_t taken;
+  sigemptyset(&taken);
+  for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ}) {
+    sigaddset(&taken, number);
+  }
+  sigprocmask(SIG_BLOCK, &taken, &original_mask_);
+  events_ = Descriptor(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!events_.is_open()) fail("cannot watch for signals: {}.", describe_errno(errno));
+}
+
+Signals::~Signals() {
+  while (next()) {
+  }
+  restore();
+}
+
+std::optional<Signals::Received> Signals::next() {
+  signalfd_siginfo info{};
+  while (read(events_.get(), &info, sizeof info) == sizeof info) {
+    const auto number = static_cast<int>(info.ssi_signo);
+    // These two come from frametap's own writes, which report the error themselves.
+    if (number != SIGPIPE && number != SIGXFSZ) return Received{number, info.ssi_code == SI_KERNEL && number != SIGHUP};
+  }
+  return std::nullopt;
+}
+
+void Signals::restore() const {
+  sigaction(SIGCHLD, &original_child_action_, nullptr);
+  sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
+}
+
+}  // namespace frametap

@@ -1,0 +1,48 @@
+// Decides when a run is over: passes signals on, ends the app at a limit, and waits for what it left behind.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/time.h"
+#include "capture/app.h"
+#include "capture/signals.h"
+
+namespace frametap {
+
+class Supervisor {
+ public:
+  Supervisor(App& app, Signals& signals, bool waits_for_all)
+      : app_(app), signals_(signals), waits_for_all_(waits_for_all) {}
+
+  /// Deals with signals and deadlines. Call it at least every few milliseconds.
+  void update(Nanoseconds now);
+
+  /// Sends `signal` to all of the app, and SIGKILL to what lingers.
+  void end_app(int signal, Nanoseconds now);
+  [[nodiscard]] bool is_ending_app() const { return kill_at_.has_value(); }
+
+  [[nodiscard]] bool is_over() const { return is_over_; }
+
+  /// Both are for a run that is over.
+  [[nodiscard]] int exit_status() const;
+  [[nodiscard]] std::string ending() const;
+
+ private:
+  void pass_on(Signals::Received signal, Nanoseconds now);
+  void check_leftovers(Nanoseconds now);
+
+  App& app_;
+  Signals& signals_;
+  bool waits_for_all_;
+  bool is_over_ = false;
+  bool ended_at_limit_ = false;
+  std::optional<Nanoseconds> kill_at_;
+  std::optional<Nanoseconds> interrupted_at_;
+  std::optional<Nanoseconds> first_ended_at_;
+  Nanoseconds next_check_{};
+  bool has_offered_kill_ = false;
+  bool has_named_leftovers_ = false;
+};
+
+}  // namespace frametap

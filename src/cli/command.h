@@ -1,0 +1,20 @@
+// The commands. Each turns its arguments into one job and returns the exit status.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace frametap {
+
+struct Command {
+  std::string_view name;
+  std::string_view purpose;
+  int (*run)(const std::vector<std::string>& arguments);
+  int failure_status;  ///< For wrong usage, and for any Error.
+};
+
+extern const Command profile_command;
+extern const Command stats_command;
+
+}  // namespace frametap

@@ -1,0 +1,153 @@
+#include "cli/flags.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace frametap {
+namespace {
+
+/// Put before every value that goes to CLI11, which would take an empty one for a missing one.
+constexpr char value_mark = '=';
+
+bool is_boolean(const std::string& word) { return word == "true" || word == "false"; }
+
+class HelpLayout : public CLI::Formatter {
+ public:
+  explicit HelpLayout(std::string usage) : usage_(std::move(usage)) { column_width(32); }
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "\nUsage: " + usage_ + "\n";
+  }
+  std::string make_option_opts(const CLI::Option* option) const override { return " " + option->get_type_name(); }
+
+ private:
+  std::string usage_;
+};
+
+}  // namespace
+
+struct Flags::Parser {
+  CLI::App app;
+  std::string command;
+  std::map<const CLI::Option*, std::function<bool(const std::string&)>> optional_values;
+
+  [[noreturn]] void refuse(const std::string& flag) const {
+    std::vector<std::string> known;
+    for (const CLI::Option* option : app.get_options()) {
+      for (const std::string& name : option->get_lnames()) known.push_back(name);
+    }
+    std::string hint = suggestion(flag.substr(std::min(flag.size(), flag.find_first_not_of('-'))), known);
+    if (!hint.empty()) hint.insert(hint.rfind(' ') + 1, "--");
+    fail("{0} has no flag {1}.{2} `frametap {0} --help` lists them.", command, flag, hint);
+  }
+
+  /// Rewrites the flag at `at` as one word, --name=value, and moves `at` past a value that it takes.
+  std::string join_flag(const std::vector<std::string>& arguments, std::size_t& at) {
+    const std::string& word = arguments[at];
+    const bool is_long = word.starts_with("--");
+    const std::string name = word.substr(0, is_long ? word.find('=') : 2);
+    const CLI::Option* option = app.get_option_no_throw(name);
+    // A long name behind one dash would otherwise be read as a letter and its value.
+    const std::string before_equals = word.substr(0, word.find('='));
+    if (!is_long && word.size() > 2 && app.get_option_no_throw("-" + before_equals) != nullptr) refuse(before_equals);
+    if (option == nullptr) refuse(before_equals);
+    if (option == app.get_help_ptr()) return name;
+
+    std::string value = word.substr(name.size());
+    const auto optional = optional_values.find(option);
+    const bool has_next = at + 1 < arguments.size();
+    if (!value.empty()) {
+      if (value.starts_with('=')) value.erase(0, 1);
+    } else if (optional == optional_values.end()) {
+      if (!has_next || arguments[at + 1].starts_with("--"))
+        fail("{} needs a value: {}.", name, option->get_type_name());
+      value = arguments[++at];
+    } else if (has_next && optional->second(arguments[at + 1])) {
+      value = arguments[++at];
+    }
+    return fmt::format("--{}={}{}", option->get_lnames().front(), value_mark, value);
+  }
+};
+
+Flags::Flags(const std::string& command, const std::string& operands, const std::string& purpose,
+             const std::string& examples)
+    : parser_(std::make_unique<Parser>()) {
+  parser_->command = command;
+  parser_->app.description(purpose + ".");
+  parser_->app.footer("Examples:\n" + examples);
+  parser_->app.formatter(std::make_shared<HelpLayout>(fmt::format("frametap {} [OPTIONS] {}", command, operands)));
+  parser_->app.set_help_flag("-h,--help", "Print this help.");
+}
+
+Flags::~Flags() = default;
+
+void Flags::add(const std::string& names, const std::string& value_name, const std::string& help, Handler handler) {
+  const auto run = [name = split(names, ',').back(), handler = std::move(handler)](const CLI::results_t& values) {
+    try {
+      for (const std::string& value : values) handler(value.substr(1));
+    } catch (const Error& error) {
+      fail("{}: {}", name, error.what());
+    }
+    return true;
+  };
+  CLI::Option* option = parser_->app.add_option(names, run, help)->type_name(value_name)->take_all();
+  if (help.empty()) option->group("");
+}
+
+void Flags::add_optional(const std::string& names, const std::string& value_name, const std::string& help,
+                         std::function<bool(const std::string&)> is_value, Handler handler) {
+  add(names, value_name, help, std::move(handler));
+  parser_->optional_values[parser_->app.get_option(split(names, ',').back())] = std::move(is_value);
+}
+
+void Flags::add_switch(const std::string& names, const std::string& help, bool& value) {
+  add_optional(names, "", help, is_boolean, [&value](const std::string& text) {
+    if (!text.empty() && !is_boolean(text)) fail("'{}' is neither true nor false.", text);
+    value = text != "false";
+  });
+}
+
+std::optional<std::vector<std::string>> Flags::parse(const std::vector<std::string>& arguments, Operands operands) {
+  std::vector<std::string> flags;
+  std::vector<std::string> rest;
+  bool in_flags = true;
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const std::string& word = arguments[at];
+    if (in_flags && word == "--") {
+      in_flags = false;
+    } else if (in_flags && word.size() > 1 && word.starts_with('-')) {
+      flags.push_back(parser_->join_flag(arguments, at));
+    } else {
+      rest.push_back(word);
+      in_flags = in_flags && operands == Operands::anywhere;
+    }
+  }
+  try {
+    std::reverse(flags.begin(), flags.end());
+    parser_->app.parse(flags);
+  } catch (const CLI::CallForHelp&) {
+    std::fputs(parser_->app.help().c_str(), stdout);
+    return std::nullopt;
+  }
+  return rest;
+}
+
+std::vector<std::string> list_value(const std::string& value) {
+  std::vector<std::string> items = split(value, ',');
+  for (std::string& item : items) {
+    item = std::string(trim(item));
+    if (item.empty()) fail("the list '{}' has an empty item.", value);
+  }
+  return items;
+}
+
+std::int64_t integer_value(const std::string& value, std::int64_t lowest) {
+  const std::optional<std::int64_t> number = parse_integer(value);
+  if (!number || *number < lowest) fail("'{}' is not a whole number of {} or more.", value, lowest);
+  return *number;
+}
+
+}  // namespace frametap

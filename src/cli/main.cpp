@@ -1,0 +1,75 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <exception>
+
+#include "base/error.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "cli/command.h"
+
+namespace frametap {
+namespace {
+
+constexpr const Command* commands[] = {&profile_command, &stats_command};
+constexpr int wrong_usage = 2;
+
+std::string usage() {
+  std::string text =
+      "frametap: a frame profiler for unmodified OpenGL and EGL programs.\n\nUsage: frametap COMMAND "
+      "[OPTIONS]\n\nCommands:\n";
+  for (const Command* command : commands) text += fmt::format("  {:10}{}\n", command->name, command->purpose);
+  return text + R"(
+Examples:
+  frametap profile glmark2-es2 -b build:nframes=100
+  frametap stats report1.ftap
+  frametap profile --help
+)";
+}
+
+/// If a standard descriptor is closed, a file of ours would take its number, and messages would land in that file.
+/// The stand-ins close on exec, so the app finds what it would have found.
+void occupy_closed_standard_descriptors() {
+  for (int number = STDIN_FILENO; number <= STDERR_FILENO; ++number) {
+    if (fcntl(number, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
+  }
+}
+
+int run(std::vector<std::string> arguments) {
+  if (arguments.empty()) {
+    std::fputs(usage().c_str(), stderr);
+    return wrong_usage;
+  }
+  const bool wants_help = arguments[0] == "--help" || arguments[0] == "-h" || arguments[0] == "help";
+  if (wants_help && arguments.size() > 1) {
+    arguments = {arguments[1], "--help"};
+  } else if (wants_help || arguments[0] == "--version") {
+    std::fputs(wants_help ? usage().c_str() : "frametap " FRAMETAP_VERSION "\n", stdout);
+    return 0;
+  }
+
+  std::vector<std::string> known = {"--help", "--version"};
+  for (const Command* command : commands) {
+    known.emplace_back(command->name);
+    if (command->name != arguments[0]) continue;
+    try {
+      return command->run({arguments.begin() + 1, arguments.end()});
+    } catch (const std::bad_alloc&) {
+      say("out of memory.");
+    } catch (const std::exception& error) {
+      say(error.what());
+    }
+    return command->failure_status;
+  }
+  say(fmt::format("there is no command '{}'.{} `frametap --help` lists them.", arguments[0],
+                  suggestion(arguments[0], known)));
+  return wrong_usage;
+}
+
+}  // namespace
+}  // namespace frametap
+
+int main(int argc, char** argv) {
+  frametap::occupy_closed_standard_descriptors();
+  return frametap::run({argv + 1, argv + argc});
+}

@@ -1,0 +1,156 @@
+#include "jobs/profile.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/flags.h"
+
+namespace frametap {
+namespace {
+
+constexpr char purpose[] = "Run a program and its children, record their calls and write a capture";
+constexpr char examples[] = R"(  frametap profile glmark2-es2 -b build:nframes=100
+  frametap profile -o gears -f --duration 5 es2gears_x11
+  frametap profile --skip-frames 60 --num-frames 600 -- ./game --level 3
+  frametap profile -t opengl -e vblank_mode=0 glxgears)";
+
+/// Values of --trace that nsys has and frametap does not record.
+constexpr char untraced_values[] =
+    "cuda nvtx vulkan vulkan-annotations tracy openxr openxr-annotations dx11 dx11-annotations dx12 dx12-annotations "
+    "wddm mpi openmp openacc nvvideo nvmedia cublas cublas-verbose cudnn cudla cudla-verbose cusolver cusolver-verbose "
+    "cusparse cusparse-verbose nccl ucx oshmem python-gil gds syscall tegra-accelerators";
+
+/// Flags of nsys that scripts often pass. Each takes a value.
+constexpr char ignored_flags[] =
+    "-s,--sample -b,--backtrace -w,--show-output -x,--stop-on-exit -c,--capture-range -p,--nvtx-capture "
+    "--capture-range-end --cpuctxsw --gpuctxsw --syscall --vsync --export --discard-environment "
+    "--trace-fork-before-exec --opengl-gpu-workload --vulkan-gpu-workload --gpu-metrics-device --gpu-metrics-devices "
+    "--gpu-metrics-frequency --gpu-metrics-set --cuda-memory-usage --cuda-graph-trace --cuda-flush-interval "
+    "--cuda-um-cpu-page-faults --cuda-um-gpu-page-faults --cudabacktrace --osrt-backtrace-depth "
+    "--osrt-backtrace-stack-size --osrt-backtrace-threshold --nvtx-domain-include --nvtx-domain-exclude "
+    "--sampling-period --sampling-frequency --samples-per-backtrace --python-sampling --python-backtrace "
+    "--resolve-symbols --accelerator-trace";
+
+bool contains(const std::vector<std::string>& list, const std::string& item) {
+  return std::find(list.begin(), list.end(), item) != list.end();
+}
+
+void apply_trace(const std::vector<std::string>& values, RecordingOptions& options) {
+  const std::vector<std::string> opengl = {"opengl", "opengl-annotations", "egl", "glx", "gles"};
+  std::vector<std::string> known = split(untraced_values, ' ');
+  std::vector<std::string> untraced;
+  options.trace_opengl = options.trace_os = false;
+  for (const std::string& value : values) {
+    if (contains(opengl, value)) {
+      options.trace_opengl = true;
+    } else if (value == "osrt") {
+      options.trace_os = true;
+    } else if (contains(known, value)) {
+      untraced.push_back(value);
+    } else if (value != "none") {
+      known.insert(known.begin(), {"opengl", "osrt", "none"});
+      fail("--trace has no value '{}'.{} frametap records opengl and osrt.", value, suggestion(value, known));
+    }
+  }
+  if (!untraced.empty()) warn(fmt::format("frametap does not record {}, and goes on without.", join(untraced, ", ")));
+}
+
+/// A comma starts a new variable only if NAME= follows it, so that values such as MESA_DEBUG=flush,context stay whole.
+void add_variables(const std::string& list, RecordingOptions& options) {
+  bool is_first = true;
+  for (const std::string& item : split(list, ',')) {
+    const std::size_t equals = item.find('=');
+    if (equals != std::string::npos && equals > 0) {
+      options.variables.emplace_back(item.substr(0, equals), item.substr(equals + 1));
+    } else if (is_first) {
+      fail("'{}' is not NAME=VALUE.", item);
+    } else {
+      options.variables.back().second += ',' + item;
+    }
+    is_first = false;
+  }
+}
+
+std::optional<int> kill_signal(const std::string& value) {
+  constexpr std::pair<std::string_view, int> signals[] = {
+      {"sigterm", SIGTERM}, {"sigkill", SIGKILL}, {"sigint", SIGINT}, {"sighup", SIGHUP}, {"sigquit", SIGQUIT}};
+  const std::string name = lower_case(value);
+  if (name == "none") return std::nullopt;
+  for (const auto& [known, number] : signals) {
+    if (name == known || name == known.substr(3)) return number;
+  }
+  const std::int64_t number = parse_integer(value).value_or(0);
+  if (number < 1 || number > SIGRTMAX) fail("'{}' is not none, sigterm, sigkill, sigint or a signal's number.", value);
+  return static_cast<int>(number);
+}
+
+void add_window_flags(Flags& flags, RecordingOptions& options) {
+  WindowOptions& window = options.window;
+  flags.add("-y,--delay", "SEC", "Begin recording this long after the launch.",
+            [&](const std::string& value) { window.delay = parse_time(value, in_seconds); });
+  flags.add("-d,--duration", "SEC", "Record for this long, then end the app.", [&](const std::string& value) {
+    // Scripts pass 0 to nsys for no limit.
+    window.duration = parse_time(value, in_seconds);
+    if (window.duration == Nanoseconds{}) window.duration.reset();
+  });
+  flags.add("--skip-frames", "N", "Begin recording after N frames.",
+            [&](const std::string& value) { window.skip_frames = integer_value(value, 0); });
+  flags.add("--start-frame-index", "N", "Begin recording with frame N.",
+            [&](const std::string& value) { window.skip_frames = integer_value(value, 1) - 1; });
+  flags.add("--duration-frames,--num-frames", "N", "Record N frames, then end the app.", [&](const std::string& value) {
+    window.frame_count = integer_value(value, 0);
+    if (window.frame_count == 0) window.frame_count.reset();
+  });
+  flags.add("--kill", "SIGNAL", "What ends the app: sigterm (the default), sigkill, a number, or none.",
+            [&](const std::string& value) { options.kill_signal = kill_signal(value); });
+  flags.add("--wait", "WHOM", "all (the default) waits for the app's leftover children too; primary does not.",
+            [&](const std::string& value) {
+              if (value != "all" && value != "primary") fail("'{}' is neither all nor primary.", value);
+              options.wait_for_all = value == "all";
+            });
+}
+
+int run(const std::vector<std::string>& arguments) {
+  ProfileOptions options;
+  RecordingOptions& recording = options.recording;
+  std::vector<std::string> traced;
+  std::vector<std::string> ignored;
+
+  Flags flags("profile", "[--] APP [ARGS...]", purpose, examples);
+  flags.add("-o,--output", "NAME", "Write NAME.ftap (report%n). Takes %p, %h, %n, %q{VAR}; none writes no file.",
+            [&](const std::string& value) { recording.output = value; });
+  flags.add_switch("-f,--force-overwrite", "Replace the capture if it exists.", recording.overwrite);
+  flags.add("-t,--trace", "LIST", "Of opengl, osrt and none (opengl,osrt). Frames are always recorded.",
+            [&](const std::string& value) {
+              for (const std::string& item : list_value(value)) traced.push_back(lower_case(item));
+            });
+  flags.add("--osrt-threshold", "NS", "Leave out OS calls shorter than this (1000).",
+            [&](const std::string& value) { recording.os_threshold = parse_time(value, in_nanoseconds); });
+  add_window_flags(flags, recording);
+  flags.add("-e,--env-var", "A=B,...", "Set these variables for the app.",
+            [&](const std::string& value) { add_variables(value, recording); });
+  flags.add_switch("-n,--inherit-environment", "With false, the app gets only the variables of --env-var.",
+                   recording.inherit_environment);
+  flags.add_switch("--stats", "Print every summary report in full at the end.", options.all_stats);
+  for (const std::string& names : split(ignored_flags, ' ')) {
+    flags.add(names, "VALUE", "",
+              [&ignored, names](const std::string&) { ignored.push_back(split(names, ',').back()); });
+  }
+
+  const std::optional<std::vector<std::string>> command = flags.parse(arguments, Flags::Operands::end_the_flags);
+  if (!command) return 0;
+  if (command->empty()) fail("profile needs a program to run, as in `frametap profile glxgears`.");
+  recording.command = *command;
+  if (!traced.empty()) apply_trace(traced, recording);
+  if (!ignored.empty()) say(fmt::format("ignoring {}, which only nsys acts on.", join(ignored, ", ")));
+  return run_profile(options);
+}
+
+}  // namespace
+
+const Command profile_command{"profile", purpose, run, 125};
+
+}  // namespace frametap

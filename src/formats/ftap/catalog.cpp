@@ -1,0 +1,154 @@
+#include "formats/ftap/catalog.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "formats/ftap/layout.h"
+
+namespace frametap {
+
+// The first of each list stands for values that a later version adds.
+NLOHMANN_JSON_SERIALIZE_ENUM(Category, {{Category::other, "other"},
+                                        {Category::opengl, "opengl"},
+                                        {Category::os, "os"},
+                                        {Category::profiler, "profiler"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Diagnostic::Kind, {{Diagnostic::Kind::note, "note"},
+                                                {Diagnostic::Kind::gap, "gap"},
+                                                {Diagnostic::Kind::loss, "loss"}})
+
+namespace ftap {
+namespace {
+
+using nlohmann::json;
+
+constexpr int max_depth = 16;
+
+constexpr std::pair<const char*, bool Traits::*> trait_names[] = {
+    {"present", &Traits::present},         {"draw", &Traits::draw},         {"gpu_work", &Traits::gpu_work},
+    {"flush_point", &Traits::flush_point}, {"blocking", &Traits::blocking},
+};
+
+/// A count or a time, small enough to add to another.
+std::int64_t amount(const json& object, const char* key) {
+  const json& value = object.at(key);
+  if (!value.is_number_unsigned() || value.get<std::uint64_t>() >> 60 != 0) throw Malformed{};
+  return value.get<std::int64_t>();
+}
+
+json write(const Name& name) {
+  json traits = json::array();
+  for (const auto& [key, trait] : trait_names) {
+    if (name.traits.*trait) traits.push_back(key);
+  }
+  return {{"text", name.text}, {"category", name.category}, {"traits", traits}};
+}
+
+void read(const json& entry, Name& name) {
+  entry.at("text").get_to(name.text);
+  entry.at("category").get_to(name.category);
+  const json& traits = entry.at("traits");
+  for (const auto& [key, trait] : trait_names) {
+    name.traits.*trait = std::find(traits.begin(), traits.end(), key) != traits.end();
+  }
+}
+
+json write(const Thread& thread) {
+  return {{"process", thread.process},
+          {"pid", thread.pid},
+          {"tid", thread.tid},
+          {"name", thread.name},
+          {"program", thread.program}};
+}
+
+void read(const json& entry, Thread& thread) {
+  thread = {static_cast<ProcessId>(amount(entry, "process")), amount(entry, "pid"), amount(entry, "tid"),
+            entry.at("name").get<std::string>(), entry.at("program").get<std::string>()};
+}
+
+json write(const FrameStream& stream) { return {{"name", stream.name}, {"first_frame", stream.first_frame}}; }
+
+void read(const json& entry, FrameStream& stream) {
+  entry.at("name").get_to(stream.name);
+  stream.first_frame = amount(entry, "first_frame");
+}
+
+template <class Id, class T>
+void write_list(json& block, const char* key, const std::map<Id, T>& entries) {
+  for (const auto& [id, entry] : entries) block[key].emplace_back(write(entry))["id"] = index_of(id);
+}
+
+template <class Id, class T>
+void read_list(const json& block, const char* key, ById<Id, T>& entries) {
+  if (!block.contains(key)) return;
+  for (const json& entry : block.at(key)) {
+    const auto index = static_cast<std::size_t>(amount(entry, "id"));
+    if (index > entries.size()) throw Malformed{};
+    read(entry, entries[index == entries.size() ? entries.add({}) : static_cast<Id>(index)]);
+  }
+}
+
+void read_block(const json& block, Capture& capture) {
+  if (const auto run = block.find("run"); run != block.end()) {
+    run->at("command").get_to(capture.run.command);
+    run->at("traced").get_to(capture.run.traced);
+    run->at("facts").get_to(capture.run.facts);
+    run->at("environment").get_to(capture.run.environment);
+    capture.run.os_threshold = Nanoseconds(amount(*run, "os_threshold"));
+  }
+  if (const auto progress = block.find("progress"); progress != block.end()) {
+    capture.progress = {Nanoseconds(amount(*progress, "begin")), Nanoseconds(amount(*progress, "end")),
+                        Nanoseconds(amount(*progress, "overhead")),
+                        static_cast<std::uint64_t>(amount(*progress, "lost_events"))};
+  }
+  read_list(block, "names", capture.names);
+  read_list(block, "threads", capture.threads);
+  read_list(block, "streams", capture.streams);
+  for (const json& entry : block.value("diagnostics", json::array())) {
+    Diagnostic diagnostic{entry.at("name").get<std::string>(), entry.at("kind").get<Diagnostic::Kind>(),
+                          static_cast<std::uint64_t>(amount(entry, "count")), entry.at("message").get<std::string>()};
+    std::erase_if(capture.diagnostics, [&](const Diagnostic& older) { return older.name == diagnostic.name; });
+    capture.diagnostics.push_back(std::move(diagnostic));
+  }
+}
+
+}  // namespace
+
+std::string encode(const CatalogUpdate& update) {
+  json block = json::object();
+  if (const auto& run = update.run) {
+    block["run"] = {{"command", run->command},
+                    {"traced", run->traced},
+                    {"facts", run->facts},
+                    {"environment", run->environment},
+                    {"os_threshold", run->os_threshold.count()}};
+  }
+  if (const auto& progress = update.progress) {
+    block["progress"] = {{"begin", progress->begin.count()},
+                         {"end", progress->end.count()},
+                         {"overhead", progress->overhead.count()},
+                         {"lost_events", progress->lost_events}};
+  }
+  write_list(block, "names", update.names);
+  write_list(block, "threads", update.threads);
+  write_list(block, "streams", update.streams);
+  for (const auto& [name, diagnostic] : update.diagnostics) {
+    block["diagnostics"].push_back(
+        {{"name", name}, {"kind", diagnostic.kind}, {"count", diagnostic.count}, {"message", diagnostic.message}});
+  }
+  return block.empty() ? "" : block.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+void apply_catalog(Bytes text, Capture& capture) {
+  const auto refuse_deep_nesting = [](int depth, json::parse_event_t, json&) {
+    if (depth > max_depth) throw Malformed{};
+    return true;
+  };
+  try {
+    read_block(json::parse(text.begin(), text.end(), refuse_deep_nesting), capture);
+  } catch (const json::exception&) {
+    throw Malformed{};
+  }
+}
+
+}  // namespace ftap
+}  // namespace frametap

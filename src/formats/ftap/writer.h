@@ -1,0 +1,49 @@
+// Appends blocks to a .ftap file. Each is written at once, so the file is readable whenever its writer dies.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/file.h"
+#include "formats/ftap/catalog.h"
+#include "formats/ftap/columns.h"
+
+namespace frametap::ftap {
+
+/// A failed write throws nothing. The file then takes no more rows, so that what it holds has no holes.
+class Writer {
+ public:
+  /// With a descriptor that is not open, everything is discarded.
+  explicit Writer(Descriptor file);
+
+  /// What is put here is written before the next rows, which may refer to it.
+  CatalogUpdate& catalog() { return pending_; }
+  void write_catalog();
+
+  /// Both return whether the rows are in the file.
+  bool write_spans(const SpanBatch& batch);
+  bool write_presents(StreamId stream, std::span<const Present> presents);
+
+  /// Writes the last of the catalog and marks the file whole. It tries even after a failure, since these are small.
+  void finish();
+
+  /// The errno of the first write that failed, or 0.
+  [[nodiscard]] int error() const { return error_; }
+
+ private:
+  bool write_pending_catalog();
+  bool write_rows(BlockType type, std::uint32_t owner, const SpanBatch& rows);
+  void begin_block();
+  bool end_block(BlockType type);
+  bool write_bytes();
+
+  Descriptor file_;
+  std::uint64_t size_ = 0;
+  int error_ = 0;
+  CatalogUpdate pending_;
+  ColumnPacker packer_;
+  std::vector<std::uint8_t> bytes_;
+};
+
+}  // namespace frametap::ftap

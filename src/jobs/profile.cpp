@@ -1,0 +1,102 @@
+#include "jobs/profile.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/message.h"
+#include "base/text.h"
+#include "capture/app.h"
+#include "formats/registry.h"
+#include "jobs/stats.h"
+#include "output/document.h"
+#include "reports/report.h"
+
+namespace frametap {
+namespace {
+
+constexpr std::uint64_t top_calls = 10;
+
+/// These clear the environment, and the system would not preload the recorder into them anyway.
+void refuse_sudo(const std::vector<std::string>& command) {
+  const std::string name = std::filesystem::path(command.front()).filename();
+  if (name != "sudo" && name != "doas" && name != "pkexec") return;
+  // sudo's own options stay with it. Some of them take a value.
+  auto app = command.begin() + 1;
+  while (app != command.end() && (app->starts_with('-') || app->find('=') < app->find('/'))) {
+    const bool takes_value =
+        app->size() == 2 && std::string_view("CDghpRTUu").find(app->back()) != std::string_view::npos;
+    app += takes_value && app + 1 != command.end() ? 2 : 1;
+  }
+  std::error_code ignored;
+  const std::string own_path = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  fail(
+      "the recorder cannot pass through {0}. Put {0} first; the capture will still belong to you:\n{1} {2} profile {3}",
+      name, shell_line({command.begin(), app}), shell_line({own_path}), shell_line({app, command.end()}));
+}
+
+/// The summary without the facts about this machine, which the user is sitting at.
+Table short_summary(const Analysis& analysis) {
+  Table table = find_report("summary").make(analysis);
+  table.next_row = [rows = std::move(table.next_row)](Row& row) {
+    return rows(row) && std::get<std::string>(row[0]) != "Started";
+  };
+  return table;
+}
+
+void print_overview(const std::string& path) {
+  const std::unique_ptr<CaptureReader> reader = open_capture(path);
+  const Report& calls = find_report("opengl_api_sum");
+  const Analysis analysis(*reader, {}, calls.folds);
+  const Format columns = parse_format("column");
+  Document document(stderr, true);
+  document.add("summary", find_report("summary").title, short_summary(analysis), columns);
+
+  Table table = calls.make(analysis);
+  if (has_rows(table.next_row)) {
+    table.next_row = first_rows(std::move(table.next_row), top_calls);
+    document.add(calls.name, fmt::format("{}, first {} rows", calls.title, top_calls), std::move(table), columns);
+  } else {
+    std::fputc('\n', stderr);
+    say(calls.why_empty(analysis));
+  }
+}
+
+}  // namespace
+
+int run_profile(const ProfileOptions& options) {
+  refuse_sudo(options.recording.command);
+  RecordingResult result;
+  try {
+    result = record(options.recording);
+  } catch (const LaunchError& error) {
+    say(error.what());
+    return error.exit_status;
+  }
+
+  // From here on nothing may replace the app's exit status, not even a closed or full standard error.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  if (result.path.empty()) {
+    say(fmt::format("saw {} and {}, and kept none of it (--output none).", counted(result.calls, "call"),
+                    counted(result.frames, "frame")));
+    return result.exit_status;
+  }
+  try {
+    if (options.all_stats) {
+      run_stats({.path = result.path, .console = stderr});
+    } else {
+      print_overview(result.path);
+    }
+    std::fputc('\n', stderr);
+    const std::string argument = result.path.starts_with('-') ? "./" + result.path : result.path;
+    say(fmt::format("wrote {}. For all of its tables:\n{}", result.path, shell_line({"frametap", "stats", argument})));
+  } catch (const Error& error) {
+    say(error.what());
+  }
+  if (result.write_error != 0) {
+    warn(fmt::format("{} holds only the start of the run: {}.", result.path, describe_errno(result.write_error)));
+  }
+  return result.exit_status;
+}
+
+}  // namespace frametap

@@ -1,0 +1,16 @@
+// Records an app and tells the user, on standard error, what came of it.
+#pragma once
+
+#include "capture/recording.h"
+
+namespace frametap {
+
+struct ProfileOptions {
+  RecordingOptions recording;
+  bool all_stats = false;  ///< Print every summary report in full.
+};
+
+/// Returns the exit status for frametap.
+int run_profile(const ProfileOptions& options);
+
+}  // namespace frametap

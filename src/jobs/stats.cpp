@@ -1,0 +1,154 @@
+#include "jobs/stats.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "base/error.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "formats/registry.h"
+#include "jobs/destination.h"
+#include "output/document.h"
+#include "reports/report.h"
+
+namespace frametap {
+namespace {
+
+/// One report, in one format, to one place.
+struct Request {
+  const Report* report;
+  Format format;
+  std::string output;
+  std::string file;  ///< Empty unless the output is a file.
+};
+
+const std::string& nth_or_last(const std::vector<std::string>& list, std::size_t n, const std::string& otherwise) {
+  return list.empty() ? otherwise : list[std::min(n, list.size() - 1)];
+}
+
+std::string file_for(const Request& request, const std::string& input) {
+  if (request.output == "-" || request.output.starts_with('@')) return "";
+  std::filesystem::path base = request.output;
+  const std::filesystem::path input_base = std::filesystem::path(input).replace_extension();
+  if (request.output == ".") base = input_base;
+  if (request.output.ends_with('/')) base /= input_base.filename();
+  return fmt::format("{}_{}.{}", base.string(), request.report->name, request.format.kind->extension);
+}
+
+/// Everything that can be wrong with the flags is found here, before anything is read or written.
+std::vector<Request> plan(const StatsOptions& options) {
+  std::vector<const Report*> reports;
+  for (const std::string& name : options.reports) reports.push_back(&find_report(name));
+  for (const Report* report : all_reports()) {
+    if (options.reports.empty() && report->kind != Report::Kind::trace) reports.push_back(report);
+  }
+
+  // A single report repeats too, so that it can go to several places.
+  const std::size_t count = std::max({reports.size(), options.formats.size(), options.outputs.size()});
+  const std::string console = "-";
+  const std::string automatic = ".";
+  std::vector<Request> requests;
+  std::set<std::string> files;
+  for (std::size_t n = 0; n < count; ++n) {
+    Request request{reports[std::min(n, reports.size() - 1)], {}, nth_or_last(options.outputs, n, console)};
+    std::string format = nth_or_last(options.formats, n, automatic);
+    if (format == automatic || format.starts_with(".:"))
+      format.replace(0, 1, request.output == console ? "column" : "csv");
+    request.format = parse_format(format);
+    if (!request.format.unit) request.format.unit = options.unit;
+    request.file = file_for(request, options.path);
+    if (!request.file.empty() && !files.insert(request.file).second) {
+      fail("two reports would be written to {}. Give each its own --output.", request.file);
+    }
+    if (std::error_code ignored; !options.overwrite && std::filesystem::exists(request.file, ignored)) {
+      fail("{} exists. Add --force-overwrite to replace it.", request.file);
+    }
+    requests.push_back(std::move(request));
+  }
+  return requests;
+}
+
+/// Returns the notes that had no place beside the table.
+std::vector<std::string> write_elsewhere(const Request& request, Table table, const StatsOptions& options) {
+  Destination destination = request.file.empty() ? Destination::program(request.output.substr(1))
+                                                 : Destination::file(request.file, options.overwrite);
+  std::vector<std::string> notes = table.notes;
+  if (!write_table(std::move(table), request.format, destination.stream())) notes.clear();
+  destination.close();
+  if (!request.file.empty()) notes.push_back("wrote " + request.file);
+  return notes;
+}
+
+}  // namespace
+
+void run_stats(const StatsOptions& options) {
+  const std::vector<Request> requests = plan(options);
+  const std::unique_ptr<CaptureReader> reader = open_capture(options.path);
+  unsigned folds = needs::nothing;
+  for (const Request& request : requests) folds |= request.report->folds;
+  const Analysis analysis(*reader, options.filter, folds);
+  for (const Diagnostic& diagnostic : analysis.capture.diagnostics) {
+    if (diagnostic.kind == Diagnostic::Kind::loss) warn(diagnostic.message);
+  }
+
+  const auto is_for_console = [](const Request& request) { return request.output == "-"; };
+  Document console(options.console, std::count_if(requests.begin(), requests.end(), is_for_console) > 1);
+  for (const Request& request : requests) {
+    const Report& report = *request.report;
+    Table table = report.make(analysis);
+    if (!has_rows(table.next_row)) {
+      // Of the default reports, only the one that people come for is worth a word when it is missing.
+      const bool was_asked_for = !options.reports.empty();
+      if (was_asked_for || report.name == "opengl_api_sum") say(report.why_empty(analysis));
+      // A program that asked for a table still gets one.
+      if (!was_asked_for || (request.format.kind->is_for_people && is_for_console(request))) continue;
+    }
+    if (options.top && report.kind != Report::Kind::facts)
+      table.next_row = first_rows(std::move(table.next_row), *options.top);
+    const std::vector<std::string> notes =
+        is_for_console(request) ? console.add(report.name, report.title, std::move(table), request.format)
+                                : write_elsewhere(request, std::move(table), options);
+    for (const std::string& note : notes) {
+      if (!options.quiet) say(note);
+    }
+  }
+  console.finish();
+  check_written(options.console, "the output");
+}
+
+std::string describe_reports(const std::string& topic) {
+  if (!topic.empty() && topic != "ALL") find_report(topic);
+  std::string text = topic.empty() ? "The following built-in reports are available:\n\n" : "";
+  for (const Report* report : all_reports()) {
+    if (topic.empty()) {
+      text += fmt::format("  {} -- {}\n", report->name, report->title);
+    } else if (topic == "ALL" || topic == report->name) {
+      text +=
+          fmt::format("{} -- {}\n\n    {}\n\n", report->name, report->title, join(split(report->help, '\n'), "\n    "));
+    }
+  }
+  return topic.empty() ? text + "\nFor details: frametap stats --help-reports NAME\n" : text;
+}
+
+std::string describe_formats(const std::string& topic) {
+  if (!topic.empty() && topic != "ALL") find_format(topic);
+  std::string text = "The following formats are available:\n\n";
+  for (const FormatKind& kind : all_formats()) {
+    if (!topic.empty() && topic != "ALL" && topic != kind.name) continue;
+    text += fmt::format("  {}", kind.name);
+    for (const std::string& option : kind.options)
+      text += fmt::format("[:{}]", option == "WIDTH" ? "WIDTH..." : option);
+    text += fmt::format("[:time=UNIT] -- {}\n", kind.help);
+  }
+  return text + R"(
+  nohdr      Leave out the header.
+  nolimit    Do not cut text at 100 characters.
+  nofmt      Do not group digits.
+  esc        Write tabs and line breaks in text as \t and \n, not as spaces.
+  WIDTH      One for each column in turn: a number, . for automatic, or 0 to hide it.
+  time=UNIT  As --timeunit, for this format alone.
+)";
+}
+
+}  // namespace frametap

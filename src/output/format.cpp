@@ -1,0 +1,78 @@
+#include "output/format.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "output/writers.h"
+
+namespace frametap {
+namespace {
+
+constexpr std::int64_t widest_column = 1000;
+
+void apply_option(const std::string& option, Format& format) {
+  const std::vector<std::string>& known = format.kind->options;
+  const auto has = [&](std::string_view name) { return std::find(known.begin(), known.end(), name) != known.end(); };
+  const std::optional<std::int64_t> width = parse_integer(option);
+  if (option.starts_with("time=")) {
+    format.unit = parse_time_unit(option.substr(5));
+  } else if (has("WIDTH") && option == ".") {
+    format.widths.emplace_back();
+  } else if (has("WIDTH") && width && *width >= 0 && *width <= widest_column) {
+    format.widths.emplace_back(*width);
+  } else if (has(option) && option != "WIDTH") {
+    format.header = format.header && option != "nohdr";
+    format.limit_width = format.limit_width && option != "nolimit";
+    format.group_digits = format.group_digits && option != "nofmt";
+    format.escape = format.escape || option == "esc";
+  } else {
+    fail("the {0} format has no option '{1}'.{2} `frametap stats --help-formats {0}` lists them.", format.kind->name,
+         option, suggestion(option, known));
+  }
+}
+
+}  // namespace
+
+const std::vector<FormatKind>& all_formats() {
+  static const std::vector<FormatKind> formats = {
+      {"column", "txt", true, write_columns, {"nohdr", "nolimit", "nofmt", "WIDTH"}, "Aligned columns"},
+      {"table", "txt", true, write_boxed, {"nohdr", "nolimit", "nofmt", "WIDTH"}, "Aligned columns in a box"},
+      {"csv", "csv", false, write_csv, {"nohdr"}, "Comma-separated values"},
+      {"tsv", "tsv", false, write_tsv, {"nohdr", "esc"}, "Tab-separated values"},
+      {"json", "json", false, write_json, {}, "An array of objects, keyed by column"},
+      {"markdown", "md", true, write_markdown, {"nofmt"}, "A Markdown table"},
+  };
+  return formats;
+}
+
+const FormatKind& find_format(std::string_view name) {
+  std::vector<std::string> known;
+  for (const FormatKind& kind : all_formats()) {
+    if (kind.name == name) return kind;
+    known.emplace_back(kind.name);
+  }
+  fail("there is no format named '{}'.{} The formats are {}.", name, suggestion(name, known), join(known, ", "));
+}
+
+Format parse_format(std::string_view text) {
+  const std::vector<std::string> parts = split(text, ':');
+  Format format{&find_format(parts.front())};
+  for (std::size_t i = 1; i < parts.size(); ++i) apply_option(parts[i], format);
+  return format;
+}
+
+bool write_table(Table table, const Format& format, std::FILE* out) {
+  bool any_not_measured = false;
+  table.unit = format.unit.value_or(table.unit);
+  table.next_row = [&, rows = std::move(table.next_row)](Row& row) {
+    // A trace is not worth finishing for a full disk.
+    if (std::ferror(out) != 0 || !rows(row)) return false;
+    for (const Cell& cell : row) any_not_measured = any_not_measured || std::holds_alternative<NotMeasured>(cell);
+    return true;
+  };
+  format.kind->write(table, format, out);
+  return any_not_measured;
+}
+
+}  // namespace frametap

@@ -1,0 +1,37 @@
+// The json format, written row by row. Numbers keep the digits that the other formats show.
+#include <nlohmann/json.hpp>
+
+#include "output/writers.h"
+
+namespace frametap {
+namespace {
+
+std::string json_string(const std::string& text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace
+
+void write_json(Table& table, const Format& /*format*/, std::FILE* out) {
+  std::vector<std::string> keys;
+  for (const Column& column : table.columns) {
+    keys.push_back((keys.empty() ? "{" : ", ") + json_string(heading(column, table.unit)) + ": ");
+  }
+  bool is_first = true;
+  for (Row row; table.next_row(row); is_first = false) {
+    std::string line = is_first ? "[\n  " : ",\n  ";
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      line += keys[i];
+      if (const auto* text = std::get_if<std::string>(&row[i])) {
+        line += json_string(*text);
+      } else {
+        line +=
+            std::holds_alternative<NotMeasured>(row[i]) ? "null" : number_text(row[i], table.columns[i], table.unit);
+      }
+    }
+    put(line + '}', out);
+  }
+  put(is_first ? "[]\n" : "\n]\n", out);
+}
+
+}  // namespace frametap

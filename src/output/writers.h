@@ -1,0 +1,31 @@
+// A writer for each format, and the text of headings and numbers that they share.
+#pragma once
+
+#include <cstdio>
+#include <string>
+#include <string_view>
+
+#include "base/table.h"
+#include "output/format.h"
+
+namespace frametap {
+
+void write_columns(Table& table, const Format& format, std::FILE* out);
+void write_boxed(Table& table, const Format& format, std::FILE* out);
+void write_csv(Table& table, const Format& format, std::FILE* out);
+void write_tsv(Table& table, const Format& format, std::FILE* out);
+void write_json(Table& table, const Format& format, std::FILE* out);
+void write_markdown(Table& table, const Format& format, std::FILE* out);
+
+/// The column's name with its unit: "Avg (ns)".
+std::string heading(const Column& column, const TimeUnit& unit);
+
+/// A cell that holds a number, with its column's decimals. Ties round up, as they do in nsys.
+std::string number_text(const Cell& cell, const Column& column, const TimeUnit& unit);
+
+/// Any cell, for people: grouped digits, n/a, and no control characters.
+std::string readable_text(const Cell& cell, const Column& column, const TimeUnit& unit, const Format& format);
+
+inline void put(std::string_view text, std::FILE* out) { std::fwrite(text.data(), 1, text.size(), out); }
+
+}  // namespace frametap

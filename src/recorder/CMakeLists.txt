@@ -1,0 +1,25 @@
+# The recorder needs libc alone, and is always optimised: it runs in the app's hottest loops.
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+set_source_files_properties(${FRAMETAP_GENERATED_WRAPPERS} PROPERTIES GENERATED ON)
+add_library(frametap_recorder MODULE ${sources} ${FRAMETAP_GENERATED_WRAPPERS})
+target_link_libraries(frametap_recorder PRIVATE frametap_wire c gcc)
+target_compile_options(frametap_recorder PRIVATE
+  -O2 -U_FORTIFY_SOURCE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fvisibility=hidden
+  # Any other model calls into the dynamic linker, which is slower and may allocate.
+  -ftls-model=initial-exec
+  # Exceptions and thread cancellation unwind through the wrappers.
+  -fasynchronous-unwind-tables
+  # No loop may turn into a call to strlen or memcpy, which a sanitizer may intercept before it is ready.
+  -fno-builtin)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # PREFETCHW, which older processors take as a no-op.
+  target_compile_options(frametap_recorder PRIVATE -mprfchw)
+endif()
+# Bound at load time, so that no wrapper runs the dynamic linker inside a signal handler.
+target_link_options(frametap_recorder PRIVATE
+  -nodefaultlibs LINKER:--version-script=${FRAMETAP_GENERATED_DIR}/exports.map LINKER:-z,now LINKER:-z,defs
+  LINKER:--as-needed)
+set_target_properties(frametap_recorder PROPERTIES
+  OUTPUT_NAME frametap-recorder
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/frametap
+  LINK_DEPENDS ${FRAMETAP_GENERATED_DIR}/exports.map)

@@ -1,0 +1,12 @@
+// Fetches the shared memory from the collector, by the routes of wire/channel.h.
+#pragma once
+
+#include "wire/shared_memory.h"
+
+namespace frametap::recorder {
+
+/// Maps the memory that `channel` names and keeps no descriptor. Null if that recording is over or out of reach.
+/// Only the header is accessible yet: an app that calls mlockall would otherwise fault every chunk in.
+wire::Header* map_shared_memory(const char* channel);
+
+}  // namespace frametap::recorder

@@ -1,0 +1,66 @@
+#include "recorder/core/pool.h"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include <cerrno>
+
+#include "recorder/core/recording.h"
+#include "recorder/core/strings.h"
+#include "recorder/core/system_call.h"
+
+namespace frametap::recorder {
+namespace {
+
+constinit std::atomic<std::uint32_t> accessible_chunks{0};
+
+void raise_to(std::atomic<std::uint32_t>& value, std::uint32_t at_least) {
+  std::uint32_t seen = value.load();
+  while (seen < at_least && !value.compare_exchange_weak(seen, at_least)) {
+  }
+}
+
+bool make_accessible(wire::ChunkLink link) {
+  if (link <= accessible_chunks.load()) return true;
+  wire::Chunk* first = &wire::chunk_at(*recording.header, 1);
+  if (system_call(SYS_mprotect, first, link * wire::chunk_bytes, PROT_READ | PROT_WRITE) != 0) return false;
+  raise_to(accessible_chunks, link);
+  return true;
+}
+
+}  // namespace
+
+std::uint32_t index_of(const wire::ThreadSlot& slot) {
+  return static_cast<std::uint32_t>(&slot - recording.header->slots);
+}
+
+wire::ThreadSlot* claim_slot(std::uint32_t process, std::int32_t pid) {
+  for (wire::ThreadSlot& slot : recording.header->slots) {
+    wire::SlotState state = slot.state.load(std::memory_order_relaxed);
+    if (state != wire::SlotState::free || !slot.state.compare_exchange_strong(state, wire::SlotState::claimed)) {
+      continue;
+    }
+    slot.process = process;
+    slot.pthread = pthread_self();
+    slot.lifeline.hold(pid, static_cast<std::int32_t>(system_call(SYS_gettid)));
+    system_call(SYS_prctl, PR_GET_NAME, slot.name);
+    copy_text(slot.program, program_invocation_short_name != nullptr ? program_invocation_short_name : "");
+    raise_to(recording.header->slots_ever_used, index_of(slot) + 1);
+    slot.state.store(wire::SlotState::live, std::memory_order_release);
+    return &slot;
+  }
+  return nullptr;
+}
+
+wire::ChunkLink claim_chunk(const wire::ThreadSlot& owner, std::uint32_t limit) {
+  for (std::uint32_t index = 0; index < limit && index < wire::chunk_count; ++index) {
+    std::atomic<std::uint32_t>& chunk_owner = recording.header->chunk_owner[index];
+    std::uint32_t seen = chunk_owner.load(std::memory_order_relaxed);
+    if (seen != 0) continue;
+    if (!make_accessible(index + 1)) return 0;
+    if (chunk_owner.compare_exchange_strong(seen, index_of(owner) + 1)) return index + 1;
+  }
+  return 0;
+}
+
+}  // namespace frametap::recorder

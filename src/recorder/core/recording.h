@@ -1,0 +1,42 @@
+// This process's part in the recording: whether it is on, its settings and its memory.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "wire/shared_memory.h"
+
+namespace frametap::recorder {
+
+/// What a child must not inherit. The kernel zeroes it in the child of any kind of fork.
+struct ProcessIdentity {
+  std::atomic<std::uint32_t> serial;
+  std::int32_t pid;
+  wire::Chunk* current_chunk[wire::max_threads];  ///< Of lane 0, by slot.
+};
+
+enum class Phase : std::uint32_t { not_joined, joining, on, off };
+
+struct Recording {
+  std::atomic<Phase> phase;
+  wire::Settings settings;
+  wire::Header* header;
+  ProcessIdentity* process;
+};
+
+[[gnu::visibility("hidden")]] extern constinit Recording recording;
+
+/// Maps the shared memory, once. Wrappers call it too, since other libraries' constructors run before ours.
+bool join_recording();
+
+inline bool recording_is_on() {
+  const Phase phase = recording.phase.load(std::memory_order_acquire);
+  return phase == Phase::on || (phase == Phase::not_joined && join_recording());
+}
+
+/// Turns the recording off for good if the collector has stopped or died.
+bool collector_is_listening();
+
+inline wire::Ticks now() { return wire::read_clock(recording.settings.clock); }
+
+}  // namespace frametap::recorder

@@ -1,0 +1,55 @@
+// C strings without the C library. A sanitizer calls dlsym, and so the recorder, before its own strcmp works.
+#pragma once
+
+#include <cstddef>
+
+namespace frametap::recorder {
+
+inline std::size_t length_until(const char* text, char stop = '\0') {
+  std::size_t length = 0;
+  while (text[length] != '\0' && text[length] != stop) ++length;
+  return length;
+}
+
+inline int compare(const char* a, const char* b) {
+  while (*a != '\0' && *a == *b) ++a, ++b;
+  return static_cast<unsigned char>(*a) - static_cast<unsigned char>(*b);
+}
+
+/// What follows `prefix` in `text`, or null if `text` does not start with it.
+inline const char* after_prefix(const char* text, const char* prefix) {
+  while (*prefix != '\0' && *text == *prefix) ++text, ++prefix;
+  return *prefix == '\0' ? text : nullptr;
+}
+
+inline const char* find_text(const char* text, const char* part) {
+  for (; *text != '\0'; ++text) {
+    if (after_prefix(text, part) != nullptr) return text;
+  }
+  return nullptr;
+}
+
+inline const char* base_name(const char* path) {
+  const char* name = path;
+  for (; *path != '\0'; ++path) {
+    if (*path == '/') name = path + 1;
+  }
+  return name;
+}
+
+/// Cuts what does not fit, and fills the rest with NUL.
+template <std::size_t Size>
+void copy_text(char (&to)[Size], const char* from) {
+  for (std::size_t i = 0; i < Size; ++i) to[i] = i + 1 < Size && *from != '\0' ? *from++ : '\0';
+}
+
+/// The value of a variable in an environment, or null.
+inline const char* find_variable(char* const* environment, const char* name) {
+  for (; environment != nullptr && *environment != nullptr; ++environment) {
+    const char* rest = after_prefix(*environment, name);
+    if (rest != nullptr && *rest == '=') return rest + 1;
+  }
+  return nullptr;
+}
+
+}  // namespace frametap::recorder

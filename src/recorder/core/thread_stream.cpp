@@ -1,0 +1,164 @@
+#include "recorder/core/thread_stream.h"
+
+#include <algorithm>
+
+#include "recorder/core/pool.h"
+#include "recorder/core/recording.h"
+#include "recorder/core/system_call.h"
+
+namespace frametap::recorder {
+
+wire::Chunk* const no_chunk = nullptr;
+constinit thread_local ThreadStream stream;
+
+namespace {
+
+constexpr timespec pause_length{0, 100'000};
+/// How often to pause for the collector to reclaim what dead threads left, before an event counts as lost.
+constexpr unsigned pauses_when_exhausted = 2000;
+/// A thread that found everything taken looks again only once in so many events.
+constexpr std::uint32_t losses_between_tries = 1024;
+
+enum class Room { found, collector_is_behind, exhausted };
+
+bool in_vfork_child() { return stream.called_vfork && system_call(SYS_getpid) != recording.process->pid; }
+
+/// True if store() was interrupted and will go on. False also if a handler left it with longjmp: its frame is then no
+/// longer above `frame` on the stack.
+bool store_is_interrupted(const void* frame) {
+  if (stream.storing == nullptr) return false;
+  if (frame < stream.storing) return true;
+  stack_t alternate{};
+  system_call(SYS_sigaltstack, nullptr, &alternate);
+  if ((alternate.ss_flags & SS_ONSTACK) != 0) return true;
+  stream.storing = nullptr;
+  return false;
+}
+
+bool have_slot() {
+  ProcessIdentity& process = *recording.process;
+  std::uint32_t serial = process.serial.load();
+  if (serial == 0) {
+    process.pid = static_cast<std::int32_t>(system_call(SYS_getpid));
+    process.serial.compare_exchange_strong(serial, recording.header->last_process.fetch_add(1) + 1);
+    serial = process.serial.load();
+  }
+  if (stream.process != serial) stream = {.storing = stream.storing, .process = serial};
+  if (stream.slot == nullptr) stream.slot = claim_slot(serial, process.pid);
+  return stream.slot != nullptr;
+}
+
+Room make_room(std::size_t lane, std::uint32_t count) {
+  if (!have_slot()) return Room::exhausted;
+  wire::Header& header = *recording.header;
+  const wire::ChunkLink full = stream.newest[lane];
+  if (full != 0 && wire::chunk_at(header, full).used.load() <= wire::Chunk::capacity - count) return Room::found;
+
+  // Each thread may hold one chunk, however many there are. Only what waits for the collector is capped.
+  const bool behind = full != 0 && stream.slot->oldest[lane].load() != full;
+  const wire::ChunkLink fresh =
+      claim_chunk(*stream.slot, behind ? header.slots_ever_used.load() + wire::max_backlog_chunks : wire::chunk_count);
+  if (fresh == 0) return behind ? Room::collector_is_behind : Room::exhausted;
+  (full == 0 ? stream.slot->oldest[lane] : wire::chunk_at(header, full).next).store(fresh, std::memory_order_release);
+  stream.newest[lane] = fresh;
+  return Room::found;
+}
+
+/// Has `write` fill `count` records, if there is room for them now.
+template <class Write>
+Room try_append(std::uint32_t count, const void* frame, Write write) {
+  const SignalsBlocked blocked;
+  const std::size_t lane = store_is_interrupted(frame) ? 1 : 0;
+  const Room room = make_room(lane, count);
+  if (room != Room::found) return room;
+
+  wire::Chunk& chunk = wire::chunk_at(*recording.header, stream.newest[lane]);
+  const std::uint32_t used = std::min(chunk.used.load(), wire::Chunk::capacity - count);
+  write(chunk.records + used);
+  chunk.used.store(used + count, std::memory_order_release);
+
+  if (lane == 0 && !in_vfork_child()) {
+    wire::Chunk*& current = recording.process->current_chunk[index_of(*stream.slot)];
+    current = &chunk;
+    stream.current_chunk = &current;
+    stream.called_vfork = false;
+  }
+  return room;
+}
+
+/// Waits, with signals allowed, for as long as the collector is behind, and records the wait.
+template <class Write>
+void append(std::uint32_t count, const void* frame, Write write) {
+  wire::Ticks waiting_since = 0;
+  unsigned pauses_left = stream.losses == 0 ? pauses_when_exhausted : 0;
+  while (collector_is_listening()) {
+    const bool worth_trying = stream.losses % losses_between_tries == 0;
+    const Room room = worth_trying ? try_append(count, frame, write) : Room::exhausted;
+    if (room == Room::found) {
+      stream.losses = 0;
+      if (waiting_since != 0) store_wide(wire::Kind::stall, 0, waiting_since, now() - waiting_since, 0);
+      return;
+    }
+    if (room == Room::exhausted && pauses_left-- == 0) {
+      ++stream.losses;
+      if (count != 0) recording.header->lost_events.fetch_add(1);
+      return;
+    }
+    if (waiting_since == 0) waiting_since = now();
+    system_call(SYS_nanosleep, &pause_length, nullptr);
+  }
+}
+
+/// Hands the fields' bytes to `put`, with a NUL between fields, and returns their number.
+template <class Put>
+std::uint32_t for_each_byte(std::initializer_list<const char*> fields, std::uint32_t limit, Put put) {
+  std::uint32_t length = 0;
+  for (const char* const& field : fields) {
+    if (&field != fields.begin() && length < limit) put(length++, '\0');
+    for (const char* c = field; c != nullptr && *c != '\0' && length < limit; ++c) put(length++, *c);
+  }
+  return length;
+}
+
+}  // namespace
+
+void store_slowly(wire::Record head, wire::Record tail, std::uint32_t count, const void* frame) {
+  if (!recording_is_on() || in_vfork_child()) return;
+  append(count, frame, [&](wire::Record* records) {
+    records[0] = head;
+    if (count == 2) records[1] = tail;
+  });
+}
+
+void store_wide(wire::Kind kind, std::uint32_t name, wire::Ticks start, wire::Ticks duration, std::uint64_t argument) {
+  store<2>({start, wire::tag(kind, name)}, {duration, argument});
+}
+
+void store_text(wire::Topic topic, std::initializer_list<const char*> fields) {
+  if (!recording_is_on()) return;
+  const std::uint32_t length = for_each_byte(fields, wire::max_text_bytes, [](std::uint32_t, char) {});
+  const auto count = static_cast<std::uint32_t>(1 + wire::records_for_text(length));
+  append(count, __builtin_frame_address(0), [&](wire::Record* records) {
+    records[0] = {now(), wire::tag(wire::Kind::text, topic) | length};
+    char* bytes = reinterpret_cast<char*>(records + 1);
+    for_each_byte(fields, length, [bytes](std::uint32_t at, char byte) { bytes[at] = byte; });
+  });
+}
+
+void open_stream() {
+  if (recording_is_on() && *stream.current_chunk == nullptr)
+    append(0, __builtin_frame_address(0), [](wire::Record*) {});
+}
+
+void prepare_for_vfork() {
+  open_stream();
+  stream.current_chunk = &no_chunk;
+  stream.called_vfork = true;
+}
+
+void forget_parent() {
+  if (recording.process != nullptr) recording.process->serial.store(0);
+  stream = {};
+}
+
+}  // namespace frametap::recorder

@@ -1,0 +1,84 @@
+// Writes a thread's records into its chunk. store() is the hot path: no lock, allocation or system call.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <initializer_list>
+
+#include "wire/shared_memory.h"
+
+namespace frametap::recorder {
+
+[[gnu::visibility("hidden")]] extern wire::Chunk* const no_chunk;
+
+inline constexpr std::size_t prefetch_bytes = 512;
+
+struct ThreadStream {
+  /// Points into ProcessIdentity, so that a forked child finds null there, not its parent's chunk.
+  wire::Chunk* const* current_chunk = &no_chunk;
+  /// While store() writes, an address in its stack frame. A signal handler that finds it set takes the other lane.
+  const void* storing = nullptr;
+
+  wire::ThreadSlot* slot = nullptr;
+  std::uint32_t process = 0;
+  wire::ChunkLink newest[wire::lane_count] = {};
+  std::uint32_t losses = 0;  ///< Events lost in a row.
+  bool called_vfork = false;
+};
+
+[[gnu::visibility("hidden")]] extern constinit thread_local ThreadStream stream;
+
+/// Stores an event of one or two records when store() cannot: joins the recording, takes a new chunk, or waits.
+[[gnu::cold]] void store_slowly(wire::Record head, wire::Record tail, std::uint32_t count, const void* frame);
+
+template <std::uint32_t Count>
+[[gnu::always_inline]] inline void store(wire::Record head, wire::Record tail = {}) {
+  const void* frame = __builtin_frame_address(0);
+  if (stream.storing == nullptr) [[likely]] {
+    stream.storing = frame;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    wire::Chunk* chunk = *stream.current_chunk;
+    if (chunk != nullptr) [[likely]] {
+      const std::uint32_t used = chunk->used.load(std::memory_order_relaxed);
+      if (used <= wire::Chunk::capacity - Count) [[likely]] {
+        // The collector's core read these lines last. Unless they are fetched early, the stores queue up behind them.
+        __builtin_prefetch(reinterpret_cast<const char*>(chunk->records + used) + prefetch_bytes, 1);
+        chunk->records[used] = head;
+        if constexpr (Count == 2) chunk->records[used + 1] = tail;
+        chunk->used.store(used + Count, std::memory_order_release);
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        stream.storing = nullptr;
+        return;
+      }
+    }
+    stream.storing = nullptr;
+  }
+  store_slowly(head, tail, Count, frame);
+}
+
+/// Stores an event of two records.
+void store_wide(wire::Kind kind, std::uint32_t name, wire::Ticks start, wire::Ticks duration, std::uint64_t argument);
+
+/// `call_tag` is wire::tag(wire::Kind::call, function).
+[[gnu::always_inline]] inline void store_call(std::uint64_t call_tag, wire::Ticks start, wire::Ticks end) {
+  const wire::Ticks duration = end - start;
+  if (duration <= UINT32_MAX) [[likely]] {
+    store<1>({start, call_tag | duration});
+  } else {
+    store_wide(wire::Kind::wide, wire::Record{0, call_tag}.name(), start, duration, 0);
+  }
+}
+
+/// Null fields count as empty. What exceeds wire::max_text_bytes is cut.
+void store_text(wire::Topic topic, std::initializer_list<const char*> fields);
+
+/// Gives the calling thread its slot now, rather than at its first event.
+void open_stream();
+
+/// A vfork child runs on its parent's thread-local state. After this call, only the parent's calls are stored.
+void prepare_for_vfork();
+
+/// For the child of a fork, on kernels that cannot zero ProcessIdentity themselves.
+void forget_parent();
+
+}  // namespace frametap::recorder

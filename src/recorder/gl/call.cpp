@@ -1,0 +1,65 @@
+#include "recorder/gl/call.h"
+
+#include "recorder/core/recording.h"
+#include "recorder/gl/device.h"
+
+namespace frametap::recorder {
+namespace {
+
+using wire::Hook;
+
+bool is_true(Word boolean) { return static_cast<std::uint32_t>(boolean) != 0; }
+
+bool presented(Hook hook, Word result) {
+  return hook == Hook::present || (hook == Hook::present_unless_false && is_true(result)) ||
+         (hook == Hook::present_unless_negative && static_cast<std::int64_t>(result) >= 0);
+}
+
+}  // namespace
+
+void* CarefulCall::begin(Binding& entered, const void* caller, const Frame* frame) {
+  Binding& binding = resolve(entered, caller);
+  target_ = binding.target.load(std::memory_order_acquire);
+  if (target_ == nullptr) return nullptr;
+  tag_ = binding.tag.load(std::memory_order_relaxed);
+
+  // What a driver or an interposer calls while it serves the app is part of the app's call. What the app calls from a
+  // callback or a signal handler is a call of its own.
+  if (active_call.encloses(frame)) outer_ = active_call;
+  recorded_ = recording_is_on() && (outer_.frame == nullptr || !is_provider_code(caller));
+  if (!recorded_) return target_;
+
+  active_call = {frame, frame->return_address, tag_};
+  const wire::Settings& settings = recording.settings;
+  if (settings.trace_opengl != 0 && settings.clock == wire::Clock::counter &&
+      wire::function(wire::FunctionId{active_call.function()}).hook == Hook::none &&
+      binding.hot_target.load(std::memory_order_relaxed) == nullptr) {
+    binding.hot_target.store(target_, std::memory_order_release);
+  }
+  start_ = now();
+  return target_;
+}
+
+Word CarefulCall::end(const Word* arguments, Word result) {
+  if (!recorded_) return result;
+  const wire::Ticks end = now();
+  const std::uint32_t id = wire::Record{0, tag_}.name();
+  const wire::Function& function = wire::function(wire::FunctionId{id});
+  const Word argument = arguments[function.hook_argument];
+
+  if (presented(function.hook, result)) {
+    store_wide(wire::Kind::present, id, start_, end - start_, argument);
+  } else if (recording.settings.trace_opengl != 0) {
+    store_call(tag_, start_, end);
+  }
+  if (function.hook == Hook::lookup) {
+    result = reinterpret_cast<Word>(
+        entry_point_for(reinterpret_cast<const char*>(argument), reinterpret_cast<void*>(result)));
+  } else if (function.hook == Hook::make_current && is_true(result) && argument != 0) {
+    report_device(wire::FunctionId{id}, target_, argument);
+  }
+  active_call = outer_;
+  return result;
+}
+
+}  // namespace frametap::recorder

@@ -1,0 +1,33 @@
+// Gives entry points to apps that reach graphics functions through dlsym.
+#include <dlfcn.h>
+
+#include <cerrno>
+
+#include "recorder/core/recording.h"
+#include "recorder/gl/binding.h"
+#include "recorder/loader/modules.h"
+#include "recorder/loader/next_symbol.h"
+#include "recorder/loader/scope.h"
+#include "recorder/loader/tail_jump.h"
+
+namespace frametap::recorder {
+
+// Every other name, and every failure, goes to the real dlsym as if the app had called it.
+FRAMETAP_TAIL_JUMP(dlsym) {
+  const auto* name = reinterpret_cast<const char*>(arguments[1]);
+  if (name == nullptr || !is_graphics_function(name) || !recording_is_on()) return {next_dlsym.address()};
+  const int saved_errno = errno;
+  void* real = find_for_dlsym(reinterpret_cast<void*>(arguments[0]), name, caller);
+  errno = saved_errno;
+  if (real == nullptr || is_data_address(real)) return {next_dlsym.address()};
+  return {nullptr, entry_point_for(name, real)};
+}
+
+FRAMETAP_EXPORT int frametap_dlclose(void* handle) asm("dlclose");
+int frametap_dlclose(void* handle) {
+  const int result = next_dlclose.as<decltype(dlclose)>()(handle);
+  forget_plugin_bindings();
+  return result;
+}
+
+}  // namespace frametap::recorder

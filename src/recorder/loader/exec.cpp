@@ -1,0 +1,138 @@
+// Tells the collector of each program that the app starts, so that a report can say why one was not recorded.
+// The wrappers may run in a vfork child, so they use the stack alone.
+#include <alloca.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#include <cstdarg>
+
+#include "recorder/core/strings.h"
+#include "recorder/core/system_call.h"
+#include "recorder/core/thread_stream.h"
+#include "recorder/loader/next_symbol.h"
+#include "wire/channel.h"
+
+namespace frametap::recorder {
+namespace {
+
+using Strings = char* const*;
+enum class Search { as_given, in_path };
+
+bool is_32_bit(const char* path) {
+  const long file = system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (file < 0) return false;
+  char start[EI_CLASS + 1] = {};
+  system_call(SYS_pread64, file, start, sizeof start, 0);
+  system_call(SYS_close, file);
+  return after_prefix(start, ELFMAG) != nullptr && start[EI_CLASS] == ELFCLASS32;
+}
+
+void announce(const char* program, Search search, bool will_record) {
+  char folder[1024] = "";
+  if (program[0] != '/') system_call(SYS_getcwd, folder, sizeof folder);
+  const char* path = search == Search::in_path ? find_variable(environ, "PATH") : nullptr;
+  store_text(will_record ? wire::Topic::exec : wire::Topic::exec_without_environment, {folder, path, program});
+}
+
+/// Announces `program` and calls `start` with its environment. A 32-bit program gets one without the recorder, since
+/// its dynamic linker would print an error.
+template <class Start>
+int start_program(const char* program, Search search, Strings environment, Start start) {
+  if (program == nullptr) return start(environment);
+  const char* preload = find_variable(environment, "LD_PRELOAD");
+  const char* ours = preload != nullptr ? find_text(preload, wire::recorder_file_name) : nullptr;
+  announce(program, search, ours != nullptr && find_variable(environment, wire::channel_variable) != nullptr);
+  if (ours == nullptr || !is_32_bit(program)) return start(environment);
+
+  const char* entry = preload - (sizeof "LD_PRELOAD=" - 1);
+  const char* after = ours + sizeof wire::recorder_file_name - 1;
+  while (ours != preload && ours[-1] != ':' && ours[-1] != ' ') --ours;
+  char* shorter = static_cast<char*>(alloca(length_until(entry) + 1));
+  char* end = shorter;
+  for (const char* c = entry; *c != '\0'; ++c) {
+    if (c < ours || c >= after) *end++ = *c;
+  }
+  *end = '\0';
+
+  std::size_t count = 0;
+  while (environment[count] != nullptr) ++count;
+  char** copy = static_cast<char**>(alloca((count + 1) * sizeof(char*)));
+  for (std::size_t i = 0; i <= count; ++i) copy[i] = environment[i] == entry ? shorter : environment[i];
+  return start(copy);
+}
+
+int execute(const char* program, Search search, Strings arguments, Strings environment) {
+  static constinit NextSymbol as_given{"execve"};
+  static constinit NextSymbol in_path{"execvpe"};
+  auto* next = (search == Search::in_path ? in_path : as_given).as<decltype(execve)>();
+  return start_program(program, search, environment, [&](Strings chosen) { return next(program, arguments, chosen); });
+}
+
+/// For execl and its kin. execle's environment follows the null that ends the list.
+int execute_list(const char* program, Search search, const char* first, va_list rest, bool has_environment) {
+  va_list counting;
+  va_copy(counting, rest);
+  std::size_t count = 0;
+  for (const char* argument = first; argument != nullptr; argument = va_arg(counting, const char*)) ++count;
+  va_end(counting);
+
+  char** arguments = static_cast<char**>(alloca((count + 1) * sizeof(char*)));
+  arguments[0] = const_cast<char*>(first);
+  for (std::size_t i = 1; i <= count; ++i) arguments[i] = va_arg(rest, char*);
+  return execute(program, search, arguments, has_environment ? va_arg(rest, Strings) : environ);
+}
+
+int spawn(NextSymbol& next, Search search, pid_t* pid, const char* program, const posix_spawn_file_actions_t* actions,
+          const posix_spawnattr_t* attributes, Strings arguments, Strings environment) {
+  return start_program(program, search, environment, [&](Strings chosen) {
+    return next.as<decltype(posix_spawn)>()(pid, program, actions, attributes, arguments, chosen);
+  });
+}
+
+}  // namespace
+
+// The wrappers have names of their own, since the C library's declarations promise that some arguments are not null.
+#define FRAMETAP_EXEC(symbol, parameters, ...)                   \
+  FRAMETAP_EXPORT int frametap_##symbol parameters asm(#symbol); \
+  int frametap_##symbol parameters { return execute(__VA_ARGS__); }
+
+FRAMETAP_EXEC(execve, (const char* path, Strings argv, Strings envp), path, Search::as_given, argv, envp)
+FRAMETAP_EXEC(execv, (const char* path, Strings argv), path, Search::as_given, argv, environ)
+FRAMETAP_EXEC(execvpe, (const char* file, Strings argv, Strings envp), file, Search::in_path, argv, envp)
+FRAMETAP_EXEC(execvp, (const char* file, Strings argv), file, Search::in_path, argv, environ)
+
+#define FRAMETAP_EXEC_LIST(symbol, search, has_environment)                                        \
+  FRAMETAP_EXPORT int frametap_##symbol(const char* program, const char* first, ...) asm(#symbol); \
+  int frametap_##symbol(const char* program, const char* first, ...) {                             \
+    va_list rest;                                                                                  \
+    va_start(rest, first);                                                                         \
+    const int result = execute_list(program, search, first, rest, has_environment);                \
+    va_end(rest);                                                                                  \
+    return result;                                                                                 \
+  }
+
+FRAMETAP_EXEC_LIST(execl, Search::as_given, false)
+FRAMETAP_EXEC_LIST(execle, Search::as_given, true)
+FRAMETAP_EXEC_LIST(execlp, Search::in_path, false)
+
+// On x86-64 an older posix_spawn behaves differently. Programs that ask for it pass us by.
+#if defined(__x86_64__)
+#define FRAMETAP_SPAWN_SYMBOL(symbol) ".symver frametap_" #symbol ", " #symbol "@@GLIBC_2.15"
+#else
+#define FRAMETAP_SPAWN_SYMBOL(symbol) ".globl " #symbol "\n .set " #symbol ", frametap_" #symbol
+#endif
+
+#define FRAMETAP_SPAWN(symbol, search)                                                                              \
+  FRAMETAP_EXPORT int frametap_##symbol(pid_t* pid, const char* program, const posix_spawn_file_actions_t* actions, \
+                                        const posix_spawnattr_t* attributes, Strings argv, Strings envp) {          \
+    static constinit NextSymbol next{#symbol};                                                                      \
+    return spawn(next, search, pid, program, actions, attributes, argv, envp);                                      \
+  }                                                                                                                 \
+  asm(FRAMETAP_SPAWN_SYMBOL(symbol));
+
+FRAMETAP_SPAWN(posix_spawn, Search::as_given)
+FRAMETAP_SPAWN(posix_spawnp, Search::in_path)
+
+}  // namespace frametap::recorder

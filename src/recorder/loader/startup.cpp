@@ -1,0 +1,48 @@
+// What happens when the recorder is loaded, and when its process forks or loads more libraries.
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include "recorder/core/thread_stream.h"
+#include "recorder/loader/modules.h"
+#include "recorder/loader/next_symbol.h"
+#include "recorder/loader/tail_jump.h"
+
+namespace frametap::recorder {
+namespace {
+
+[[gnu::constructor]] void start() {
+  note_startup_modules();
+  pthread_atfork(nullptr, nullptr, forget_parent);
+  open_stream();
+}
+
+}  // namespace
+
+/// A shared AddressSanitizer refuses to start behind a preload. This lets it, even if a script resets ASAN_OPTIONS.
+FRAMETAP_EXPORT const char* sanitizer_options() asm("__asan_default_options");
+const char* sanitizer_options() { return "verify_asan_link_order=0"; }
+
+FRAMETAP_TAIL_JUMP(vfork) {
+  static constinit NextSymbol next{"vfork"};
+  prepare_for_vfork();
+  return {next.address()};
+}
+
+// These two only look at their arguments. The jump keeps the caller's RUNPATH and $ORIGIN in force.
+FRAMETAP_TAIL_JUMP(dlopen) {
+  note_startup_modules();
+  if ((arguments[1] & RTLD_DEEPBIND) != 0 && arguments[0] != 0) {
+    store_text(wire::Topic::isolated_library, {reinterpret_cast<const char*>(arguments[0])});
+  }
+  return {next_dlopen.address()};
+}
+
+FRAMETAP_TAIL_JUMP(dlmopen) {
+  static constinit NextSymbol next{"dlmopen"};
+  note_startup_modules();
+  if (arguments[0] != LM_ID_BASE)
+    store_text(wire::Topic::isolated_library, {reinterpret_cast<const char*>(arguments[1])});
+  return {next.address()};
+}
+
+}  // namespace frametap::recorder

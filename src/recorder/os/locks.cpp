@@ -1,0 +1,54 @@
+// The two waits that need more than the generated wrapper: mutexes, and futexes reached through syscall().
+#include <pthread.h>
+#include <sys/syscall.h>
+
+#include "recorder/core/strings.h"
+#include "recorder/loader/modules.h"
+#include "recorder/loader/tail_jump.h"
+#include "recorder/os/os_call.h"
+
+namespace frametap::recorder {
+namespace {
+
+constinit NextSymbol next_mutex_lock{"pthread_mutex_lock"};
+constinit NextSymbol next_syscall{"syscall"};
+
+/// False if another tool, such as ThreadSanitizer, watches the locks: it must see the call that the app made.
+bool c_library_takes_the_locks() {
+  enum class Answer { unknown, yes, no };
+  static constinit std::atomic<Answer> answer{Answer::unknown};
+  if (answer.load(std::memory_order_relaxed) == Answer::unknown) {
+    const char* library = base_name(find_after(_DYNAMIC, "pthread_mutex_lock").library);
+    const bool is_c = after_prefix(library, "libc.so") != nullptr || after_prefix(library, "libpthread.so") != nullptr;
+    answer.store(is_c ? Answer::yes : Answer::no, std::memory_order_relaxed);
+  }
+  return answer.load(std::memory_order_relaxed) == Answer::yes;
+}
+
+/// Trying a robust or priority mutex has effects of its own.
+bool is_ordinary(const pthread_mutex_t& mutex) {
+  constexpr int robust_or_priority = 0x70;
+  return (__atomic_load_n(&mutex.__data.__kind, __ATOMIC_RELAXED) & robust_or_priority) == 0;
+}
+
+Word futex(Word number, Word a, Word b, Word c, Word d, Word e, Word f) {
+  return os_call(wire::futex_id, next_syscall, number, a, b, c, d, e, f);
+}
+
+}  // namespace
+
+// Taking a free mutex costs less than reading the clock, and apps do it millions of times. Only a wait is timed.
+FRAMETAP_EXPORT int frametap_mutex_lock(pthread_mutex_t* mutex) asm("pthread_mutex_lock");
+int frametap_mutex_lock(pthread_mutex_t* mutex) {
+  if (tracing_os_calls() && recording.settings.os_threshold != 0 && c_library_takes_the_locks() &&
+      is_ordinary(*mutex) && pthread_mutex_trylock(mutex) == 0) {
+    return 0;
+  }
+  return static_cast<int>(os_call(wire::pthread_mutex_lock_id, next_mutex_lock, mutex));
+}
+
+FRAMETAP_TAIL_JUMP(syscall) {
+  return {arguments[0] == SYS_futex ? reinterpret_cast<void*>(futex) : next_syscall.address()};
+}
+
+}  // namespace frametap::recorder

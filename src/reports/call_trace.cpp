@@ -1,0 +1,71 @@
+// opengl_api_trace and osrt_trace: a row for each call.
+#include "analysis/timeline.h"
+#include "reports/report.h"
+#include "reports/why_empty.h"
+
+namespace frametap {
+namespace {
+
+Cell frame_number(const Capture& capture, const std::vector<StreamId>& streams, Nanoseconds start) {
+  if (streams.empty()) return {};
+  const FrameStream& stream = capture.streams[streams.front()];
+  const std::size_t frame = frame_at(stream, start);
+  if (frame == stream.presents.size()) return {};
+  return stream.first_frame + static_cast<std::int64_t>(frame);
+}
+
+template <Category Wanted>
+Table call_trace(const Analysis& analysis) {
+  const Capture& capture = analysis.capture;
+  const Selection& selection = analysis.selection;
+  Timeline timeline(analysis.reader.spans(), [&](ThreadId thread, NameId name, Nanoseconds start) {
+    return capture.names[name].category == Wanted && selection.keeps(name) && selection.keeps(thread) &&
+           selection.keeps(start);
+  });
+  return {
+      .columns = {{"Start", Quantity::time},
+                  {"Duration", Quantity::time},
+                  {"Name", Quantity::text},
+                  {"Frame", Quantity::id},
+                  {"Pid", Quantity::id},
+                  {"Tid", Quantity::id},
+                  {"Thread Name", Quantity::text}},
+      .next_row =
+          [&capture, timeline = std::move(timeline), streams = streams_by_thread(capture)](Row& row) mutable {
+            const std::optional<Span> span = timeline.next();
+            if (!span) return false;
+            const Thread& thread = capture.threads[span->thread];
+            row = {to_cell(span->start),
+                   to_cell(span->duration),
+                   capture.names[span->name].text,
+                   frame_number(capture, streams[span->thread], span->start),
+                   thread.pid,
+                   thread.tid,
+                   thread.name};
+            return true;
+          },
+      .notes = {"Frame is n/a for a call after its process's last present."},
+  };
+}
+
+}  // namespace
+
+extern const Report opengl_api_trace{
+    "opengl_api_trace",
+    "OpenGL API Trace",
+    Report::Kind::trace,
+    needs::nothing,
+    call_trace<Category::opengl>,
+    why_no_opengl_calls,
+    "A row for each GL, GLES, EGL and GLX call, in order of start. Start counts from the launch of the app."};
+
+extern const Report osrt_trace{
+    "osrt_trace",
+    "OS Runtime Trace",
+    Report::Kind::trace,
+    needs::nothing,
+    call_trace<Category::os>,
+    why_no_os_calls,
+    "A row for each recorded OS call, in order of start. Start counts from the launch of the app."};
+
+}  // namespace frametap

@@ -1,0 +1,36 @@
+// What a report is, and the catalogue of them all.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "analysis/analysis.h"
+#include "base/table.h"
+
+namespace frametap {
+
+struct Report {
+  enum class Kind {
+    facts,    ///< Printed by default, and always in full.
+    summary,  ///< Printed by default if it has rows.
+    trace,    ///< Printed only on request.
+  };
+
+  std::string_view name;
+  std::string_view title;
+  Kind kind;
+  unsigned folds;  ///< From `needs`.
+  /// The table's rows may refer to the analysis.
+  Table (*make)(const Analysis&);
+  /// Why the table has no rows, and what to change.
+  std::string (*why_empty)(const Analysis&);
+  std::string_view help;
+};
+
+std::span<const Report* const> all_reports();
+
+/// Fails, with a suggestion, on a name that is not in the catalogue.
+const Report& find_report(std::string_view name);
+
+}  // namespace frametap

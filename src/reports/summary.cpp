@@ -1,0 +1,153 @@
+// summary: the run in one list of facts.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/text.h"
+#include "reports/report.h"
+#include "reports/why_empty.h"
+
+namespace frametap {
+namespace {
+
+class Summary {
+ public:
+  explicit Summary(const Analysis& analysis) : analysis_(analysis), capture_(analysis.capture) {}
+
+  Table make() && {
+    add_run();
+    add_frames();
+    add_calls("OpenGL calls", Category::opengl);
+    add_calls("OS calls", Category::os);
+    add_threads();
+    add_recorder();
+    for (const Diagnostic& diagnostic : capture_.diagnostics) add(diagnostic.name, diagnostic.message);
+    add_machine();
+    return {.columns = {{"Name", Quantity::text}, {"Value", Quantity::text}},
+            .next_row = rows_from(std::move(rows_)),
+            .is_prose = true,
+            .notes = std::move(notes_)};
+  }
+
+ private:
+  void add(const std::string& name, Cell value) { rows_.push_back({name, std::move(value)}); }
+
+  void add_missing(const std::vector<std::string>& names, const std::string& reason) {
+    for (const std::string& name : names) add(name, {});
+    notes_.push_back(fmt::format("{} {} n/a: {}", join(names, " and "), names.size() == 1 ? "is" : "are", reason));
+  }
+
+  bool add_fact(const std::string& name, const char* key) {
+    const auto found = capture_.run.facts.find(key);
+    if (found != capture_.run.facts.end()) add(name, found->second);
+    return found != capture_.run.facts.end();
+  }
+
+  [[nodiscard]] Nanoseconds recorded_time() const { return capture_.progress.end - capture_.progress.begin; }
+
+  void add_run() {
+    if (capture_.run.command.empty()) {
+      add_missing({"Command"}, "the file ends before it.");
+    } else {
+      add("Command", shell_line(capture_.run.command));
+    }
+    add_fact("Ended", fact::ending);
+    if (!add_fact("Device", fact::device)) add_missing({"Device"}, "no GL context was seen to name one.");
+    add_fact("Driver", fact::driver);
+    add_fact("Display", fact::display);
+    add("Duration (s)", Decimal{to_seconds(recorded_time()), 3});
+    if (!analysis_.filter.as_typed.empty()) add("Filter", analysis_.filter.as_typed);
+  }
+
+  void add_frames() {
+    const FrameStream* stream = analysis_.selection.main_stream();
+    const FrameRange range = stream != nullptr ? analysis_.selection.frames_of(*stream) : FrameRange{};
+    if (stream != nullptr && capture_.streams.size() > 1) {
+      add("Stream", fmt::format("{}, the longest of {}", stream->name, capture_.streams.size()));
+    }
+    add("Frames", to_cell(range.size()));
+
+    std::optional<Distribution> times;
+    if (stream != nullptr && range.size() > 0 && range.last > 1) times.emplace(frame_times(*stream, range));
+    if (times && times->rate()) {
+      add("FPS", Decimal{*times->rate(), 1});
+      add("1% low FPS", Decimal{*times->slowest_percent_rate(), 1});
+    } else {
+      add_missing({"FPS", "1% low FPS"}, "a frame time needs two presents.");
+    }
+    add("Bound", "unknown");
+    add("Why", "The capture has no GPU timings, display times or thread states to tell by.");
+  }
+
+  void add_calls(const std::string& label, Category category) {
+    if (!was_traced(capture_, category)) return add_missing({label}, "they were not traced.");
+    std::uint64_t count = 0;
+    for (const NameId id : capture_.names.ids()) {
+      if (capture_.names[id].category == category && analysis_.selection.keeps(id)) {
+        count += analysis_.durations[id].moments.count();
+      }
+    }
+    if (count == 0 && capture_.threads.empty() && !capture_.diagnostics.empty()) {
+      return add_missing({label}, "nothing could be recorded.");
+    }
+    add(label, to_cell(count));
+  }
+
+  void add_threads() {
+    std::set<std::int64_t> pids;
+    std::set<std::pair<std::int64_t, std::int64_t>> tids;
+    for (const ThreadId id : capture_.threads.ids()) {
+      if (!analysis_.selection.keeps(id)) continue;
+      pids.insert(capture_.threads[id].pid);
+      tids.emplace(capture_.threads[id].pid, capture_.threads[id].tid);
+    }
+    add("Processes", to_cell(pids.size()));
+    add("Threads", to_cell(tids.size()));
+  }
+
+  void add_recorder() {
+    if (recorded_time() > Nanoseconds{} && !capture_.threads.empty()) {
+      add("Overhead (%)", Decimal{100 * to_seconds(capture_.progress.overhead) / to_seconds(recorded_time()), 3});
+    } else {
+      add_missing({"Overhead (%)"}, "nothing was recorded.");
+    }
+    if (capture_.is_whole) {
+      add("Lost events", to_cell(capture_.progress.lost_events));
+    } else {
+      add_missing({"Lost events"}, "the end of the file is missing, and with it an unknown number.");
+    }
+  }
+
+  void add_machine() {
+    add_fact("Started", fact::started);
+    add_fact("System", fact::system);
+    add_fact("CPU governor", fact::cpu_governor);
+    add_fact("Clock", fact::clock);
+    std::vector<std::string> variables;
+    for (const auto& [name, value] : capture_.run.environment) variables.push_back(fmt::format("{}={}", name, value));
+    if (!variables.empty()) add("Environment", shell_line(variables));
+    add_fact("Recorded by", fact::version);
+  }
+
+  const Analysis& analysis_;
+  const Capture& capture_;
+  std::vector<Row> rows_;
+  std::vector<std::string> notes_;
+};
+
+Table make(const Analysis& analysis) { return Summary(analysis).make(); }
+
+}  // namespace
+
+extern const Report summary{
+    "summary",
+    "Run Summary",
+    Report::Kind::facts,
+    needs::durations,
+    make,
+    nullptr,
+    "A row for each fact about the run, and one for each diagnostic. Frame figures are those of the longest stream.\n"
+    "1% low FPS is the FPS of the slowest 1% of frames taken together.\n"
+    "Overhead (%) is the recorder's estimated cost to the thread that paid most, as a share of the recorded time."};
+
+}  // namespace frametap

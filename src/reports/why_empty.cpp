@@ -1,0 +1,89 @@
+#include "reports/why_empty.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace frametap {
+namespace {
+
+std::string trace_value(Category category) { return category == Category::os ? "osrt" : "opengl"; }
+
+bool has_any(const Capture& capture, Category category) {
+  return std::any_of(capture.names.begin(), capture.names.end(),
+                     [&](const Name& name) { return name.category == category; });
+}
+
+std::string filtered_out(const Analysis& analysis) {
+  return fmt::format("none passes the filter ({}). Widen it or leave it out.", analysis.filter.as_typed);
+}
+
+/// What the capture knows about parts of the app that it lacks, or else `otherwise`.
+std::string known_gaps_or(const Capture& capture, const std::string& otherwise) {
+  if (!capture.is_whole) return "the file ends before any. Record the app again.";
+  std::vector<std::string> gaps;
+  for (const Diagnostic& diagnostic : capture.diagnostics) {
+    if (diagnostic.kind != Diagnostic::Kind::note) gaps.push_back(diagnostic.message);
+  }
+  return gaps.empty() ? otherwise : join(gaps, "\n");
+}
+
+std::string why_no_calls(const Analysis& analysis, Category category, const std::string& otherwise) {
+  const Capture& capture = analysis.capture;
+  if (capture.is_whole && !was_traced(capture, category)) {
+    return fmt::format("they were not traced. Profile again with {} in --trace.", trace_value(category));
+  }
+  if (!analysis.filter.as_typed.empty() && has_any(capture, category)) return filtered_out(analysis);
+  return known_gaps_or(capture, otherwise);
+}
+
+std::string below_threshold(const Capture& capture) {
+  return fmt::format("none took {} ns or longer. Profile again with a lower --osrt-threshold.",
+                     capture.run.os_threshold.count());
+}
+
+std::string sentence(const char* what, const Analysis& analysis, const std::string& reason) {
+  return fmt::format("no {} in {}: {}", what, analysis.capture.path, reason);
+}
+
+constexpr char made_no_calls[] =
+    "the app made no GL, GLES, EGL or GLX call while it was recorded. It may draw with another API, or in a process "
+    "that it did not start itself, such as an instance that was already running.";
+
+}  // namespace
+
+bool was_traced(const Capture& capture, Category category) {
+  const std::vector<std::string>& traced = capture.run.traced;
+  return std::find(traced.begin(), traced.end(), trace_value(category)) != traced.end();
+}
+
+std::string why_no_opengl_calls(const Analysis& analysis) {
+  return sentence("OpenGL calls", analysis, why_no_calls(analysis, Category::opengl, made_no_calls));
+}
+
+std::string why_no_os_calls(const Analysis& analysis) {
+  return sentence("OS calls", analysis, why_no_calls(analysis, Category::os, below_threshold(analysis.capture)));
+}
+
+std::string why_no_waits(const Analysis& analysis) {
+  const Capture& capture = analysis.capture;
+  const bool no_graphics = was_traced(capture, Category::os) && !has_any(capture, Category::opengl);
+  return sentence("OS calls inside graphics calls", analysis,
+                  no_graphics ? why_no_calls(analysis, Category::opengl, made_no_calls)
+                              : why_no_calls(analysis, Category::os, below_threshold(capture)));
+}
+
+std::string why_no_frames(const Analysis& analysis) {
+  const Capture& capture = analysis.capture;
+  if (!capture.streams.empty() && !analysis.filter.as_typed.empty())
+    return sentence("frames", analysis, filtered_out(analysis));
+  const std::string never_swapped =
+      "a frame ends with a successful eglSwapBuffers or glXSwapBuffers, and the app made none while it was recorded.";
+  const bool drew = capture.is_whole && has_any(capture, Category::opengl);
+  return sentence("frames", analysis,
+                  drew ? never_swapped + " See opengl_api_sum for its calls." : known_gaps_or(capture, never_swapped));
+}
+
+}  // namespace frametap

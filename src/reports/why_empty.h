@@ -1,0 +1,18 @@
+// Explains a report that has no rows.
+#pragma once
+
+#include <string>
+
+#include "analysis/analysis.h"
+
+namespace frametap {
+
+/// Whether calls of this category were asked for when the capture was made.
+bool was_traced(const Capture& capture, Category category);
+
+std::string why_no_opengl_calls(const Analysis& analysis);
+std::string why_no_os_calls(const Analysis& analysis);
+std::string why_no_waits(const Analysis& analysis);
+std::string why_no_frames(const Analysis& analysis);
+
+}  // namespace frametap

@@ -1,0 +1,19 @@
+// The processes below this one.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+namespace frametap {
+
+struct RunningProcess {
+  pid_t pid;
+  std::string name;
+};
+
+/// All descendants that have not ended, except for the processes in `left_out` and what is below them.
+std::vector<RunningProcess> descendants(const std::vector<RunningProcess>& left_out = {});
+
+}  // namespace frametap

@@ -1,0 +1,54 @@
+// The 16-byte records that a thread writes and the collector reads.
+//
+// An event is a head record and, for some kinds, records that follow it. An event is published whole and never
+// straddles two chunks.
+//
+//   kind      head: first   head: name   head: value   followed by
+//   call      start         FunctionId   duration      nothing
+//   wide      start         FunctionId   0             {duration, FunctionId + 1 of the graphics call around it, or 0}
+//   present   start         FunctionId   0             {duration, surface}
+//   stall     start         0            0             {duration, 0}
+//   text      time          Topic        length        the bytes, padded to whole records
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace frametap::wire {
+
+/// A reading of the recording's clock. Only the collector knows how long a tick is.
+using Ticks = std::uint64_t;
+
+enum class Kind : std::uint8_t { call = 1, wide, present, stall, text };
+
+/// What a text event is about. Fields within the text are separated by NUL.
+enum class Topic : std::uint32_t {
+  device,                    ///< GL_RENDERER, GL_VERSION
+  exec,                      ///< working folder, PATH or nothing, program
+  exec_without_environment,  ///< the same, with an environment that will not load the recorder
+  isolated_library,          ///< a library opened with RTLD_DEEPBIND or dlmopen
+  missing_function,          ///< a linked function that no library defines
+  unknown_function,          ///< a looked-up function that is not in the registries
+  out_of_stubs,              ///< a looked-up function for which no entry point was left
+};
+
+inline constexpr std::size_t max_text_bytes = 4096;
+
+struct alignas(16) Record {
+  std::uint64_t first;
+  std::uint64_t second;
+
+  [[nodiscard]] constexpr Kind kind() const { return static_cast<Kind>(second >> 56); }
+  [[nodiscard]] constexpr std::uint32_t name() const { return (second >> 32) & 0xffffff; }
+  [[nodiscard]] constexpr std::uint32_t value() const { return static_cast<std::uint32_t>(second); }
+};
+
+/// The second word of a head record, less its value.
+template <class Name>
+constexpr std::uint64_t tag(Kind kind, Name name) {
+  return static_cast<std::uint64_t>(kind) << 56 | static_cast<std::uint64_t>(name) << 32;
+}
+
+constexpr std::size_t records_for_text(std::size_t bytes) { return (bytes + sizeof(Record) - 1) / sizeof(Record); }
+
+}  // namespace frametap::wire

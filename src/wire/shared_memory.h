@@ -1,0 +1,87 @@
+// The memory that the collector makes and every recorded process maps: a header, then the chunks.
+//
+// A thread claims a slot and writes into a chain of chunks. The collector follows each chain and frees the chunks that
+// it has left behind. The app can overwrite any of this, so the collector checks all that it reads.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "wire/clock.h"
+#include "wire/functions.h"
+#include "wire/lifeline.h"
+#include "wire/record.h"
+
+namespace frametap::wire {
+
+inline constexpr std::uint32_t layout_version = 1;
+inline constexpr std::uint32_t max_threads = 3072;
+inline constexpr std::uint32_t chunk_count = 4096;
+inline constexpr std::size_t chunk_bytes = std::size_t{64} * 1024;
+
+/// How many full chunks may wait for the collector before their writers wait too.
+inline constexpr std::uint32_t max_backlog_chunks = 256;
+
+/// A chunk's index plus one, so that zeroed memory means none.
+using ChunkLink = std::uint32_t;
+
+struct alignas(64) Chunk {
+  static constexpr std::uint32_t capacity = (chunk_bytes - 64) / sizeof(Record);
+
+  std::atomic<std::uint32_t> used;  ///< Stored, with release, after the records that it covers.
+  std::atomic<ChunkLink> next;      ///< Once set, `used` is final.
+  alignas(64) Record records[capacity];
+};
+static_assert(sizeof(Chunk) == chunk_bytes);
+
+/// Lane 0 takes a thread's records. Lane 1 takes those of a signal handler that interrupted a write to lane 0.
+inline constexpr std::size_t lane_count = 2;
+
+enum class SlotState : std::uint32_t { free, claimed, live };
+
+struct alignas(64) ThreadSlot {
+  std::atomic<SlotState> state;
+  std::uint32_t process;  ///< A serial number: each fork and each exec gets a new one.
+  std::uint64_t pthread;
+  Lifeline lifeline;
+  /// The first chunk that the collector has not finished. The thread sets it once; the collector moves it on.
+  std::atomic<ChunkLink> oldest[lane_count];
+  char name[16];
+  char program[64];
+  /// OS calls that were timed but fell below the threshold. They count towards the overhead.
+  alignas(64) std::atomic<std::uint64_t> short_calls;
+};
+
+struct Settings {
+  Clock clock;
+  std::uint32_t trace_opengl;
+  std::uint32_t trace_os;
+  Ticks os_threshold;
+};
+
+inline constexpr std::size_t token_length = 32;
+
+struct Header {
+  std::uint32_t version;
+  std::uint32_t fingerprint;  ///< Of the function table, which both sides must share.
+  char token[token_length];
+  Settings settings;
+  Lifeline collector;
+  std::atomic<std::uint32_t> stopped;
+  std::atomic<std::uint32_t> last_process;
+  std::atomic<std::uint32_t> slots_ever_used;
+  std::atomic<std::uint64_t> lost_events;               ///< For want of a slot or a chunk.
+  std::atomic<std::uint32_t> chunk_owner[chunk_count];  ///< A slot's index plus one, or 0 if free.
+  ThreadSlot slots[max_threads];
+};
+
+/// Whole chunks, so that every chunk starts on a page whatever the page size.
+inline constexpr std::size_t header_bytes = (sizeof(Header) + chunk_bytes - 1) / chunk_bytes * chunk_bytes;
+inline constexpr std::size_t shared_memory_bytes = header_bytes + chunk_count * chunk_bytes;
+
+inline Chunk& chunk_at(Header& header, ChunkLink link) {
+  return *reinterpret_cast<Chunk*>(reinterpret_cast<char*>(&header) + header_bytes + (link - 1) * chunk_bytes);
+}
+
+}  // namespace frametap::wire
