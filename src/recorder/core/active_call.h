@@ -2,35 +2,47 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
+#include "wire/functions.h"
 #include "wire/record.h"
 
 namespace frametap::recorder {
 
-/// A wrapper's stack frame. On x86-64 and aarch64 alike it starts with these two words.
-struct Frame {
-  const Frame* previous;
-  const void* return_address;
-};
+/// Where a wrapper's return address is kept on the stack.
+using Frame = const std::uintptr_t*;
 
-#define FRAMETAP_THIS_FRAME static_cast<const ::frametap::recorder::Frame*>(__builtin_frame_address(0))
+#if defined(__x86_64__)
+#define FRAMETAP_THIS_FRAME (static_cast<::frametap::recorder::Frame>(__builtin_dwarf_cfa()) - 1)
+#else
+#define FRAMETAP_THIS_FRAME (static_cast<::frametap::recorder::Frame>(__builtin_frame_address(0)) + 1)
+#endif
 
-struct ActiveCall {
-  const Frame* frame = nullptr;
-  const void* return_address = nullptr;
-  std::uint64_t tag = 0;
+class ActiveCall {
+ public:
+  /// `call_tag` is wire::tag(wire::Kind::call, function).
+  void enter(Frame frame, std::uint64_t call_tag) {
+    frame_ = frame;
+    mark_ = *frame ^ call_tag;
+  }
+  void leave() { frame_ = nullptr; }
+  [[nodiscard]] bool was_left() const { return frame_ == nullptr; }
 
-  /// Whether this call is still on the stack above `inner`. An exception or a longjmp ends a call without telling its
-  /// wrapper; the stack then either is shallower, or has been written over.
-  [[nodiscard]] bool encloses(const Frame* inner) const {
+  /// The function, if this call is still on the stack above `inner`. An exception or a longjmp ends a call without
+  /// telling its wrapper. The stack then either is shallower, or no longer has the wrapper's return address.
+  [[nodiscard]] std::optional<wire::FunctionId> around(Frame inner) const {
     constexpr std::uintptr_t largest_stack = std::uintptr_t{64} << 20;
-    const std::uintptr_t depth = reinterpret_cast<std::uintptr_t>(frame) - reinterpret_cast<std::uintptr_t>(inner);
-    return frame != nullptr && depth != 0 && depth < largest_stack && frame->return_address == return_address;
+    const std::uintptr_t depth = reinterpret_cast<std::uintptr_t>(frame_) - reinterpret_cast<std::uintptr_t>(inner);
+    if (frame_ == nullptr || depth == 0 || depth >= largest_stack) return std::nullopt;
+    const wire::Record head{0, *frame_ ^ mark_};
+    const wire::FunctionId function{head.name()};
+    if (head.second != wire::tag(wire::Kind::call, function) || !wire::is_graphics(function)) return std::nullopt;
+    return function;
   }
 
-  [[nodiscard]] std::uint32_t function() const { return wire::Record{0, tag}.name(); }
+ private:
+  Frame frame_ = nullptr;
+  std::uint64_t mark_ = 0;  ///< The return address and the tag in one word, which saves the hot path a store.
 };
-
-[[gnu::visibility("hidden")]] inline constinit thread_local ActiveCall active_call;
 
 }  // namespace frametap::recorder

@@ -25,7 +25,7 @@ bool in_vfork_child() { return stream.called_vfork && system_call(SYS_getpid) !=
 
 /// True if store() was interrupted and will go on. False also if a handler left it with longjmp: its frame is then no
 /// longer above `frame` on the stack.
-bool store_is_interrupted(const void* frame) {
+bool store_is_interrupted(Frame frame) {
   if (stream.storing == nullptr) return false;
   if (frame < stream.storing) return true;
   stack_t alternate{};
@@ -43,7 +43,8 @@ bool have_slot() {
     process.serial.compare_exchange_strong(serial, recording.header->last_process.fetch_add(1) + 1);
     serial = process.serial.load();
   }
-  if (stream.process != serial) stream = {.storing = stream.storing, .process = serial};
+  if (stream.process != serial)
+    stream = {.active_call = stream.active_call, .storing = stream.storing, .process = serial};
   if (stream.slot == nullptr) stream.slot = claim_slot(serial, process.pid);
   return stream.slot != nullptr;
 }
@@ -66,7 +67,7 @@ Room make_room(std::size_t lane, std::uint32_t count) {
 
 /// Has `write` fill `count` records, if there is room for them now.
 template <class Write>
-Room try_append(std::uint32_t count, const void* frame, Write write) {
+Room try_append(std::uint32_t count, Frame frame, Write write) {
   const SignalsBlocked blocked;
   const std::size_t lane = store_is_interrupted(frame) ? 1 : 0;
   const Room room = make_room(lane, count);
@@ -88,7 +89,7 @@ Room try_append(std::uint32_t count, const void* frame, Write write) {
 
 /// Waits, with signals allowed, for as long as the collector is behind, and records the wait.
 template <class Write>
-void append(std::uint32_t count, const void* frame, Write write) {
+void append(std::uint32_t count, Frame frame, Write write) {
   wire::Ticks waiting_since = 0;
   unsigned pauses_left = stream.losses == 0 ? pauses_when_exhausted : 0;
   while (collector_is_listening()) {
@@ -122,7 +123,7 @@ std::uint32_t for_each_byte(std::initializer_list<const char*> fields, std::uint
 
 }  // namespace
 
-void store_slowly(wire::Record head, wire::Record tail, std::uint32_t count, const void* frame) {
+void store_slowly(wire::Record head, wire::Record tail, std::uint32_t count, Frame frame) {
   if (!recording_is_on() || in_vfork_child()) return;
   append(count, frame, [&](wire::Record* records) {
     records[0] = head;
@@ -138,7 +139,7 @@ void store_text(wire::Topic topic, std::initializer_list<const char*> fields) {
   if (!recording_is_on()) return;
   const std::uint32_t length = for_each_byte(fields, wire::max_text_bytes, [](std::uint32_t, char) {});
   const auto count = static_cast<std::uint32_t>(1 + wire::records_for_text(length));
-  append(count, __builtin_frame_address(0), [&](wire::Record* records) {
+  append(count, FRAMETAP_THIS_FRAME, [&](wire::Record* records) {
     records[0] = {now(), wire::tag(wire::Kind::text, topic) | length};
     char* bytes = reinterpret_cast<char*>(records + 1);
     for_each_byte(fields, length, [bytes](std::uint32_t at, char byte) { bytes[at] = byte; });
@@ -146,8 +147,7 @@ void store_text(wire::Topic topic, std::initializer_list<const char*> fields) {
 }
 
 void open_stream() {
-  if (recording_is_on() && *stream.current_chunk == nullptr)
-    append(0, __builtin_frame_address(0), [](wire::Record*) {});
+  if (recording_is_on() && *stream.current_chunk == nullptr) append(0, FRAMETAP_THIS_FRAME, [](wire::Record*) {});
 }
 
 void prepare_for_vfork() {
@@ -158,7 +158,7 @@ void prepare_for_vfork() {
 
 void forget_parent() {
   if (recording.process != nullptr) recording.process->serial.store(0);
-  stream = {};
+  stream = {.active_call = stream.active_call};
 }
 
 }  // namespace frametap::recorder

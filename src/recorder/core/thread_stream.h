@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "recorder/core/active_call.h"
 #include "wire/shared_memory.h"
 
 namespace frametap::recorder {
@@ -14,10 +15,11 @@ namespace frametap::recorder {
 inline constexpr std::size_t prefetch_bytes = 512;
 
 struct ThreadStream {
+  ActiveCall active_call;
   /// Points into ProcessIdentity, so that a forked child finds null there, not its parent's chunk.
   wire::Chunk* const* current_chunk = &no_chunk;
   /// While store() writes, an address in its stack frame. A signal handler that finds it set takes the other lane.
-  const void* storing = nullptr;
+  Frame storing = nullptr;
 
   wire::ThreadSlot* slot = nullptr;
   std::uint32_t process = 0;
@@ -29,11 +31,11 @@ struct ThreadStream {
 [[gnu::visibility("hidden")]] extern constinit thread_local ThreadStream stream;
 
 /// Stores an event of one or two records when store() cannot: joins the recording, takes a new chunk, or waits.
-[[gnu::cold]] void store_slowly(wire::Record head, wire::Record tail, std::uint32_t count, const void* frame);
+[[gnu::cold]] void store_slowly(wire::Record head, wire::Record tail, std::uint32_t count, Frame frame);
 
 template <std::uint32_t Count>
 [[gnu::always_inline]] inline void store(wire::Record head, wire::Record tail = {}) {
-  const void* frame = __builtin_frame_address(0);
+  const Frame frame = FRAMETAP_THIS_FRAME;
   if (stream.storing == nullptr) [[likely]] {
     stream.storing = frame;
     std::atomic_signal_fence(std::memory_order_seq_cst);

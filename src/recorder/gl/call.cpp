@@ -17,7 +17,7 @@ bool presented(Hook hook, Word result) {
 
 }  // namespace
 
-void* CarefulCall::begin(Binding& entered, const void* caller, const Frame* frame) {
+void* CarefulCall::begin(Binding& entered, const void* caller, Frame frame) {
   Binding& binding = resolve(entered, caller);
   target_ = binding.target.load(std::memory_order_acquire);
   if (target_ == nullptr) return nullptr;
@@ -25,14 +25,14 @@ void* CarefulCall::begin(Binding& entered, const void* caller, const Frame* fram
 
   // What a driver or an interposer calls while it serves the app is part of the app's call. What the app calls from a
   // callback or a signal handler is a call of its own.
-  if (active_call.encloses(frame)) outer_ = active_call;
-  recorded_ = recording_is_on() && (outer_.frame == nullptr || !is_provider_code(caller));
+  if (stream.active_call.around(frame)) outer_ = stream.active_call;
+  recorded_ = recording_is_on() && (outer_.was_left() || !is_provider_code(caller));
   if (!recorded_) return target_;
 
-  active_call = {frame, frame->return_address, tag_};
+  stream.active_call.enter(frame, tag_);
   const wire::Settings& settings = recording.settings;
   if (settings.trace_opengl != 0 && settings.clock == wire::Clock::counter &&
-      wire::function(wire::FunctionId{active_call.function()}).hook == Hook::none &&
+      wire::function(wire::FunctionId{wire::Record{0, tag_}.name()}).hook == Hook::none &&
       binding.hot_target.load(std::memory_order_relaxed) == nullptr) {
     binding.hot_target.store(target_, std::memory_order_release);
   }
@@ -58,7 +58,7 @@ Word CarefulCall::end(const Word* arguments, Word result) {
   } else if (function.hook == Hook::make_current && is_true(result) && argument != 0) {
     report_device(wire::FunctionId{id}, target_, argument);
   }
-  active_call = outer_;
+  stream.active_call = outer_;
   return result;
 }
 

@@ -14,7 +14,7 @@ namespace frametap::recorder {
 class CarefulCall {
  public:
   /// Returns the function to call, or null if there is none.
-  void* begin(Binding& entered, const void* caller, const Frame* frame);
+  void* begin(Binding& entered, const void* caller, Frame frame);
   /// Returns the result to give the app. Floating-point arguments and results are passed as 0.
   Word end(const Word* arguments, Word result);
 
@@ -29,17 +29,17 @@ class CarefulCall {
 template <class Result, class... Arguments>
 class Call {
  public:
-  [[gnu::noinline]] static Result run(Arguments... arguments, Binding& binding, const void* caller) {
+  [[gnu::noinline, gnu::aligned(64)]] static Result run(Arguments... arguments, Binding& binding, const void* caller) {
     auto* real = reinterpret_cast<Real*>(binding.hot_target.load(std::memory_order_acquire));
-    if (real == nullptr || active_call.frame != nullptr) [[unlikely]] {
+    if (real == nullptr || !stream.active_call.was_left()) [[unlikely]] {
       return run_carefully(arguments..., binding, caller);
     }
     const std::uint64_t tag = binding.tag.load(std::memory_order_relaxed);
-    active_call = {FRAMETAP_THIS_FRAME, __builtin_return_address(0), tag};
+    stream.active_call.enter(FRAMETAP_THIS_FRAME, tag);
     const wire::Ticks start = wire::read_counter();
     const Result result = real(arguments...);
     const wire::Ticks end = wire::read_counter();
-    active_call.frame = nullptr;
+    stream.active_call.leave();
     store_call(tag, start, end);
     return result;
   }

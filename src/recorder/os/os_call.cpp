@@ -4,14 +4,15 @@
 
 namespace frametap::recorder {
 
-void finish_os_call(wire::FunctionId function, wire::Ticks start, const Frame* frame) {
+void finish_os_call(wire::FunctionId function, wire::Ticks start, Frame frame) {
   const wire::Ticks end = now();
   if (end - start < recording.settings.os_threshold) {
     if (*stream.current_chunk == nullptr) return;
     std::atomic<std::uint64_t>& count = stream.slot->short_calls;
     count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  } else if (active_call.encloses(frame)) {
-    store_wide(wire::Kind::wide, static_cast<std::uint32_t>(function), start, end - start, active_call.function() + 1);
+  } else if (const std::optional<wire::FunctionId> graphics_call = stream.active_call.around(frame)) {
+    store_wide(wire::Kind::wide, static_cast<std::uint32_t>(function), start, end - start,
+               static_cast<std::uint32_t>(*graphics_call) + 1);
   } else {
     store_call(wire::tag(wire::Kind::call, function), start, end);
   }

@@ -11,7 +11,7 @@ namespace frametap::recorder {
 inline bool tracing_os_calls() { return recording_is_on() && recording.settings.trace_os != 0; }
 
 /// Stores a call that has just returned, unless it was shorter than the threshold.
-void finish_os_call(wire::FunctionId function, wire::Ticks start, const Frame* frame);
+void finish_os_call(wire::FunctionId function, wire::Ticks start, Frame frame);
 
 template <class... Arguments>
 [[gnu::always_inline]] inline Word os_call(wire::FunctionId function, NextSymbol& next, Arguments... arguments) {
