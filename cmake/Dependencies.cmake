@@ -11,4 +11,4 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 # The distribution's interpreter comes first: it is the one that sees the packaged Jinja.
 find_program(FRAMETAP_PYTHON python3 HINTS /usr/bin REQUIRED)
 find_path(FRAMETAP_KHRONOS_DIR gl.xml PATHS /usr/share/khronos-api REQUIRED)
-find_path(FRAMETAP_EGL_HEADER_DIR eglext.h PATHS /usr/include/EGL PATH_SUFFIXES EGL REQUIRED)
+find_path(FRAMETAP_GL_INCLUDE_DIR GLES2/gl2ext.h PATHS /usr/include REQUIRED)

@@ -5,8 +5,8 @@ file(GLOB inputs CONFIGURE_DEPENDS *.py templates/*)
 add_custom_command(
   OUTPUT ${wrappers} ${out}/function_table.inc ${out}/exports.map
   COMMAND ${FRAMETAP_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py --registry ${FRAMETAP_KHRONOS_DIR}
-          --egl-headers ${FRAMETAP_EGL_HEADER_DIR} --machine ${CMAKE_SYSTEM_PROCESSOR} --output ${out}
-  DEPENDS ${inputs} ${FRAMETAP_KHRONOS_DIR}/gl.xml ${FRAMETAP_KHRONOS_DIR}/glx.xml ${FRAMETAP_EGL_HEADER_DIR}/eglext.h
+          --include ${FRAMETAP_GL_INCLUDE_DIR} --machine ${CMAKE_SYSTEM_PROCESSOR} --output ${out}
+  DEPENDS ${inputs} ${FRAMETAP_KHRONOS_DIR}/gl.xml ${FRAMETAP_KHRONOS_DIR}/glx.xml ${FRAMETAP_GL_INCLUDE_DIR}/GL/glext.h
   COMMENT "Generating the wrappers"
   VERBATIM)
 add_custom_target(frametap_codegen DEPENDS ${wrappers})

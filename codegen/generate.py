@@ -49,12 +49,12 @@ def template_values(functions: dict[str, registry.Signature], machine: str) -> d
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--registry", type=Path, required=True, help="the folder of gl.xml and glx.xml")
-    parser.add_argument("--egl-headers", type=Path, required=True, help="the folder of egl.h and eglext.h")
+    parser.add_argument("--include", type=Path, required=True, help="the folder of EGL/, GL/, GLES/ and GLES2/")
     parser.add_argument("--machine", choices=["x86_64", "aarch64"], required=True)
     parser.add_argument("--output", type=Path, required=True)
     options = parser.parse_args()
 
-    values = template_values(registry.read_all(options.registry, options.egl_headers), options.machine)
+    values = template_values(registry.read_all(options.registry, options.include), options.machine)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         undefined=jinja2.StrictUndefined,

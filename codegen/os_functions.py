@@ -25,8 +25,9 @@ PLAIN = {
     "children": "wait waitpid waitid wait3 wait4 system",
 }
 
-# What _FORTIFY_SOURCE turns a call into. It is recorded under the name in the app's source.
-FORTIFIED = {
+# What the C library's headers turn a call into. It is recorded under the name in the app's source.
+RENAMED = {
+    "__getdelim": "getdelim",
     **{f"__{name}_2": name for name in ("open", "open64", "openat", "openat64")},
     **{
         f"__{name}_chk": name
@@ -50,7 +51,7 @@ class Export:
 
 def exports(machine: str) -> list[Export]:
     result = [Export(name, name) for names in PLAIN.values() for name in names.split()]
-    result += [Export(symbol, name) for symbol, name in FORTIFIED.items()]
+    result += [Export(symbol, name) for symbol, name in RENAMED.items()]
     # Not the default version, so that dlsym on an older glibc still finds nothing.
     result += [Export(name, name, "GLIBC_2.33") for name in STAT]
     for name in ("pthread_cond_wait", "pthread_cond_timedwait"):

@@ -15,7 +15,17 @@ FLOATING_TYPES = {
     "GLdouble": "double",
     "GLclampd": "double",
 }
-EGL_PROTOTYPE = re.compile(r"^EGLAPI\s+(.+?)\bEGLAPIENTRY\s+(egl\w+)\s*\((.*?)\);", re.MULTILINE)
+PROTOTYPE = re.compile(r"^(\w[\w *]*?)\b(e?gl[A-Z]\w+)\s*\(([^;]*?)\)\s*;", re.MULTILINE)
+HEADERS = (
+    "EGL/egl.h",
+    "EGL/eglext.h",
+    "GL/gl.h",
+    "GL/glext.h",
+    "GL/glx.h",
+    "GL/glxext.h",
+    "GLES/glext.h",
+    "GLES2/gl2ext.h",
+)
 
 
 @dataclass(frozen=True, order=True)
@@ -37,7 +47,7 @@ def passed_as(declaration: str) -> str:
 
 
 def signature(result: str, parameters: list[str]) -> Signature:
-    return Signature(passed_as(result), tuple(passed_as(p) for p in parameters if p.strip() != "void"))
+    return Signature(passed_as(result), tuple(passed_as(p) for p in parameters if p.strip() not in ("void", "")))
 
 
 def read_xml(path: Path) -> dict[str, Signature]:
@@ -48,23 +58,23 @@ def read_xml(path: Path) -> dict[str, Signature]:
     return functions
 
 
-def read_egl_header(path: Path) -> dict[str, Signature]:
-    """Distributions do not package egl.xml, but Khronos generates these headers from it."""
+def read_header(path: Path) -> dict[str, Signature]:
     return {
         name: signature(result, parameters.split(","))
-        for result, name, parameters in EGL_PROTOTYPE.findall(path.read_text(encoding="utf-8"))
+        for result, name, parameters in PROTOTYPE.findall(path.read_text(encoding="utf-8"))
     }
 
 
-def read_all(registry: Path, egl_headers: Path) -> dict[str, Signature]:
-    """Every function, sorted by name."""
+def read_all(registry: Path, include: Path) -> dict[str, Signature]:
+    """Every function, sorted by name.
+
+    The headers, which Khronos generates from the registries, give what the packaged XML lacks: all of EGL, and the
+    extensions that are newer than it.
+    """
+    sources = {include / name: read_header for name in HEADERS}
+    sources.update({registry / "gl.xml": read_xml, registry / "glx.xml": read_xml})
     functions: dict[str, Signature] = {}
-    for read, path in (
-        (read_xml, registry / "gl.xml"),
-        (read_xml, registry / "glx.xml"),
-        (read_egl_header, egl_headers / "egl.h"),
-        (read_egl_header, egl_headers / "eglext.h"),
-    ):
+    for path, read in sources.items():
         found = read(path)
         if not found:
             raise SystemExit(f"{path} declares no functions")

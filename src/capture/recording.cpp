@@ -34,8 +34,8 @@ wire::Clock choose_clock() {
 
 std::string locate(const std::string& name, const Environment& environment) {
   const std::string search_path = environment.get("PATH").value_or("/usr/local/bin:/usr/bin:/bin");
-  if (std::optional<std::string> program = find_program(name, search_path, "")) return *program;
-  const bool is_here = name.find('/') == std::string::npos && find_program(name, ".", "");
+  if (std::optional<std::string> program = find_program(name, search_path)) return *program;
+  const bool is_here = name.find('/') == std::string::npos && find_program(name, ".");
   const std::size_t equals = name.find('=');
   std::string advice = name.find('/') == std::string::npos ? " It is not on the PATH." : "";
   if (is_here) advice = fmt::format(" For the one in this folder, write ./{}.", name);

@@ -17,6 +17,10 @@ Signals::Signals() {
   for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ}) {
     sigaddset(&taken, number);
   }
+  // Under nohup, a hangup is nobody's business.
+  struct sigaction on_hangup {};
+  sigaction(SIGHUP, nullptr, &on_hangup);
+  if (on_hangup.sa_handler == SIG_IGN) sigdelset(&taken, SIGHUP);
   sigprocmask(SIG_BLOCK, &taken, &original_mask_);
   events_ = Descriptor(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!events_.is_open()) fail("cannot watch for signals: {}.", describe_errno(errno));

@@ -1,6 +1,8 @@
 #include "capture/text_events.h"
 
-#include <algorithm>
+#include <unistd.h>
+
+#include <filesystem>
 
 #include "base/text.h"
 
@@ -17,13 +19,13 @@ bool add_to_fact(RunInfo& run, const char* key, const std::string& value) {
   return true;
 }
 
-void check_started_program(const std::vector<std::string>& fields, bool has_environment, Findings& findings) {
-  const std::string& name = fields[2];
-  const std::optional<std::string> path = find_program(name, fields[1], fields[0]);
-  // A shell tries each folder of PATH in turn.
-  if (!path) return;
-  if (!findings.add_obstacle(inspect_program(*path), name) && !has_environment) {
-    findings.add(Finding::cleared_environment, name);
+void check_started_program(const std::string& folder, const std::string& program, bool has_environment,
+                           Findings& findings) {
+  const std::string path = std::filesystem::path(folder) / program;
+  // Some programs search the PATH by trying to run each candidate.
+  if (access(path.c_str(), X_OK) != 0) return;
+  if (!findings.add_obstacle(inspect_program(path), program) && !has_environment) {
+    findings.add(Finding::cleared_environment, program);
   }
 }
 
@@ -31,7 +33,7 @@ void check_started_program(const std::vector<std::string>& fields, bool has_envi
 
 bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Findings& findings) {
   std::vector<std::string> fields = split(text, '\0');
-  fields.resize(3);
+  fields.resize(2);
   switch (topic) {
     case wire::Topic::device: {
       const bool new_device = add_to_fact(run, fact::device, fields[0]);
@@ -39,7 +41,7 @@ bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Fi
     }
     case wire::Topic::exec:
     case wire::Topic::exec_without_environment:
-      check_started_program(fields, topic == wire::Topic::exec, findings);
+      check_started_program(fields[0], fields[1], topic == wire::Topic::exec, findings);
       break;
     case wire::Topic::isolated_library:
       findings.add(Finding::isolated_library, fields[0]);

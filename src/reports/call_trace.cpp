@@ -44,7 +44,7 @@ Table call_trace(const Analysis& analysis) {
                    thread.name};
             return true;
           },
-      .notes = {"Frame is n/a for a call after its process's last present."},
+      .notes = {"Frame is n/a for a call that no present follows."},
   };
 }
 

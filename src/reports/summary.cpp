@@ -16,11 +16,19 @@ class Summary {
 
   Table make() && {
     add_run();
-    add_frames();
-    add_calls("OpenGL calls", Category::opengl);
-    add_calls("OS calls", Category::os);
-    add_threads();
-    add_recorder();
+    if (capture_.threads.empty()) {
+      add_missing({"Frames", "FPS", "1% low FPS", "OpenGL calls", "OS calls", "Processes", "Threads", "Overhead (%)"},
+                  "nothing was recorded.");
+    } else {
+      add_frames();
+      add_calls("OpenGL calls", Category::opengl);
+      add_calls("OS calls", Category::os);
+      add_threads();
+      add_overhead();
+    }
+    add("Bound", "unknown");
+    add("Why", "The capture has no GPU timings, display times or thread states to tell by.");
+    add_losses();
     for (const Diagnostic& diagnostic : capture_.diagnostics) add(diagnostic.name, diagnostic.message);
     add_machine();
     return {.columns = {{"Name", Quantity::text}, {"Value", Quantity::text}},
@@ -34,7 +42,8 @@ class Summary {
 
   void add_missing(const std::vector<std::string>& names, const std::string& reason) {
     for (const std::string& name : names) add(name, {});
-    notes_.push_back(fmt::format("{} {} n/a: {}", join(names, " and "), names.size() == 1 ? "is" : "are", reason));
+    notes_.push_back(fmt::format("{} {} n/a: {}", join(names, names.size() == 2 ? " and " : ", "),
+                                 names.size() == 1 ? "is" : "are", reason));
   }
 
   bool add_fact(const std::string& name, const char* key) {
@@ -75,8 +84,6 @@ class Summary {
     } else {
       add_missing({"FPS", "1% low FPS"}, "a frame time needs two presents.");
     }
-    add("Bound", "unknown");
-    add("Why", "The capture has no GPU timings, display times or thread states to tell by.");
   }
 
   void add_calls(const std::string& label, Category category) {
@@ -86,9 +93,6 @@ class Summary {
       if (capture_.names[id].category == category && analysis_.selection.keeps(id)) {
         count += analysis_.durations[id].moments.count();
       }
-    }
-    if (count == 0 && capture_.threads.empty() && !capture_.diagnostics.empty()) {
-      return add_missing({label}, "nothing could be recorded.");
     }
     add(label, to_cell(count));
   }
@@ -105,12 +109,15 @@ class Summary {
     add("Threads", to_cell(tids.size()));
   }
 
-  void add_recorder() {
-    if (recorded_time() > Nanoseconds{} && !capture_.threads.empty()) {
+  void add_overhead() {
+    if (recorded_time() > Nanoseconds{}) {
       add("Overhead (%)", Decimal{100 * to_seconds(capture_.progress.overhead) / to_seconds(recorded_time()), 3});
     } else {
-      add_missing({"Overhead (%)"}, "nothing was recorded.");
+      add_missing({"Overhead (%)"}, "no time was recorded.");
     }
+  }
+
+  void add_losses() {
     if (capture_.is_whole) {
       add("Lost events", to_cell(capture_.progress.lost_events));
     } else {

@@ -59,13 +59,12 @@ Linkage inspect_elf(const Descriptor& file, const Elf64_Ehdr& header, const std:
 
 }  // namespace
 
-std::optional<std::string> find_program(const std::string& name, const std::string& search_path,
-                                        const std::string& folder) {
+std::optional<std::string> find_program(const std::string& name, const std::string& search_path) {
   const bool is_path = name.find('/') != std::string::npos;
   std::optional<std::string> not_runnable;
   for (const std::string& directory : split(is_path ? "" : search_path, ':')) {
     const std::filesystem::path start = directory.empty() && !is_path ? "." : directory;
-    const std::string path = std::filesystem::path(folder) / start / name;
+    const std::string path = start / name;
     struct stat status {};
     if (name.empty() || stat(path.c_str(), &status) != 0 || (!is_path && S_ISDIR(status.st_mode))) continue;
     if (access(path.c_str(), X_OK) == 0) return path;

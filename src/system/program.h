@@ -6,10 +6,9 @@
 
 namespace frametap {
 
-/// The file that `name` stands for. A name with a slash is taken from `folder`; others are sought in `search_path`.
+/// The file that `name` stands for. A name without a slash is sought in `search_path`.
 /// A file that cannot be run is returned only if there is no other.
-std::optional<std::string> find_program(const std::string& name, const std::string& search_path,
-                                        const std::string& folder);
+std::optional<std::string> find_program(const std::string& name, const std::string& search_path);
 
 enum class Linkage {
   dynamic,  ///< Or unknown.

@@ -24,7 +24,7 @@ enum class Kind : std::uint8_t { call = 1, wide, present, stall, text };
 /// What a text event is about. Fields within the text are separated by NUL.
 enum class Topic : std::uint32_t {
   device,                    ///< GL_RENDERER, GL_VERSION
-  exec,                      ///< working folder, PATH or nothing, program
+  exec,                      ///< working folder, program
   exec_without_environment,  ///< the same, with an environment that will not load the recorder
   isolated_library,          ///< a library opened with RTLD_DEEPBIND or dlmopen
   missing_function,          ///< a linked function that no library defines

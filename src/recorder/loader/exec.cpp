@@ -20,31 +20,56 @@ namespace {
 using Strings = char* const*;
 enum class Search { as_given, in_path };
 
-bool is_32_bit(const char* path) {
+using Path = char[1024];
+
+/// The file that the C library's own search will find, or else `program` itself.
+const char* find_in_path(const char* program, Path& found) {
+  const char* folder = base_name(program) == program ? find_variable(environ, "PATH") : nullptr;
+  while (folder != nullptr) {
+    const std::size_t length = length_until(folder, ':');
+    if (length + length_until(program) + 2 <= sizeof found) {
+      char* end = found;
+      for (std::size_t i = 0; i < length; ++i) *end++ = folder[i];
+      if (length > 0) *end++ = '/';
+      for (const char* c = program; (*end++ = *c) != '\0';) ++c;
+      if (system_call(SYS_faccessat, AT_FDCWD, found, X_OK) == 0) return found;
+    }
+    folder = folder[length] == ':' ? folder + length + 1 : nullptr;
+  }
+  return program;
+}
+
+/// Whether the program's dynamic linker would print an error, or give up, on meeting the recorder.
+bool rejects_recorder(const char* path) {
   const long file = system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   if (file < 0) return false;
-  char start[EI_CLASS + 1] = {};
-  system_call(SYS_pread64, file, start, sizeof start, 0);
+  // The dynamic linker's name follows the program headers.
+  char start[1024] = {};
+  system_call(SYS_pread64, file, start, sizeof start - 1, 0);
   system_call(SYS_close, file);
-  return after_prefix(start, ELFMAG) != nullptr && start[EI_CLASS] == ELFCLASS32;
+  if (after_prefix(start, ELFMAG) == nullptr) return false;
+  for (const char& c : start) {
+    if (after_prefix(&c, "/ld-musl") != nullptr) return true;
+  }
+  return start[EI_CLASS] == ELFCLASS32;
 }
 
-void announce(const char* program, Search search, bool will_record) {
-  char folder[1024] = "";
+void announce(const char* program, bool will_record) {
+  Path folder = "";
   if (program[0] != '/') system_call(SYS_getcwd, folder, sizeof folder);
-  const char* path = search == Search::in_path ? find_variable(environ, "PATH") : nullptr;
-  store_text(will_record ? wire::Topic::exec : wire::Topic::exec_without_environment, {folder, path, program});
+  store_text(will_record ? wire::Topic::exec : wire::Topic::exec_without_environment, {folder, program});
 }
 
-/// Announces `program` and calls `start` with its environment. A 32-bit program gets one without the recorder, since
-/// its dynamic linker would print an error.
+/// Announces `program` and calls `start` with its environment, less the recorder if the program would reject that.
 template <class Start>
 int start_program(const char* program, Search search, Strings environment, Start start) {
   if (program == nullptr) return start(environment);
+  Path found;
+  const char* path = search == Search::in_path ? find_in_path(program, found) : program;
   const char* preload = find_variable(environment, "LD_PRELOAD");
   const char* ours = preload != nullptr ? find_text(preload, wire::recorder_file_name) : nullptr;
-  announce(program, search, ours != nullptr && find_variable(environment, wire::channel_variable) != nullptr);
-  if (ours == nullptr || !is_32_bit(program)) return start(environment);
+  announce(path, ours != nullptr && find_variable(environment, wire::channel_variable) != nullptr);
+  if (ours == nullptr || !rejects_recorder(path)) return start(environment);
 
   const char* entry = preload - (sizeof "LD_PRELOAD=" - 1);
   const char* after = ours + sizeof wire::recorder_file_name - 1;
