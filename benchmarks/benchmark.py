@@ -1,0 +1,162 @@
+"""Measures frametap beside the floor, apitrace and uftrace, and prints the tables of docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+BUILD = Path(__file__).resolve().parents[1] / "build"
+FRAMETAP = str(BUILD / "bin/frametap")
+CALL_LOOP = str(BUILD / "benchmarks/call_loop")
+CAPTURE = "capture.ftap"
+CALLS = 20_000_000
+# The peers are too slow for more, and their cost a call does not depend on the count.
+PEER_CALLS = 1_000_000
+# A preload changes when malloc gives memory back, which alone can make Mesa faster.
+STEADY_MALLOC = {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_": "33554432"}
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    command: tuple[str, ...]
+    calls: int = CALLS
+    output: str = ""
+
+
+BARE = Tool("none", ())
+FLOOR = Tool("floor", ("env", f"LD_PRELOAD={BUILD}/benchmarks/libfloor.so"))
+OURS = Tool("frametap", (FRAMETAP, "profile", "-o", CAPTURE), output=CAPTURE)
+TOOLS = (
+    BARE,
+    FLOOR,
+    OURS,
+    Tool("uftrace", ("uftrace", "record", "--force", "-d", "uftrace.data"), PEER_CALLS, "uftrace.data"),
+    Tool("apitrace", ("apitrace", "trace", "-a", "egl", "-o", "api.trace"), PEER_CALLS, "api.trace"),
+)
+
+
+@dataclass(frozen=True)
+class Sample:
+    ns_per_call: float
+    app_mb: float
+    bytes_per_call: float
+
+
+def run(*command: str) -> str:
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise SystemExit(f"{' '.join(command)} failed:\n{result.stderr}")
+    return result.stdout
+
+
+def seconds_for(*command: str) -> float:
+    start = time.perf_counter()
+    run(*command)
+    return time.perf_counter() - start
+
+
+def size_of(path: Path) -> int:
+    return sum(file.stat().st_size for file in path.iterdir()) if path.is_dir() else path.stat().st_size
+
+
+def check_nothing_lost(calls: int) -> None:
+    rows = json.loads(run(FRAMETAP, "stats", "-r", "opengl_api_sum", "-f", "json", "--match", "^gl", CAPTURE))
+    recorded = sum(row["Num Calls"] for row in rows)
+    if recorded != calls:
+        raise SystemExit(f"frametap recorded {recorded} of {calls} calls")
+
+
+def sample(tool: Tool, load: str) -> Sample:
+    result = json.loads(run(*tool.command, CALL_LOOP, load, str(tool.calls)))
+    size = 0
+    if tool is OURS:
+        check_nothing_lost(tool.calls)
+    if tool.output:
+        output = Path(tool.output)
+        size = size_of(output)
+        shutil.rmtree(output) if output.is_dir() else output.unlink()
+    return Sample(result["ns_per_call"], result["peak_kb"] / 1024, size / tool.calls)
+
+
+def print_table(title: str, rows: list[list[str]]) -> None:
+    print(f"\n{title}\n")
+    for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]]:
+        print("| " + " | ".join(row) + " |", flush=True)
+
+
+def compare_tools(load: str, rounds: int) -> None:
+    samples: dict[Tool, list[Sample]] = {tool: [] for tool in TOOLS}
+    for number in range(rounds):
+        print(f"{load}: round {number + 1} of {rounds}", file=sys.stderr)
+        for tool in random.sample(TOOLS, len(TOOLS)):
+            samples[tool].append(sample(tool, load))
+
+    def added(tool: Tool) -> list[float]:
+        return [with_tool.ns_per_call - bare.ns_per_call for with_tool, bare in zip(samples[tool], samples[BARE])]
+
+    rows = [["Tool", "ns added to a call", "Times the floor (range)", "MB added to the app", "Bytes a call"]]
+    for tool in TOOLS[1:]:
+        ratios = [own / floor for own, floor in zip(added(tool), added(FLOOR))]
+        memory = median(s.app_mb for s in samples[tool]) - median(s.app_mb for s in samples[BARE])
+        rows.append(
+            [
+                tool.name,
+                f"{median(added(tool)):.1f}",
+                f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
+                f"{memory:.1f}",
+                f"{median(s.bytes_per_call for s in samples[tool]):.2f}" if tool.output else "",
+            ]
+        )
+    print_table(f"Load `{load}`: {median(s.ns_per_call for s in samples[BARE]):.1f} ns a call with no tool.", rows)
+
+
+def measure_length(calls: int, rounds: int) -> list[str]:
+    # The shell outlives the loop, and reads the peak of its parent, the collector, before that prints its summary.
+    script = '"$@" >/dev/null; grep VmHWM /proc/$PPID/status'
+    peak = run(FRAMETAP, "profile", "-f", "-o", CAPTURE, "sh", "-c", script, "sh", CALL_LOOP, "mesa", str(calls))
+    check_nothing_lost(calls)
+    one_core = str(min(os.sched_getaffinity(0)))
+    stats = ("taskset", "-c", one_core, "time", "-o", "peak", "-f", "%M", FRAMETAP, "stats", CAPTURE)
+    seconds = median(seconds_for(*stats) for _ in range(rounds))
+    return [
+        f"{calls:,}",
+        f"{int(peak.split()[1]) / 1024:.1f}",
+        f"{size_of(Path(CAPTURE)) / calls:.2f}",
+        f"{calls / seconds / 1e6:.0f}",
+        f"{int(Path('peak').read_text()) / 1024:.1f}",
+    ]
+
+
+def measure_start(rounds: int) -> None:
+    pairs = [(seconds_for("true"), seconds_for(FRAMETAP, "profile", "true")) for _ in range(5 * rounds)]
+    bare, profiled = (1000 * median(times) for times in zip(*pairs))
+    print(f"\n`frametap profile true` takes {profiled:.1f} ms, and `true` alone {bare:.1f} ms.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=15)
+    rounds = parser.parse_args().rounds
+    os.environ.update(STEADY_MALLOC)
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for load in ("mesa", "empty"):
+            compare_tools(load, rounds)
+        headings = ["Calls", "Collector (MB)", "Bytes a call", "`stats` (million calls a second)", "`stats` (MB)"]
+        print_table("By length of run.", [headings, *(measure_length(calls, rounds) for calls in (CALLS, 10 * CALLS))])
+        measure_start(rounds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+// Makes cheap GL calls as fast as it can, and prints the time a call and its own peak memory as JSON.
+//
+//   call_loop mesa|empty CALLS
+//
+// With "mesa" there is a context, and the calls set state in the driver. With "empty" there is none, so they return at
+// once from the dispatch library: the hardest case for a profiler.
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+#include <GLES2/gl2.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <string>
+
+namespace {
+
+constexpr long calls_a_frame = 10'000;
+
+struct Target {
+  EGLDisplay display = EGL_NO_DISPLAY;
+  EGLSurface surface = EGL_NO_SURFACE;
+};
+
+Target make_context() {
+  EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, nullptr, nullptr);
+  eglInitialize(display, nullptr, nullptr);
+  const EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_ES2_BIT, EGL_NONE};
+  const EGLint size[] = {EGL_WIDTH, 16, EGL_HEIGHT, 16, EGL_NONE};
+  const EGLint version[] = {EGL_CONTEXT_CLIENT_VERSION, 2, EGL_NONE};
+  EGLConfig config = nullptr;
+  EGLint count = 0;
+  eglChooseConfig(display, wanted, &config, 1, &count);
+  EGLSurface surface = eglCreatePbufferSurface(display, config, size);
+  if (eglMakeCurrent(display, surface, surface, eglCreateContext(display, config, nullptr, version)) == EGL_FALSE) {
+    std::fputs("call_loop: no surfaceless EGL context\n", stderr);
+    std::exit(1);
+  }
+  return {display, surface};
+}
+
+long peak_kilobytes() {
+  std::ifstream status("/proc/self/status");
+  long value = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> value;
+  }
+  return value;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc != 3) return 2;
+  const Target target = std::string(argv[1]) == "mesa" ? make_context() : Target{};
+  const long frames = std::strtol(argv[2], nullptr, 10) / calls_a_frame;
+
+  const auto start = std::chrono::steady_clock::now();
+  for (long frame = 0; frame < frames; ++frame) {
+    for (long call = 0; call < calls_a_frame; call += 4) {
+      glBlendColor(0.1F, 0.2F, 0.3F, 1.0F);
+      glBindBuffer(GL_ARRAY_BUFFER, 0);
+      glEnable(GL_BLEND);
+      glDisable(GL_BLEND);
+    }
+    if (target.surface != EGL_NO_SURFACE) eglSwapBuffers(target.display, target.surface);
+  }
+  const std::chrono::duration<double, std::nano> elapsed = std::chrono::steady_clock::now() - start;
+  std::printf("{\"ns_per_call\": %.3f, \"peak_kb\": %ld}\n",
+              elapsed.count() / static_cast<double>(frames * calls_a_frame), peak_kilobytes());
+}
