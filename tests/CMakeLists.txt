@@ -1,0 +1,9 @@
+add_subdirectory(apps)
+
+find_package(GTest REQUIRED)
+find_library(FRAMETAP_RAPIDCHECK rapidcheck REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${sources})
+target_link_libraries(unit_tests PRIVATE frametap_jobs GTest::gtest_main ${FRAMETAP_RAPIDCHECK})
+target_compile_options(unit_tests PRIVATE -O1)
+frametap_sanitize(unit_tests)

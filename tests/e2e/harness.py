@@ -1,0 +1,119 @@
+"""Runs frametap and the test programs, and reads what they print."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("FRAMETAP_BUILD", ROOT / "build")).resolve()
+FRAMETAP = BUILD / "bin/frametap"
+RECORDER = BUILD / "lib/frametap/libframetap-recorder.so"
+APPS = BUILD / "tests/apps"
+CAPTURE = "run.ftap"
+PATIENCE = 90
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+
+
+def app(line):
+    """The command for a line such as "play draw 100"."""
+    name, *arguments = shlex.split(line)
+    return [APPS / name, *arguments]
+
+
+def start(command, env=None, **options):
+    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    return subprocess.Popen(
+        [str(word) for word in command],
+        env={**os.environ, **(env or {})},
+        encoding="utf-8",
+        errors="surrogateescape",
+        start_new_session=True,
+        **options,
+    )
+
+
+def finish(process):
+    try:
+        out, err = process.communicate(timeout=PATIENCE)
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)
+        raise
+    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+
+def run(command, **options):
+    return finish(start(command, **options))
+
+
+def frametap(*arguments, **options):
+    return run([FRAMETAP, *arguments], **options)
+
+
+def profile_command(command, *flags):
+    return [FRAMETAP, "profile", "-f", "-o", CAPTURE, *flags, *command]
+
+
+def profile(command, *flags, status=0, **options):
+    result = run(profile_command(command, *flags), **options)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def profile_transparently(command, *flags, **options):
+    """Checks that the app prints and returns the same, bare and profiled. Returns the lines that it printed."""
+    bare = run(command, **options)
+    status = bare.returncode if bare.returncode >= 0 else 128 - bare.returncode
+    profiled = profile(command, *flags, status=status, **options)
+    assert profiled.stdout == bare.stdout
+    assert profiled.stderr.partition("\n ** Run Summary")[0] == bare.stderr
+    return bare.stdout.splitlines()
+
+
+def report(name, *flags, path=CAPTURE):
+    result = frametap("stats", "-r", name, "-f", "json", *flags, path)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def summary(*flags, path=CAPTURE):
+    return {row["Name"]: row["Value"] for row in report("summary", *flags, path=path)}
+
+
+def counts(*flags, name="opengl_api_sum", path=CAPTURE):
+    return {row["Name"]: row["Num Calls"] for row in report(name, *flags, path=path)}
+
+
+def waits(*flags):
+    return {(row["API Call"], row["OS Call"]): row["Num Calls"] for row in report("api_wait_sum", *flags)}
+
+
+def why_empty(name, *flags, path=CAPTURE):
+    result = frametap("stats", "-r", name, *flags, path)
+    assert (result.returncode, result.stdout) == (0, "")
+    return result.stderr
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+def system_library(name):
+    """The path of a file in the distribution's folder for this machine's libraries."""
+    return next(Path("/usr/lib").glob(f"{os.uname().machine}-linux-gnu/{name}"))

@@ -1,0 +1,164 @@
+"""Child processes, and programs that the recorder cannot enter."""
+
+import os
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness import (
+    APPS,
+    BUILD,
+    app,
+    counts,
+    needs_root,
+    profile,
+    profile_transparently,
+    report,
+    run,
+    summary,
+    why_empty,
+)
+
+NOBODY = 65534
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+
+
+def calls_by_process():
+    calls = Counter((row["Name"], row["Pid"]) for row in report("opengl_api_trace"))
+    return sorted((name, count) for (name, _), count in calls.items()), len({pid for _, pid in calls})
+
+
+@pytest.mark.parametrize("how", ["fork", "raw-fork", "vfork", "execl", "execle", "execlp", "posix_spawn"])
+def test_a_child_has_its_own_track(how):
+    assert profile_transparently(app(f"processes {how}")) == ["0"]
+    assert calls_by_process() == ([("glClear", 7), ("glFlush", 20)], 2)
+    assert "usleep" not in counts(name="osrt_sum")
+
+
+def test_exec_keeps_the_calls_before_and_after():
+    profile(app("processes exec"))
+    assert calls_by_process() == ([("glClear", 7), ("glFlush", 20)], 1)
+
+
+def test_each_child_of_a_shell_script_is_a_stream_of_its_own():
+    Path("script").write_text(f"{APPS}/play repeat 3 swap 1 &\n{APPS}/play repeat 5 swap 1\nwait\n")
+    Path("script").chmod(0o755)
+    profile(["./script"])
+    assert sorted(Counter(row["Stream"] for row in report("frame_trace")).values()) == [3, 5]
+    assert summary()["Frames"] == 5
+
+
+def test_hundreds_of_children_lose_nothing():
+    profile(["sh", "-c", f"for i in $(seq 300); do {APPS}/play flushes 10; done"])
+    assert counts() == {"glFlush": 3000}
+
+
+def test_recording_goes_on_after_the_app_closes_every_descriptor():
+    profile_transparently(app("processes close-everything"))
+    assert counts() == {"glFlush": 100_020, "glClear": 7}
+    assert Path("reused").read_bytes() == b""
+
+
+def test_the_app_finds_its_descriptors_signals_and_limits_as_they_were():
+    look = "ls /proc/self/fd; grep -E '^(Sig(Blk|Ign|Cgt)|Threads|Umask)' /proc/self/status; cat /proc/self/limits"
+    assert len(profile_transparently(["sh", "-c", look])) > 10
+
+
+def test_closed_standard_descriptors_stay_closed_and_the_capture_whole():
+    script = f'exec {BUILD}/bin/frametap profile -o run sh -c "test ! -e /proc/self/fd/2 && {APPS}/play flush" >&- 2>&-'
+    assert run(["sh", "-c", script]).returncode == 0
+    assert (counts(), summary()["Lost events"]) == ({"glFlush": 1}, 0)
+
+
+@needs_root
+def test_a_child_in_another_network_namespace_is_recorded():
+    profile_transparently(app("processes new-network"))
+    assert counts() == {"glFlush": 20, "glClear": 7}
+
+
+@needs_root
+def test_a_child_in_another_pid_namespace_is_recorded():
+    profile(["unshare", "--pid", "--fork", "--mount-proc", *app("play repeat 20 [ flushes 1000 sleep 5000 ]")])
+    assert counts() == {"glFlush": 20_000}
+
+
+@needs_root
+def test_locking_all_memory_does_not_fault_in_the_shared_memory():
+    bare = int(run(app("processes lock-memory")).stdout)
+    assert int(profile(app("processes lock-memory")).stdout) - bare < 32 * 1024
+
+
+def install(folder):
+    """Copies frametap and a test program to a place of the test's choosing."""
+    shutil.copytree(BUILD / "bin", folder / "bin")
+    shutil.copytree(BUILD / "lib", folder / "lib")
+    for name in ("play", "libdriver_first.so"):
+        shutil.copy(APPS / name, folder)
+    return folder / "bin/frametap", ["env", f"LD_LIBRARY_PATH={folder}"]
+
+
+@needs_root
+def test_an_ordinary_user_can_profile_from_a_path_with_spaces(open_folder):
+    folder = open_folder / "mes outils é"
+    frametap, with_driver = install(folder)
+    capture = open_folder / "ma capture.ftap"
+    result = run([*AS_NOBODY, *with_driver, frametap, "profile", "-o", capture, folder / "play", "flushes", "9"])
+    assert result.returncode == 0, result.stderr
+    assert counts(path=capture) == {"glFlush": 9}
+
+
+@needs_root
+def test_a_child_that_drops_root_is_recorded(open_folder):
+    frametap, with_driver = install(open_folder)
+    run([*with_driver, frametap, "profile", "-o", "run", *AS_NOBODY, open_folder / "play", "flushes", "9"])
+    assert counts() == {"glFlush": 9}
+
+
+THROUGH = pytest.mark.parametrize(
+    "wrapper",
+    [[], ["sh", "-c", '"$0"; exit $?'], ["sh", "-c", 'PATH=${0%/*}:$PATH exec env "${0##*/}"']],
+    ids=["direct", "through a shell", "through the PATH"],
+)
+
+
+@THROUGH
+def test_a_static_program_runs_and_the_report_says_why_it_is_empty(wrapper):
+    assert profile_transparently(wrapper + app("greeter_static")) == ["hello"]
+    assert "greeter_static is statically linked" in why_empty("opengl_api_sum")
+    assert wrapper or summary()["Frames"] is None
+
+
+@THROUGH
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs x86-64")
+def test_a_32_bit_program_runs_and_the_report_says_why_it_is_empty(wrapper):
+    Path("old.s").write_text(".globl _start\n_start: mov $1, %eax\n mov $5, %ebx\n int $0x80\n")
+    run(["gcc", "-m32", "-nostdlib", "-pie", "-Wl,--dynamic-linker=/lib/ld-linux.so.2", "old.s", "-o", "old"])
+    assert run(["./old"]).returncode == 5
+    profile_transparently([*wrapper, "./old"])
+    assert "old is a 32-bit program" in why_empty("opengl_api_sum")
+
+
+@THROUGH
+def test_a_program_for_another_c_library_is_started_without_the_recorder(wrapper):
+    Path("hello.c").write_text('#include <stdio.h>\nint main() { puts("hello"); }\n')
+    run(["musl-gcc", "hello.c", "-o", "hello"])
+    assert profile_transparently([*wrapper, "./hello"]) == ["hello"]
+    assert "hello is built for another processor or C library" in why_empty("opengl_api_sum")
+
+
+@THROUGH
+@needs_root
+def test_a_setuid_program_runs_and_the_report_says_why_it_is_empty(wrapper):
+    shutil.copy("/usr/bin/id", "id")
+    os.chown("id", NOBODY, NOBODY)
+    os.chmod("id", 0o4755)
+    assert f"euid={NOBODY}" in profile_transparently([*wrapper, "./id"])[0]
+    assert "id is setuid" in why_empty("opengl_api_sum")
+
+
+@pytest.mark.parametrize("clearing", [["-i"], ["-u", "LD_PRELOAD"], ["-u", "FRAMETAP_CHANNEL"]])
+def test_a_cleared_environment_is_named_as_the_cause(clearing):
+    assert profile_transparently(["env", *clearing, *app("play flushes 3 flush-count")]) == ["3"]
+    assert "play was started with an environment that lacks" in why_empty("opengl_api_sum")
