@@ -81,7 +81,9 @@ def test_an_app_that_waits_for_frametap_goes_on_when_frametap_is_killed():
 
 def on_small_disk(prepare):
     """Profiles onto a 64 KB file system, and copies the capture out."""
-    script = f'mkdir disk && mount -t tmpfs -o size=64k tmpfs disk && {prepare}; "$@"; s=$?; cp disk/run.ftap .; exit $s'
+    script = (
+        f'mkdir disk && mount -t tmpfs -o size=64k tmpfs disk && {prepare}; "$@"; s=$?; cp disk/run.ftap .; exit $s'
+    )
     profiling = [FRAMETAP, "profile", "-o", "disk/run", *app("play flushes 5000000 flush-count exit 3")]
     return run(["unshare", "-Urm", "sh", "-c", script, "sh", *profiling])
 

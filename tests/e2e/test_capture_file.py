@@ -45,7 +45,9 @@ def data():
 
 
 def calls_before(data, offset):
-    return sum(500 for at, kind, payload in ftap.blocks(data) if kind == ftap.SPANS and at + 16 + len(payload) <= offset)
+    return sum(
+        500 for at, kind, payload in ftap.blocks(data) if kind == ftap.SPANS and at + 16 + len(payload) <= offset
+    )
 
 
 def opened(content):

@@ -82,12 +82,20 @@ def test_godot(x11):
         "extends ColorRect\nfunc _process(_delta):\n\trect_position.x += 1\n"
         "\tif rect_position.x >= 100:\n\t\tget_tree().quit()\n"
     )
-    profile(["godot3", "--path", ".", "--audio-driver", "Dummy", "--resolution", "320x240", "--fixed-fps", "60"], env=x11)
+    profile(
+        ["godot3", "--path", ".", "--audio-driver", "Dummy", "--resolution", "320x240", "--fixed-fps", "60"], env=x11
+    )
     check_sensible("glXSwapBuffers", 100, 102)
 
 
 def test_gtk4(x11):
-    env = {**x11, "GDK_BACKEND": "x11", "GSK_RENDERER": "gl", "GTK_A11Y": "none", "DBUS_SESSION_BUS_ADDRESS": "disabled:"}
+    env = {
+        **x11,
+        "GDK_BACKEND": "x11",
+        "GSK_RENDERER": "gl",
+        "GTK_A11Y": "none",
+        "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+    }
     profile(["gtk4-demo", "--run=gears"], "--num-frames", "30", env=env)
     check_sensible("glXSwapBuffers", 30, 60)
 

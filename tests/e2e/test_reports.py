@@ -48,7 +48,13 @@ class TestGame:
 
     def test_waits(self):
         assert report("api_wait_sum") == [
-            {"API Call": "eglSwapBuffers", "OS Call": "poll", "Total Time (ns)": 2.5 * MS, "Num Calls": 5, "Share (%)": 22.7}
+            {
+                "API Call": "eglSwapBuffers",
+                "OS Call": "poll",
+                "Total Time (ns)": 2.5 * MS,
+                "Num Calls": 5,
+                "Share (%)": 22.7,
+            }
         ]
 
     def test_call_trace_is_in_order_of_start_with_frames(self):
@@ -82,7 +88,14 @@ class TestGame:
         ]
 
     def test_summary(self):
-        expected = {"Command": "made-up", "Device": None, "Frames": 5, "FPS": 50, "1% low FPS": 33.3, "Bound": "unknown"}
+        expected = {
+            "Command": "made-up",
+            "Device": None,
+            "Frames": 5,
+            "FPS": 50,
+            "1% low FPS": 33.3,
+            "Bound": "unknown",
+        }
         expected.update({"OpenGL calls": 14, "OS calls": 6, "Processes": 2, "Threads": 3, "Overhead (%)": 0.25})
         assert expected.items() <= summary().items()
 
@@ -193,6 +206,15 @@ def test_an_app_with_no_graphics_is_told_so():
 def test_every_report_is_listed_and_described():
     listed = [line.split()[0] for line in frametap("stats", "--help-reports").stdout.splitlines() if " -- " in line]
     assert sorted(listed) == sorted(
-        "summary opengl_api_sum opengl_api_trace osrt_sum osrt_trace api_wait_sum frame_sum frame_trace".split()
+        [
+            "summary",
+            "opengl_api_sum",
+            "opengl_api_trace",
+            "osrt_sum",
+            "osrt_trace",
+            "api_wait_sum",
+            "frame_sum",
+            "frame_trace",
+        ]
     )
     assert "poll inside eglSwapBuffers" in frametap("stats", "--help-reports", "api_wait_sum").stdout

@@ -1,0 +1,31 @@
+"""The manual stays true to the program."""
+
+import re
+import shlex
+
+import pytest
+
+from harness import ROOT, frametap
+
+PAGES = {"profile": ROOT / "docs/profile.md", "stats": ROOT / "docs/reports.md"}
+
+
+def test_the_examples_run(x11):
+    examples = [
+        line
+        for page in PAGES.values()
+        for block in re.findall(r"```sh\n(.*?)```", page.read_text(), flags=re.S)
+        for line in block.splitlines()
+    ]
+    assert len(examples) >= 7
+    for line in examples:
+        result = frametap(*shlex.split(line)[1:], env=x11)
+        assert result.returncode == 0, (line, result.stderr)
+        assert "no OpenGL calls" not in result.stderr
+
+
+@pytest.mark.parametrize("command", PAGES)
+def test_every_flag_in_the_help_is_in_the_manual(command):
+    flags = set(re.findall(r"--[a-z-]+", frametap(command, "--help").stdout.partition("Examples")[0]))
+    assert len(flags) > 10
+    assert flags - set(re.findall(r"--[a-z-]+", PAGES[command].read_text())) == {"--help"}
