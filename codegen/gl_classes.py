@@ -35,6 +35,7 @@ HOOKS = [
     (EGL_PRESENT, "present_unless_false", 1),
     (r"glXSwapBuffersMscOML", "present_unless_negative", 1),
     (r"glXSwapBuffers", "present", 1),
+    (r"eglCreate\w*Surface\w*|glXCreate(Window|Pbuffer|GLXPbufferSGIX)", "create_surface", 0),
     (r"glXMakeCurrent", "make_current", 2),
     (r"eglMakeCurrent|glXMakeContextCurrent|glXMakeCurrentReadSGI", "make_current", 3),
 ]

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "analysis/durations.h"
-#include "analysis/frames.h"
+#include "analysis/frame_map.h"
 #include "analysis/selection.h"
 #include "analysis/waits.h"
 

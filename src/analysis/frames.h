@@ -1,7 +1,6 @@
-// Frame times, and which frame a call belongs to.
+// Frame times and their figures.
 //
-// Frame N is the work that ends with the Nth present: the calls that start after present N - 1 has returned and before
-// present N has. Its frame time runs between those two returns, so the first recorded frame has none.
+// Frame N ends with the Nth present. Its time runs from the return of the one before, so the first recorded has none.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +8,7 @@
 #include <vector>
 
 #include "analysis/moments.h"
-#include "model/spans.h"
+#include "model/capture.h"
 
 namespace frametap {
 
@@ -20,9 +19,6 @@ struct FrameRange {
 
   [[nodiscard]] std::size_t size() const { return last - first; }
 };
-
-/// The place of the frame that a call starting at `time` belongs to; presents.size() if it is after the last.
-std::size_t frame_at(const FrameStream& stream, Nanoseconds time);
 
 std::vector<Nanoseconds> frame_times(const FrameStream& stream, FrameRange range);
 std::vector<Nanoseconds> present_waits(const FrameStream& stream, FrameRange range);
@@ -43,29 +39,6 @@ class Distribution {
  private:
   std::vector<Nanoseconds> sorted_;
   Moments moments_;
-};
-
-/// For each thread, the streams that it presents, the one with most frames first. A thread that presents none works
-/// for the stream that has most frames in its process.
-ById<ThreadId, std::vector<StreamId>> streams_by_thread(const Capture& capture);
-
-/// Counts the graphics calls and the draws of each frame.
-class FrameCallFold {
- public:
-  struct Counts {
-    std::uint64_t calls = 0;
-    std::uint64_t draws = 0;
-  };
-
-  explicit FrameCallFold(const Capture& capture);
-
-  void add(const SpanBatch& batch);
-  [[nodiscard]] Counts of(StreamId stream, std::size_t frame) const { return counts_[stream][frame]; }
-
- private:
-  const Capture& capture_;
-  ById<ThreadId, std::vector<StreamId>> streams_;
-  ById<StreamId, std::vector<Counts>> counts_;
 };
 
 }  // namespace frametap

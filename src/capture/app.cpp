@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.h"
@@ -68,6 +69,11 @@ void App::reap() {
   for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
     if (ended == pid_) status_ = status;
   }
+}
+
+bool App::has_process(pid_t pid) const {
+  const std::vector<RunningProcess> running = processes();
+  return pid == pid_ || std::any_of(running.begin(), running.end(), [pid](const auto& p) { return p.pid == pid; });
 }
 
 void App::signal_first(int number) const {

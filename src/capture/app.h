@@ -45,6 +45,9 @@ class App {
 
   /// The app's processes that still run, orphans included.
   [[nodiscard]] std::vector<RunningProcess> processes() const { return descendants(strangers_); }
+  [[nodiscard]] bool has_process(pid_t pid) const;
+  /// Of the first process.
+  [[nodiscard]] bool ignores(int signal) const { return !status_ && ignores_signal(pid_, signal); }
   void signal_first(int number) const;
   void signal_all(int number) const;
 

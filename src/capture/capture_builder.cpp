@@ -56,6 +56,8 @@ void CaptureBuilder::add_present(Surface surface, const Track& track, Nanosecond
 
 void CaptureBuilder::write(Track& track) {
   if (track.pending.size() == 0) return;
+  // Presents first: wherever the file is cut, it then has the frames of all its calls.
+  write_presents();
   span_count_ += track.pending.size();
   if (!writer_.write_spans(track.pending)) lost_count_ += track.pending.size();
   track.pending.resize(0);

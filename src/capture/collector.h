@@ -1,15 +1,12 @@
-// Turns the records in the shared memory into a capture.
+// Drains the shared memory into a capture, and keeps the file up to date.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <string>
 
-#include "capture/capture_builder.h"
 #include "capture/chunk_reader.h"
-#include "capture/findings.h"
-#include "capture/tick_scale.h"
-#include "capture/window.h"
+#include "capture/translator.h"
 
 namespace frametap {
 
@@ -32,39 +29,21 @@ class Collector {
   void finish(const std::string& ending);
 
   [[nodiscard]] Nanoseconds now() const;
-  [[nodiscard]] const Window& window() const { return window_; }
-  [[nodiscard]] const CaptureBuilder& builder() const { return builder_; }
-  [[nodiscard]] int write_error() { return builder_.writer().error(); }
-  Findings& findings() { return findings_; }
+  [[nodiscard]] const Window& window() const { return target_.window; }
+  [[nodiscard]] const CaptureBuilder& builder() const { return target_.builder; }
+  [[nodiscard]] int write_error() { return target_.builder.writer().error(); }
+  Findings& findings() { return target_.findings; }
 
  private:
-  struct LiveThread {
-    CaptureBuilder::Track track;
-    std::uint64_t timed_calls = 0;  ///< In the window, stored or not.
-    std::uint64_t short_calls_seen = 0;
-    Nanoseconds stalled{};
-  };
-  struct Interval {
-    Nanoseconds start;
-    Nanoseconds end;
-  };
-
-  void show_presents_to_window(const std::vector<RecordRun>& runs);
-  bool take(const RecordRun& run);
-  void take_any(const Event& event, LiveThread& thread);
-  std::size_t take_plain_calls(std::span<const wire::Record> records, LiveThread& thread);
-  Interval interval_of(wire::Ticks start, wire::Ticks duration);
-  void settle(std::uint32_t slot, LiveThread& thread);
+  void settle(std::uint32_t slot, RecordedThread& thread);
   void flush();
 
   wire::Header& header_;
-  Setup setup_;
+  wire::Settings settings_;
+  double call_cost_ns_;
   ChunkReader chunks_;
-  CaptureBuilder builder_;
-  Window window_;
-  Findings findings_;
-  std::map<std::uint32_t, LiveThread> threads_;  ///< By slot.
-  wire::Ticks horizon_ = 0;                      ///< No call in the snapshot can have ended later.
+  Translator::Target target_;
+  std::map<std::uint32_t, RecordedThread> threads_;  ///< By slot.
   Nanoseconds last_flush_{};
   Nanoseconds overhead_{};
   std::uint64_t lost_by_recorders_ = 0;

@@ -41,6 +41,18 @@ Wording wording_of(Finding finding) {
       return {"Cleared environment", gap,
               "{subjects} was started with an environment that lacks frametap's LD_PRELOAD or FRAMETAP_CHANNEL, so it "
               "was not recorded. Pass both on, or profile it directly."};
+    case Finding::out_of_reach:
+      return {"Out of reach", gap,
+              "{subjects} was started in namespaces from which it cannot reach frametap, so it was not recorded. "
+              "Run frametap inside them, or let them share the network."};
+    case Finding::sandboxed:
+      return {
+          "Seccomp filter", gap,
+          "{subjects} restricted its own system calls, which could have got it killed for the recorder's, so it was "
+          "not recorded from then on. Turn its sandbox off, or take the risk with -e FRAMETAP_SECCOMP=record."};
+    case Finding::left_running:
+      return {"Left running", gap,
+              "{subjects} was still running when recording ended. With --wait all, frametap waits for it."};
     case Finding::isolated_library:
       return {
           "Isolated library", gap,
@@ -68,7 +80,8 @@ Wording wording_of(Finding finding) {
     case Finding::window_not_reached:
       return {"Window not reached", gap, "the app ended before recording began. Lower --delay or --skip-frames."};
     case Finding::frames_not_reached:
-      return {"Fewer frames than asked", note, "Recording ended before the {subjects} that --num-frames asked for."};
+      return {"Fewer frames than asked", note,
+              "Recording ended before any one surface had the frames that --num-frames asked for."};
     case Finding::collector_behind:
       return {"Waits for frametap", note,
               "The app had to wait for frametap to store its calls ({count} in all); Overhead includes the waits. "

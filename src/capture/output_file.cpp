@@ -1,5 +1,6 @@
 #include "capture/output_file.h"
 
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -48,19 +49,23 @@ std::vector<std::string> expand(const std::string& pattern, pid_t app) {
 }  // namespace
 
 OutputFile::OutputFile(const std::string& pattern, bool overwrite, pid_t app) {
-  if (pattern == "none") return;
+  if (pattern == "none" || pattern == "/dev/null") return;
   const std::vector<std::string> parts = expand(pattern, app);
   for (std::uint64_t number = 1;; ++number) {
     path_ = join(parts, std::to_string(number));
     if (std::optional<Descriptor> created = create_new_file(path_)) {
       file_ = std::move(*created);
       is_new_ = true;
+      flock(file_.get(), LOCK_EX | LOCK_NB);
       return;
     }
     if (parts.size() == 1) break;
   }
   if (!overwrite) fail("{} exists. Add --force-overwrite to replace it, or choose another --output.", path_);
   file_ = open_to_overwrite(path_);
+  if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    fail("another frametap is still writing {}. Choose another --output.", path_);
+  }
 }
 
 OutputFile::~OutputFile() {

@@ -1,11 +1,14 @@
 #include "capture/recording.h"
 
+#include <sys/wait.h>
+
 #include <cstdlib>
 
 #include "base/message.h"
 #include "capture/app.h"
 #include "capture/collector.h"
 #include "capture/handover.h"
+#include "capture/inheritance.h"
 #include "capture/output_file.h"
 #include "capture/supervisor.h"
 #include "system/machine.h"
@@ -92,7 +95,10 @@ void run_to_end(const RecordingOptions& options, const Signals& signals, Handove
       say("the capture is complete. The app runs on unrecorded, and frametap waits for it.");
     }
   }
-  if (is_collecting) collector.finish(supervisor.ending());
+  if (!is_collecting) return;
+  for (const RunningProcess& process : supervisor.left_running())
+    collector.findings().add(Finding::left_running, process.name);
+  collector.finish(supervisor.ending());
 }
 
 }  // namespace
@@ -121,15 +127,18 @@ RecordingResult record(const RecordingOptions& options) {
 
   App app(program, options.command, environment, signals);
   OutputFile output(options.output, options.overwrite, app.pid());
+  const TerminalModes terminal;
   const TickScale scale(sample_clocks(clock), tick_length);
   app.start();
+  let_go_of_inherited_descriptors();
 
   Collector collector(memory.header(), output.use(), {std::move(run), settings, options.window, scale, call_cost});
   collector.findings().add_obstacle(linkage, options.command.front());
   Supervisor supervisor(app, signals, options.wait_for_all);
   run_to_end(options, signals, handover, collector, supervisor);
-  return {supervisor.exit_status(), output.path(), collector.builder().span_count(),
-          collector.builder().present_count(), collector.write_error()};
+  if (WIFSIGNALED(*app.status())) terminal.restore();
+  return {supervisor.exit_status(),         supervisor.ended_by_ctrl_c(),        output.path(),
+          collector.builder().span_count(), collector.builder().present_count(), collector.write_error()};
 }
 
 }  // namespace frametap

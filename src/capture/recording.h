@@ -28,6 +28,7 @@ struct RecordingOptions {
 
 struct RecordingResult {
   int exit_status = 0;
+  bool ended_by_ctrl_c = false;
   std::string path;  ///< Empty if no file was asked for.
   std::uint64_t calls = 0;
   std::uint64_t frames = 0;

@@ -14,9 +14,11 @@ Signals::Signals() {
 
   sigset_t taken;
   sigemptyset(&taken);
-  for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ}) {
+  for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF,
+                           SIGIO, SIGPWR, SIGXCPU, SIGPIPE, SIGXFSZ}) {
     sigaddset(&taken, number);
   }
+  for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) sigaddset(&taken, number);
   // Under nohup, a hangup is nobody's business.
   struct sigaction on_hangup {};
   sigaction(SIGHUP, nullptr, &on_hangup);
@@ -37,7 +39,8 @@ std::optional<Signals::Received> Signals::next() {
   while (read(events_.get(), &info, sizeof info) == sizeof info) {
     const auto number = static_cast<int>(info.ssi_signo);
     // These two come from frametap's own writes, which report the error themselves.
-    if (number != SIGPIPE && number != SIGXFSZ) return Received{number, info.ssi_code == SI_KERNEL && number != SIGHUP};
+    if (number != SIGPIPE && number != SIGXFSZ)
+      return Received{number, info.ssi_code == SI_KERNEL && number != SIGHUP, static_cast<pid_t>(info.ssi_pid)};
   }
   return std::nullopt;
 }

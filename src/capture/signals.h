@@ -13,6 +13,7 @@ class Signals {
   struct Received {
     int number;
     bool from_terminal;  ///< The whole foreground process group got it, so the app has it too.
+    pid_t sender;
   };
 
   Signals();

@@ -29,25 +29,31 @@ void Supervisor::end_app(int signal, Nanoseconds now) {
 }
 
 void Supervisor::pass_on(Signals::Received signal, Nanoseconds now) {
-  if (signal.number == SIGUSR1 || signal.number == SIGUSR2) return app_.signal_first(signal.number);
+  // An app may signal its whole process group, or its parent.
+  if (!signal.from_terminal && app_.has_process(signal.sender)) return;
+  if (signal.number != SIGINT && signal.number != SIGTERM && signal.number != SIGHUP && signal.number != SIGQUIT) {
+    return app_.signal_first(signal.number);
+  }
   const Nanoseconds since_last = interrupted_at_ ? now - *interrupted_at_ : Nanoseconds::max();
   if (since_last < shortest_repeat) return;
-  if (signal.number == SIGINT && since_last < longest_repeat) {
+  // An app that handles Ctrl-C, as a debugger or an interpreter does, decides for itself.
+  if (signal.number == SIGINT && since_last < longest_repeat && app_.ignores(SIGINT)) {
     kill_at_ = now;
   } else if (!signal.from_terminal) {
     app_.signal_all(signal.number);
   }
   interrupted_at_ = now;
+  got_ctrl_c_ = signal.number == SIGINT && signal.from_terminal;
 }
 
 void Supervisor::check_leftovers(Nanoseconds now) {
   if (!first_ended_at_) first_ended_at_ = now;
-  const std::vector<RunningProcess> left =
-      waits_for_all_ || kill_at_ ? app_.processes() : std::vector<RunningProcess>();
+  const std::vector<RunningProcess> left = app_.processes();
   // After an interrupt, a daemon that did not get it or ignores it must not hold the capture up.
   const bool gives_up = interrupted_at_ && !kill_at_ && now - std::max(*interrupted_at_, *first_ended_at_) > 1s;
   const bool cannot_kill = kill_at_ && now - *kill_at_ > time_to_end;
-  is_over_ = left.empty() || gives_up || cannot_kill;
+  is_over_ = left.empty() || !(waits_for_all_ || kill_at_) || gives_up || cannot_kill;
+  if (is_over_) left_running_ = left;
   if (is_over_ || kill_at_ || now - *first_ended_at_ < patience || std::exchange(has_named_leftovers_, true)) return;
   say(
       fmt::format("the app has ended, but left {} running, such as {} ({}). Waiting for that too.\n"
@@ -70,8 +76,8 @@ void Supervisor::update(Nanoseconds now) {
   if (kill_at_ && now >= *kill_at_) app_.signal_all(SIGKILL);
   if (app_.status()) {
     check_leftovers(now);
-  } else if (interrupted_at_ && now - *interrupted_at_ > patience && !std::exchange(has_offered_kill_, true)) {
-    say("the app is still running. Ctrl-C twice in a row kills it, and keeps the capture.");
+  } else if (got_ctrl_c_ && app_.ignores(SIGINT) && !std::exchange(has_offered_kill_, true)) {
+    say("the app ignores Ctrl-C. Press it again to kill the app and keep the capture.");
   }
 }
 
@@ -79,6 +85,10 @@ int Supervisor::exit_status() const {
   const int status = *app_.status();
   if (ended_at_limit_) return 0;
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+bool Supervisor::ended_by_ctrl_c() const {
+  return got_ctrl_c_ && WIFSIGNALED(*app_.status()) && exit_status() == 128 + SIGINT;
 }
 
 std::string Supervisor::ending() const {

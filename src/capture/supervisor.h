@@ -24,9 +24,11 @@ class Supervisor {
 
   [[nodiscard]] bool is_over() const { return is_over_; }
 
-  /// Both are for a run that is over.
+  /// These are for a run that is over.
   [[nodiscard]] int exit_status() const;
+  [[nodiscard]] bool ended_by_ctrl_c() const;
   [[nodiscard]] std::string ending() const;
+  [[nodiscard]] const std::vector<RunningProcess>& left_running() const { return left_running_; }
 
  private:
   void pass_on(Signals::Received signal, Nanoseconds now);
@@ -41,6 +43,8 @@ class Supervisor {
   std::optional<Nanoseconds> interrupted_at_;
   std::optional<Nanoseconds> first_ended_at_;
   Nanoseconds next_check_{};
+  std::vector<RunningProcess> left_running_;
+  bool got_ctrl_c_ = false;
   bool has_offered_kill_ = false;
   bool has_named_leftovers_ = false;
 };

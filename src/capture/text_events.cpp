@@ -19,14 +19,14 @@ bool add_to_fact(RunInfo& run, const char* key, const std::string& value) {
   return true;
 }
 
-void check_started_program(const std::string& folder, const std::string& program, bool has_environment,
+void check_started_program(const std::string& folder, const std::string& program, wire::Topic topic,
                            Findings& findings) {
   const std::string path = std::filesystem::path(folder) / program;
   // Some programs search the PATH by trying to run each candidate.
   if (access(path.c_str(), X_OK) != 0) return;
-  if (!findings.add_obstacle(inspect_program(path), program) && !has_environment) {
-    findings.add(Finding::cleared_environment, program);
-  }
+  if (findings.add_obstacle(inspect_program(path), program)) return;
+  if (topic == wire::Topic::exec_without_environment) findings.add(Finding::cleared_environment, program);
+  if (topic == wire::Topic::exec_out_of_reach) findings.add(Finding::out_of_reach, program);
 }
 
 }  // namespace
@@ -40,8 +40,12 @@ bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Fi
       return add_to_fact(run, fact::driver, fields[1]) || new_device;
     }
     case wire::Topic::exec:
+    case wire::Topic::exec_out_of_reach:
     case wire::Topic::exec_without_environment:
-      check_started_program(fields[0], fields[1], topic == wire::Topic::exec, findings);
+      check_started_program(fields[0], fields[1], topic, findings);
+      break;
+    case wire::Topic::sandboxed:
+      findings.add(Finding::sandboxed, fields[0]);
       break;
     case wire::Topic::isolated_library:
       findings.add(Finding::isolated_library, fields[0]);

@@ -37,6 +37,7 @@ struct Flags::Parser {
   [[noreturn]] void refuse(const std::string& flag) const {
     std::vector<std::string> known;
     for (const CLI::Option* option : app.get_options()) {
+      if (option->get_group().empty()) continue;
       for (const std::string& name : option->get_lnames()) known.push_back(name);
     }
     std::string hint = suggestion(flag.substr(std::min(flag.size(), flag.find_first_not_of('-'))), known);
@@ -54,7 +55,7 @@ struct Flags::Parser {
     const std::string before_equals = word.substr(0, word.find('='));
     if (!is_long && word.size() > 2 && app.get_option_no_throw("-" + before_equals) != nullptr) refuse(before_equals);
     if (option == nullptr) refuse(before_equals);
-    if (option == app.get_help_ptr()) return name;
+    if (option == app.get_help_ptr()) return "--help";
 
     std::string value = word.substr(name.size());
     const auto optional = optional_values.find(option);

@@ -61,8 +61,12 @@ int run(std::vector<std::string> arguments) {
     }
     return command->failure_status;
   }
-  say(fmt::format("there is no command '{}'.{} `frametap --help` lists them.", arguments[0],
-                  suggestion(arguments[0], known)));
+  std::string hint = suggestion(arguments[0], known);
+  if (hint.empty() && !arguments[0].starts_with('-')) {
+    hint = fmt::format(" Did you mean `frametap {} {}`?", arguments[0].ends_with(".ftap") ? "stats" : "profile",
+                       shell_line(arguments));
+  }
+  say(fmt::format("there is no command '{}'.{} `frametap --help` lists them.", arguments[0], hint));
   return wrong_usage;
 }
 

@@ -144,6 +144,7 @@ int run(const std::vector<std::string>& arguments) {
   if (!command) return 0;
   if (command->empty()) fail("profile needs a program to run, as in `frametap profile glxgears`.");
   recording.command = *command;
+  options.flags_as_typed.assign(arguments.begin(), arguments.end() - static_cast<std::ptrdiff_t>(command->size()));
   if (!traced.empty()) apply_trace(traced, recording);
   if (!ignored.empty()) say(fmt::format("ignoring {}, which only nsys acts on.", join(ignored, ", ")));
   return run_profile(options);

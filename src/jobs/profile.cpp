@@ -17,7 +17,7 @@ namespace {
 constexpr std::uint64_t top_calls = 10;
 
 /// These clear the environment, and the system would not preload the recorder into them anyway.
-void refuse_sudo(const std::vector<std::string>& command) {
+void refuse_sudo(const std::vector<std::string>& command, std::vector<std::string> flags) {
   const std::string name = std::filesystem::path(command.front()).filename();
   if (name != "sudo" && name != "doas" && name != "pkexec") return;
   // sudo's own options stay with it. Some of them take a value.
@@ -28,10 +28,10 @@ void refuse_sudo(const std::vector<std::string>& command) {
     app += takes_value && app + 1 != command.end() ? 2 : 1;
   }
   std::error_code ignored;
-  const std::string own_path = std::filesystem::read_symlink("/proc/self/exe", ignored);
-  fail(
-      "the recorder cannot pass through {0}. Put {0} first; the capture will still belong to you:\n{1} {2} profile {3}",
-      name, shell_line({command.begin(), app}), shell_line({own_path}), shell_line({app, command.end()}));
+  flags.insert(flags.begin(), {std::filesystem::read_symlink("/proc/self/exe", ignored), "profile"});
+  flags.insert(flags.begin(), command.begin(), app);
+  flags.insert(flags.end(), app, command.end());
+  fail("the recorder cannot pass through {0}. Put {0} first:\n{1}", name, shell_line(flags));
 }
 
 /// The summary without the facts about this machine, which the user is sitting at.
@@ -61,28 +61,14 @@ void print_overview(const std::string& path) {
   }
 }
 
-}  // namespace
-
-int run_profile(const ProfileOptions& options) {
-  refuse_sudo(options.recording.command);
-  RecordingResult result;
-  try {
-    result = record(options.recording);
-  } catch (const LaunchError& error) {
-    say(error.what());
-    return error.exit_status;
-  }
-
-  // From here on nothing may replace the app's exit status, not even a closed or full standard error.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+void print_result(const RecordingResult& result, bool all_stats) {
   if (result.path.empty()) {
     say(fmt::format("saw {} and {}, and kept none of it (--output none).", counted(result.calls, "call"),
                     counted(result.frames, "frame")));
-    return result.exit_status;
+    return;
   }
   try {
-    if (options.all_stats) {
+    if (all_stats) {
       run_stats({.path = result.path, .console = stderr});
     } else {
       print_overview(result.path);
@@ -96,6 +82,26 @@ int run_profile(const ProfileOptions& options) {
   if (result.write_error != 0) {
     warn(fmt::format("{} holds only the start of the run: {}.", result.path, describe_errno(result.write_error)));
   }
+}
+
+}  // namespace
+
+int run_profile(const ProfileOptions& options) {
+  refuse_sudo(options.recording.command, options.flags_as_typed);
+  RecordingResult result;
+  try {
+    result = record(options.recording);
+  } catch (const LaunchError& error) {
+    say(error.what());
+    return error.exit_status;
+  }
+
+  // From here on nothing may replace the app's exit status, not even a closed or full standard error.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  print_result(result, options.all_stats);
+  // A shell leaves its loop or script only if the program died of the interrupt. It reports that as 130 too.
+  if (result.ended_by_ctrl_c && parent_is_shell()) std::raise(SIGINT);
   return result.exit_status;
 }
 

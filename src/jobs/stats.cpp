@@ -52,6 +52,7 @@ std::vector<Request> plan(const StatsOptions& options) {
   std::set<std::string> files;
   for (std::size_t n = 0; n < count; ++n) {
     Request request{reports[std::min(n, reports.size() - 1)], {}, nth_or_last(options.outputs, n, console)};
+    if (request.output == "/dev/stdout") request.output = console;
     std::string format = nth_or_last(options.formats, n, automatic);
     if (format == automatic || format.starts_with(".:"))
       format.replace(0, 1, request.output == console ? "column" : "csv");

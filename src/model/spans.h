@@ -10,7 +10,7 @@
 namespace frametap {
 
 /// Spans of one thread, in the order in which they were stored. That is the order of their ends, except around a
-/// signal handler's calls.
+/// callback or a signal handler.
 struct SpanBatch {
   ThreadId thread{};
   RawVector<NameId> names;

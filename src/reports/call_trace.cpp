@@ -6,12 +6,8 @@
 namespace frametap {
 namespace {
 
-Cell frame_number(const Capture& capture, const std::vector<StreamId>& streams, Nanoseconds start) {
-  if (streams.empty()) return {};
-  const FrameStream& stream = capture.streams[streams.front()];
-  const std::size_t frame = frame_at(stream, start);
-  if (frame == stream.presents.size()) return {};
-  return stream.first_frame + static_cast<std::int64_t>(frame);
+Cell frame_number(const Capture& capture, const std::optional<FrameRef>& frame) {
+  return frame ? Cell(capture.streams[frame->stream].first_frame + frame->place) : Cell();
 }
 
 template <Category Wanted>
@@ -31,14 +27,14 @@ Table call_trace(const Analysis& analysis) {
                   {"Tid", Quantity::id},
                   {"Thread Name", Quantity::text}},
       .next_row =
-          [&capture, timeline = std::move(timeline), streams = streams_by_thread(capture)](Row& row) mutable {
+          [&capture, timeline = std::move(timeline), frames = FrameMap(capture)](Row& row) mutable {
             const std::optional<Span> span = timeline.next();
             if (!span) return false;
             const Thread& thread = capture.threads[span->thread];
             row = {to_cell(span->start),
                    to_cell(span->duration),
                    capture.names[span->name].text,
-                   frame_number(capture, streams[span->thread], span->start),
+                   frame_number(capture, frames.at(span->thread, span->start).frame),
                    thread.pid,
                    thread.tid,
                    thread.name};

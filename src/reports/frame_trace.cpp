@@ -45,7 +45,7 @@ Table make(const Analysis& analysis) {
             return true;
           },
       .unit = in_milliseconds,
-      .notes = {"Start and Frame Time are n/a for a stream's first frame, which has no present before it.",
+      .notes = {"Start and Frame Time are n/a for a stream's first recorded frame: N presents give N - 1 frame times.",
                 "CPU Time, GPU Time and Displayed At are n/a: the capture has no thread states, GPU timings or display "
                 "times."},
   };
@@ -63,6 +63,6 @@ extern const Report frame_trace{
     make,
     why_no_frames,
     "A row for each frame. Frame N is the work that ends with the stream's Nth present.\n"
-    "Calls and Draws count the graphics calls that the stream's threads began during the frame."};
+    "Calls and Draws count the graphics calls since the thread's last present, on any stream."};
 
 }  // namespace frametap

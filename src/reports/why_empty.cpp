@@ -17,7 +17,10 @@ bool has_any(const Capture& capture, Category category) {
 }
 
 std::string filtered_out(const Analysis& analysis) {
-  return fmt::format("none passes the filter ({}). Widen it or leave it out.", analysis.filter.as_typed);
+  const bool meant_seconds = analysis.filter.end < std::chrono::microseconds(100);
+  return fmt::format(
+      "none passes the filter ({}). {}", analysis.filter.as_typed,
+      meant_seconds ? "A bare time is in nanoseconds; write seconds like 1s/2s." : "Widen it or leave it out.");
 }
 
 /// What the capture knows about parts of the app that it lacks, or else `otherwise`.
@@ -77,8 +80,9 @@ std::string why_no_waits(const Analysis& analysis) {
 
 std::string why_no_frames(const Analysis& analysis) {
   const Capture& capture = analysis.capture;
-  if (!capture.streams.empty() && !analysis.filter.as_typed.empty())
-    return sentence("frames", analysis, filtered_out(analysis));
+  const bool has_frames = std::any_of(capture.streams.begin(), capture.streams.end(),
+                                      [](const FrameStream& s) { return !s.presents.empty(); });
+  if (has_frames) return sentence("frames", analysis, filtered_out(analysis));
   const std::string never_swapped =
       "a frame ends with a successful eglSwapBuffers or glXSwapBuffers, and the app made none while it was recorded.";
   const bool drew = capture.is_whole && has_any(capture, Category::opengl);

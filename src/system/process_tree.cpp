@@ -58,4 +58,18 @@ std::vector<RunningProcess> descendants(const std::vector<RunningProcess>& left_
   return found;
 }
 
+bool ignores_signal(pid_t pid, int signal) {
+  const std::string status = read_small_file("/proc/" + std::to_string(pid) + "/status");
+  const std::size_t field = status.find("\nSigIgn:");
+  return field != std::string::npos && (std::strtoull(&status[field + 8], nullptr, 16) >> (signal - 1) & 1) != 0;
+}
+
+bool parent_is_shell() {
+  std::error_code error;
+  const std::string name =
+      std::filesystem::read_symlink("/proc/" + std::to_string(getppid()) + "/exe", error).filename();
+  const std::vector<std::string> shells = split("sh bash dash zsh ksh mksh fish csh tcsh busybox", ' ');
+  return std::find(shells.begin(), shells.end(), name) != shells.end();
+}
+
 }  // namespace frametap

@@ -1,4 +1,4 @@
-// The processes below this one.
+// The processes around this one.
 #pragma once
 
 #include <sys/types.h>
@@ -15,5 +15,10 @@ struct RunningProcess {
 
 /// All descendants that have not ended, except for the processes in `left_out` and what is below them.
 std::vector<RunningProcess> descendants(const std::vector<RunningProcess>& left_out = {});
+
+bool ignores_signal(pid_t pid, int signal);
+
+/// Whether this process was started by a shell.
+bool parent_is_shell();
 
 }  // namespace frametap

@@ -13,7 +13,15 @@ inline constexpr std::uint8_t present = 1, draw = 2, gpu_work = 4, flush_point =
 }
 
 /// What the recorder does after a call, besides timing it.
-enum class Hook : std::uint8_t { none, lookup, make_current, present, present_unless_false, present_unless_negative };
+enum class Hook : std::uint8_t {
+  none,
+  lookup,
+  make_current,
+  create_surface,
+  present,
+  present_unless_false,
+  present_unless_negative
+};
 
 struct Function {
   std::uint32_t name_offset;  ///< An offset, since a pointer would cost every process a relocation.

@@ -5,10 +5,12 @@
 //
 //   kind      head: first   head: name   head: value   followed by
 //   call      start         FunctionId   duration      nothing
-//   wide      start         FunctionId   0             {duration, FunctionId + 1 of the graphics call around it, or 0}
-//   present   start         FunctionId   0             {duration, surface}
+//   wide      start         FunctionId   inside        {duration, 0}
+//   present   start         FunctionId   inside        {duration, surface}
 //   stall     start         0            0             {duration, 0}
 //   text      time          Topic        length        the bytes, padded to whole records
+//
+// `inside` is the FunctionId plus 1 of the graphics call that seems to be in progress, or 0.
 #pragma once
 
 #include <cstddef>
@@ -26,6 +28,8 @@ enum class Topic : std::uint32_t {
   device,                    ///< GL_RENDERER, GL_VERSION
   exec,                      ///< working folder, program
   exec_without_environment,  ///< the same, with an environment that will not load the recorder
+  exec_out_of_reach,         ///< the same, from a process that can no longer reach the collector
+  sandboxed,                 ///< a program that is about to restrict its own system calls
   isolated_library,          ///< a library opened with RTLD_DEEPBIND or dlmopen
   missing_function,          ///< a linked function that no library defines
   unknown_function,          ///< a looked-up function that is not in the registries

@@ -65,6 +65,10 @@ std::int64_t glXSwapBuffersMscOML(std::intptr_t milliseconds, std::intptr_t surf
   return eglSwapBuffers(milliseconds, surface) != 0 ? 0 : -1;
 }
 
+std::intptr_t eglCreatePbufferSurface(std::intptr_t /*display*/, std::intptr_t /*config*/, const int* /*attributes*/) {
+  return 1;
+}
+
 unsigned eglMakeCurrent(std::intptr_t /*display*/, std::intptr_t /*draw*/, std::intptr_t /*read*/,
                         std::intptr_t /*context*/) {
   return 1;

@@ -27,6 +27,8 @@ void glXSwapBuffers(std::intptr_t milliseconds, std::intptr_t surface);
 std::int64_t glXSwapBuffersMscOML(std::intptr_t milliseconds, std::intptr_t surface, std::int64_t target,
                                   std::int64_t divisor, std::int64_t remainder);
 
+/// Always gives the handle 1.
+std::intptr_t eglCreatePbufferSurface(std::intptr_t display, std::intptr_t config, const int* attributes);
 unsigned eglMakeCurrent(std::intptr_t display, std::intptr_t draw, std::intptr_t read, std::intptr_t context);
 void* eglGetProcAddress(const char* name);
 void* glXGetProcAddressARB(const char* name);

@@ -1,6 +1,8 @@
 // Leaves wrapped calls by every means other than returning, and enters them from signal handlers.
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <csetjmp>
@@ -67,12 +69,16 @@ void handler_jumps() {
   std::printf("%ld\n", driver_flush_count());
 }
 
-void sleep_deeper(int depth) { depth == 0 ? static_cast<void>(usleep(1000)) : sleep_deeper(depth - 1); }
+/// The buffer leaves what is on the stack as it was.
+void sleep_deeper() {
+  [[maybe_unused]] char untouched[4096];
+  usleep(1000);
+}
 
 /// One sleep inside a graphics call, and two outside that must not seem to be inside the abandoned one.
 void carry_on() {
+  sleep_deeper();
   usleep(1000);
-  sleep_deeper(20);
   glFinish();
 }
 
@@ -91,6 +97,25 @@ void callback_throws() {
     }
   }
   carry_on();
+}
+
+/// The abandoned call's stack no longer exists, and lay just above the one that carries on.
+void fiber_abandons_call() {
+  constexpr std::size_t size = 1 << 18;
+  char* stacks =
+      static_cast<char*>(mmap(nullptr, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  static ucontext_t home;
+  const auto run_on = [](char* stack, void (*body)()) {
+    ucontext_t fiber;
+    getcontext(&fiber);
+    fiber.uc_stack = {stack, 0, size};
+    fiber.uc_link = &home;
+    makecontext(&fiber, body, 0);
+    swapcontext(&home, &fiber);
+  };
+  run_on(stacks + size, [] { glDebugMessageCallback([] { setcontext(&home); }, nullptr); });
+  munmap(stacks + size, size);
+  run_on(stacks, carry_on);
 }
 
 void callback_calls() {
@@ -155,6 +180,7 @@ int main(int argc, char** argv) {
                        {"handler-jumps", handler_jumps},
                        {"callback-jumps", callback_jumps},
                        {"callback-throws", callback_throws},
+                       {"fiber-abandons-call", fiber_abandons_call},
                        {"callback-calls", callback_calls},
                        {"cancellation", cancellation},
                        {"short-threads", short_threads},

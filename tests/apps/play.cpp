@@ -43,6 +43,7 @@ const std::map<std::string, Step> plain_steps = {
     {"clear", [] { glClear(0); }},
     {"finish", glFinish},
     {"context", [] { eglMakeCurrent(1, 1, 1, 1); }},
+    {"new-surface", [] { eglCreatePbufferSurface(1, 1, nullptr); }},
     {"join", join_threads},
     {"pid", [] { std::cout << getpid() << std::endl; }},
     {"flush-count", [] { std::cout << driver_flush_count() << std::endl; }},

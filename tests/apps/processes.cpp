@@ -1,17 +1,23 @@
 // Starts a child in every way there is, and mistreats its own process. A parent makes 20 flushes, a child 7 clears.
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <random>
+#include <thread>
 
 #include "driver.h"
 #include "scenarios.h"
@@ -91,6 +97,42 @@ void new_network() {
   with_child<spawn>();
 }
 
+void fork_during_lookups() {
+  std::atomic<bool> done = false;
+  std::thread looker([&] {
+    while (!done) dlsym(RTLD_DEFAULT, "glClear");
+  });
+  int hung = 0;
+  for (int i = 0; i < 100 && hung == 0; ++i) {
+    const pid_t pid = fork();
+    if (pid == 0) {
+      alarm(20);
+      _exit(dlsym(RTLD_DEFAULT, "glFlush") != nullptr ? 0 : 1);
+    }
+    waitpid(pid, &hung, 0);
+  }
+  done = true;
+  looker.join();
+  std::printf("%d\n", hung);
+}
+
+/// From here on, any system call but write and exit_group kills the process.
+void sandbox() {
+  flush_ten_times();
+  sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_write, 2, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 1, 0),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  const sock_fprog filter{std::size(rules), rules};
+  prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L);
+  if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0) _exit(1);
+  for (int i = 0; i < 50'000; ++i) glClear(0);
+  _exit(write(STDOUT_FILENO, "alive\n", 6) == 6 ? 0 : 1);
+}
+
 void scribble() {
   for (int i = 0; i < 20'000; ++i) glFlush();
   usleep(100'000);
@@ -135,6 +177,8 @@ int main(int argc, char** argv) {
                        {"exec", replace_self},
                        {"close-everything", close_everything},
                        {"new-network", new_network},
+                       {"fork-during-lookups", fork_during_lookups},
+                       {"sandbox", sandbox},
                        {"scribble", scribble},
                        {"lock-memory", lock_memory}});
 }

@@ -84,7 +84,13 @@ def on_small_disk(prepare):
     script = (
         f'mkdir disk && mount -t tmpfs -o size=64k tmpfs disk && {prepare}; "$@"; s=$?; cp disk/run.ftap .; exit $s'
     )
-    profiling = [FRAMETAP, "profile", "-o", "disk/run", *app("play flushes 5000000 flush-count exit 3")]
+    profiling = [
+        FRAMETAP,
+        "profile",
+        "-o",
+        "disk/run",
+        *app("play repeat 500 [ flushes 10000 swap 1 ] flush-count exit 3"),
+    ]
     return run(["unshare", "-Urm", "sh", "-c", script, "sh", *profiling])
 
 
@@ -93,6 +99,7 @@ def check_start_of_run_is_kept(result, cause):
     assert cause in result.stderr
     facts = summary()
     assert 0 < facts["OpenGL calls"] < 5_000_000
+    assert facts["Frames"] >= counts()["eglSwapBuffers"] > 0
     # The closing blocks, which count what was lost, may not have fitted either.
     assert "Capture cut short" in facts or facts["OpenGL calls"] + facts["Lost events"] >= 5_000_000
 
@@ -105,7 +112,7 @@ def test_a_file_size_limit_is_like_a_full_disk():
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (65536, 65536))
 
-    result = run(profile_command(app("play flushes 5000000 flush-count exit 3")), preexec_fn=limit)
+    result = run(profile_command(app("play repeat 500 [ flushes 10000 swap 1 ] flush-count exit 3")), preexec_fn=limit)
     check_start_of_run_is_kept(result, "File too large")
 
 

@@ -18,7 +18,7 @@ def test_jumping_out_of_a_signal_handler_loses_only_the_calls_that_it_ended():
     assert recorded["glClear"] == 100_000
 
 
-@pytest.mark.parametrize("scenario", ["callback-jumps", "callback-throws", "cancellation"])
+@pytest.mark.parametrize("scenario", ["callback-jumps", "callback-throws", "fiber-abandons-call", "cancellation"])
 def test_an_abandoned_call_does_not_seem_to_enclose_later_ones(scenario):
     profile_transparently(app(f"interruptions {scenario}"))
     assert waits("--match", "usleep") == {("glFinish", "usleep"): 1}

@@ -1,7 +1,10 @@
 """Child processes, and programs that the recorder cannot enter."""
 
 import os
+import select
 import shutil
+import signal
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -10,13 +13,17 @@ import pytest
 from harness import (
     APPS,
     BUILD,
+    PATIENCE,
     app,
     counts,
+    finish,
     needs_root,
     profile,
+    profile_command,
     profile_transparently,
     report,
     run,
+    start,
     summary,
     why_empty,
 )
@@ -35,6 +42,31 @@ def test_a_child_has_its_own_track(how):
     assert profile_transparently(app(f"processes {how}")) == ["0"]
     assert calls_by_process() == ([("glClear", 7), ("glFlush", 20)], 2)
     assert "usleep" not in counts(name="osrt_sum")
+
+
+def test_a_fork_during_another_threads_lookup_does_not_hang_the_child():
+    assert profile_transparently(app("processes fork-during-lookups")) == ["0"]
+
+
+def test_an_app_that_sandboxes_itself_is_not_killed_for_the_recorders_system_calls():
+    assert profile_transparently(app("processes sandbox")) == ["alive"]
+    assert counts()["glFlush"] == 10
+    assert "processes restricted its own system calls" in summary()["Seccomp filter"]
+    profile(app("processes sandbox"), "-e", "FRAMETAP_SECCOMP=record", status=128 + signal.SIGSYS)
+
+
+@needs_root
+def test_a_child_that_cannot_reach_frametap_is_reported():
+    assert profile_transparently(["unshare", "-Urnpf", *app("play flush flush-count")]) == ["1"]
+    assert "play was started in namespaces" in why_empty("opengl_api_sum")
+
+
+def test_a_pipe_ends_when_the_app_closes_it():
+    process = start(profile_command(["sh", "-c", "exec >&-; read line"]), stdin=subprocess.PIPE)
+    assert select.select([process.stdout], [], [], PATIENCE)[0]
+    assert os.read(process.stdout.fileno(), 1) == b""
+    assert process.poll() is None
+    finish(process)
 
 
 def test_exec_keeps_the_calls_before_and_after():

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,12 +12,15 @@ from harness import (
     FRAMETAP,
     app,
     counts,
+    finish,
     frametap,
     needs_root,
     profile,
+    profile_command,
     profile_transparently,
     report,
     run,
+    start,
     summary,
     waits,
     why_empty,
@@ -79,6 +83,14 @@ def test_force_overwrite_replaces_it(flags):
     assert frametap("profile", "--output=run", *flags, *SCENE).returncode == 0
     assert summary()["Frames"] == 4
     assert Path(CAPTURE).stat().st_size < 100_000
+
+
+def test_a_capture_that_is_being_written_is_not_replaced():
+    first = start(profile_command(app("play flush print ready echo-line")), stdin=subprocess.PIPE)
+    first.stdout.readline()
+    assert "still writing run.ftap" in profile(["true"], status=125).stderr
+    finish(first)
+    assert counts() == {"glFlush": 1}
 
 
 @pytest.mark.parametrize(
@@ -173,9 +185,9 @@ def test_only_graphics_variables_are_stored():
 
 
 def test_sudo_in_the_wrong_place_gets_the_right_order():
-    result = frametap("profile", "sudo", "-E", "-u", "root", "./game", "--level", "two words")
+    result = frametap("profile", "-d", "3", "sudo", "-E", "-u", "root", "./game", "--level", "two words")
     assert (result.returncode, captures()) == (125, [])
-    assert f"sudo -E -u root {FRAMETAP} profile ./game --level 'two words'" in result.stderr
+    assert f"sudo -E -u root {FRAMETAP} profile -d 3 ./game --level 'two words'" in result.stderr
 
 
 @needs_root
@@ -205,3 +217,4 @@ def test_a_misspelt_command_gets_a_suggestion():
     result = run([FRAMETAP, "stat"])
     assert result.returncode == 2
     assert "Did you mean stats?" in result.stderr
+    assert "`frametap profile glxgears -info`" in frametap("glxgears", "-info").stderr

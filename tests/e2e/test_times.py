@@ -47,6 +47,17 @@ def test_a_frame_lasts_from_one_swaps_return_to_the_next():
     assert [(row["Frame"], row["Calls"], row["Draws"]) for row in frames] == [(n, 2, 1) for n in range(1, 21)]
 
 
+def test_a_new_surface_is_a_new_stream_even_with_an_old_handle():
+    profile(app("play repeat 3 [ new-surface repeat 4 swap 1 ]"))
+    frames = [(row["Stream"], row["Frame"]) for row in report("frame_trace")]
+    assert frames == [(f"play #{stream}", frame) for stream in (1, 2, 3) for frame in (1, 2, 3, 4)]
+
+
+def test_with_two_windows_a_call_belongs_to_the_next_present():
+    profile(app("play repeat 3 [ repeat 5 draw 0 swap 1 draw 0 swap 2 ]"))
+    assert [row["Draws"] for row in report("frame_trace")] == [5, 5, 5, 1, 1, 1]
+
+
 def test_os_calls_are_known_to_be_inside_or_outside_a_graphics_call():
     profile(app("play swap-takes 2 repeat 10 [ sleep 1000 finish swap 1 ] thread sleep 1000 finish"))
     assert waits() == {("eglSwapBuffers", "poll"): 10, ("glFinish", "usleep"): 11}

@@ -4,6 +4,7 @@ import os
 import pty
 import select
 import signal
+import termios
 import time
 
 import pytest
@@ -58,7 +59,7 @@ def test_kill_none_lets_the_app_finish_unrecorded():
 
 def test_an_app_that_ends_before_the_window_does_is_reported():
     profile(app("play repeat 5 swap 1 exit 3"), "--num-frames", "9", status=3)
-    assert "9 frames" in summary()["Fewer frames than asked"]
+    assert "--num-frames" in summary()["Fewer frames than asked"]
 
 
 @pytest.mark.parametrize("flag", ["--delay", "--skip-frames"])
@@ -77,6 +78,7 @@ def test_wait_primary_leaves_them_running():
     pid = int(profile(["sh", "-c", script], "--wait", "primary").stdout)
     assert is_running(pid)
     os.kill(pid, signal.SIGKILL)
+    assert "still running when recording ended" in why_empty("opengl_api_sum")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -141,8 +143,48 @@ def test_a_second_ctrl_c_kills_an_app_that_ignores_the_first():
     terminal = Terminal(profile_command(app(f"play ignore {signal.SIGINT} flush print ready sleep 60000000")))
     terminal.expect("ready")
     terminal.type("\x03")
-    terminal.expect("still running")
-    time.sleep(0.1)
+    terminal.expect("Press it again")
+    time.sleep(0.4)
     terminal.type("\x03")
     assert terminal.status() == 128 + signal.SIGKILL
     assert counts() == {"glFlush": 1}
+
+
+def test_an_app_that_handles_ctrl_c_is_never_killed_for_it():
+    terminal = Terminal(
+        profile_command(
+            [
+                "/bin/bash",
+                "-c",
+                "trap 'echo got $((++n))' INT; echo ready; until ((n == 3)); do sleep 0.01; done; exit 0",
+            ]
+        )
+    )
+    terminal.expect("ready")
+    for count in (1, 2, 3):
+        time.sleep(0.4)
+        terminal.type("\x03")
+        terminal.expect(f"got {count}")
+    assert terminal.status() == 0
+
+
+def test_ctrl_c_ends_the_shell_loop_around_frametap():
+    profiling = map(str, profile_command(app("play print ready sleep 60000000")))
+    terminal = Terminal(["/bin/bash", "-c", 'for i in 1 2; do "$@"; done; true', "bash", *profiling])
+    terminal.expect("ready")
+    terminal.type("\x03")
+    terminal.expect("frametap stats")
+    assert os.WTERMSIG(os.waitpid(terminal.pid, 0)[1]) == signal.SIGINT
+
+
+def test_the_terminal_is_put_back_after_an_app_that_is_killed():
+    terminal = Terminal(profile_command(["sh", "-c", "stty -echo; kill -KILL $$"]))
+    terminal.expect("frametap stats")
+    assert termios.tcgetattr(terminal.side)[3] & termios.ECHO
+    assert terminal.status() == 128 + signal.SIGKILL
+
+
+@pytest.mark.parametrize("name", ["ALRM", "USR1", "TERM"])
+def test_an_app_may_signal_its_own_process_group(name):
+    script = f"trap 'echo got it' {name}; kill -{name} 0; sleep 0.2"
+    assert profile(["sh", "-c", script]).stdout == "got it\n"

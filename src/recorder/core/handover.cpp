@@ -5,6 +5,7 @@
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 #include "recorder/core/strings.h"
 #include "recorder/core/system_call.h"
@@ -12,6 +13,18 @@
 
 namespace frametap::recorder {
 namespace {
+
+struct Routes {
+  const char* socket_name = nullptr;  ///< Ends with a comma.
+  const char* fallback = nullptr;     ///< Null if the channel is malformed.
+
+  explicit Routes(const char* channel) {
+    if (length_until(channel, ',') != wire::token_length || channel[wire::token_length] != ',') return;
+    socket_name = channel + wire::token_length + 1;
+    const char* end = socket_name + length_until(socket_name, ',');
+    if (*end == ',') fallback = end + 1;
+  }
+};
 
 long receive_descriptor(const char* token, const char* socket_name) {
   const long socket = system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
@@ -61,12 +74,17 @@ bool is_the_recording(const wire::Header& header, const char* token) {
 
 }  // namespace
 
-wire::Header* map_shared_memory(const char* channel) {
-  if (length_until(channel, ',') != wire::token_length || channel[wire::token_length] != ',') return nullptr;
-  const char* socket_name = channel + wire::token_length + 1;
-  const char* fallback = socket_name + length_until(socket_name, ',');
-  if (*fallback++ != ',') return nullptr;
+bool collector_is_in_reach(const char* channel) {
+  const Routes routes(channel);
+  if (routes.fallback == nullptr) return false;
+  if (*routes.fallback != '/' || system_call(SYS_faccessat, AT_FDCWD, routes.fallback, R_OK | W_OK) == 0) return true;
+  const long descriptor = receive_descriptor(channel, routes.socket_name);
+  return descriptor >= 0 && system_call(SYS_close, descriptor) == 0;
+}
 
+wire::Header* map_shared_memory(const char* channel) {
+  const auto [socket_name, fallback] = Routes(channel);
+  if (fallback == nullptr) return nullptr;
   void* memory = *fallback == '/' ? map_and_close(receive_descriptor(channel, socket_name)) : map_segment(fallback);
   if (memory == nullptr && *fallback == '/') {
     memory = map_and_close(system_call(SYS_openat, AT_FDCWD, fallback, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));

@@ -9,4 +9,7 @@ namespace frametap::recorder {
 /// Only the header is accessible yet: an app that calls mlockall would otherwise fault every chunk in.
 wire::Header* map_shared_memory(const char* channel);
 
+/// Whether a program started from here could map it.
+bool collector_is_in_reach(const char* channel);
+
 }  // namespace frametap::recorder

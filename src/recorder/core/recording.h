@@ -15,7 +15,7 @@ struct ProcessIdentity {
   wire::Chunk* current_chunk[wire::max_threads];  ///< Of lane 0, by slot.
 };
 
-enum class Phase : std::uint32_t { not_joined, joining, on, off };
+enum class Phase : std::uint32_t { not_joined, joining, on, off, sandboxed };
 
 struct Recording {
   std::atomic<Phase> phase;

@@ -97,7 +97,7 @@ void append(std::uint32_t count, Frame frame, Write write) {
     const Room room = worth_trying ? try_append(count, frame, write) : Room::exhausted;
     if (room == Room::found) {
       stream.losses = 0;
-      if (waiting_since != 0) store_wide(wire::Kind::stall, 0, waiting_since, now() - waiting_since, 0);
+      if (waiting_since != 0) store_wide(wire::Kind::stall, 0, waiting_since, now() - waiting_since);
       return;
     }
     if (room == Room::exhausted && pauses_left-- == 0) {
@@ -131,8 +131,9 @@ void store_slowly(wire::Record head, wire::Record tail, std::uint32_t count, Fra
   });
 }
 
-void store_wide(wire::Kind kind, std::uint32_t name, wire::Ticks start, wire::Ticks duration, std::uint64_t argument) {
-  store<2>({start, wire::tag(kind, name)}, {duration, argument});
+void store_wide(wire::Kind kind, std::uint32_t name, wire::Ticks start, wire::Ticks duration, std::uint32_t inside,
+                std::uint64_t argument) {
+  store<2>({start, wire::tag(kind, name) | inside}, {duration, argument});
 }
 
 void store_text(wire::Topic topic, std::initializer_list<const char*> fields) {

@@ -58,8 +58,9 @@ template <std::uint32_t Count>
   store_slowly(head, tail, Count, frame);
 }
 
-/// Stores an event of two records.
-void store_wide(wire::Kind kind, std::uint32_t name, wire::Ticks start, wire::Ticks duration, std::uint64_t argument);
+/// Stores an event of two records. `inside` is from ActiveCall::around().
+void store_wide(wire::Kind kind, std::uint32_t name, wire::Ticks start, wire::Ticks duration, std::uint32_t inside = 0,
+                std::uint64_t argument = 0);
 
 /// `call_tag` is wire::tag(wire::Kind::call, function).
 [[gnu::always_inline]] inline void store_call(std::uint64_t call_tag, wire::Ticks start, wire::Ticks end) {
@@ -67,7 +68,7 @@ void store_wide(wire::Kind kind, std::uint32_t name, wire::Ticks start, wire::Ti
   if (duration <= UINT32_MAX) [[likely]] {
     store<1>({start, call_tag | duration});
   } else {
-    store_wide(wire::Kind::wide, wire::Record{0, call_tag}.name(), start, duration, 0);
+    store_wide(wire::Kind::wide, wire::Record{0, call_tag}.name(), start, duration);
   }
 }
 

@@ -23,6 +23,7 @@ class CarefulCall {
   void* target_ = nullptr;
   std::uint64_t tag_ = 0;
   wire::Ticks start_ = 0;
+  std::uint32_t inside_ = 0;
   bool recorded_ = false;
 };
 

@@ -8,6 +8,8 @@
 
 #include <cstdarg>
 
+#include "recorder/core/handover.h"
+#include "recorder/core/recording.h"
 #include "recorder/core/strings.h"
 #include "recorder/core/system_call.h"
 #include "recorder/core/thread_stream.h"
@@ -54,21 +56,25 @@ bool rejects_recorder(const char* path) {
   return start[EI_CLASS] == ELFCLASS32;
 }
 
-void announce(const char* program, bool will_record) {
+/// `channel` is null unless the program's environment will load the recorder.
+void announce(const char* program, const char* channel) {
+  if (!recording_is_on()) return;
   Path folder = "";
   if (program[0] != '/') system_call(SYS_getcwd, folder, sizeof folder);
-  store_text(will_record ? wire::Topic::exec : wire::Topic::exec_without_environment, {folder, program});
+  wire::Topic topic = wire::Topic::exec_without_environment;
+  if (channel != nullptr) topic = collector_is_in_reach(channel) ? wire::Topic::exec : wire::Topic::exec_out_of_reach;
+  store_text(topic, {folder, program});
 }
 
 /// Announces `program` and calls `start` with its environment, less the recorder if the program would reject that.
 template <class Start>
 int start_program(const char* program, Search search, Strings environment, Start start) {
-  if (program == nullptr) return start(environment);
+  if (program == nullptr || recording.phase.load() == Phase::sandboxed) return start(environment);
   Path found;
   const char* path = search == Search::in_path ? find_in_path(program, found) : program;
   const char* preload = find_variable(environment, "LD_PRELOAD");
   const char* ours = preload != nullptr ? find_text(preload, wire::recorder_file_name) : nullptr;
-  announce(path, ours != nullptr && find_variable(environment, wire::channel_variable) != nullptr);
+  announce(path, ours != nullptr ? find_variable(environment, wire::channel_variable) : nullptr);
   if (ours == nullptr || !rejects_recorder(path)) return start(environment);
 
   const char* entry = preload - (sizeof "LD_PRELOAD=" - 1);

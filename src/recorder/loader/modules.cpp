@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "recorder/core/strings.h"
+#include "recorder/core/system_call.h"
 
 namespace frametap::recorder {
 namespace {
@@ -13,6 +14,15 @@ namespace {
 constexpr ElfW(Half) hidden_version = 0x8000;
 
 constinit std::atomic<unsigned> startup_module_count{0};
+
+constinit std::atomic<int> walks{0};
+constinit std::atomic<int> forks{0};
+
+/// Gives up after a tenth of a second: another fork handler, or a signal handler, may be waiting for this thread.
+void wait_for_zero(const std::atomic<int>& count) {
+  constexpr timespec pause{0, 50'000};
+  for (int left = 1000; left > 0 && count.load() != 0; --left) system_call(SYS_nanosleep, &pause, nullptr);
+}
 
 class SymbolTable {
  public:
@@ -28,6 +38,7 @@ class SymbolTable {
   }
 
   [[nodiscard]] void* definition(const char* name, const char* version) const {
+    if (symbols_ == nullptr || strings_ == nullptr) return nullptr;
     const std::uint32_t index = gnu_hash_ != nullptr ? search_gnu_hash(name, version) : search_all(name, version);
     if (index == 0) return nullptr;
     const std::uintptr_t address = bias_ + symbols_[index].st_value;
@@ -36,6 +47,7 @@ class SymbolTable {
   }
 
   [[nodiscard]] bool imports(const char* name) const {
+    if (symbols_ == nullptr || strings_ == nullptr) return false;
     // Undefined symbols come before those that the GNU hash table covers.
     const std::uint32_t count = gnu_hash_ != nullptr ? gnu_hash_[1] : symbol_count();
     for (std::uint32_t index = 1; index < count; ++index) {
@@ -138,6 +150,30 @@ void* Module::definition(const char* name, const char* version) const {
 
 bool Module::imports(const char* name) const { return SymbolTable(*this).imports(name); }
 
+int walk_modules(int (*visit)(dl_phdr_info*, std::size_t, void*), void* data) {
+  ++walks;
+  for (int attempt = 0; attempt < 3 && forks.load() != 0; ++attempt) {
+    --walks;
+    wait_for_zero(forks);
+    ++walks;
+  }
+  const int result = dl_iterate_phdr(visit, data);
+  --walks;
+  return result;
+}
+
+void hold_walks_before_fork() {
+  ++forks;
+  wait_for_zero(walks);
+}
+
+void allow_walks_in_parent() { --forks; }
+
+void allow_walks_in_child() {
+  forks = 0;
+  walks = 0;
+}
+
 bool is_data_address(const void* address) {
   const auto holds_it_as_data = [](dl_phdr_info* info, std::size_t, void* wanted) {
     const auto holds = [&](const ElfW(Phdr) & segment) {
@@ -146,7 +182,7 @@ bool is_data_address(const void* address) {
     };
     return std::any_of(info->dlpi_phdr, info->dlpi_phdr + info->dlpi_phnum, holds) ? 1 : 0;
   };
-  return dl_iterate_phdr(holds_it_as_data, const_cast<void*>(address)) != 0;
+  return walk_modules(holds_it_as_data, const_cast<void*>(address)) != 0;
 }
 
 void note_startup_modules() {

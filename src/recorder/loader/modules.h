@@ -31,6 +31,12 @@ struct Module {
   [[nodiscard]] bool is_main_program() const { return exists() && path[0] == '\0'; }
 };
 
+/// dl_iterate_phdr, kept apart from fork: a child that inherited its lock would hang on its next dlopen or lookup.
+int walk_modules(int (*visit)(dl_phdr_info*, std::size_t, void*), void* data);
+void hold_walks_before_fork();
+void allow_walks_in_parent();
+void allow_walks_in_child();
+
 /// The first loaded module, in load order, that `accept` returns true for.
 template <class Accept>
 Module find_module(Accept accept) {
@@ -38,7 +44,7 @@ Module find_module(Accept accept) {
     Accept& accept;
     Module found;
   } search{accept, {}};
-  dl_iterate_phdr(
+  walk_modules(
       [](dl_phdr_info* info, std::size_t, void* data) {
         auto& state = *static_cast<Search*>(data);
         const Module module(*info);

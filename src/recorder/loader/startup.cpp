@@ -12,7 +12,10 @@ namespace {
 
 [[gnu::constructor]] void start() {
   note_startup_modules();
-  pthread_atfork(nullptr, nullptr, forget_parent);
+  pthread_atfork(hold_walks_before_fork, allow_walks_in_parent, [] {
+    allow_walks_in_child();
+    forget_parent();
+  });
   open_stream();
 }
 

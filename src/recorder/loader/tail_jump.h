@@ -11,8 +11,8 @@ namespace frametap::recorder {
 /// Where a call goes: on to `destination` with its own arguments and return address or, if that is null, back to the
 /// caller with `result`.
 struct Route {
-  void* destination = nullptr;
-  void* result = nullptr;
+  void* destination;
+  void* result;
 };
 
 }  // namespace frametap::recorder

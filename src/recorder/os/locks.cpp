@@ -6,6 +6,7 @@
 #include "recorder/loader/modules.h"
 #include "recorder/loader/tail_jump.h"
 #include "recorder/os/os_call.h"
+#include "recorder/os/sandbox.h"
 
 namespace frametap::recorder {
 namespace {
@@ -48,6 +49,7 @@ int frametap_mutex_lock(pthread_mutex_t* mutex) {
 }
 
 FRAMETAP_TAIL_JUMP(syscall) {
+  check_syscall_for_sandbox(arguments);
   return {arguments[0] == SYS_futex ? reinterpret_cast<void*>(futex) : next_syscall.address()};
 }
 

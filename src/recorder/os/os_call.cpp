@@ -10,9 +10,8 @@ void finish_os_call(wire::FunctionId function, wire::Ticks start, Frame frame) {
     if (*stream.current_chunk == nullptr) return;
     std::atomic<std::uint64_t>& count = stream.slot->short_calls;
     count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  } else if (const std::optional<wire::FunctionId> graphics_call = stream.active_call.around(frame)) {
-    store_wide(wire::Kind::wide, static_cast<std::uint32_t>(function), start, end - start,
-               static_cast<std::uint32_t>(*graphics_call) + 1);
+  } else if (const std::uint32_t inside = stream.active_call.around(frame)) {
+    store_wide(wire::Kind::wide, static_cast<std::uint32_t>(function), start, end - start, inside);
   } else {
     store_call(wire::tag(wire::Kind::call, function), start, end);
   }

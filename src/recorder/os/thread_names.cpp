@@ -6,6 +6,7 @@
 #include "recorder/core/strings.h"
 #include "recorder/loader/next_symbol.h"
 #include "recorder/loader/tail_jump.h"
+#include "recorder/os/sandbox.h"
 
 namespace frametap::recorder {
 namespace {
@@ -43,6 +44,7 @@ int frametap_setname(pthread_t thread, const char* name) {
 }
 
 FRAMETAP_TAIL_JUMP(prctl) {
+  check_prctl_for_sandbox(arguments);
   return {static_cast<int>(arguments[0]) == PR_SET_NAME ? reinterpret_cast<void*>(set_own_name) : next_prctl.address()};
 }
 

@@ -1,0 +1,146 @@
+#include "capture/translator.h"
+
+#include <algorithm>
+
+#include "capture/text_events.h"
+
+namespace frametap {
+namespace {
+
+constexpr std::size_t spans_per_block = 8192;
+
+/// The graphics call that the recorder took to be in progress.
+std::optional<wire::FunctionId> said_inside(const Event& event) {
+  const wire::FunctionId function{event.head.value() - 1};
+  if (event.head.kind() == wire::Kind::call || !wire::is_graphics(function)) return std::nullopt;
+  return function;
+}
+
+Surface surface_of(const Event& present, const RecordedThread& thread) {
+  return {thread.track.thread.process, present.following[0].second};
+}
+
+}  // namespace
+
+Translator::Interval Translator::interval_of(const Event& event) {
+  wire::Ticks start = event.head.first;
+  wire::Ticks duration = event.head.kind() == wire::Kind::call ? event.head.value() : event.following[0].first;
+  if (start > horizon_ || duration > horizon_ - start) {
+    target_.findings.add(Finding::clock_stepped);
+    start = std::min(start, horizon_);
+    duration = 0;
+  }
+  return {target_.scale.to_time(start), target_.scale.to_time(start + duration)};
+}
+
+void Translator::look_for_presents(std::span<const wire::Record> records, const RecordedThread& thread) {
+  while (const std::optional<Event> event = take_event(records)) {
+    if (event->head.kind() == wire::Kind::present)
+      presents_.emplace_back(surface_of(*event, thread), interval_of(*event));
+  }
+}
+
+void Translator::show_presents_to_window() {
+  std::stable_sort(presents_.begin(), presents_.end(), [](auto& a, auto& b) { return a.second.end < b.second.end; });
+  for (const auto& [surface, time] : presents_) target_.window.see_present(surface, time.start, time.end);
+}
+
+void Translator::take_os_call(const Event& event, Interval time, RecordedThread& thread) {
+  // The recorder's own threshold is in ticks, and a little lower.
+  if (!target_.window.contains(time.start) || time.length() < target_.run.os_threshold) return;
+  const NameId name = target_.builder.name_of(wire::FunctionId{event.head.name()});
+  if (const std::optional<wire::FunctionId> around = said_inside(event)) {
+    thread.nesting.hold(name, time.start, time.length(), target_.builder.name_of(*around), thread.track.pending);
+  } else {
+    thread.track.pending.add(name, time.start, time.length());
+  }
+}
+
+void Translator::take_graphics_call(const Event& event, Interval time, RecordedThread& thread) {
+  thread.nesting.graphics_call_returned(time.start, !said_inside(event), thread.track.pending);
+  const bool presented = event.head.kind() == wire::Kind::present;
+  if (presented && time.start < target_.window.begin()) target_.builder.skip_present(surface_of(event, thread));
+  if (!target_.window.contains(time.start)) return;
+
+  const wire::FunctionId function{event.head.name()};
+  if (presented) {
+    target_.builder.add_present(surface_of(event, thread), thread.track, time.start, time.end);
+  } else if ((wire::function(function).traits & wire::trait::present) != 0) {
+    target_.findings.add(Finding::failed_present, wire::name_of(function));
+  }
+  if (keeps_graphics_calls_) thread.track.pending.add(target_.builder.name_of(function), time.start, time.length());
+}
+
+void Translator::take_any(const Event& event, RecordedThread& thread) {
+  if (event.head.kind() == wire::Kind::text) {
+    const std::string text(reinterpret_cast<const char*>(event.following.data()), event.head.value());
+    if (apply_text_event(wire::Topic{event.head.name()}, text, target_.run, target_.findings)) {
+      target_.builder.writer().catalog().run = target_.run;
+    }
+    return;
+  }
+  const Interval time = interval_of(event);
+  const bool in_window = target_.window.contains(time.start);
+  if (event.head.kind() == wire::Kind::stall) {
+    if (!in_window) return;
+    thread.stalled += time.length();
+    target_.findings.add(Finding::collector_behind);
+    return thread.track.pending.add(target_.builder.stall_name(), time.start, time.length());
+  }
+  thread.timed_calls += in_window ? 1 : 0;
+  if (wire::is_graphics(wire::FunctionId{event.head.name()})) return take_graphics_call(event, time, thread);
+  take_os_call(event, time, thread);
+}
+
+/// Takes the plain graphics calls at the start of `records`, and returns their number. This loop has to outrun an app
+/// that does nothing but make calls.
+std::size_t Translator::take_plain_calls(std::span<const wire::Record> records, RecordedThread& thread) {
+  const TickScale::Piece piece = target_.scale.latest();
+  const wire::Ticks horizon = horizon_;
+  const Nanoseconds begin = target_.window.begin();
+  const Nanoseconds end = target_.window.end();
+  const NameId* plain_names = target_.builder.plain_call_names().data();
+
+  SpanBatch& batch = thread.track.pending;
+  const std::size_t before = batch.size();
+  batch.resize(before + records.size());
+  NameId* names = batch.names.data() + before;
+  Nanoseconds* starts = batch.starts.data() + before;
+  Nanoseconds* durations = batch.durations.data() + before;
+  NameId* inside = batch.inside.data() + before;
+  std::size_t count = 0;
+  for (; count < records.size(); ++count) {
+    // The records are in the cache of the app's core, which may be far away.
+    __builtin_prefetch(records.data() + count + 64);
+    const wire::Record record = records[count];
+    const std::uint64_t function = (record.second >> 32) - (wire::tag(wire::Kind::call, 0) >> 32);
+    if (function >= wire::graphics_function_count || plain_names[function] == no_name) break;
+    const wire::Ticks last_tick = record.first + record.value();
+    if (record.first < piece.from || record.first > horizon || last_tick > horizon) break;
+    const Nanoseconds start = piece.at(record.first);
+    if (start < begin || start >= end) break;
+    names[count] = plain_names[function];
+    inside[count] = no_name;
+    starts[count] = start;
+    durations[count] = piece.at(last_tick) - start;
+  }
+  batch.resize(before + count);
+  thread.timed_calls += count;
+  return count;
+}
+
+bool Translator::take(std::span<const wire::Record> records, RecordedThread& thread) {
+  while (!records.empty()) {
+    const std::optional<Event> event = take_event(records);
+    if (!event) return false;
+    const std::size_t spans_before = thread.track.pending.size();
+    take_any(*event, thread);
+    if (keeps_graphics_calls_ && thread.track.pending.size() > spans_before && !thread.nesting.holds_any()) {
+      records = records.subspan(take_plain_calls(records, thread));
+    }
+  }
+  if (thread.track.pending.size() >= spans_per_block) target_.builder.write(thread.track);
+  return true;
+}
+
+}  // namespace frametap
