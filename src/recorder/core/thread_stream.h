@@ -41,13 +41,14 @@ template <std::uint32_t Count>
     std::atomic_signal_fence(std::memory_order_seq_cst);
     wire::Chunk* chunk = *stream.current_chunk;
     if (chunk != nullptr) [[likely]] {
-      const std::uint32_t used = chunk->used.load(std::memory_order_relaxed);
+      const std::size_t used = chunk->used.load(std::memory_order_relaxed);
       if (used <= wire::Chunk::capacity - Count) [[likely]] {
+        wire::Record* next = chunk->records + used;
         // The collector's core read these lines last. Unless they are fetched early, the stores queue up behind them.
-        __builtin_prefetch(reinterpret_cast<const char*>(chunk->records + used) + prefetch_bytes, 1);
-        chunk->records[used] = head;
-        if constexpr (Count == 2) chunk->records[used + 1] = tail;
-        chunk->used.store(used + Count, std::memory_order_release);
+        __builtin_prefetch(reinterpret_cast<const char*>(next) + prefetch_bytes, 1);
+        next[0] = head;
+        if constexpr (Count == 2) next[1] = tail;
+        chunk->used.store(static_cast<std::uint32_t>(used + Count), std::memory_order_release);
         std::atomic_signal_fence(std::memory_order_seq_cst);
         stream.storing = nullptr;
         return;
