@@ -23,12 +23,16 @@ enum class Clock : std::uint32_t { counter, monotonic };
 #endif
 }
 
-inline Ticks read_monotonic() {
+using GetTime = int(clockid_t, timespec*);
+
+inline Ticks read_monotonic(GetTime* get_time = clock_gettime) {
   timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  get_time(CLOCK_MONOTONIC, &now);
   return static_cast<Ticks>(now.tv_sec) * 1'000'000'000 + static_cast<Ticks>(now.tv_nsec);
 }
 
-inline Ticks read_clock(Clock clock) { return clock == Clock::counter ? read_counter() : read_monotonic(); }
+inline Ticks read_clock(Clock clock, GetTime* get_time = clock_gettime) {
+  return clock == Clock::counter ? read_counter() : read_monotonic(get_time);
+}
 
 }  // namespace frametap::wire

@@ -19,14 +19,18 @@ struct Lifeline {
   std::int32_t tid;
   std::uint32_t robust;  ///< 0 where there are no robust mutexes: under qemu-user, or after a raw clone.
 
-  void hold(std::int32_t own_pid, std::int32_t own_tid) {
+  using Init = int(pthread_mutex_t*, const pthread_mutexattr_t*);
+  using TryLock = int(pthread_mutex_t*);
+
+  void hold(std::int32_t own_pid, std::int32_t own_tid, Init* init = pthread_mutex_init,
+            TryLock* try_lock = pthread_mutex_trylock) {
     pid = own_pid;
     tid = own_tid;
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
     pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-    const bool held = pthread_mutex_init(&mutex, &attributes) == 0 && pthread_mutex_trylock(&mutex) == 0;
+    const bool held = init(&mutex, &attributes) == 0 && try_lock(&mutex) == 0;
     robust = held && (word() & FUTEX_TID_MASK) == own_tid ? 1 : 0;
   }
 

@@ -135,7 +135,8 @@ def test_an_allocator_may_call_wrapped_functions_before_the_recorder_starts(orde
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
 @pytest.mark.parametrize("wrapper", [[], ["env", "ASAN_OPTIONS=detect_leaks=1"]], ids=["direct", "own options"])
 def test_a_sanitized_build_starts_and_stays_quiet(sanitizer, wrapper):
-    script = app(f"play_{sanitizer} context repeat 3 thread [ flushes 9000 finish swap 1 ] join flush-count")
+    # Each thread gets the slot that the one before it has left.
+    script = app(f"play_{sanitizer} context repeat 3 [ thread [ flushes 9000 finish ] join sleep 50000 ] flush-count")
     # Without address randomisation, which sanitizers of this age cannot cope with on new kernels.
     assert profile_transparently(["setarch", "-R", *wrapper, *script]) == ["27000"]
     assert counts()["glFlush"] == 27000

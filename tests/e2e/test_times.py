@@ -4,7 +4,7 @@ import statistics
 
 import pytest
 
-from harness import app, counts, profile, report, summary, waits
+from harness import app, counts, profile, report, summary, system_library, waits
 
 # For the two clocks' rates to differ early in a run, and for a read of the counter that is not fenced.
 RATE_ERROR = 1e-3
@@ -20,6 +20,20 @@ def test_each_duration_lies_between_the_drivers_reading_and_the_callers(clock):
     for duration, reading in zip(durations, readings):
         inside, outside = map(int, reading.split())
         assert inside * (1 - RATE_ERROR) - SLACK_NS <= duration <= outside * (1 + RATE_ERROR) + SLACK_NS
+
+
+def test_a_tool_that_fakes_the_apps_time_does_not_change_the_measurement():
+    slowed = [
+        "env",
+        "FAKETIME=+0 x0.001",
+        "sh",
+        "-c",
+        'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"',
+        system_library("faketime/libfaketime.so.1"),
+    ]
+    # By the driver's slowed clock this takes 20 microseconds.
+    profile(slowed + app("play draw 20"), env={"FRAMETAP_CLOCK": "monotonic"})
+    assert report("opengl_api_sum")[0]["Total Time (ns)"] >= 19e6
 
 
 def test_a_call_too_long_for_a_short_record_keeps_its_time():

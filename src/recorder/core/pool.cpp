@@ -42,7 +42,8 @@ wire::ThreadSlot* claim_slot(std::uint32_t process, std::int32_t pid) {
     }
     slot.process = process;
     slot.pthread = pthread_self();
-    slot.lifeline.hold(pid, static_cast<std::int32_t>(system_call(SYS_gettid)));
+    slot.lifeline.hold(pid, static_cast<std::int32_t>(system_call(SYS_gettid)), recording.c_library.mutex_init,
+                       recording.c_library.mutex_trylock);
     system_call(SYS_prctl, PR_GET_NAME, slot.name);
     copy_text(slot.program, program_invocation_short_name != nullptr ? program_invocation_short_name : "");
     raise_to(recording.header->slots_ever_used, index_of(slot) + 1);

@@ -6,6 +6,7 @@
 #include "recorder/core/handover.h"
 #include "recorder/core/strings.h"
 #include "recorder/core/system_call.h"
+#include "recorder/loader/modules.h"
 #include "wire/channel.h"
 
 namespace frametap::recorder {
@@ -13,6 +14,17 @@ namespace frametap::recorder {
 constinit Recording recording{};
 
 namespace {
+
+template <class Function>
+bool find(Function*& function, const char* name) {
+  function = reinterpret_cast<Function*>(find_in_c_library(name));
+  return function != nullptr;
+}
+
+bool find_c_library(CLibrary& c) {
+  return find(c.mutex_init, "pthread_mutex_init") && find(c.mutex_trylock, "pthread_mutex_trylock") &&
+         find(c.mutex_lock, "pthread_mutex_lock") && find(c.get_time, "clock_gettime");
+}
 
 bool map_memory(const char* channel) {
   const SignalsBlocked blocked;
@@ -33,7 +45,7 @@ bool join_recording() {
   Phase expected = Phase::not_joined;
   if (!recording.phase.compare_exchange_strong(expected, Phase::joining)) return expected == Phase::on;
   const char* channel = find_variable(environ, wire::channel_variable);
-  const bool joined = channel != nullptr && map_memory(channel);
+  const bool joined = channel != nullptr && find_c_library(recording.c_library) && map_memory(channel);
   recording.phase.store(joined ? Phase::on : Phase::off, std::memory_order_release);
   return joined;
 }

@@ -17,9 +17,19 @@ struct ProcessIdentity {
 
 enum class Phase : std::uint32_t { not_joined, joining, on, off, sandboxed };
 
+/// The C library's own functions. A sanitizer must not see the recorder's mutex, and a tool that fakes the time must
+/// neither fool the recorder nor call back into it.
+struct CLibrary {
+  wire::Lifeline::Init* mutex_init;
+  wire::Lifeline::TryLock* mutex_trylock;
+  const void* mutex_lock;
+  wire::GetTime* get_time;
+};
+
 struct Recording {
   std::atomic<Phase> phase;
   wire::Settings settings;
+  CLibrary c_library;
   wire::Header* header;
   ProcessIdentity* process;
 };
@@ -37,6 +47,6 @@ inline bool recording_is_on() {
 /// Turns the recording off for good if the collector has stopped or died.
 bool collector_is_listening();
 
-inline wire::Ticks now() { return wire::read_clock(recording.settings.clock); }
+inline wire::Ticks now() { return wire::read_clock(recording.settings.clock, recording.c_library.get_time); }
 
 }  // namespace frametap::recorder

@@ -80,7 +80,7 @@ std::optional<std::uint32_t> place_for(const StubPool& pool, FunctionId function
 bool bind_at_startup_library(FunctionId function) {
   Binding& linked = linked_bindings[static_cast<std::uint32_t>(function)];
   if (linked.target.load(std::memory_order_acquire) != nullptr) return true;
-  void* target = find_after(_DYNAMIC, wire::name_of(function)).address;
+  void* target = find_after(_DYNAMIC, wire::name_of(function));
   if (target != nullptr) bind(linked, function, target);
   return target != nullptr;
 }

@@ -197,13 +197,25 @@ bool is_startup_module(const Module& module) {
   return any_startup_module([&](const link_map& map) { return map.l_ld == module.dynamic; });
 }
 
-Definition find_after(const ElfW(Dyn) * module, const char* name, const char* version) {
-  Definition found;
+void* find_after(const ElfW(Dyn) * module, const char* name, const char* version) {
+  void* found = nullptr;
   bool passed = false;
   any_startup_module([&](const link_map& map) {
-    if (passed) found = {Module(map).definition(name, version), map.l_name};
+    if (passed) found = Module(map).definition(name, version);
     passed = passed || map.l_ld == module;
-    return found.address != nullptr;
+    return found != nullptr;
+  });
+  return found;
+}
+
+void* find_in_c_library(const char* name) {
+  void* found = nullptr;
+  any_startup_module([&](const link_map& map) {
+    const char* file = base_name(map.l_name);
+    if (after_prefix(file, "libc.so") != nullptr || after_prefix(file, "libpthread.so") != nullptr) {
+      found = Module(map).definition(name);
+    }
+    return found != nullptr;
   });
   return found;
 }

@@ -68,13 +68,11 @@ bool is_data_address(const void* address);
 void note_startup_modules();
 bool is_startup_module(const Module& module);
 
-struct Definition {
-  void* address = nullptr;
-  const char* library = "";
-};
-
 /// What dlsym(RTLD_NEXT) would find among the start-up modules, if called from the module with this dynamic section.
 /// Takes no lock, so it is safe in a signal handler.
-Definition find_after(const ElfW(Dyn) * module, const char* name, const char* version = nullptr);
+void* find_after(const ElfW(Dyn) * module, const char* name, const char* version = nullptr);
+
+/// The C library's own function, past every interposer.
+void* find_in_c_library(const char* name);
 
 }  // namespace frametap::recorder

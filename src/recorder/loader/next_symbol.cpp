@@ -15,7 +15,7 @@ long not_implemented() {
 }  // namespace
 
 void* NextSymbol::find() {
-  void* found = find_after(_DYNAMIC, name_, version_).address;
+  void* found = find_after(_DYNAMIC, name_, version_);
   if (found == nullptr) {
     // Before glibc 2.34, the library that has it may have come with a plug-in.
     find_module([&](const Module& module) {

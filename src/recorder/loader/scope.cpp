@@ -57,13 +57,13 @@ void* find_for_dlsym(void* handle, const char* name, const void* caller) {
     void* global = quiet_dlsym(RTLD_DEFAULT, name);
     return global != nullptr ? global : find_in_scope_of(asker, name);
   }
-  if (void* next = find_after(asker.dynamic, name).address) {
+  if (void* next = find_after(asker.dynamic, name)) {
     dlerror();  // A dlsym that succeeds clears any earlier error.
     return next;
   }
   if (is_startup_module(asker)) {
     // What is left of its scope are the libraries opened with RTLD_GLOBAL, and those come after the recorder too.
-    return find_after(_DYNAMIC, name).address == nullptr ? quiet_dlsym(RTLD_NEXT, name) : nullptr;
+    return find_after(_DYNAMIC, name) == nullptr ? quiet_dlsym(RTLD_NEXT, name) : nullptr;
   }
   return asker.definition(name) == nullptr ? find_in_scope_of(asker, name) : nullptr;
 }

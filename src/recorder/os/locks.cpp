@@ -2,8 +2,6 @@
 #include <pthread.h>
 #include <sys/syscall.h>
 
-#include "recorder/core/strings.h"
-#include "recorder/loader/modules.h"
 #include "recorder/loader/tail_jump.h"
 #include "recorder/os/os_call.h"
 #include "recorder/os/sandbox.h"
@@ -15,16 +13,7 @@ constinit NextSymbol next_mutex_lock{"pthread_mutex_lock"};
 constinit NextSymbol next_syscall{"syscall"};
 
 /// False if another tool, such as ThreadSanitizer, watches the locks: it must see the call that the app made.
-bool c_library_takes_the_locks() {
-  enum class Answer { unknown, yes, no };
-  static constinit std::atomic<Answer> answer{Answer::unknown};
-  if (answer.load(std::memory_order_relaxed) == Answer::unknown) {
-    const char* library = base_name(find_after(_DYNAMIC, "pthread_mutex_lock").library);
-    const bool is_c = after_prefix(library, "libc.so") != nullptr || after_prefix(library, "libpthread.so") != nullptr;
-    answer.store(is_c ? Answer::yes : Answer::no, std::memory_order_relaxed);
-  }
-  return answer.load(std::memory_order_relaxed) == Answer::yes;
-}
+bool c_library_takes_the_locks() { return next_mutex_lock.address() == recording.c_library.mutex_lock; }
 
 /// Trying a robust or priority mutex has effects of its own.
 bool is_ordinary(const pthread_mutex_t& mutex) {
@@ -42,7 +31,7 @@ Word futex(Word number, Word a, Word b, Word c, Word d, Word e, Word f) {
 FRAMETAP_EXPORT int frametap_mutex_lock(pthread_mutex_t* mutex) asm("pthread_mutex_lock");
 int frametap_mutex_lock(pthread_mutex_t* mutex) {
   if (tracing_os_calls() && recording.settings.os_threshold != 0 && c_library_takes_the_locks() &&
-      is_ordinary(*mutex) && pthread_mutex_trylock(mutex) == 0) {
+      is_ordinary(*mutex) && recording.c_library.mutex_trylock(mutex) == 0) {
     return 0;
   }
   return static_cast<int>(os_call(wire::pthread_mutex_lock_id, next_mutex_lock, mutex));
