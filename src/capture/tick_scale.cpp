@@ -67,10 +67,11 @@ TickScale::TickScale(ClockSample origin, double tick_length)
       interval_(first_interval),
       pieces_{{origin.ticks, {}, to_slope(tick_length)}} {}
 
-Nanoseconds TickScale::look_back(wire::Ticks ticks) const {
-  const auto after =
-      std::partition_point(pieces_.begin(), pieces_.end(), [ticks](const Piece& p) { return p.from <= ticks; });
-  return after == pieces_.begin() ? Nanoseconds{} : std::prev(after)->at(ticks);
+std::pair<TickScale::Piece, wire::Ticks> TickScale::piece_for(wire::Ticks ticks) const {
+  if (ticks >= latest().from || pieces_.size() == 1) return {latest(), UINT64_MAX};
+  const auto next =
+      std::partition_point(pieces_.begin() + 1, pieces_.end(), [ticks](const Piece& p) { return p.from <= ticks; });
+  return {*std::prev(next), next->from - 1};
 }
 
 bool TickScale::wants_sample(wire::Ticks now) const { return to_time(now) - latest().time >= interval_; }

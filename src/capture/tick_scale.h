@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "base/time.h"
@@ -43,15 +44,16 @@ class TickScale {
 
   /// Ticks before the origin give 0.
   [[nodiscard]] Nanoseconds to_time(wire::Ticks ticks) const {
-    return ticks >= latest().from ? latest().at(ticks) : look_back(ticks);
+    return ticks < origin_.ticks ? Nanoseconds{} : piece_for(ticks).first.at(ticks);
   }
-  [[nodiscard]] const Piece& latest() const { return pieces_.back(); }
+  /// The piece that converts this tick, and the last tick that it converts.
+  [[nodiscard]] std::pair<Piece, wire::Ticks> piece_for(wire::Ticks ticks) const;
 
   [[nodiscard]] bool wants_sample(wire::Ticks now) const;
   void add_sample(ClockSample sample);
 
  private:
-  [[nodiscard]] Nanoseconds look_back(wire::Ticks ticks) const;
+  [[nodiscard]] const Piece& latest() const { return pieces_.back(); }
 
   ClockSample origin_;
   ClockSample previous_;

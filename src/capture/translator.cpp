@@ -95,8 +95,12 @@ void Translator::take_any(const Event& event, RecordedThread& thread) {
 /// Takes the plain graphics calls at the start of `records`, and returns their number. This loop has to outrun an app
 /// that does nothing but make calls.
 std::size_t Translator::take_plain_calls(std::span<const wire::Record> records, RecordedThread& thread) {
-  const TickScale::Piece piece = target_.scale.latest();
-  const wire::Ticks horizon = horizon_;
+  // The batch is grown for the whole stretch before the loop knows how much of it is plain.
+  constexpr std::size_t longest_stretch = 256;
+  records = records.first(std::min(records.size(), longest_stretch));
+  if (records.empty()) return 0;
+  const auto [piece, last_of_piece] = target_.scale.piece_for(records.front().first);
+  const wire::Ticks horizon = std::min(horizon_, last_of_piece);
   const Nanoseconds begin = target_.window.begin();
   const Nanoseconds end = target_.window.end();
   const NameId* plain_names = target_.builder.plain_call_names().data();
