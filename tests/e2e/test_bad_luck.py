@@ -51,13 +51,18 @@ def test_a_killed_frametap_leaves_the_app_running_and_a_file_that_opens():
     assert not [path for path in set(Path("/dev/shm").iterdir()) - shared_before if "frametap" in path.name]
 
 
-def test_an_app_waits_for_a_stalled_frametap_and_loses_nothing():
-    process = start(profile_command(app("play pid echo-line flushes 3000000")), stdin=subprocess.PIPE)
+def stop_frametap_until_the_app_waits():
+    process = start(profile_command(app("play pid echo-line flushes 3000000 flush-count")), stdin=subprocess.PIPE)
     pid = int(process.stdout.readline())
     process.send_signal(signal.SIGSTOP)
     process.stdin.write("go\n")
     process.stdin.flush()
     wait_until(lambda: "nanosleep" in Path(f"/proc/{pid}/wchan").read_text())
+    return process, pid
+
+
+def test_an_app_waits_for_a_stalled_frametap_and_loses_nothing():
+    process, _ = stop_frametap_until_the_app_waits()
     time.sleep(0.3)
     process.send_signal(signal.SIGCONT)
     assert finish(process).returncode == 0
@@ -68,12 +73,7 @@ def test_an_app_waits_for_a_stalled_frametap_and_loses_nothing():
 
 
 def test_an_app_that_waits_for_frametap_goes_on_when_frametap_is_killed():
-    process = start(profile_command(app("play pid echo-line flushes 3000000 flush-count")), stdin=subprocess.PIPE)
-    pid = int(process.stdout.readline())
-    process.send_signal(signal.SIGSTOP)
-    process.stdin.write("go\n")
-    process.stdin.flush()
-    wait_until(lambda: "nanosleep" in Path(f"/proc/{pid}/wchan").read_text())
+    process, pid = stop_frametap_until_the_app_waits()
     process.kill()
     assert finish(process).stdout.splitlines()[-1] == "3000000"
     wait_until(lambda: not is_running(pid))
