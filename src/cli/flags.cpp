@@ -46,7 +46,7 @@ struct Flags::Parser {
   }
 
   /// Rewrites the flag at `at` as one word, --name=value, and moves `at` past a value that it takes.
-  std::string join_flag(const std::vector<std::string>& arguments, std::size_t& at) {
+  std::string join_flag(const std::vector<std::string>& arguments, std::size_t& at, Operands operands) {
     const std::string& word = arguments[at];
     const bool is_long = word.starts_with("--");
     const std::string name = word.substr(0, is_long ? word.find('=') : 2);
@@ -67,7 +67,8 @@ struct Flags::Parser {
         fail("{} needs a value: {}.", name, option->get_type_name());
       value = arguments[++at];
     } else if (has_next && optional->second(arguments[at + 1])) {
-      value = arguments[++at];
+      // In `profile -f true`, the last word is the program.
+      if (operands == Operands::anywhere || at + 2 < arguments.size()) value = arguments[++at];
     }
     return fmt::format("--{}={}{}", option->get_lnames().front(), value_mark, value);
   }
@@ -120,7 +121,7 @@ std::optional<std::vector<std::string>> Flags::parse(const std::vector<std::stri
     if (in_flags && word == "--") {
       in_flags = false;
     } else if (in_flags && word.size() > 1 && word.starts_with('-')) {
-      flags.push_back(parser_->join_flag(arguments, at));
+      flags.push_back(parser_->join_flag(arguments, at, operands));
     } else {
       rest.push_back(word);
       in_flags = in_flags && operands == Operands::anywhere;

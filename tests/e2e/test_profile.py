@@ -52,6 +52,11 @@ def test_flags_after_the_app_are_the_apps():
     assert "-o x --help -- '' 'a b' \ufffd" in summary()["Command"]
 
 
+def test_true_as_the_last_word_is_the_app():
+    assert frametap("profile", "-o", "run", "-f", "true").returncode == 0
+    assert summary()["Command"] == "true"
+
+
 def test_default_names_count_up():
     for _ in range(3):
         frametap("profile", "true")
