@@ -1,4 +1,4 @@
-// Runs the folds that a set of reports needs, all in one pass over the spans.
+// Runs the folds that a set of reports needs. Those of the summaries share one pass over the spans.
 #pragma once
 
 #include <optional>

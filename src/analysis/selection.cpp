@@ -58,9 +58,13 @@ Selection::Selection(const Capture& capture, const Filter& filter)
       end_(filter.end) {
   const auto in_processes = matching_threads(capture, filter.processes, {"process", &Thread::pid, &Thread::program});
   for (const ThreadId id : threads_.ids()) threads_[id] = threads_[id] && in_processes[id];
+  std::pair<bool, std::size_t> best{};
   for (const FrameStream& stream : capture.streams) {
-    const std::size_t most = main_stream_ != nullptr ? main_stream_->presents.size() : 0;
-    if (stream.presents.size() > most && in_processes[stream.presents.front().thread]) main_stream_ = &stream;
+    if (stream.presents.empty() || !in_processes[stream.presents.front().thread]) continue;
+    const std::pair rank{is_presented_by_selected(stream), stream.presents.size()};
+    if (rank <= best) continue;
+    best = rank;
+    main_stream_ = &stream;
   }
   if (filter.frames) select_frames(capture, filter.frames->first, filter.frames->second);
 }
@@ -100,10 +104,14 @@ BatchSource Selection::apply(BatchSource source) const {
   };
 }
 
+bool Selection::is_presented_by_selected(const FrameStream& stream) const {
+  return std::any_of(stream.presents.begin(), stream.presents.end(),
+                     [this](const Present& p) { return threads_[p.thread]; });
+}
+
 FrameRange Selection::frames_of(const FrameStream& stream) const {
   const std::vector<Present>& presents = stream.presents;
-  if (std::none_of(presents.begin(), presents.end(), [this](const Present& p) { return threads_[p.thread]; }))
-    return {};
+  if (!is_presented_by_selected(stream)) return {};
   const auto first_from = [&](Nanoseconds time) {
     return static_cast<std::size_t>(
         std::partition_point(presents.begin(), presents.end(), [time](const Present& p) { return p.start < time; }) -

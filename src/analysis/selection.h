@@ -39,10 +39,11 @@ class Selection {
   /// Empty unless a selected thread presents the stream.
   [[nodiscard]] FrameRange frames_of(const FrameStream& stream) const;
 
-  /// The stream with most frames in the selected processes.
+  /// The longest stream that a selected thread presents, or else the longest in the selected processes.
   [[nodiscard]] const FrameStream* main_stream() const { return main_stream_; }
 
  private:
+  [[nodiscard]] bool is_presented_by_selected(const FrameStream& stream) const;
   void select_frames(const Capture& capture, std::int64_t first, std::int64_t last);
 
   ById<NameId, bool> names_;

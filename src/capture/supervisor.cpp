@@ -34,7 +34,8 @@ void Supervisor::pass_on(Signals::Received signal, Nanoseconds now) {
   if (signal.number != SIGINT && signal.number != SIGTERM && signal.number != SIGHUP && signal.number != SIGQUIT) {
     return app_.signal_first(signal.number);
   }
-  const Nanoseconds since_last = interrupted_at_ ? now - *interrupted_at_ : Nanoseconds::max();
+  const bool is_repeat = std::exchange(last_signal_, signal.number) == signal.number;
+  const Nanoseconds since_last = is_repeat ? now - *interrupted_at_ : Nanoseconds::max();
   if (since_last < shortest_repeat) return;
   // An app that handles Ctrl-C, as a debugger or an interpreter does, decides for itself.
   if (signal.number == SIGINT && since_last < longest_repeat && app_.ignores(SIGINT)) {

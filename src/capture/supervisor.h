@@ -41,6 +41,7 @@ class Supervisor {
   bool ended_at_limit_ = false;
   std::optional<Nanoseconds> kill_at_;
   std::optional<Nanoseconds> interrupted_at_;
+  int last_signal_ = 0;  ///< The one at interrupted_at_.
   std::optional<Nanoseconds> first_ended_at_;
   Nanoseconds next_check_{};
   std::vector<RunningProcess> left_running_;

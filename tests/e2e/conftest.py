@@ -27,9 +27,6 @@ def _clean_place(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("LIBGL_ALWAYS_SOFTWARE", "1")
-    if "FRAMETAP_BUILD" in os.environ:
-        # A sanitized frametap has to start behind other tools' preloads.
-        monkeypatch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 

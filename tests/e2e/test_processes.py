@@ -51,7 +51,7 @@ def test_a_fork_during_another_threads_lookup_does_not_hang_the_child():
 def test_an_app_that_sandboxes_itself_is_not_killed_for_the_recorders_system_calls():
     assert profile_transparently(app("processes sandbox")) == ["alive"]
     assert counts()["glFlush"] == 10
-    assert "processes restricted its own system calls" in summary()["Seccomp filter"]
+    assert "processes asked to restrict its own system calls" in summary()["Seccomp filter"]
     profile(app("processes sandbox"), "-e", "FRAMETAP_SECCOMP=record", status=128 + signal.SIGSYS)
 
 

@@ -1,5 +1,6 @@
 """Real programs on Mesa, with apitrace as the judge of call counts."""
 
+import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -111,6 +112,8 @@ ORDERS = pytest.mark.parametrize("frametap_first", [True, False], ids=["inside f
 
 
 def stacked(tool, command, frametap_first):
+    if not frametap_first and "FRAMETAP_BUILD" in os.environ:
+        pytest.skip("a sanitized frametap cannot run behind another preload")
     return profile_command(tool + command) if frametap_first else tool + profile_command(command)
 
 

@@ -123,6 +123,13 @@ class TestGame:
         assert [summary("--frames", "3:4")[name] for name in ("Frames", "FPS")] == [2, 50]
         assert summary("--process", "tool")["Frames"] == 1
 
+    def test_a_frame_keeps_all_its_calls_under_a_filter(self):
+        [row] = report("frame_trace", "--filter-time", "17ms/19ms", "--thread", "main")
+        assert (row["Frame"], row["Calls"], row["Draws"]) == (2, 3, 1)
+
+    def test_frame_numbers_are_those_of_the_chosen_threads_stream(self):
+        assert counts("--thread", "tool", "--frames", "1") == {"glDrawArrays": 1, "eglSwapBuffers": 1}
+
     def test_shares_are_of_the_matching_rows_and_top_only_cuts(self):
         assert [row["Time (%)"] for row in report("opengl_api_sum", "--match", "Draw|Finish")] == [90, 10]
         assert [row["Time (%)"] for row in report("opengl_api_sum", "--top", "1")] == [36.4]

@@ -91,6 +91,16 @@ def test_a_signal_to_frametap_ends_the_app_and_leaves_a_whole_capture(number):
     assert not is_running(pid)
 
 
+@pytest.mark.parametrize(("pause", "second", "status"), [(0.05, signal.SIGTERM, 143), (0.5, signal.SIGINT, 0)])
+def test_a_different_signal_is_neither_an_echo_nor_a_second_ctrl_c(pause, second, status):
+    process = start(profile_command(app(f"play ignore {signal.SIGHUP} ignore {signal.SIGINT} pid sleep 3000000")))
+    process.stdout.readline()
+    process.send_signal(signal.SIGHUP)
+    time.sleep(pause)
+    process.send_signal(second)
+    assert finish(process).returncode == status
+
+
 class Terminal:
     def __init__(self, command):
         self.pid, self.side = pty.fork()
