@@ -48,8 +48,8 @@ Wording wording_of(Finding finding) {
     case Finding::sandboxed:
       return {"Seccomp filter", gap,
               "{subjects} asked to restrict its own system calls, which could have got it killed for the recorder's, "
-              "so it was "
-              "not recorded from then on. Turn its sandbox off, or take the risk with -e FRAMETAP_SECCOMP=record."};
+              "so it was not recorded from then on. Turn its sandbox off, or take the risk with "
+              "-e FRAMETAP_SECCOMP=record."};
     case Finding::left_running:
       return {"Left running", gap,
               "{subjects} was still running when recording ended. With --wait all, frametap waits for it."};

@@ -1,12 +1,6 @@
 #include "capture/nesting.h"
 
 namespace frametap {
-namespace {
-
-/// A driver that spins makes any number of OS calls in one graphics call. Beyond this many, the recorder is believed.
-constexpr std::size_t most_held = 2048;
-
-}  // namespace
 
 void Nesting::hold(NameId name, Nanoseconds start, Nanoseconds duration, NameId said_inside, SpanBatch& out) {
   held_.add(name, start, duration, said_inside);

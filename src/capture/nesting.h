@@ -11,6 +11,9 @@ namespace frametap {
 
 class Nesting {
  public:
+  /// A driver that spins makes any number of OS calls in one graphics call. Beyond this many, the recorder is believed.
+  static constexpr std::size_t most_held = 2048;
+
   /// Calls are added to `out` as they are settled.
   void hold(NameId name, Nanoseconds start, Nanoseconds duration, NameId said_inside, SpanBatch& out);
 

@@ -8,6 +8,8 @@ namespace frametap {
 namespace {
 
 constexpr std::size_t spans_per_block = 8192;
+// A batch that is almost full can still gain a chunk of records, and the calls that were held.
+static_assert(spans_per_block + wire::Chunk::capacity + Nesting::most_held <= ftap::max_rows);
 
 /// The graphics call that the recorder took to be in progress.
 std::optional<wire::FunctionId> said_inside(const Event& event) {
