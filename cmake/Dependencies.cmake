@@ -7,6 +7,8 @@ find_package(nlohmann_json REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+# Only their headers: the libraries are loaded at run time, so that frametap runs where there is no display.
+pkg_check_modules(display_headers REQUIRED libdrm wayland-client wayland-egl-backend x11 xau xcb xcb-present xcb-randr)
 
 # The distribution's interpreter comes first: it is the one that sees the packaged Jinja.
 find_program(FRAMETAP_PYTHON python3 HINTS /usr/bin REQUIRED)

@@ -12,7 +12,7 @@ DRAW = (
 )
 TRANSFER = (
     r"glClear(Buffer\w+|Named\w+|Tex\w+)?|glBlit\w*Framebuffer\w*|glDispatchCompute\w*|glGenerate\w*Mipmap\w*"
-    r"|glCopy(Tex|Image|Buffer|NamedBuffer|Pixels)\w*"
+    r"|glCopy(Tex|Image|Buffer|NamedBuffer|Pixels)\w*|gl(Compressed)?Tex(ture)?(Sub)?Image[123]D(ARB|EXT|OES)?"
 )
 WAIT = (
     r"glFinish\w*|glReadn?Pixels\w*|glGetn?(Compressed)?Tex(ture)?(Sub)?Image\w*|glGet(Named)?BufferSubData\w*"
@@ -29,15 +29,47 @@ TRAITS = {
     "blocking": f"{PRESENT}|{WAIT}",
 }
 
-# Names are those of wire::Hook. The number is the argument that the hook reads: a name, a surface or a context.
+# Names are those of wire::Hook. The number is the argument that the hook is about: a name, a surface, a context.
 HOOKS = [
     (r"eglGetProcAddress|glXGetProcAddress(ARB)?", "lookup", 0),
+    (r"eglGetDisplay", "get_display", 0),
+    (r"eglGetPlatformDisplay(EXT)?", "get_platform_display", 1),
+    (r"eglInitialize", "initialize", 0),
+    (r"eglTerminate", "terminate", 0),
+    (r"eglCreateWindowSurface", "create_window", 2),
+    (r"eglCreatePlatformWindowSurface(EXT)?", "create_platform_window", 2),
+    (r"glXCreateWindow", "create_glx_window", 2),
+    (r"eglCreate\w*(Pbuffer|Pixmap)\w*|glXCreate(GLX)?(Pbuffer|Pixmap)\w*", "create_offscreen", 0),
+    (r"eglCreate\w*Surface\w*", "create_surface", 0),
+    (r"eglSwapInterval", "swap_interval", 1),
+    (r"glXSwapInterval(MESA|SGI)", "swap_interval", 0),
+    (r"glXSwapIntervalEXT", "swap_interval_of", 2),
     (EGL_PRESENT, "present_unless_false", 1),
     (r"glXSwapBuffersMscOML", "present_unless_negative", 1),
     (r"glXSwapBuffers", "present", 1),
-    (r"eglCreate\w*Surface\w*|glXCreate(Window|Pbuffer|GLXPbufferSGIX)", "create_surface", 0),
+    (r"eglCreateContext|glXCreate(New)?Context\w*", "create_context", 0),
+    (r"(egl|glX)DestroyContext", "destroy_context", 1),
     (r"glXMakeCurrent", "make_current", 2),
     (r"eglMakeCurrent|glXMakeContextCurrent|glXMakeCurrentReadSGI", "make_current", 3),
+    (r"eglReleaseThread", "release_thread", 0),
+    (r"glPushDebugGroup(KHR)?", "push_group", 3),
+    (r"glPushGroupMarkerEXT", "push_marker", 1),
+    (r"glPopDebugGroup(KHR)?|glPopGroupMarkerEXT", "pop_group", 0),
+    (r"glMap(Named)?BufferRange(EXT)?", "map_range", 3),
+    (r"glMap(Named)?Buffer(ARB|EXT|OES)?", "map", 1),
+    (r"glClientWaitSync(APPLE)?|eglClientWaitSyncNV", "wait_with_timeout", 2),
+    (r"eglClientWaitSync(KHR)?", "wait_with_timeout", 3),
+    (r"glFinish|eglWait(Client|GL)", "finish", 0),
+    (r"glBegin", "begin", 0),
+    (r"glEnd", "end", 0),
+    (r"glNewList", "new_list", 1),
+    (r"glEndList", "end_list", 0),
+    (r"glCallLists?", "call_list", 0),
+    (r"glBeginQuery(ARB|EXT)?", "use_query", 1),
+    (r"glBeginQueryIndexed", "use_query", 2),
+    (r"gl(QueryCounter|IsQuery|GetQuery(Buffer)?Object\w+?v|BeginConditionalRender)(ARB|EXT|NV)?", "use_query", 0),
+    (r"glDeleteQueries(ARB|EXT)?", "delete_queries", 1),
+    (r"glGet(Integer|Boolean|Float|Integer64)v|glGetInteger64v(APPLE|EXT)", "get_state", 0),
 ]
 
 

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 # In glibc 2.31 and later, with one behaviour under all their symbol versions.
 PLAIN = {
-    "files": """open open64 openat openat64 creat creat64 close read write pread pread64 pwrite pwrite64
+    "files": """open open64 openat openat64 creat creat64 close write pread pread64 pwrite pwrite64
         readv writev preadv preadv64 pwritev pwritev64 sendfile sendfile64 splice fsync fdatasync sync
         ftruncate ftruncate64 fallocate fallocate64 posix_fallocate posix_fallocate64 fcntl fcntl64 flock lockf lockf64
         dup dup2 dup3 pipe pipe2 access statx mkdir rename unlink opendir memfd_create
         fopen fopen64 fclose fread fwrite fgets fflush getline getdelim""",
     "sockets": """socket socketpair bind listen accept accept4 connect shutdown getaddrinfo
         send sendto sendmsg sendmmsg recv recvfrom recvmsg recvmmsg""",
-    "devices": "ioctl poll ppoll select pselect epoll_wait epoll_pwait",
+    "devices": "poll ppoll select pselect epoll_wait epoll_pwait",
     "sleeps": "sleep usleep nanosleep clock_nanosleep sched_yield pause sigwait sigtimedwait sigsuspend",
     "locks": """pthread_mutex_timedlock pthread_mutex_clocklock pthread_cond_clockwait pthread_barrier_wait
         pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock
@@ -29,16 +29,13 @@ PLAIN = {
 RENAMED = {
     "__getdelim": "getdelim",
     **{f"__{name}_2": name for name in ("open", "open64", "openat", "openat64")},
-    **{
-        f"__{name}_chk": name
-        for name in ("read", "pread", "pread64", "fread", "fgets", "recv", "recvfrom", "poll", "ppoll")
-    },
+    **{f"__{name}_chk": name for name in ("pread", "pread64", "fread", "fgets", "recv", "recvfrom", "poll", "ppoll")},
 }
 
 STAT = ("stat", "stat64", "fstat", "fstat64", "lstat", "lstat64", "fstatat", "fstatat64")
 
-# Their wrappers are in src/recorder/os/locks.cpp.
-WRITTEN_BY_HAND = ("pthread_mutex_lock", "futex")
+# Their wrappers are in src/recorder/os/locks.cpp and src/recorder/display/page_flips.cpp.
+WRITTEN_BY_HAND = ("pthread_mutex_lock", "futex", "ioctl", "read")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ frametap_folder(formats USES formats_ftap)
 frametap_folder(analysis USES model LIBRARIES PkgConfig::re2)
 frametap_folder(reports USES analysis)
 frametap_folder(output USES base LIBRARIES nlohmann_json::nlohmann_json)
-frametap_folder(system USES base)
+frametap_folder(system USES base LIBRARIES ${CMAKE_DL_LIBS})
 frametap_folder(capture USES wire formats system)
 frametap_folder(jobs USES capture reports output)
 

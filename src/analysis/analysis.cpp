@@ -1,26 +1,62 @@
 #include "analysis/analysis.h"
 
 namespace frametap {
+namespace {
+
+/// The GPU's ranges and calls as spans, each at the time when it was issued. The pass also adds up `totals` afresh.
+BatchSource gpu_spans(const CaptureReader& reader, const Selection& selection, GpuTotals& totals) {
+  totals = {};
+  return [&selection, &totals, next = reader.gpu_work(), items = std::vector<GpuWork>()](SpanBatch& batch) mutable {
+    batch.resize(0);
+    while (batch.size() == 0 && next(items)) {
+      for (const GpuWork& work : items) {
+        if (!selection.keeps(work.thread) || !selection.keeps(work.issued)) continue;
+        if (work.is_batch()) {
+          totals = {totals.busy + work.busy, totals.certain + work.certain,
+                    totals.not_measured + (work.is_measured ? 0 : 1)};
+        } else if (work.is_measured) {
+          batch.add(work.name, work.issued, work.busy);
+        }
+      }
+    }
+    return batch.size() > 0;
+  };
+}
+
+}  // namespace
 
 Analysis::Analysis(const CaptureReader& source, const Filter& chosen, unsigned folds)
     : reader(source), capture(source.capture()), filter(chosen), selection(capture, chosen) {
-  if ((folds & needs::frame_calls) != 0) {
-    // A filter chooses frames, and each keeps all of its calls.
-    frame_calls.emplace(capture);
-    const BatchSource next = reader.spans();
-    for (SpanBatch batch; next(batch);) frame_calls->add(batch);
-  }
-  if ((folds & (needs::durations | needs::waits)) == 0) return;
+  const auto wants = [folds](unsigned fold) { return (folds & fold) != 0; };
+  if (wants(needs::frame_calls)) frame_calls.emplace(capture);
+  if (wants(needs::study | needs::causes)) study.emplace(capture, selection, wants(needs::causes));
   std::optional<DurationFold> duration_fold;
-  if ((folds & needs::durations) != 0) duration_fold.emplace(capture.names.size());
+  if (wants(needs::durations)) duration_fold.emplace(capture.names.size());
 
-  const auto pass = [this] { return selection.apply(reader.spans()); };
-  const BatchSource next = pass();
-  for (SpanBatch batch; next(batch);) {
-    if (duration_fold) duration_fold->add(batch);
-    if ((folds & needs::waits) != 0) add_waits(batch, waits);
+  const bool follows_frames = !capture.streams.empty() && (frame_calls || study);
+  if (follows_frames || wants(needs::durations | needs::waits)) {
+    const BatchSource next = follows_frames ? reader.spans() : selection.apply(reader.spans());
+    for (SpanBatch batch; next(batch);) {
+      // A filter chooses frames, and each keeps all of its calls.
+      if (frame_calls) frame_calls->add(batch);
+      if (study) study->add(batch);
+      if (follows_frames && !selection.trim(batch)) continue;
+      if (duration_fold) duration_fold->add(batch);
+      if (wants(needs::waits)) add_waits(batch, waits);
+    }
   }
-  if (duration_fold) durations = std::move(*duration_fold).finish(pass);
+  if (duration_fold) durations = std::move(*duration_fold).finish([this] { return selection.apply(reader.spans()); });
+  duration_fold.reset();
+
+  if (wants(needs::gpu_durations)) {
+    DurationFold fold(capture.names.size());
+    const auto pass = [this] { return gpu_spans(reader, selection, gpu_totals); };
+    const BatchSource next = pass();
+    for (SpanBatch batch; next(batch);) fold.add(batch);
+    gpu_durations = std::move(fold).finish(pass);
+  }
+  if (wants(needs::frame_costs) || study) frame_costs.emplace(reader);
+  if (study && frame_costs) study->finish(reader, *frame_costs);
 }
 
 }  // namespace frametap

@@ -1,10 +1,10 @@
-// Runs the folds that a set of reports needs. Those of the summaries share one pass over the spans.
+// Runs the folds that a set of reports needs. They share one pass over the spans.
 #pragma once
 
 #include <optional>
 
 #include "analysis/durations.h"
-#include "analysis/frame_map.h"
+#include "analysis/frame_study.h"
 #include "analysis/selection.h"
 #include "analysis/waits.h"
 
@@ -12,8 +12,17 @@ namespace frametap {
 
 /// Bits that name the folds.
 namespace needs {
-inline constexpr unsigned nothing = 0, durations = 1, waits = 2, frame_calls = 4;
-}
+inline constexpr unsigned nothing = 0, durations = 1, waits = 2, frame_calls = 4, gpu_durations = 8, frame_costs = 16;
+/// Both include frame_costs, and the second includes the first.
+inline constexpr unsigned study = 32, causes = 64;
+}  // namespace needs
+
+/// Of the selected batches of GPU work.
+struct GpuTotals {
+  Nanoseconds busy{};
+  Nanoseconds certain{};
+  std::uint64_t not_measured = 0;
+};
 
 /// The results of folds that were not asked for are empty.
 struct Analysis {
@@ -25,8 +34,12 @@ struct Analysis {
   Selection selection;
 
   ById<NameId, DurationStats> durations;
+  ById<NameId, DurationStats> gpu_durations;
+  GpuTotals gpu_totals;  ///< With gpu_durations.
   Waits waits;
   std::optional<FrameCallFold> frame_calls;
+  std::optional<FrameCosts> frame_costs;
+  std::optional<FrameStudy> study;
 };
 
 }  // namespace frametap

@@ -6,10 +6,11 @@
 
 namespace frametap {
 
-FrameMap::FrameMap(const Capture& capture) {
+FrameMap::FrameMap(const Capture& capture, bool of_markers) : is_of_markers_(of_markers) {
   ById<ThreadId, std::set<StreamId>> of_thread(capture.threads.size());
   std::map<ProcessId, std::set<StreamId>> of_process;
   for (const StreamId id : capture.streams.ids()) {
+    if (capture.streams[id].is_marked() != of_markers) continue;
     for (const Present& present : capture.streams[id].presents) {
       if (of_thread[present.thread].insert(id).second) of_process[capture.threads[present.thread].process].insert(id);
     }
@@ -20,11 +21,13 @@ FrameMap::FrameMap(const Capture& capture) {
     const std::set<StreamId>& streams =
         of_thread[thread].empty() ? of_process[capture.threads[thread].process] : of_thread[thread];
     const auto [entry, is_new] = known.try_emplace(streams, lists_.size());
+    presents_any_.add(!of_thread[thread].empty());
     list_of_.add(entry->second);
     if (!is_new) continue;
     std::vector<FrameEnd>& list = lists_.emplace_back();
     for (const StreamId id : streams) {
       const std::vector<Present>& presents = capture.streams[id].presents;
+      if (streams.size() == 1) list.reserve(presents.size());
       for (std::uint32_t place = 0; place < presents.size(); ++place)
         list.push_back({presents[place].end, {id, place}});
     }
@@ -33,30 +36,44 @@ FrameMap::FrameMap(const Capture& capture) {
   }
 }
 
-FrameMap::Stretch FrameMap::at(ThreadId thread, Nanoseconds time) const {
-  const std::vector<FrameEnd>& list = lists_[list_of_[thread]];
-  const auto next =
-      std::partition_point(list.begin(), list.end(), [time](const FrameEnd& end) { return end.time <= time; });
-  const Nanoseconds begin = next == list.begin() ? Nanoseconds::min() : std::prev(next)->time;
-  if (next == list.end()) return {begin, Nanoseconds::max(), std::nullopt};
-  return {begin, next->time, next->frame};
+void FrameMap::Cursor::move(ThreadId thread, Nanoseconds time) {
+  const std::vector<FrameEnd>& list = map_->lists_[map_->list_of_[thread]];
+  const bool is_following = thread == thread_ && time >= stretch_.end && next_ + 1 < list.size() &&
+                            list[next_].time <= time && time < list[next_ + 1].time;
+  const auto has_ended = [time](const FrameEnd& end) { return end.time <= time; };
+  next_ = is_following
+              ? next_ + 1
+              : static_cast<std::size_t>(std::partition_point(list.begin(), list.end(), has_ended) - list.begin());
+  thread_ = thread;
+  stretch_ = {next_ == 0 ? Nanoseconds::min() : list[next_ - 1].time, Nanoseconds::max(), std::nullopt};
+  if (next_ < list.size()) stretch_ = {stretch_.begin, list[next_].time, list[next_].frame};
 }
 
-FrameCallFold::FrameCallFold(const Capture& capture) : capture_(capture), frames_(capture) {
+bool has_marked_stream(const Capture& capture) { return std::ranges::any_of(capture.streams, &FrameStream::is_marked); }
+
+std::vector<FrameMap> frame_maps(const Capture& capture) {
+  std::vector<FrameMap> maps;
+  if (!std::ranges::all_of(capture.streams, &FrameStream::is_marked)) maps.emplace_back(capture, false);
+  if (has_marked_stream(capture)) maps.emplace_back(capture, true);
+  return maps;
+}
+
+FrameCallFold::FrameCallFold(const Capture& capture) : capture_(capture), maps_(frame_maps(capture)) {
   for (const FrameStream& stream : capture.streams) counts_.add(std::vector<Counts>(stream.presents.size()));
 }
 
 void FrameCallFold::add(const SpanBatch& batch) {
-  FrameMap::Stretch stretch{};
-  for (std::size_t row = 0; row < batch.size(); ++row) {
-    const Name& name = capture_.names[batch.names[row]];
-    if (name.category != Category::opengl) continue;
-    const Nanoseconds start = batch.starts[row];
-    if (start < stretch.begin || start >= stretch.end) stretch = frames_.at(batch.thread, start);
-    if (!stretch.frame) continue;
-    Counts& counts = counts_[stretch.frame->stream][stretch.frame->place];
-    ++counts.calls;
-    counts.draws += name.traits.draw ? 1 : 0;
+  for (const FrameMap& map : maps_) {
+    FrameMap::Cursor cursor(map);
+    for (std::size_t row = 0; row < batch.size(); ++row) {
+      const Name& name = capture_.names[batch.names[row]];
+      if (!is_graphics_call(name.category)) continue;
+      const std::optional<FrameRef>& frame = cursor.at(batch.thread, batch.starts[row]).frame;
+      if (!frame) continue;
+      Counts& counts = counts_[frame->stream][frame->place];
+      ++counts.calls;
+      counts.draws += name.traits.draw ? 1 : 0;
+    }
   }
 }
 

@@ -1,5 +1,5 @@
 // Which frame a call belongs to: the first to end after the call starts, among the streams that its thread presents.
-// A thread that presents none works for all the streams of its process.
+// A thread that presents none works for all the streams of its process. A frame marker divides the same calls anew.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,8 @@ namespace frametap {
 struct FrameRef {
   StreamId stream;
   std::uint32_t place;  ///< In FrameStream::presents.
+
+  bool operator==(const FrameRef&) const = default;
 };
 
 class FrameMap {
@@ -24,9 +26,30 @@ class FrameMap {
     std::optional<FrameRef> frame;  ///< Nothing after the last present.
   };
 
-  explicit FrameMap(const Capture& capture);
+  /// For many lookups that come mostly in order.
+  class Cursor {
+   public:
+    explicit Cursor(const FrameMap& map) : map_(&map) {}
 
-  [[nodiscard]] Stretch at(ThreadId thread, Nanoseconds time) const;
+    const Stretch& at(ThreadId thread, Nanoseconds time) {
+      if (thread != thread_ || time < stretch_.begin || time >= stretch_.end) move(thread, time);
+      return stretch_;
+    }
+
+   private:
+    void move(ThreadId thread, Nanoseconds time);
+
+    const FrameMap* map_;
+    ThreadId thread_{};
+    std::size_t next_ = 0;
+    Stretch stretch_{};
+  };
+
+  /// Of the streams of frame markers, or of the others.
+  FrameMap(const Capture& capture, bool of_markers);
+
+  [[nodiscard]] bool is_of_markers() const { return is_of_markers_; }
+  [[nodiscard]] bool presents_any(ThreadId thread) const { return presents_any_[thread]; }
 
  private:
   struct FrameEnd {
@@ -37,7 +60,14 @@ class FrameMap {
   /// Threads that work for the same streams share a list.
   std::vector<std::vector<FrameEnd>> lists_;
   ById<ThreadId, std::size_t> list_of_;
+  ById<ThreadId, bool> presents_any_;
+  bool is_of_markers_;
 };
+
+bool has_marked_stream(const Capture& capture);
+
+/// One for each kind of stream that the capture has.
+std::vector<FrameMap> frame_maps(const Capture& capture);
 
 /// Counts the graphics calls and the draws of each frame.
 class FrameCallFold {
@@ -54,7 +84,7 @@ class FrameCallFold {
 
  private:
   const Capture& capture_;
-  FrameMap frames_;
+  std::vector<FrameMap> maps_;
   ById<StreamId, std::vector<Counts>> counts_;
 };
 

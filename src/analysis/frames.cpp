@@ -15,37 +15,46 @@ std::optional<double> per_second(std::size_t count, Nanoseconds total) {
 
 std::vector<Nanoseconds> frame_times(const FrameStream& stream, FrameRange range) {
   std::vector<Nanoseconds> times;
+  times.reserve(range.size());
   for (std::size_t i = std::max<std::size_t>(range.first, 1); i < range.last; ++i) {
-    times.push_back(stream.presents[i].end - stream.presents[i - 1].end);
+    times.push_back(frame_time(stream, i));
   }
   return times;
 }
 
-std::vector<Nanoseconds> present_waits(const FrameStream& stream, FrameRange range) {
-  std::vector<Nanoseconds> times;
-  for (std::size_t i = range.first; i < range.last; ++i)
-    times.push_back(stream.presents[i].end - stream.presents[i].start);
-  return times;
+Nanoseconds median_of(std::vector<Nanoseconds> times) {
+  if (times.empty()) return {};
+  const auto upper = times.begin() + std::ssize(times) / 2;
+  std::nth_element(times.begin(), upper, times.end());
+  return times.size() % 2 != 0 ? *upper : (*std::max_element(times.begin(), upper) + *upper) / 2;
 }
 
-Distribution::Distribution(std::vector<Nanoseconds> times) : sorted_(std::move(times)) {
-  std::sort(sorted_.begin(), sorted_.end());
-  for (const Nanoseconds time : sorted_) moments_.add(time);
+Distribution::Distribution(std::vector<Nanoseconds> times) : times_(std::move(times)) {
+  for (const Nanoseconds time : times_) moments_.add(time);
 }
 
-Fraction Distribution::percentile(std::int64_t percent) const {
-  const std::int64_t hundredths_of_rank = percent * static_cast<std::int64_t>(sorted_.size() - 1);
-  const auto below = static_cast<std::size_t>(hundredths_of_rank / 100);
-  const Nanoseconds step = sorted_[std::min(below + 1, sorted_.size() - 1)] - sorted_[below];
-  return {(sorted_[below] * 100 + step * (hundredths_of_rank % 100)).count(), 100};
+std::vector<Nanoseconds>::iterator Distribution::select(std::size_t rank) {
+  // Rising ranks, as reports ask for them, each leave less to look through.
+  const auto place = times_.begin() + static_cast<std::ptrdiff_t>(rank);
+  std::nth_element(times_.begin() + static_cast<std::ptrdiff_t>(rank >= selected_ ? selected_ : 0), place,
+                   times_.end());
+  selected_ = rank;
+  return place;
 }
 
-std::optional<double> Distribution::rate() const { return per_second(sorted_.size(), moments_.total()); }
+Fraction Distribution::percentile(std::int64_t percent) {
+  const std::int64_t hundredths_of_rank = percent * static_cast<std::int64_t>(times_.size() - 1);
+  const auto below = select(static_cast<std::size_t>(hundredths_of_rank / 100));
+  const Nanoseconds step =
+      below + 1 != times_.end() ? *std::min_element(below + 1, times_.end()) - *below : Nanoseconds{};
+  return {(*below * 100 + step * (hundredths_of_rank % 100)).count(), 100};
+}
 
-std::optional<double> Distribution::slowest_percent_rate() const {
-  const std::size_t count = (sorted_.size() + 99) / 100;
-  return per_second(count,
-                    std::accumulate(sorted_.end() - static_cast<std::ptrdiff_t>(count), sorted_.end(), Nanoseconds{}));
+std::optional<double> Distribution::rate() const { return per_second(times_.size(), moments_.total()); }
+
+std::optional<double> Distribution::slowest_percent_rate() {
+  const std::size_t count = (times_.size() + 99) / 100;
+  return per_second(count, std::accumulate(select(times_.size() - count), times_.end(), Nanoseconds{}));
 }
 
 }  // namespace frametap

@@ -20,8 +20,21 @@ struct FrameRange {
   [[nodiscard]] std::size_t size() const { return last - first; }
 };
 
+/// `place` is not 0.
+inline Nanoseconds frame_time(const FrameStream& stream, std::size_t place) {
+  return stream.presents[place].end - stream.presents[place - 1].end;
+}
+
 std::vector<Nanoseconds> frame_times(const FrameStream& stream, FrameRange range);
-std::vector<Nanoseconds> present_waits(const FrameStream& stream, FrameRange range);
+
+/// Nothing for a frame that a range ends: it has no call to wait in.
+inline std::optional<Nanoseconds> present_wait(const FrameStream& stream, std::size_t place) {
+  const Present& present = stream.presents[place];
+  return stream.is_marked() && present.end == present.start ? std::nullopt : std::optional(present.end - present.start);
+}
+
+/// 0 for an empty list.
+Nanoseconds median_of(std::vector<Nanoseconds> times);
 
 /// Figures of a list of times, which must not be empty.
 class Distribution {
@@ -30,14 +43,17 @@ class Distribution {
 
   [[nodiscard]] const Moments& moments() const { return moments_; }
   /// Interpolates linearly between ranks.
-  [[nodiscard]] Fraction percentile(std::int64_t percent) const;
+  [[nodiscard]] Fraction percentile(std::int64_t percent);
   /// The count over the sum. Nothing if the sum is 0.
   [[nodiscard]] std::optional<double> rate() const;
   /// The same for the slowest 1% taken together, which is at least one.
-  [[nodiscard]] std::optional<double> slowest_percent_rate() const;
+  [[nodiscard]] std::optional<double> slowest_percent_rate();
 
  private:
-  std::vector<Nanoseconds> sorted_;
+  std::vector<Nanoseconds>::iterator select(std::size_t rank);
+
+  std::vector<Nanoseconds> times_;
+  std::size_t selected_ = 0;  ///< No time before this place is longer than one from it on.
   Moments moments_;
 };
 

@@ -58,22 +58,22 @@ Selection::Selection(const Capture& capture, const Filter& filter)
       end_(filter.end) {
   const auto in_processes = matching_threads(capture, filter.processes, {"process", &Thread::pid, &Thread::program});
   for (const ThreadId id : threads_.ids()) threads_[id] = threads_[id] && in_processes[id];
-  std::pair<bool, std::size_t> best{};
-  for (const FrameStream& stream : capture.streams) {
+  std::tuple<bool, bool, std::size_t> best{};
+  for (const StreamId id : capture.streams.ids()) {
+    const FrameStream& stream = capture.streams[id];
     if (stream.presents.empty() || !in_processes[stream.presents.front().thread]) continue;
-    const std::pair rank{is_presented_by_selected(stream), stream.presents.size()};
+    const std::tuple rank{is_presented_by_selected(stream), stream.is_marked(), stream.presents.size()};
     if (rank <= best) continue;
     best = rank;
-    main_stream_ = &stream;
+    main_stream_ = id;
   }
   if (filter.frames) select_frames(capture, filter.frames->first, filter.frames->second);
 }
 
 void Selection::select_frames(const Capture& capture, std::int64_t first, std::int64_t last) {
-  if (main_stream_ == nullptr)
-    fail("--frames selects nothing: {} has no frames. Use --filter-time instead.", capture.path);
-  const std::vector<Present>& presents = main_stream_->presents;
-  const std::int64_t lowest = main_stream_->first_frame;
+  if (!main_stream_) fail("--frames selects nothing: {} has no frames. Use --filter-time instead.", capture.path);
+  const std::vector<Present>& presents = capture.streams[*main_stream_].presents;
+  const std::int64_t lowest = capture.streams[*main_stream_].first_frame;
   const std::int64_t highest = lowest + static_cast<std::int64_t>(presents.size()) - 1;
   if (first > highest || last < lowest) {
     fail("--frames selects nothing: {} has frames {} to {}.", capture.path, lowest, highest);
@@ -82,23 +82,24 @@ void Selection::select_frames(const Capture& capture, std::int64_t first, std::i
   end_ = std::min(end_, presents[static_cast<std::size_t>(std::min(last, highest) - lowest)].end);
 }
 
+bool Selection::trim(SpanBatch& batch) const {
+  if (!threads_[batch.thread]) return false;
+  if (begin_ == Nanoseconds::min() && end_ == Nanoseconds::max()) return true;
+  std::size_t kept = 0;
+  for (std::size_t row = 0; row < batch.size(); ++row) {
+    if (keeps(batch.starts[row]))
+      batch.set(kept++, batch.names[row], batch.starts[row], batch.durations[row], batch.inside[row]);
+  }
+  batch.resize(kept);
+  return kept > 0;
+}
+
 BatchSource Selection::apply(BatchSource source) const {
   return [this, source = std::move(source)](SpanBatch& batch) {
     while (source(batch)) {
-      if (!threads_[batch.thread]) continue;
-      if (begin_ == Nanoseconds::min() && end_ == Nanoseconds::max()) return true;
-      std::size_t kept = 0;
-      bool any_before_end = false;
-      for (std::size_t row = 0; row < batch.size(); ++row) {
-        if (batch.starts[row] >= end_) continue;
-        any_before_end = true;
-        if (batch.starts[row] < begin_) continue;
-        batch.set(kept++, batch.names[row], batch.starts[row], batch.durations[row], batch.inside[row]);
-      }
       // Later batches start later still.
-      if (!any_before_end) return false;
-      batch.resize(kept);
-      if (kept > 0) return true;
+      if (std::ranges::all_of(batch.starts, [this](Nanoseconds start) { return start >= end_; })) return false;
+      if (trim(batch)) return true;
     }
     return false;
   };

@@ -32,6 +32,10 @@ class Selection {
   /// Drops the spans of other threads and times. The batches are then no longer in order of their start.
   /// Names are left to keeps(), since a share may need them all.
   [[nodiscard]] BatchSource apply(BatchSource source) const;
+  /// The same for one batch. False if nothing is left of it.
+  bool trim(SpanBatch& batch) const;
+  [[nodiscard]] Nanoseconds begin() const { return begin_; }
+  [[nodiscard]] Nanoseconds end() const { return end_; }
   [[nodiscard]] bool keeps(NameId name) const { return names_[name]; }
   [[nodiscard]] bool keeps(ThreadId thread) const { return threads_[thread]; }
   [[nodiscard]] bool keeps(Nanoseconds start) const { return start >= begin_ && start < end_; }
@@ -39,8 +43,9 @@ class Selection {
   /// Empty unless a selected thread presents the stream.
   [[nodiscard]] FrameRange frames_of(const FrameStream& stream) const;
 
-  /// The longest stream that a selected thread presents, or else the longest in the selected processes.
-  [[nodiscard]] const FrameStream* main_stream() const { return main_stream_; }
+  /// Of the streams that a selected thread presents, or else of those in the selected processes: that of the frame
+  /// marker, or else the longest.
+  [[nodiscard]] std::optional<StreamId> main_stream() const { return main_stream_; }
 
  private:
   [[nodiscard]] bool is_presented_by_selected(const FrameStream& stream) const;
@@ -48,7 +53,7 @@ class Selection {
 
   ById<NameId, bool> names_;
   ById<ThreadId, bool> threads_;
-  const FrameStream* main_stream_ = nullptr;
+  std::optional<StreamId> main_stream_;
   Nanoseconds begin_;
   Nanoseconds end_;
 };

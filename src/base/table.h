@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -34,11 +35,15 @@ struct NotMeasured {
 struct Fraction {
   std::int64_t numerator;
   std::int64_t denominator;
+
+  bool operator==(const Fraction&) const = default;
 };
 
 struct Decimal {
   double value;
   int places;
+
+  bool operator==(const Decimal&) const = default;
 };
 
 using Cell = std::variant<NotMeasured, std::int64_t, Fraction, double, Decimal, std::string>;
@@ -51,8 +56,9 @@ struct Table {
   std::vector<Column> columns;
   RowSource next_row;
   TimeUnit unit = in_nanoseconds;
-  bool is_prose = false;           ///< The last column holds sentences, to be wrapped and never cut.
-  std::vector<std::string> notes;  ///< Why some cells are not measured.
+  bool is_prose = false;             ///< The last column holds sentences, to be wrapped and never cut.
+  std::vector<std::string> notes;    ///< Why some cells are not measured.
+  std::vector<std::string> caveats;  ///< Which figures are estimates, or known to be wrong. Always shown.
 };
 
 RowSource rows_from(std::vector<Row> rows);
@@ -63,6 +69,7 @@ bool has_rows(RowSource& rows);
 RowSource first_rows(RowSource rows, std::uint64_t count);
 
 inline Cell to_cell(Nanoseconds time) { return time.count(); }
+inline Cell to_cell(std::optional<Nanoseconds> time) { return time ? to_cell(*time) : Cell(); }
 inline Cell to_cell(std::uint64_t count) { return static_cast<std::int64_t>(count); }
 inline Cell share_of(Nanoseconds part, Nanoseconds whole) {
   return whole.count() > 0 ? Cell(Fraction{part.count(), whole.count()}) : Cell();

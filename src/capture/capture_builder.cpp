@@ -2,15 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace frametap {
 
-CaptureBuilder::CaptureBuilder(Descriptor file)
-    : writer_(std::move(file)), function_names_(wire::function_count, no_name), plain_call_names_(function_names_) {}
+CaptureBuilder::CaptureBuilder(Descriptor file, std::string frame_marker)
+    : writer_(std::move(file)),
+      frame_marker_(std::move(frame_marker)),
+      function_names_(wire::function_count, no_name),
+      plain_call_names_(function_names_) {}
 
-CaptureBuilder::Track CaptureBuilder::new_track(const Thread& thread) {
+ThreadId CaptureBuilder::add_thread(const Thread& thread) {
   const ThreadId id{thread_count_++};
-  writer_.catalog().threads[id] = thread;
-  return {thread, {id}};
+  replace_thread(id, thread);
+  return id;
 }
 
 void CaptureBuilder::rename(Track& track, const std::string& name) {
@@ -41,26 +46,95 @@ NameId CaptureBuilder::stall_name() {
   return stall_name_;
 }
 
+NameId CaptureBuilder::gpu_name_of(wire::FunctionId function) {
+  const auto [entry, is_new] = gpu_names_.try_emplace(function);
+  if (is_new) entry->second = define({wire::name_of(function), Category::opengl_gpu, {}});
+  return entry->second;
+}
+
+CaptureBuilder::LabelNames* CaptureBuilder::find_label(wire::Label label) {
+  return labels_.size() < most_labels || labels_.contains(label) ? &labels_[label] : &nameless_;
+}
+
+NameId CaptureBuilder::name_of(wire::Label label, Category category) {
+  LabelNames* known = find_label(label);
+  if (known == &nameless_) ++nameless_count_;
+  const auto [entry, is_new] = known->names.try_emplace(category);
+  if (is_new) entry->second = define({known->text, category, {}});
+  return entry->second;
+}
+
+void CaptureBuilder::define(wire::Label label, std::string text) {
+  LabelNames* known = find_label(label);
+  if (known == &nameless_ || known->text == text) return;
+  known->text = std::move(text);
+  for (const auto& [category, id] : known->names) writer_.catalog().names[id] = {known->text, category, {}};
+}
+
+std::vector<std::string> CaptureBuilder::range_names() const {
+  std::vector<std::string> names;
+  names.reserve(labels_.size());
+  for (const auto& [label, known] : labels_) names.push_back(known.text);
+  return names;
+}
+
+void CaptureBuilder::add_range(Track& track, NameId name, Nanoseconds start, Nanoseconds duration) {
+  track.ranges.thread = track.pending.thread;
+  track.ranges.add(name, start, duration);
+  if (track.ranges.size() == rows_per_table) write(track.ranges);
+}
+
+std::optional<StreamId> CaptureBuilder::stream_of(Surface surface) const {
+  const auto found = surfaces_.find(surface);
+  return found != surfaces_.end() ? found->second.stream : std::nullopt;
+}
+
+bool CaptureBuilder::has_seen_frame_marker() const {
+  return std::any_of(surfaces_.begin(), surfaces_.end(),
+                     [](const auto& entry) { return entry.first == Surface::marker_of(entry.first.process); });
+}
+
+void CaptureBuilder::describe(Surface surface, const Display& display) {
+  SurfaceState& state = surfaces_.at(surface);
+  if (!state.stream || state.entry.display == display) return;
+  state.entry.display = display;
+  writer_.catalog().streams[*state.stream] = state.entry;
+}
+
 void CaptureBuilder::add_present(Surface surface, const Track& track, Nanoseconds start, Nanoseconds end) {
   SurfaceState& state = surfaces_[surface];
+  const bool is_marker = surface == Surface::marker_of(surface.process);
   if (!state.stream) {
     state.stream = StreamId{stream_count_++};
-    writer_.catalog().streams[*state.stream] = {fmt::format("{} #{}", track.thread.program, stream_count_),
-                                                state.skipped + 1};
+    state.entry = {fmt::format("{} #{}", track.thread.program, stream_count_), state.skipped + 1};
+    if (is_marker) {
+      state.entry.name += fmt::format(" ({})", frame_marker_);
+      state.entry.marker = frame_marker_;
+    }
+    writer_.catalog().streams[*state.stream] = state.entry;
   }
   std::vector<Present>& presents = pending_presents_[*state.stream];
   presents.push_back({track.pending.thread, start, end});
-  ++present_count_;
+  if (is_marker || frame_marker_.empty()) ++present_count_;
   if (presents.size() == ftap::max_rows) write_presents();
 }
 
-void CaptureBuilder::write(Track& track) {
-  if (track.pending.size() == 0) return;
+void CaptureBuilder::write(SpanBatch& batch) {
+  if (batch.size() == 0) return;
   // Presents first: wherever the file is cut, it then has the frames of all its calls.
   write_presents();
+  if (!writer_.write_spans(batch)) lost_count_ += batch.size();
+  batch.resize(0);
+}
+
+void CaptureBuilder::write(Track& track) {
   span_count_ += track.pending.size();
-  if (!writer_.write_spans(track.pending)) lost_count_ += track.pending.size();
-  track.pending.resize(0);
+  write(track.pending);
+  write(track.ranges);
+}
+
+void CaptureBuilder::write_tables() {
+  std::apply([this](auto&... tables) { (write_table(tables), ...); }, tables_);
 }
 
 void CaptureBuilder::write_presents() {

@@ -1,14 +1,17 @@
-// Gathers spans and presents into blocks, gives ids to what they refer to, and has them written.
+// Gathers spans, presents and table rows into blocks, gives ids to what they refer to, and has them written.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "capture/window.h"
 #include "formats/ftap/writer.h"
 #include "wire/functions.h"
+#include "wire/notes.h"
 
 namespace frametap {
 
@@ -18,11 +21,16 @@ class CaptureBuilder {
   struct Track {
     Thread thread;
     SpanBatch pending;
+    SpanBatch ranges;
   };
 
-  explicit CaptureBuilder(Descriptor file);
+  /// Beyond this many names, further ranges share one.
+  static constexpr std::size_t most_labels = 20000;
 
-  Track new_track(const Thread& thread);
+  CaptureBuilder(Descriptor file, std::string frame_marker);
+
+  ThreadId add_thread(const Thread& thread);
+  void replace_thread(ThreadId id, const Thread& thread) { writer_.catalog().threads[id] = thread; }
   void rename(Track& track, const std::string& name);
 
   NameId name_of(wire::FunctionId function) {
@@ -33,14 +41,38 @@ class CaptureBuilder {
   [[nodiscard]] const std::vector<NameId>& plain_call_names() const { return plain_call_names_; }
   /// The name of the spans in which a thread waited for the collector.
   NameId stall_name();
+  /// The name of the GPU's work for a call.
+  NameId gpu_name_of(wire::FunctionId function);
+  /// The name of a range, on the CPU or the GPU. Its text may come later.
+  NameId name_of(wire::Label label, Category category);
+  void define(wire::Label label, std::string text);
+  [[nodiscard]] std::vector<std::string> range_names() const;
+  /// The ranges since the last call whose names were too many to keep.
+  std::uint64_t take_nameless_count() { return std::exchange(nameless_count_, 0); }
+
+  void add_range(Track& track, NameId name, Nanoseconds start, Nanoseconds duration);
+
+  /// For GpuWork, StateSpan, ftap::Showing and ftap::IntervalChange.
+  template <class T>
+  void add(const T& item) {
+    auto& items = std::get<std::vector<T>>(tables_);
+    items.push_back(item);
+    if (items.size() == rows_per_table) write_table(items);
+  }
 
   /// For a present before the window, which only moves the frame numbers on.
   void skip_present(Surface surface) { ++surfaces_[surface].skipped; }
   void add_present(Surface surface, const Track& track, Nanoseconds start, Nanoseconds end);
+  /// Nothing until the surface has a present in the window.
+  [[nodiscard]] std::optional<StreamId> stream_of(Surface surface) const;
+  [[nodiscard]] bool has_seen_frame_marker() const;
+  /// For a surface that has a stream.
+  void describe(Surface surface, const Display& display);
 
   /// Writes the track's spans and empties it.
   void write(Track& track);
   void write_presents();
+  void write_tables();
 
   ftap::Writer& writer() { return writer_; }
   [[nodiscard]] std::uint64_t span_count() const { return span_count_; }
@@ -52,15 +84,38 @@ class CaptureBuilder {
   struct SurfaceState {
     std::int64_t skipped = 0;
     std::optional<StreamId> stream;
+    FrameStream entry;
   };
+  struct LabelNames {
+    std::string text;
+    std::map<Category, NameId> names;
+  };
+
+  static constexpr std::size_t rows_per_table = 8192;
+
+  template <class T>
+  void write_table(std::vector<T>& items) {
+    if (!items.empty()) writer_.write_table<T>(items);
+    items.clear();
+  }
+  void write(SpanBatch& batch);
+  LabelNames* find_label(wire::Label label);
 
   NameId define(wire::FunctionId function);
   NameId define(Name name);
 
   ftap::Writer writer_;
+  std::string frame_marker_;
   std::vector<NameId> function_names_;
   std::vector<NameId> plain_call_names_;
   NameId stall_name_ = no_name;
+  std::map<wire::FunctionId, NameId> gpu_names_;
+  std::unordered_map<wire::Label, LabelNames> labels_;
+  LabelNames nameless_{"(other ranges)"};
+  std::uint64_t nameless_count_ = 0;
+  std::tuple<std::vector<GpuWork>, std::vector<StateSpan>, std::vector<ftap::Showing>,
+             std::vector<ftap::IntervalChange>>
+      tables_;
   std::uint32_t name_count_ = 0;
   std::uint32_t thread_count_ = 0;
   std::uint32_t stream_count_ = 0;

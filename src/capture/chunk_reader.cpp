@@ -84,6 +84,8 @@ void ChunkReader::release() {
     wire::ThreadSlot& slot = header_.slots[index];
     for (std::atomic<wire::ChunkLink>& oldest : slot.oldest) oldest.store(0);
     slot.short_calls.store(0);
+    slot.own_time.store(0);
+    slot.unmarked_calls.store(0);
     slot.state.store(wire::SlotState::free, std::memory_order_release);
   }
 }

@@ -19,6 +19,13 @@ struct RecordRun {
   std::span<const wire::Record> records;
 };
 
+/// The running totals in a thread's slot.
+struct ThreadTally {
+  std::uint64_t short_calls = 0;
+  wire::Ticks own_time = 0;
+  std::uint64_t unmarked_calls = 0;
+};
+
 class ChunkReader {
  public:
   explicit ChunkReader(wire::Header& header);
@@ -37,7 +44,11 @@ class ChunkReader {
 
   /// Who has the slot now.
   [[nodiscard]] Thread describe(std::uint32_t slot) const;
-  [[nodiscard]] std::uint64_t short_calls(std::uint32_t slot) const { return header_.slots[slot].short_calls.load(); }
+  [[nodiscard]] bool has_foreign_ids(std::uint32_t slot) const { return header_.slots[slot].has_foreign_ids != 0; }
+  [[nodiscard]] ThreadTally tally(std::uint32_t slot) const {
+    const wire::ThreadSlot& source = header_.slots[slot];
+    return {source.short_calls.load(), source.own_time.load(), source.unmarked_calls.load()};
+  }
   [[nodiscard]] bool has_seen_a_thread() const { return !slots_.empty(); }
 
  private:
@@ -74,8 +85,8 @@ inline std::optional<Event> take_event(std::span<const wire::Record>& records) {
   if (records.empty()) return std::nullopt;
   const wire::Record head = records.front();
   std::size_t following = head.kind() == wire::Kind::call ? 0 : 1;
-  if (head.kind() == wire::Kind::text) following = wire::records_for_text(head.value());
-  if (head.kind() < wire::Kind::call || head.kind() > wire::Kind::text || following >= records.size() ||
+  if (head.kind() >= wire::Kind::text) following = wire::records_for_text(head.value());
+  if (head.kind() < wire::Kind::call || head.kind() > wire::Kind::note || following >= records.size() ||
       head.name() >= wire::function_count) {
     return std::nullopt;
   }

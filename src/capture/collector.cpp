@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace frametap {
 namespace {
@@ -20,15 +21,19 @@ constexpr wire::Ticks counter_slack = 1 << 24;
 
 Collector::Collector(wire::Header& header, Descriptor file, Setup setup)
     : header_(header),
-      settings_(setup.settings),
       call_cost_ns_(setup.call_cost_ns),
       chunks_(header),
-      target_{std::move(setup.run), std::move(setup.scale), Window(setup.window), CaptureBuilder(std::move(file)), {}} {
+      target_{setup.settings,
+              std::move(setup.run),
+              std::move(setup.scale),
+              Window(setup.window),
+              CaptureBuilder(std::move(file), setup.frame_marker),
+              {}},
+      logs_{GpuLog(target_), DisplayLog(target_, header),
+            ThreadStates(target_, setup.state_source, std::move(setup.switches))} {
   target_.builder.writer().catalog().run = target_.run;
   target_.builder.writer().write_catalog();
 }
-
-Nanoseconds Collector::now() const { return target_.scale.to_time(wire::read_clock(settings_.clock)); }
 
 /// Writes what a thread has pending, and brings its name and its share of the overhead up to date.
 void Collector::settle(std::uint32_t slot, RecordedThread& thread) {
@@ -36,19 +41,33 @@ void Collector::settle(std::uint32_t slot, RecordedThread& thread) {
   target_.builder.write(thread.track);
   thread.track.pending = {thread.track.pending.thread};
 
-  const std::uint64_t short_calls = chunks_.short_calls(slot);
-  if (now() >= target_.window.begin() && last_flush_ < target_.window.end() && short_calls > thread.short_calls_seen) {
-    thread.timed_calls += short_calls - thread.short_calls_seen;
+  const ThreadTally tally = chunks_.tally(slot);
+  const ThreadTally seen = std::exchange(thread.tally_seen, tally);
+  // The tally is read only now and then, so at the window's edges a part of its growth is taken.
+  const Nanoseconds time = now();
+  const Nanoseconds inside =
+      std::min(time, target_.window.end()) - std::min(time, std::max(last_flush_, target_.window.begin()));
+  const double share = inside > 0ns ? to_seconds(inside) / to_seconds(time - last_flush_) : 0;
+  const auto growth = [share](std::uint64_t before, std::uint64_t after) {
+    return after > before ? std::min(static_cast<double>(after - before), 1e15) * share : 0;
+  };
+  thread.timed_calls += static_cast<std::uint64_t>(growth(seen.short_calls, tally.short_calls));
+  thread.held_up +=
+      Nanoseconds(static_cast<std::int64_t>(growth(seen.own_time, tally.own_time) / target_.settings.ticks_per_ns));
+  if (const auto unmarked = static_cast<std::uint64_t>(growth(seen.unmarked_calls, tally.unmarked_calls))) {
+    target_.findings.add(Finding::unmarked_calls, "", unmarked);
   }
-  thread.short_calls_seen = short_calls;
   const double cost = std::min(static_cast<double>(thread.timed_calls) * call_cost_ns_, 1e17);
-  overhead_ = std::max(overhead_, Nanoseconds(static_cast<std::int64_t>(cost)) + thread.stalled);
+  overhead_ = std::max(overhead_, Nanoseconds(static_cast<std::int64_t>(cost)) + thread.held_up);
 }
 
 void Collector::flush() {
   target_.builder.write_presents();
   for (auto& [slot, thread] : threads_) settle(slot, thread);
+  target_.builder.write_tables();
   last_flush_ = now();
+  if (const std::uint64_t count = target_.builder.take_nameless_count())
+    target_.findings.add(Finding::too_many_ranges, "", count);
 
   const std::uint64_t lost = is_damaged_ ? 0 : std::min(header_.lost_events.load(), std::uint64_t{1} << 56);
   if (lost > lost_by_recorders_)
@@ -71,11 +90,14 @@ std::size_t Collector::drain() {
     header_.stopped.store(1);
     return 0;
   }
+  const Nanoseconds snapshot_time = now();
   const ChunkReader::Snapshot& snapshot = chunks_.take_snapshot();
   for (const std::uint32_t slot : snapshot.started) {
-    threads_.emplace(slot, RecordedThread{target_.builder.new_track(chunks_.describe(slot))});
+    const Thread thread = chunks_.describe(slot);
+    const auto [key, id] = logs_.threads.begin(thread, chunks_.has_foreign_ids(slot));
+    threads_.emplace(slot, RecordedThread{{thread, {id}}, key});
   }
-  Translator translator(target_, settings_.trace_opengl != 0, wire::read_clock(settings_.clock) + counter_slack);
+  Translator translator(target_, logs_, wire::read_clock(target_.settings.clock) + counter_slack);
   if (target_.window.depends_on_presents()) {
     for (const RecordRun& run : snapshot.runs) translator.look_for_presents(run.records, threads_.at(run.slot));
     translator.show_presents_to_window();
@@ -105,22 +127,39 @@ std::size_t Collector::drain() {
     RecordedThread& thread = threads_.at(slot);
     thread.nesting.release_all(thread.track.pending);
     settle(slot, thread);
+    logs_.threads.end(thread.state_key, thread.track.pending.thread);
     threads_.erase(slot);
   }
   chunks_.release();
+  logs_.threads.update(false);
+  logs_.display.update(snapshot_time, false);
   if (now() - last_flush_ >= flush_interval) flush();
-  if (target_.scale.wants_sample(wire::read_clock(settings_.clock))) {
-    target_.scale.add_sample(sample_clocks(settings_.clock));
+  if (target_.scale.wants_sample(wire::read_clock(target_.settings.clock))) {
+    target_.scale.add_sample(sample_clocks(target_.settings.clock));
   }
   return records;
+}
+
+void Collector::check_frame_marker() {
+  const auto marker = target_.run.facts.find(fact::frame_marker);
+  if (marker == target_.run.facts.end() || target_.builder.has_seen_frame_marker()) return;
+  std::vector<std::string> known = target_.builder.range_names();
+  for (std::uint32_t id = 0; id < wire::function_count; ++id) known.emplace_back(wire::name_of(wire::FunctionId{id}));
+  std::erase(known, marker->second);
+  target_.findings.add(Finding::marker_not_seen,
+                       fmt::format("'{}'.{}", marker->second, suggestion(marker->second, known)));
 }
 
 void Collector::finish(const std::string& ending) {
   header_.stopped.store(1);
   drain();
+  logs_.threads.update(true);
+  logs_.display.update(now(), true);
+  logs_.gpu.finish();
   for (auto& [slot, thread] : threads_) thread.nesting.release_all(thread.track.pending);
-  if (!chunks_.has_seen_a_thread() && target_.findings.empty())
+  if (!chunks_.has_seen_a_thread() && !target_.findings.has_gap())
     target_.findings.add(Finding::recorder_not_loaded, target_.run.command.front());
+  check_frame_marker();
   if (now() < target_.window.begin()) {
     target_.findings.add(Finding::window_not_reached);
   } else if (target_.window.depends_on_presents()) {

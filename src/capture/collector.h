@@ -18,6 +18,9 @@ class Collector {
     WindowOptions window;
     TickScale scale;
     double call_cost_ns;
+    std::string frame_marker;
+    wire::StateSource state_source;
+    std::optional<ContextSwitches> switches;
   };
 
   Collector(wire::Header& header, Descriptor file, Setup setup);
@@ -28,7 +31,7 @@ class Collector {
   /// Takes in the rest, tells the recorders to stop and completes the file. `ending` says how the run ended.
   void finish(const std::string& ending);
 
-  [[nodiscard]] Nanoseconds now() const;
+  [[nodiscard]] Nanoseconds now() const { return target_.now(); }
   [[nodiscard]] const Window& window() const { return target_.window; }
   [[nodiscard]] const CaptureBuilder& builder() const { return target_.builder; }
   [[nodiscard]] int write_error() { return target_.builder.writer().error(); }
@@ -37,12 +40,13 @@ class Collector {
  private:
   void settle(std::uint32_t slot, RecordedThread& thread);
   void flush();
+  void check_frame_marker();
 
   wire::Header& header_;
-  wire::Settings settings_;
   double call_cost_ns_;
   ChunkReader chunks_;
-  Translator::Target target_;
+  Target target_;
+  Logs logs_;
   std::map<std::uint32_t, RecordedThread> threads_;  ///< By slot.
   Nanoseconds last_flush_{};
   Nanoseconds overhead_{};

@@ -102,6 +102,70 @@ Wording wording_of(Finding finding) {
           "Write failed", loss,
           "The capture could not be written to its end ({subjects}), so the later events are lost. Make room on the "
           "disk, or choose another with --output."};
+    case Finding::marker_not_seen:
+      return {"Frame marker not seen", note,
+              "The app made no call, and ended no debug group, named {subjects} opengl_api_sum and "
+              "opengl_khr_range_sum list the names that it used."};
+    case Finding::unmatched_pop:
+      return {"Unmatched pops", note,
+              "{subjects} was called with no debug group open ({count} in all), and ended no range."};
+    case Finding::ranges_too_deep:
+      return {
+          "Ranges too deep", loss,
+          "Debug groups nested more than 64 deep are not recorded ({count} in all). Check that each push has its pop."};
+    case Finding::too_many_ranges:
+      return {"Too many range names", note,
+              "The app used more than 20,000 names for its debug groups. Ranges with further names are counted "
+              "together, as (other ranges). Keep numbers out of the names."};
+    case Finding::no_gpu_timer:
+      return {"No GPU timer", note,
+              "A context {subjects}, so its GPU time is not measured. A newer driver may offer timestamp queries."};
+    case Finding::rough_gpu_clock:
+      return {"Rough GPU clock", note,
+              "A context's GPU clock cannot be read directly, as on GLES 2. Its durations are as the driver gives "
+              "them, and its work may be placed too early on the timeline."};
+    case Finding::gpu_disjoint:
+      return {"GPU clock disjoint", note,
+              "The GPU's clock jumped or changed speed, so the batches that were then in flight ({count} in all) are "
+              "not measured, nor are their frames. Fixing the GPU's frequency makes this rarer."};
+    case Finding::gpu_implausible:
+      return {"GPU timestamps wrong", note,
+              "The driver gave timestamps that were zero, ran backwards, or lay before their work or in the future. "
+              "Those batches ({count} in all) are not measured, nor are their frames."};
+    case Finding::gpu_too_many:
+      return {"Too much GPU work in flight", note,
+              "The GPU was so far behind that frametap ran out of queries. Those batches ({count} in all) are not "
+              "measured, nor are their frames. A coarser --gpu needs fewer."};
+    case Finding::gpu_interrupted:
+      return {"GPU timing interrupted", note,
+              "The app took a query name that frametap was using, or ended a frame inside a display list or a glBegin. "
+              "The batches then in flight ({count} in all) are not measured, nor are their frames."};
+    case Finding::gpu_context_lost:
+      return {"Context lost", note,
+              "A context was lost, as after a GPU reset. Its batches from then on ({count} in all) are not measured."};
+    case Finding::display_unreachable:
+      return {"Display not asked", note, "The refresh rate or the display times may be missing: {subjects}."};
+    case Finding::display_clock:
+      return {"Display clock", note,
+              "The display gave times that are not on this machine's clock ({count} in all), as a remote one does. "
+              "They are left out."};
+    case Finding::no_scheduler_statistics:
+      return {"No scheduler statistics", note,
+              "/proc has no schedstat for this process's threads, so a wait for a CPU after a wake-up counts as "
+              "blocked. Without perf's records, only threads that make blocking graphics calls have states. It takes a "
+              "kernel with CONFIG_SCHED_INFO, and the /proc of this PID namespace."};
+    case Finding::other_pid_namespace:
+      return {"Other PID namespace", note,
+              "{subjects} runs where frametap cannot look its threads up, so only those that make blocking graphics "
+              "calls have states. Run frametap inside that namespace for the rest."};
+    case Finding::switches_lost:
+      return {"Context switches lost", loss,
+              "The kernel dropped records of context switches ({count} in all), so some thread states are wrong. "
+              "Profile again with FRAMETAP_THREAD_STATES=schedstat."};
+    case Finding::unmarked_calls:
+      return {"Calls without states", note,
+              "Blocking graphics calls came faster than 5,000 a second, and the rest ({count} in all) were not looked "
+              "into. In thread_state_sum they count towards their thread's row alone."};
   }
   return {};
 }
@@ -123,6 +187,11 @@ bool Findings::add_obstacle(Linkage linkage, const std::string& program) {
   if (linkage == Linkage::foreign) add(Finding::foreign_program, program);
   if (linkage == Linkage::privileged) add(Finding::privileged_program, program);
   return linkage != Linkage::dynamic;
+}
+
+bool Findings::has_gap() const {
+  return std::any_of(entries_.begin(), entries_.end(),
+                     [](const auto& entry) { return wording_of(entry.first).kind != Diagnostic::Kind::note; });
 }
 
 std::vector<Diagnostic> Findings::take_changed() {

@@ -33,6 +33,23 @@ enum class Finding {
   too_many_threads,
   memory_overwritten,
   write_failed,
+  marker_not_seen,
+  unmatched_pop,
+  ranges_too_deep,
+  too_many_ranges,
+  no_gpu_timer,
+  rough_gpu_clock,
+  gpu_disjoint,
+  gpu_implausible,
+  gpu_too_many,
+  gpu_interrupted,
+  gpu_context_lost,
+  display_unreachable,
+  display_clock,
+  no_scheduler_statistics,
+  other_pid_namespace,
+  switches_lost,
+  unmarked_calls,
 };
 
 class Findings {
@@ -43,7 +60,8 @@ class Findings {
   /// Adds why the recorder cannot be loaded into this program. Returns false if it can.
   bool add_obstacle(Linkage linkage, const std::string& program);
 
-  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  /// Whether a reason is known why part of the app was not recorded.
+  [[nodiscard]] bool has_gap() const;
 
   /// The diagnostics that have changed since the last call.
   std::vector<Diagnostic> take_changed();

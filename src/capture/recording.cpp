@@ -35,6 +35,39 @@ wire::Clock choose_clock() {
   return chosen == "counter" ? wire::Clock::counter : wire::Clock::monotonic;
 }
 
+wire::Label frame_marker_of(const RecordingOptions& options) {
+  const std::string& name = options.frame_marker;
+  if (name.empty()) return wire::no_marker;
+  for (std::uint32_t id = 0; id < wire::function_count; ++id) {
+    if (name != wire::name_of(wire::FunctionId{id})) continue;
+    if (!wire::is_graphics(wire::FunctionId{id}) && !options.trace_os)
+      fail("--frame-marker {} needs osrt in --trace.", name);
+    return id;
+  }
+  return wire::label_of(name.data(), std::min(name.size(), wire::max_label_bytes));
+}
+
+/// Perf's records if this user may have them, and else the scheduler's statistics.
+wire::StateSource open_state_source(pid_t app, std::optional<ContextSwitches>& switches, RunInfo& run) {
+  const char* variable = std::getenv("FRAMETAP_THREAD_STATES");
+  const std::string_view chosen = variable != nullptr ? variable : "";
+  if (chosen == "none") return wire::StateSource::none;
+  if (!chosen.empty() && chosen != "perf" && chosen != "schedstat") {
+    fail("FRAMETAP_THREAD_STATES is '{}'. Set it to perf, schedstat or none.", chosen);
+  }
+  std::string& source = run.facts[fact::thread_states] = "scheduler statistics";
+  if (chosen == "schedstat") return wire::StateSource::scheduler_statistics;
+  try {
+    switches.emplace(app);
+  } catch (const Error& error) {
+    if (chosen == "perf") fail("FRAMETAP_THREAD_STATES is perf, which is not to be had: {}.", error.what());
+    source += fmt::format(" ({})", error.what());
+    return wire::StateSource::scheduler_statistics;
+  }
+  source = "perf context switches";
+  return wire::StateSource::context_switches;
+}
+
 std::string locate(const std::string& name, const Environment& environment) {
   const std::string search_path = environment.get("PATH").value_or("/usr/local/bin:/usr/bin:/bin");
   if (std::optional<std::string> program = find_program(name, search_path)) return *program;
@@ -58,7 +91,9 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
       {fact::started, timestamp_now()},
       {fact::system, describe_system()},
       {fact::clock, clock == wire::Clock::counter ? "processor counter" : "CLOCK_MONOTONIC"},
+      {fact::gpu_timing, gpu_timing_names[static_cast<std::size_t>(options.gpu_timing)]},
   };
+  if (!options.frame_marker.empty()) run.facts[fact::frame_marker] = options.frame_marker;
   if (const std::string governor = cpu_governor(); !governor.empty()) run.facts[fact::cpu_governor] = governor;
   for (const char* variable : {"DISPLAY", "WAYLAND_DISPLAY"}) {
     const std::string value = environment.get(variable).value_or("");
@@ -113,8 +148,15 @@ RecordingResult record(const RecordingOptions& options) {
   const double tick_length = measure_tick_length(clock);
   // A little low, since the tick's length is rough as yet. The collector applies the exact threshold.
   const double threshold_ticks = static_cast<double>(options.os_threshold.count()) / tick_length * 0.99;
-  const wire::Settings settings{clock, options.trace_opengl ? 1U : 0U, options.trace_os ? 1U : 0U,
-                                static_cast<wire::Ticks>(threshold_ticks)};
+  const wire::Settings settings{clock,
+                                options.trace_opengl ? 1U : 0U,
+                                options.trace_os ? 1U : 0U,
+                                static_cast<wire::Ticks>(threshold_ticks),
+                                1 / tick_length,
+                                options.gpu_timing,
+                                options.time_display ? 1U : 0U,
+                                frame_marker_of(options),
+                                own_pid_namespace()};
   const double call_cost = estimate_call_cost_ns(clock, tick_length);
 
   Signals signals;
@@ -126,13 +168,17 @@ RecordingResult record(const RecordingOptions& options) {
     environment.load_recorder(find_recorder(), handover.channel());
 
   App app(program, options.command, environment, signals);
+  std::optional<ContextSwitches> switches;
+  const wire::StateSource state_source = memory.header().state_source = open_state_source(app.pid(), switches, run);
   OutputFile output(options.output, options.overwrite, app.pid());
   const TerminalModes terminal;
   const TickScale scale(sample_clocks(clock), tick_length);
   app.start();
   let_go_of_inherited_descriptors();
 
-  Collector collector(memory.header(), output.use(), {std::move(run), settings, options.window, scale, call_cost});
+  Collector collector(memory.header(), output.use(),
+                      {std::move(run), settings, options.window, scale, call_cost, options.frame_marker, state_source,
+                       std::move(switches)});
   collector.findings().add_obstacle(linkage, options.command.front());
   Supervisor supervisor(app, signals, options.wait_for_all);
   run_to_end(options, signals, handover, collector, supervisor);

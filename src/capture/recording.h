@@ -9,8 +9,12 @@
 #include <vector>
 
 #include "capture/window.h"
+#include "wire/shared_memory.h"
 
 namespace frametap {
+
+/// The values of --gpu, in the order of wire::GpuTiming.
+inline constexpr const char* gpu_timing_names[] = {"none", "frame", "ranges", "calls"};
 
 struct RecordingOptions {
   std::vector<std::string> command;
@@ -21,6 +25,9 @@ struct RecordingOptions {
   bool trace_opengl = true;
   bool trace_os = true;
   Nanoseconds os_threshold{1000};
+  wire::GpuTiming gpu_timing = wire::GpuTiming::ranges;
+  bool time_display = true;
+  std::string frame_marker;  ///< Empty for none.
   WindowOptions window;
   std::optional<int> kill_signal = SIGTERM;  ///< For the end of the window.
   bool wait_for_all = true;

@@ -19,6 +19,22 @@ bool add_to_fact(RunInfo& run, const char* key, const std::string& value) {
   return true;
 }
 
+/// Why the timestamps of the device with this GL_RENDERER cannot be taken as they are, or null.
+const char* gpu_caveat(const std::string& renderer) {
+  if (renderer.starts_with("llvmpipe")) {
+    return "llvmpipe's timestamps tell only of the last tile that it draws. A frame's GPU time is corrected, and is an "
+           "estimate; the GPU times of ranges and calls are unreliable, and may be 40 times too low. "
+           "GALLIUM_DRIVER=zink gives true ones.";
+  }
+  for (const char* tiler :
+       {"Mali", "Adreno", "FD3", "FD4", "FD5", "FD6", "FD7", "PowerVR", "V3D", "VC4", "VideoCore", "Apple M"}) {
+    if (renderer.find(tiler) == std::string::npos) continue;
+    return "This GPU draws a whole render pass tile by tile, so the GPU times of draws, and of ranges within a pass, "
+           "mean little, and a frame's is an estimate. If the timestamps slow the app down, use --gpu frame.";
+  }
+  return nullptr;
+}
+
 void check_started_program(const std::string& folder, const std::string& program, wire::Topic topic,
                            Findings& findings) {
   const std::string path = std::filesystem::path(folder) / program;
@@ -37,6 +53,7 @@ bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Fi
   switch (topic) {
     case wire::Topic::device: {
       const bool new_device = add_to_fact(run, fact::device, fields[0]);
+      if (const char* caveat = gpu_caveat(fields[0])) run.facts[fact::gpu_caveat] = caveat;
       return add_to_fact(run, fact::driver, fields[1]) || new_device;
     }
     case wire::Topic::exec:
@@ -58,6 +75,20 @@ bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Fi
       break;
     case wire::Topic::out_of_stubs:
       findings.add(Finding::out_of_stubs, fields[0]);
+      break;
+    case wire::Topic::no_gpu_timer:
+      findings.add(Finding::no_gpu_timer, fields[0]);
+      return run.facts.try_emplace(fact::gpu_obstacle, "the context " + fields[0]).second;
+    case wire::Topic::rough_gpu_clock:
+      findings.add(Finding::rough_gpu_clock);
+      break;
+    case wire::Topic::compute_library:
+      return add_to_fact(run, fact::compute, fields[0]);
+    case wire::Topic::unmatched_pop:
+      findings.add(Finding::unmatched_pop, fields[0]);
+      break;
+    case wire::Topic::ranges_too_deep:
+      findings.add(Finding::ranges_too_deep);
       break;
   }
   return false;

@@ -46,6 +46,10 @@ class TickScale {
   [[nodiscard]] Nanoseconds to_time(wire::Ticks ticks) const {
     return ticks < origin_.ticks ? Nanoseconds{} : piece_for(ticks).first.at(ticks);
   }
+  /// For a recent reading of CLOCK_MONOTONIC. Times before the origin are negative.
+  [[nodiscard]] Nanoseconds from_monotonic(Nanoseconds time) const {
+    return to_time(previous_.ticks) + (time - previous_.monotonic);
+  }
   /// The piece that converts this tick, and the last tick that it converts.
   [[nodiscard]] std::pair<Piece, wire::Ticks> piece_for(wire::Ticks ticks) const;
 

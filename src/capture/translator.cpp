@@ -25,8 +25,15 @@ Surface surface_of(const Event& present, const RecordedThread& thread) {
 }  // namespace
 
 Translator::Interval Translator::interval_of(const Event& event) {
-  wire::Ticks start = event.head.first;
-  wire::Ticks duration = event.head.kind() == wire::Kind::call ? event.head.value() : event.following[0].first;
+  return interval_of(event.head.first,
+                     event.head.kind() == wire::Kind::call ? event.head.value() : event.following[0].first);
+}
+
+Translator::Interval Translator::interval_of(const Event& event, wire::FrameMark mark) {
+  return interval_of(event.head.first, mark.end - event.head.first);
+}
+
+Translator::Interval Translator::interval_of(wire::Ticks start, wire::Ticks duration) {
   if (start > horizon_ || duration > horizon_ - start) {
     target_.findings.add(Finding::clock_stepped);
     start = std::min(start, horizon_);
@@ -37,8 +44,11 @@ Translator::Interval Translator::interval_of(const Event& event) {
 
 void Translator::look_for_presents(std::span<const wire::Record> records, const RecordedThread& thread) {
   while (const std::optional<Event> event = take_event(records)) {
-    if (event->head.kind() == wire::Kind::present)
+    if (const auto mark = note_in<wire::FrameMark>(*event)) {
+      presents_.emplace_back(Surface::marker_of(thread.track.thread.process), interval_of(*event, *mark));
+    } else if (event->head.kind() == wire::Kind::present && target_.settings.frame_marker == wire::no_marker) {
       presents_.emplace_back(surface_of(*event, thread), interval_of(*event));
+    }
   }
 }
 
@@ -58,16 +68,22 @@ void Translator::take_os_call(const Event& event, Interval time, RecordedThread&
   }
 }
 
+void Translator::take_frame_end(Surface surface, Interval time, const RecordedThread& thread) {
+  if (time.start < target_.window.begin()) target_.builder.skip_present(surface);
+  if (target_.window.contains(time.start)) target_.builder.add_present(surface, thread.track, time.start, time.end);
+}
+
 void Translator::take_graphics_call(const Event& event, Interval time, RecordedThread& thread) {
   thread.nesting.graphics_call_returned(time.start, !said_inside(event), thread.track.pending);
   const bool presented = event.head.kind() == wire::Kind::present;
-  if (presented && time.start < target_.window.begin()) target_.builder.skip_present(surface_of(event, thread));
+  if (presented) {
+    take_frame_end(surface_of(event, thread), time, thread);
+    logs_.display.add_present(surface_of(event, thread), time.start);
+  }
   if (!target_.window.contains(time.start)) return;
 
   const wire::FunctionId function{event.head.name()};
-  if (presented) {
-    target_.builder.add_present(surface_of(event, thread), thread.track, time.start, time.end);
-  } else if ((wire::function(function).traits & wire::trait::present) != 0) {
+  if (!presented && (wire::function(function).traits & wire::trait::present) != 0) {
     target_.findings.add(Finding::failed_present, wire::name_of(function));
   }
   if (keeps_graphics_calls_) thread.track.pending.add(target_.builder.name_of(function), time.start, time.length());
@@ -81,11 +97,18 @@ void Translator::take_any(const Event& event, RecordedThread& thread) {
     }
     return;
   }
+  if (const auto mark = note_in<wire::FrameMark>(event)) {
+    return take_frame_end(Surface::marker_of(thread.track.thread.process), interval_of(event, *mark), thread);
+  }
+  if (event.head.kind() == wire::Kind::note) {
+    const Nanoseconds time = target_.scale.to_time(std::min(event.head.first, horizon_));
+    return apply_note(event, time, thread.track, thread.state_key, target_, logs_);
+  }
   const Interval time = interval_of(event);
   const bool in_window = target_.window.contains(time.start);
   if (event.head.kind() == wire::Kind::stall) {
     if (!in_window) return;
-    thread.stalled += time.length();
+    thread.held_up += time.length();
     target_.findings.add(Finding::collector_behind);
     return thread.track.pending.add(target_.builder.stall_name(), time.start, time.length());
   }

@@ -6,39 +6,27 @@
 #include <utility>
 #include <vector>
 
-#include "capture/capture_builder.h"
-#include "capture/chunk_reader.h"
-#include "capture/findings.h"
 #include "capture/nesting.h"
-#include "capture/tick_scale.h"
-#include "capture/window.h"
+#include "capture/notes.h"
 
 namespace frametap {
 
 struct RecordedThread {
   CaptureBuilder::Track track;
+  ThreadStates::Key state_key;
   Nesting nesting;
   std::uint64_t timed_calls = 0;  ///< In the window, stored or not.
-  std::uint64_t short_calls_seen = 0;
-  Nanoseconds stalled{};
+  ThreadTally tally_seen;
+  Nanoseconds held_up{};  ///< In the window, by the recorder's own work and by waits for the collector.
 };
 
 class Translator {
  public:
-  /// The capture that is being made, and the scale that its times are on.
-  struct Target {
-    RunInfo run;
-    TickScale scale;
-    Window window;
-    CaptureBuilder builder;
-    Findings findings;
-  };
-
   /// No call in the records can have ended later than `horizon`.
-  Translator(Target& target, bool keeps_graphics_calls, wire::Ticks horizon)
-      : target_(target), keeps_graphics_calls_(keeps_graphics_calls), horizon_(horizon) {}
+  Translator(Target& target, Logs& logs, wire::Ticks horizon)
+      : target_(target), logs_(logs), keeps_graphics_calls_(target.settings.trace_opengl != 0), horizon_(horizon) {}
 
-  /// Collects the presents among `records`, for show_presents_to_window().
+  /// Collects the ends of frames among `records`, for show_presents_to_window().
   void look_for_presents(std::span<const wire::Record> records, const RecordedThread& thread);
   void show_presents_to_window();
 
@@ -54,12 +42,16 @@ class Translator {
   };
 
   Interval interval_of(const Event& event);
+  Interval interval_of(const Event& event, wire::FrameMark mark);
+  Interval interval_of(wire::Ticks start, wire::Ticks duration);
+  void take_frame_end(Surface surface, Interval time, const RecordedThread& thread);
   void take_any(const Event& event, RecordedThread& thread);
   void take_os_call(const Event& event, Interval time, RecordedThread& thread);
   void take_graphics_call(const Event& event, Interval time, RecordedThread& thread);
   std::size_t take_plain_calls(std::span<const wire::Record> records, RecordedThread& thread);
 
   Target& target_;
+  Logs& logs_;
   bool keeps_graphics_calls_;
   wire::Ticks horizon_;
   std::vector<std::pair<Surface, Interval>> presents_;

@@ -22,6 +22,9 @@ struct Surface {
   ProcessId process;
   std::uint64_t handle;
 
+  /// Stands for a process's frame marker.
+  static Surface marker_of(ProcessId process) { return {process, UINT64_MAX}; }
+
   auto operator<=>(const Surface&) const = default;
 };
 

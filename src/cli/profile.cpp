@@ -15,6 +15,7 @@ constexpr char purpose[] = "Run a program and its children, record their calls a
 constexpr char examples[] = R"(  frametap profile glmark2-es2 -b build:nframes=100
   frametap profile -o gears -f --duration 5 es2gears_x11
   frametap profile --skip-frames 60 --num-frames 600 -- ./game --level 3
+  frametap profile --gpu calls --frame-marker glReadPixels python render.py
   frametap profile -t opengl -e vblank_mode=0 glxgears)";
 
 /// Values of --trace that nsys has and frametap does not record.
@@ -26,8 +27,8 @@ constexpr char untraced_values[] =
 /// Flags of nsys that scripts often pass. Each takes a value.
 constexpr char ignored_flags[] =
     "-s,--sample -b,--backtrace -w,--show-output -x,--stop-on-exit -c,--capture-range -p,--nvtx-capture "
-    "--capture-range-end --cpuctxsw --gpuctxsw --syscall --vsync --export --discard-environment "
-    "--trace-fork-before-exec --opengl-gpu-workload --vulkan-gpu-workload --gpu-metrics-device --gpu-metrics-devices "
+    "--capture-range-end --cpuctxsw --gpuctxsw --syscall --export --discard-environment "
+    "--trace-fork-before-exec --gpu-metrics-device --gpu-metrics-devices "
     "--gpu-metrics-frequency --gpu-metrics-set --cuda-memory-usage --cuda-graph-trace --cuda-flush-interval "
     "--cuda-um-cpu-page-faults --cuda-um-gpu-page-faults --cudabacktrace --osrt-backtrace-depth "
     "--osrt-backtrace-stack-size --osrt-backtrace-threshold --nvtx-domain-include --nvtx-domain-exclude "
@@ -113,11 +114,42 @@ void add_window_flags(Flags& flags, RecordingOptions& options) {
             });
 }
 
+wire::GpuTiming gpu_timing(const std::string& value) {
+  const std::vector<std::string> names(std::begin(gpu_timing_names), std::end(gpu_timing_names));
+  const auto found = std::find(names.begin(), names.end(), lower_case(value));
+  if (found == names.end()) fail("'{}' is not frame, ranges, calls or none.{}", value, suggestion(value, names));
+  return static_cast<wire::GpuTiming>(found - names.begin());
+}
+
+wire::GpuTiming nsys_gpu_timing(const std::string& value) {
+  const std::string name = lower_case(value);
+  if (name == "false" || name == "none") return wire::GpuTiming::none;
+  if (name == "true" || name == "batch") return wire::GpuTiming::ranges;
+  if (name != "individual") fail("'{}' is not true, false, batch, individual or none.", value);
+  return wire::GpuTiming::calls;
+}
+
+void add_frame_flags(Flags& flags, RecordingOptions& options, std::optional<wire::GpuTiming>& gpu) {
+  flags.add("--gpu", "LEVEL", "Time the GPU by frame, by ranges too (the default), by calls too, or none.",
+            [&](const std::string& value) { gpu = gpu_timing(value); });
+  for (const char* name : {"--opengl-gpu-workload", "--vulkan-gpu-workload"}) {
+    flags.add(name, "VALUE", "", [&](const std::string& value) { gpu = nsys_gpu_timing(value); });
+  }
+  flags.add("--frame-marker", "NAME", "A frame ends with this call or debug group, as well as with a present.",
+            [&](const std::string& value) {
+              if (value.empty())
+                fail("the name is empty. Give that of a call, such as glReadPixels, or of a debug group.");
+              options.frame_marker = value;
+            });
+  flags.add_switch("--vsync", "With false, display times are not asked for, only inferred.", options.time_display);
+}
+
 int run(const std::vector<std::string>& arguments) {
   ProfileOptions options;
   RecordingOptions& recording = options.recording;
   std::vector<std::string> traced;
   std::vector<std::string> ignored;
+  std::optional<wire::GpuTiming> gpu;
 
   Flags flags("profile", "[--] APP [ARGS...]", purpose, examples);
   flags.add("-o,--output", "NAME", "Write NAME.ftap (report%n). Takes %p, %h, %n, %q{VAR}; none writes no file.",
@@ -129,6 +161,7 @@ int run(const std::vector<std::string>& arguments) {
             });
   flags.add("--osrt-threshold", "NS", "Leave out OS calls shorter than this (1000).",
             [&](const std::string& value) { recording.os_threshold = parse_time(value, in_nanoseconds); });
+  add_frame_flags(flags, recording, gpu);
   add_window_flags(flags, recording);
   flags.add("-e,--env-var", "A=B,...", "Set these variables for the app.",
             [&](const std::string& value) { add_variables(value, recording); });
@@ -146,6 +179,7 @@ int run(const std::vector<std::string>& arguments) {
   recording.command = *command;
   options.flags_as_typed.assign(arguments.begin(), arguments.end() - static_cast<std::ptrdiff_t>(command->size()));
   if (!traced.empty()) apply_trace(traced, recording);
+  recording.gpu_timing = gpu.value_or(recording.trace_opengl ? wire::GpuTiming::ranges : wire::GpuTiming::none);
   if (!ignored.empty()) say(fmt::format("ignoring {}, which only nsys acts on.", join(ignored, ", ")));
   return run_profile(options);
 }

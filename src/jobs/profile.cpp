@@ -6,15 +6,11 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "capture/app.h"
-#include "formats/registry.h"
+#include "jobs/overview.h"
 #include "jobs/stats.h"
-#include "output/document.h"
-#include "reports/report.h"
 
 namespace frametap {
 namespace {
-
-constexpr std::uint64_t top_calls = 10;
 
 /// These clear the environment, and the system would not preload the recorder into them anyway.
 void refuse_sudo(const std::vector<std::string>& command, std::vector<std::string> flags) {
@@ -32,33 +28,6 @@ void refuse_sudo(const std::vector<std::string>& command, std::vector<std::strin
   flags.insert(flags.begin(), command.begin(), app);
   flags.insert(flags.end(), app, command.end());
   fail("the recorder cannot pass through {0}. Put {0} first:\n{1}", name, shell_line(flags));
-}
-
-/// The summary without the facts about this machine, which the user is sitting at.
-Table short_summary(const Analysis& analysis) {
-  Table table = find_report("summary").make(analysis);
-  table.next_row = [rows = std::move(table.next_row)](Row& row) {
-    return rows(row) && std::get<std::string>(row[0]) != "Started";
-  };
-  return table;
-}
-
-void print_overview(const std::string& path) {
-  const std::unique_ptr<CaptureReader> reader = open_capture(path);
-  const Report& calls = find_report("opengl_api_sum");
-  const Analysis analysis(*reader, {}, calls.folds);
-  const Format columns = parse_format("column");
-  Document document(stderr, true);
-  document.add("summary", find_report("summary").title, short_summary(analysis), columns);
-
-  Table table = calls.make(analysis);
-  if (has_rows(table.next_row)) {
-    table.next_row = first_rows(std::move(table.next_row), top_calls);
-    document.add(calls.name, fmt::format("{}, first {} rows", calls.title, top_calls), std::move(table), columns);
-  } else {
-    std::fputc('\n', stderr);
-    say(calls.why_empty(analysis));
-  }
 }
 
 void print_result(const RecordingResult& result, bool all_stats) {

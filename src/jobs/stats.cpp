@@ -74,8 +74,7 @@ std::vector<Request> plan(const StatsOptions& options) {
 std::vector<std::string> write_elsewhere(const Request& request, Table table, const StatsOptions& options) {
   Destination destination = request.file.empty() ? Destination::program(request.output.substr(1))
                                                  : Destination::file(request.file, options.overwrite);
-  std::vector<std::string> notes = table.notes;
-  if (!write_table(std::move(table), request.format, destination.stream())) notes.clear();
+  std::vector<std::string> notes = write_table(std::move(table), request.format, destination.stream());
   destination.close();
   if (!request.file.empty()) notes.push_back("wrote " + request.file);
   return notes;
@@ -107,11 +106,12 @@ void run_stats(const StatsOptions& options) {
     }
     if (options.top && report.kind != Report::Kind::facts)
       table.next_row = first_rows(std::move(table.next_row), *options.top);
+    const std::vector<std::string> caveats = table.caveats;
     const std::vector<std::string> notes =
         is_for_console(request) ? console.add(report.name, report.title, std::move(table), request.format)
                                 : write_elsewhere(request, std::move(table), options);
     for (const std::string& note : notes) {
-      if (!options.quiet) say(note);
+      if (!options.quiet || std::find(caveats.begin(), caveats.end(), note) != caveats.end()) say(note);
     }
   }
   console.finish();

@@ -1,6 +1,7 @@
 // All that a capture holds except its spans. Times count from the moment the app was started.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -12,7 +13,16 @@
 
 namespace frametap {
 
-enum class Category { opengl, os, profiler, other };
+enum class Category { opengl, opengl_range, opengl_gpu, opengl_gpu_range, os, profiler, other };
+
+// What analyses go by, so that they know no API.
+constexpr bool is_graphics_call(Category category) { return category == Category::opengl; }
+constexpr bool is_call(Category category) {
+  return is_graphics_call(category) || category == Category::os || category == Category::profiler;
+}
+constexpr bool is_gpu_call(Category category) { return category == Category::opengl_gpu; }
+constexpr bool is_cpu_range(Category category) { return category == Category::opengl_range; }
+constexpr bool is_gpu_range(Category category) { return category == Category::opengl_gpu_range; }
 
 /// What a function does, in terms that hold for any graphics API.
 struct Traits {
@@ -35,6 +45,7 @@ struct Thread {
   std::int64_t tid = 0;
   std::string name;
   std::string program;
+  bool is_silent = false;  ///< It made no recorded call, and only its states are known.
 };
 
 /// The call that ends a frame.
@@ -44,11 +55,42 @@ struct Present {
   Nanoseconds end{};
 };
 
-/// The frames of one window or surface.
+/// Where a stream's frames go.
+struct Display {
+  enum class Kind { unknown, window, offscreen };
+
+  Kind kind = Kind::unknown;
+  std::string source;                  ///< Of the display times. Empty if there are none.
+  std::optional<Nanoseconds> refresh;  ///< The time between refreshes, as the display gives it.
+  bool has_no_refresh = false;         ///< The display says that it has none, as a virtual one does.
+
+  bool operator==(const Display&) const = default;
+};
+
+/// The frames of one window or surface, or of a process's frame marker.
 struct FrameStream {
+  struct SwapInterval {
+    static constexpr std::int64_t longest = 1000;
+    std::int64_t from_frame;
+    std::int64_t interval;
+  };
+
+  static constexpr Nanoseconds discarded{-1};
+  static constexpr Nanoseconds not_known{-2};
+
   std::string name;
-  std::int64_t first_frame = 1;   ///< The number of the frame that presents[0] ends.
+  std::int64_t first_frame = 1;  ///< The number of the frame that presents[0] ends.
+  std::string marker;            ///< The call or range that ends its frames, if no present does.
+  Display display;
   std::vector<Present> presents;  ///< In order of their end.
+  /// By place in `presents`, when the frame reached the display, or one of the two values above. It may be empty.
+  std::vector<Nanoseconds> shown;
+  std::vector<SwapInterval> swap_intervals;  ///< In order. Before the first, the interval is 1.
+
+  [[nodiscard]] bool is_marked() const { return !marker.empty(); }
+  [[nodiscard]] std::int64_t frame_at(std::size_t place) const {
+    return first_frame + static_cast<std::int64_t>(place);
+  }
 };
 
 struct Diagnostic {
@@ -83,6 +125,12 @@ inline constexpr char display[] = "display";
 inline constexpr char device[] = "device";
 inline constexpr char driver[] = "driver";
 inline constexpr char ending[] = "ending";
+inline constexpr char gpu_timing[] = "gpu_timing";        ///< The value of --gpu.
+inline constexpr char gpu_caveat[] = "gpu_caveat";        ///< Why this device's GPU times are rough.
+inline constexpr char gpu_obstacle[] = "gpu_obstacle";    ///< Why some context was not timed.
+inline constexpr char compute[] = "compute";              ///< The compute APIs that the app loaded.
+inline constexpr char thread_states[] = "thread_states";  ///< Where they came from.
+inline constexpr char frame_marker[] = "frame_marker";
 }  // namespace fact
 
 /// What changes as the recording goes on.
@@ -102,6 +150,17 @@ struct Capture {
   ById<ThreadId, Thread> threads;
   ById<StreamId, FrameStream> streams;
   std::vector<Diagnostic> diagnostics;
+
+  /// `value` is one of --trace.
+  [[nodiscard]] bool has_traced(std::string_view value) const {
+    return std::find(run.traced.begin(), run.traced.end(), value) != run.traced.end();
+  }
+
+  /// Empty if the run has no such fact.
+  [[nodiscard]] std::string fact(const char* key) const {
+    const auto found = run.facts.find(key);
+    return found != run.facts.end() ? found->second : "";
+  }
 };
 
 }  // namespace frametap

@@ -6,11 +6,12 @@
 #include "base/raw_vector.h"
 #include "base/time.h"
 #include "model/capture.h"
+#include "model/measures.h"
 
 namespace frametap {
 
 /// Spans of one thread, in the order in which they were stored. That is the order of their ends, except around a
-/// callback or a signal handler.
+/// callback or a signal handler. Ranges and calls are in separate batches.
 struct SpanBatch {
   ThreadId thread{};
   RawVector<NameId> names;
@@ -54,6 +55,10 @@ class CaptureReader {
 
   /// A new pass over all spans. Batches come in order of their earliest start, and every id in them is in capture().
   [[nodiscard]] virtual BatchSource spans() const = 0;
+
+  /// New passes over these.
+  [[nodiscard]] virtual ItemSource<GpuWork> gpu_work() const = 0;
+  [[nodiscard]] virtual ItemSource<StateSpan> thread_states() const = 0;
 };
 
 }  // namespace frametap

@@ -22,9 +22,8 @@ std::vector<std::string> Document::add(std::string_view name, std::string_view t
     }
   }
 
-  std::vector<std::string> notes = std::move(table.notes);
-  if (!write_table(std::move(table), format, out_) || notes.empty()) return {};
-  if (!kind.is_for_people) return notes;
+  std::vector<std::string> notes = write_table(std::move(table), format, out_);
+  if (notes.empty() || !kind.is_for_people) return notes;
   put("\n", out_);
   for (const std::string& note : notes) put(fmt::format("{} {}\n", is_markdown ? "-" : "", note), out_);
   return {};

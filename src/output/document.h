@@ -14,7 +14,7 @@ class Document {
   /// tables become one object, keyed by name.
   Document(std::FILE* out, bool holds_several) : out_(out), holds_several_(holds_several) {}
 
-  /// Returns the table's notes if they apply and the format has no place for them.
+  /// Returns the notes that apply, and the caveats, if the format has no place for them.
   std::vector<std::string> add(std::string_view name, std::string_view title, Table table, const Format& format);
   void finish();
 

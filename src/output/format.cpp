@@ -62,7 +62,7 @@ Format parse_format(std::string_view text) {
   return format;
 }
 
-bool write_table(Table table, const Format& format, std::FILE* out) {
+std::vector<std::string> write_table(Table table, const Format& format, std::FILE* out) {
   bool any_not_measured = false;
   table.unit = format.unit.value_or(table.unit);
   table.next_row = [&, rows = std::move(table.next_row)](Row& row) {
@@ -72,7 +72,9 @@ bool write_table(Table table, const Format& format, std::FILE* out) {
     return true;
   };
   format.kind->write(table, format, out);
-  return any_not_measured;
+  std::vector<std::string> remarks = any_not_measured ? table.notes : std::vector<std::string>();
+  remarks.insert(remarks.end(), table.caveats.begin(), table.caveats.end());
+  return remarks;
 }
 
 }  // namespace frametap

@@ -38,7 +38,8 @@ const FormatKind& find_format(std::string_view name);
 /// Takes NAME[:OPTION...], such as csv:nohdr:time=ms.
 Format parse_format(std::string_view text);
 
-/// Writes all of the table's rows, and returns whether any cell was not measured.
-bool write_table(Table table, const Format& format, std::FILE* out);
+/// Writes all of the table's rows, and returns what must be said beside them: its caveats, and its notes if any
+/// cell was not measured.
+std::vector<std::string> write_table(Table table, const Format& format, std::FILE* out);
 
 }  // namespace frametap

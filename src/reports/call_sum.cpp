@@ -1,6 +1,7 @@
-// opengl_api_sum and osrt_sum: a row for each function.
+// The reports that have a row for each function, range or kind of GPU work.
 #include <algorithm>
 
+#include "reports/caveats.h"
 #include "reports/report.h"
 #include "reports/why_empty.h"
 
@@ -10,7 +11,9 @@ namespace {
 template <Category Wanted>
 Table call_sum(const Analysis& analysis) {
   const auto& names = analysis.capture.names;
-  const auto& stats = analysis.durations;
+  constexpr bool is_range = is_cpu_range(Wanted) || is_gpu_range(Wanted);
+  constexpr bool is_on_gpu = is_gpu_call(Wanted) || is_gpu_range(Wanted);
+  const auto& stats = is_on_gpu ? analysis.gpu_durations : analysis.durations;
   std::vector<NameId> listed;
   Nanoseconds total{};
   for (const NameId id : names.ids()) {
@@ -30,16 +33,18 @@ Table call_sum(const Analysis& analysis) {
     rows.push_back({share_of(calls.total(), total), to_cell(calls.total()), to_cell(calls.count()), calls.mean(),
                     stats[id].median, to_cell(calls.min()), to_cell(calls.max()), calls.deviation(), names[id].text});
   }
-  return {{{"Time", Quantity::share},
-           {"Total Time", Quantity::time},
-           {"Num Calls", Quantity::count},
-           {"Avg", Quantity::mean_time},
-           {"Med", Quantity::mean_time},
-           {"Min", Quantity::time},
-           {"Max", Quantity::time},
-           {"StdDev", Quantity::mean_time},
-           {"Name", Quantity::text}},
-          rows_from(std::move(rows))};
+  Table table{{{"Time", Quantity::share},
+               {"Total Time", Quantity::time},
+               {is_range ? "Instances" : "Num Calls", Quantity::count},
+               {"Avg", Quantity::mean_time},
+               {"Med", Quantity::mean_time},
+               {"Min", Quantity::time},
+               {"Max", Quantity::time},
+               {"StdDev", Quantity::mean_time},
+               {is_range ? "Range" : "Name", Quantity::text}},
+              rows_from(std::move(rows))};
+  if (is_on_gpu) table.caveats = gpu_caveats(analysis);
+  return table;
 }
 
 }  // namespace
@@ -53,6 +58,36 @@ extern const Report opengl_api_sum{
     why_no_opengl_calls,
     "A row for each GL, GLES, EGL and GLX function, the largest total time first.\n"
     "Times are those of the calling thread, from call to return. Time (%) is a share of the listed rows' total."};
+
+extern const Report opengl_khr_range_sum{
+    "opengl_khr_range_sum",
+    "OpenGL KHR_debug Range Summary",
+    Report::Kind::summary,
+    needs::durations,
+    call_sum<Category::opengl_range>,
+    why_no_ranges,
+    "A row for each name of a debug group. Times are the calling thread's, from the push to the pop's return.\n"
+    "A group includes the groups inside it."};
+
+extern const Report opengl_khr_gpu_range_sum{
+    "opengl_khr_gpu_range_sum",
+    "OpenGL KHR_debug GPU Range Summary",
+    Report::Kind::summary,
+    needs::gpu_durations,
+    call_sum<Category::opengl_gpu_range>,
+    why_no_gpu_ranges,
+    "A row for each name of a debug group. Times are the GPU's, at the work that was issued in the group.\n"
+    "A group includes the groups inside it, and not the time in which the GPU waited for the app."};
+
+extern const Report opengl_gpu_sum{
+    "opengl_gpu_sum",
+    "OpenGL GPU Work Summary",
+    Report::Kind::summary,
+    needs::gpu_durations,
+    call_sum<Category::opengl_gpu>,
+    why_no_gpu_calls,
+    "A row for each function that draws, dispatches, clears, blits, copies or uploads a texture. Times are the GPU's.\n"
+    "It needs `profile --gpu calls`."};
 
 extern const Report osrt_sum{
     "osrt_sum",

@@ -1,4 +1,6 @@
 // opengl_api_trace and osrt_trace: a row for each call.
+#include <memory>
+
 #include "analysis/timeline.h"
 #include "reports/report.h"
 #include "reports/why_empty.h"
@@ -18,6 +20,7 @@ Table call_trace(const Analysis& analysis) {
     return capture.names[name].category == Wanted && selection.keeps(name) && selection.keeps(thread) &&
            selection.keeps(start);
   });
+  const auto frames = std::make_shared<FrameMap>(capture, has_marked_stream(capture));
   return {
       .columns = {{"Start", Quantity::time},
                   {"Duration", Quantity::time},
@@ -27,14 +30,14 @@ Table call_trace(const Analysis& analysis) {
                   {"Tid", Quantity::id},
                   {"Thread Name", Quantity::text}},
       .next_row =
-          [&capture, timeline = std::move(timeline), frames = FrameMap(capture)](Row& row) mutable {
+          [&capture, timeline = std::move(timeline), frames, cursor = FrameMap::Cursor(*frames)](Row& row) mutable {
             const std::optional<Span> span = timeline.next();
             if (!span) return false;
             const Thread& thread = capture.threads[span->thread];
             row = {to_cell(span->start),
                    to_cell(span->duration),
                    capture.names[span->name].text,
-                   frame_number(capture, frames.at(span->thread, span->start).frame),
+                   frame_number(capture, cursor.at(span->thread, span->start).frame),
                    thread.pid,
                    thread.tid,
                    thread.name};

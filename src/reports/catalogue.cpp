@@ -4,14 +4,17 @@
 
 namespace frametap {
 
-extern const Report summary, frame_sum, frame_trace, opengl_api_sum, opengl_api_trace, api_wait_sum, osrt_sum,
+extern const Report summary, frame_sum, frame_slow, frame_trace, vsync_sum, opengl_api_sum, opengl_api_trace,
+    opengl_gpu_sum, opengl_khr_range_sum, opengl_khr_gpu_range_sum, api_wait_sum, thread_state_sum, osrt_sum,
     osrt_trace;
 
 namespace {
 
 /// In the order in which `stats` prints them.
 constexpr const Report* catalogue[] = {
-    &summary, &frame_sum, &frame_trace, &opengl_api_sum, &opengl_api_trace, &api_wait_sum, &osrt_sum, &osrt_trace,
+    &summary,        &frame_sum,        &frame_slow,     &frame_trace,          &vsync_sum,
+    &opengl_api_sum, &opengl_api_trace, &opengl_gpu_sum, &opengl_khr_range_sum, &opengl_khr_gpu_range_sum,
+    &api_wait_sum,   &thread_state_sum, &osrt_sum,       &osrt_trace,
 };
 
 }  // namespace

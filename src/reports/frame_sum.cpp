@@ -1,4 +1,5 @@
 // frame_sum: the distribution of each frame metric, for each stream.
+#include "reports/caveats.h"
 #include "reports/report.h"
 #include "reports/why_empty.h"
 
@@ -11,7 +12,7 @@ Row metric_row(const FrameStream& stream, const std::string& metric, std::vector
     row.resize(row.size() + 7);
     return row;
   }
-  const Distribution times(std::move(values));
+  Distribution times(std::move(values));
   const Moments& moments = times.moments();
   row.insert(row.end(), {moments.mean(), times.percentile(50), times.percentile(95), times.percentile(99),
                          to_cell(moments.min()), to_cell(moments.max()), moments.deviation()});
@@ -20,11 +21,20 @@ Row metric_row(const FrameStream& stream, const std::string& metric, std::vector
 
 Table make(const Analysis& analysis) {
   std::vector<Row> rows;
-  for (const FrameStream& stream : analysis.capture.streams) {
+  const FrameCosts& costs = *analysis.frame_costs;
+  for (const StreamId id : analysis.capture.streams.ids()) {
+    const FrameStream& stream = analysis.capture.streams[id];
     const FrameRange range = analysis.selection.frames_of(stream);
     if (range.size() == 0) continue;
     rows.push_back(metric_row(stream, "Frame time", frame_times(stream, range)));
-    rows.push_back(metric_row(stream, "Present wait", present_waits(stream, range)));
+    rows.push_back(
+        metric_row(stream, "CPU time", measured_in(range, [&](std::size_t place) { return costs.cpu(id, place); })));
+    rows.push_back(
+        metric_row(stream, "GPU time", measured_in(range, [&](std::size_t place) { return costs.gpu(id, place); })));
+    rows.push_back(metric_row(stream, "Present wait",
+                              measured_in(range, [&](std::size_t place) { return present_wait(stream, place); })));
+    rows.push_back(metric_row(stream, "Display latency",
+                              measured_in(range, [&](std::size_t place) { return display_latency(stream, place); })));
   }
   return {
       .columns = {{"Stream", Quantity::text},
@@ -39,7 +49,8 @@ Table make(const Analysis& analysis) {
                   {"StdDev", Quantity::mean_time}},
       .next_row = rows_from(std::move(rows)),
       .unit = in_milliseconds,
-      .notes = {"Frame time is n/a for a stream with one present: it runs from one present to the next."},
+      .notes = frame_notes(analysis, FrameDetail::streams),
+      .caveats = frame_caveats(analysis, FrameDetail::streams),
   };
 }
 
@@ -49,10 +60,12 @@ extern const Report frame_sum{
     "frame_sum",
     "Frame Summary",
     Report::Kind::summary,
-    needs::nothing,
+    needs::frame_costs,
     make,
     why_no_frames,
     "A row for each metric of each stream. A stream is one window or surface.\n"
-    "Frame time runs from one present's return to the next. Present wait is the time inside the present call."};
+    "Frame time runs from one present's return to the next. Present wait is the time inside the present call.\n"
+    "CPU time is how long the presenting thread ran outside that call, and GPU time how long the GPU was at work.\n"
+    "Display latency runs from the start of the present until the frame is shown."};
 
 }  // namespace frametap

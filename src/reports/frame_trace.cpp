@@ -1,4 +1,5 @@
 // frame_trace: a row for each frame.
+#include "reports/caveats.h"
 #include "reports/report.h"
 #include "reports/why_empty.h"
 
@@ -7,17 +8,16 @@ namespace {
 
 Row frame_row(const Analysis& analysis, StreamId id, std::size_t frame, bool has_calls) {
   const FrameStream& stream = analysis.capture.streams[id];
-  const Present& present = stream.presents[frame];
   const FrameCallFold::Counts counts = analysis.frame_calls->of(id, frame);
   const Cell not_measured;
   return {stream.name,
-          stream.first_frame + static_cast<std::int64_t>(frame),
+          stream.frame_at(frame),
           frame > 0 ? to_cell(stream.presents[frame - 1].end) : not_measured,
-          frame > 0 ? to_cell(present.end - stream.presents[frame - 1].end) : not_measured,
-          not_measured,
-          not_measured,
-          to_cell(present.end - present.start),
-          not_measured,
+          frame > 0 ? to_cell(frame_time(stream, frame)) : not_measured,
+          to_cell(analysis.frame_costs->cpu(id, frame)),
+          to_cell(analysis.frame_costs->gpu(id, frame)),
+          to_cell(present_wait(stream, frame)),
+          to_cell(displayed_at(stream, frame)),
           has_calls ? to_cell(counts.calls) : not_measured,
           has_calls ? to_cell(counts.draws) : not_measured};
 }
@@ -45,9 +45,8 @@ Table make(const Analysis& analysis) {
             return true;
           },
       .unit = in_milliseconds,
-      .notes = {"Start and Frame Time are n/a for a stream's first recorded frame: N presents give N - 1 frame times.",
-                "CPU Time, GPU Time and Displayed At are n/a: the capture has no thread states, GPU timings or display "
-                "times."},
+      .notes = frame_notes(analysis, FrameDetail::frames),
+      .caveats = frame_caveats(analysis, FrameDetail::frames),
   };
   if (!has_calls) table.notes.emplace_back("Calls and Draws are n/a: opengl was not in --trace.");
   return table;
@@ -59,10 +58,10 @@ extern const Report frame_trace{
     "frame_trace",
     "Frame Trace",
     Report::Kind::trace,
-    needs::frame_calls,
+    needs::frame_calls | needs::frame_costs,
     make,
     why_no_frames,
     "A row for each frame. Frame N is the work that ends with the stream's Nth present.\n"
-    "Calls and Draws count the graphics calls since the thread's last present, on any stream."};
+    "CPU Time, GPU Time, Calls and Draws are of what was done since the thread's last present, on any stream."};
 
 }  // namespace frametap

@@ -4,7 +4,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "reports/caveats.h"
 #include "reports/report.h"
+#include "reports/verdict_text.h"
 #include "reports/why_empty.h"
 
 namespace frametap {
@@ -19,17 +21,18 @@ class Summary {
     if (capture_.threads.empty()) {
       add_missing({"Frames", "FPS", "1% low FPS", "OpenGL calls", "OS calls", "Processes", "Threads", "Overhead (%)"},
                   "nothing was recorded.");
+      add_verdict();
     } else {
       add_frames();
+      add_verdict();
       add_calls("OpenGL calls", Category::opengl);
       add_calls("OS calls", Category::os);
       add_threads();
       add_overhead();
     }
-    add("Bound", "unknown");
-    add("Why", "The capture has no GPU timings, display times or thread states to tell by.");
     add_losses();
     for (const Diagnostic& diagnostic : capture_.diagnostics) add(diagnostic.name, diagnostic.message);
+    for (const auto& [name, text] : summary_caveats(analysis_)) add(name, text);
     add_machine();
     return {.columns = {{"Name", Quantity::text}, {"Value", Quantity::text}},
             .next_row = rows_from(std::move(rows_)),
@@ -69,21 +72,40 @@ class Summary {
   }
 
   void add_frames() {
-    const FrameStream* stream = analysis_.selection.main_stream();
-    const FrameRange range = stream != nullptr ? analysis_.selection.frames_of(*stream) : FrameRange{};
-    if (stream != nullptr && capture_.streams.size() > 1) {
-      add("Stream", fmt::format("{}, the longest of {}", stream->name, capture_.streams.size()));
+    const std::optional<StreamId> id = analysis_.selection.main_stream();
+    const FrameRange range = id ? analysis_.study->of(*id).range : FrameRange{};
+    if (id && capture_.streams.size() > 1) {
+      const FrameStream& stream = capture_.streams[*id];
+      add("Stream", fmt::format("{}, {} of {}", stream.name, stream.is_marked() ? "one" : "the longest",
+                                capture_.streams.size()));
     }
     add("Frames", to_cell(range.size()));
 
     std::optional<Distribution> times;
-    if (stream != nullptr && range.size() > 0 && range.last > 1) times.emplace(frame_times(*stream, range));
-    if (times && times->rate()) {
-      add("FPS", Decimal{*times->rate(), 1});
-      add("1% low FPS", Decimal{*times->slowest_percent_rate(), 1});
-    } else {
-      add_missing({"FPS", "1% low FPS"}, "a frame time needs two presents.");
-    }
+    if (id && range.size() > 0 && range.last > 1) times.emplace(frame_times(capture_.streams[*id], range));
+    if (!id || !times || !times->rate()) return add_missing({"FPS", "1% low FPS"}, "a frame time needs two presents.");
+    add("FPS", Decimal{times->rate().value_or(0), 1});
+    add("1% low FPS", Decimal{times->slowest_percent_rate().value_or(0), 1});
+    const FrameCosts& costs = *analysis_.frame_costs;
+    add_median("Frame time (ms)", frame_times(capture_.streams[*id], range), "");
+    add_median("CPU time (ms)", measured_in(range, [&](std::size_t place) { return costs.cpu(*id, place); }),
+               why_no_states(capture_));
+    add_median("GPU time (ms)", measured_in(range, [&](std::size_t place) { return costs.gpu(*id, place); }),
+               why_no_gpu_times(analysis_));
+    const StreamStudy& study = analysis_.study->of(*id);
+    add("Slow frames", to_cell(study.sample.slow.size()));
+    if (study.missed_vsyncs) add("Missed vsyncs", to_cell(*study.missed_vsyncs));
+  }
+
+  void add_median(const std::string& name, std::vector<Nanoseconds> times, const std::string& why_none) {
+    if (times.empty()) return add_missing({name}, why_none);
+    add(name, Decimal{1000 * to_seconds(median_of(std::move(times))), 3});
+  }
+
+  void add_verdict() {
+    const std::optional<StreamId> id = analysis_.selection.main_stream();
+    add("Bound", name_of(id ? bound_of(analysis_.study->of(*id).verdict) : Bound::unknown));
+    add("Why", explain_verdict(analysis_));
   }
 
   void add_calls(const std::string& label, Category category) {
@@ -101,7 +123,7 @@ class Summary {
     std::set<std::int64_t> pids;
     std::set<std::pair<std::int64_t, std::int64_t>> tids;
     for (const ThreadId id : capture_.threads.ids()) {
-      if (!analysis_.selection.keeps(id)) continue;
+      if (!analysis_.selection.keeps(id) || capture_.threads[id].is_silent) continue;
       pids.insert(capture_.threads[id].pid);
       tids.emplace(capture_.threads[id].pid, capture_.threads[id].tid);
     }
@@ -130,6 +152,8 @@ class Summary {
     add_fact("System", fact::system);
     add_fact("CPU governor", fact::cpu_governor);
     add_fact("Clock", fact::clock);
+    add_fact("Thread states", fact::thread_states);
+    add_fact("GPU timing", fact::gpu_timing);
     std::vector<std::string> variables;
     for (const auto& [name, value] : capture_.run.environment) variables.push_back(fmt::format("{}={}", name, value));
     if (!variables.empty()) add("Environment", shell_line(variables));
@@ -150,10 +174,12 @@ extern const Report summary{
     "summary",
     "Run Summary",
     Report::Kind::facts,
-    needs::durations,
+    needs::durations | needs::study,
     make,
     nullptr,
-    "A row for each fact about the run, and one for each diagnostic. Frame figures are those of the longest stream.\n"
+    "A row for each fact about the run, and one for each diagnostic.\n"
+    "Frame figures are those of the frame marker's stream, or else of the longest. The times are medians.\n"
+    "Bound is what limits a typical frame: cpu, gpu, vsync, sleep, io or unknown. Why gives the numbers.\n"
     "1% low FPS is the FPS of the slowest 1% of frames taken together.\n"
     "Overhead (%) is the recorder's estimated cost to the thread that paid most, as a share of the recorded time."};
 

@@ -55,12 +55,11 @@ constexpr char made_no_calls[] =
     "the app made no GL, GLES, EGL or GLX call while it was recorded. It may draw with another API, or in a process "
     "that it did not start itself, such as an instance that was already running.";
 
+constexpr char made_no_ranges[] = "the app ended none. Mark its passes with glPushDebugGroup and glPopDebugGroup.";
+
 }  // namespace
 
-bool was_traced(const Capture& capture, Category category) {
-  const std::vector<std::string>& traced = capture.run.traced;
-  return std::find(traced.begin(), traced.end(), trace_value(category)) != traced.end();
-}
+bool was_traced(const Capture& capture, Category category) { return capture.has_traced(trace_value(category)); }
 
 std::string why_no_opengl_calls(const Analysis& analysis) {
   return sentence("OpenGL calls", analysis, why_no_calls(analysis, Category::opengl, made_no_calls));
@@ -85,9 +84,73 @@ std::string why_no_frames(const Analysis& analysis) {
   if (has_frames) return sentence("frames", analysis, filtered_out(analysis));
   const std::string never_swapped =
       "a frame ends with a successful eglSwapBuffers or glXSwapBuffers, and the app made none while it was recorded.";
+  const std::string marker = capture.fact(fact::frame_marker);
+  const std::string advice =
+      marker.empty()
+          ? " Name a call from opengl_api_sum, or a debug group, that ends its frames with `profile --frame-marker`."
+          : fmt::format(" Nor did it reach the frame marker '{}'.", marker);
   const bool drew = capture.is_whole && has_any(capture, Category::opengl);
-  return sentence("frames", analysis,
-                  drew ? never_swapped + " See opengl_api_sum for its calls." : known_gaps_or(capture, never_swapped));
+  return sentence("frames", analysis, drew ? never_swapped + advice : known_gaps_or(capture, never_swapped));
+}
+
+std::string why_no_slow_frames(const Analysis& analysis) {
+  const std::optional<StreamId> id = analysis.selection.main_stream();
+  if (!id || analysis.study->of(*id).range.size() == 0) return why_no_frames(analysis);
+  const FrameSample& sample = analysis.study->of(*id).sample;
+  return sentence("slow frames", analysis,
+                  sample.typical.empty()
+                      ? "a frame time needs two presents."
+                      : fmt::format("none stands out from the median of {:.1f} ms. frame_trace lists them all.",
+                                    1000 * to_seconds(sample.median)));
+}
+
+std::string why_no_ranges(const Analysis& analysis) {
+  return sentence("debug groups", analysis, why_no_calls(analysis, Category::opengl_range, made_no_ranges));
+}
+
+std::string why_no_gpu_times(const Analysis& analysis) {
+  const Capture& capture = analysis.capture;
+  const std::string level = capture.fact(fact::gpu_timing);
+  if (level.empty()) return "the capture has no GPU timings.";
+  if (level == "none") return "GPU timing was off. Profile again with --gpu ranges.";
+  if (const std::string obstacle = capture.fact(fact::gpu_obstacle); !obstacle.empty()) return obstacle + ".";
+  if (std::vector<GpuWork> any; analysis.reader.gpu_work()(any)) {
+    return "no result came back for this work. It was still in flight at the end, or the summary says why not.";
+  }
+  return known_gaps_or(capture, "the app gave the GPU no work in a context that frametap saw.");
+}
+
+std::string why_no_gpu_ranges(const Analysis& analysis) {
+  const Capture& capture = analysis.capture;
+  std::string reason = why_no_gpu_times(analysis);
+  if (capture.fact(fact::gpu_timing) == "frame") {
+    reason = "only frames were timed. Profile again with --gpu ranges.";
+  } else if (has_any(capture, Category::opengl_gpu_range)) {
+    reason = filtered_out(analysis);
+  } else if (!has_any(capture, Category::opengl_range) && has_any(capture, Category::opengl)) {
+    reason = made_no_ranges;
+  }
+  return sentence("GPU times of debug groups", analysis, reason);
+}
+
+std::string why_no_gpu_calls(const Analysis& analysis) {
+  std::string reason =
+      has_any(analysis.capture, Category::opengl_gpu) ? filtered_out(analysis) : why_no_gpu_times(analysis);
+  if (analysis.capture.fact(fact::gpu_timing) != "calls")
+    reason = "they were not timed one by one. Profile again with --gpu calls.";
+  return sentence("GPU times of calls", analysis, reason);
+}
+
+std::string why_no_states(const Capture& capture) {
+  return capture.fact(fact::thread_states).empty()
+             ? "thread states were not recorded."
+             : known_gaps_or(capture, "the thread ended before its state was read.");
+}
+
+std::string why_no_thread_states(const Analysis& analysis) {
+  std::vector<StateSpan> any;
+  return sentence("thread states", analysis,
+                  analysis.reader.thread_states()(any) ? filtered_out(analysis) : why_no_states(analysis.capture));
 }
 
 }  // namespace frametap

@@ -12,15 +12,48 @@ namespace trait {
 inline constexpr std::uint8_t present = 1, draw = 2, gpu_work = 4, flush_point = 8, blocking = 16;
 }
 
-/// What the recorder does after a call, besides timing it.
+/// What the recorder does around a call, besides timing it. codegen/gl_classes.py assigns them.
 enum class Hook : std::uint8_t {
   none,
   lookup,
-  make_current,
+  // Displays and surfaces.
+  get_display,
+  get_platform_display,
+  initialize,
+  terminate,
+  create_window,
+  create_platform_window,
+  create_glx_window,
+  create_offscreen,
   create_surface,
+  swap_interval,
+  swap_interval_of,
   present,
   present_unless_false,
-  present_unless_negative
+  present_unless_negative,
+  // Contexts.
+  create_context,
+  destroy_context,
+  make_current,
+  release_thread,
+  // Ranges.
+  push_group,
+  push_marker,
+  pop_group,
+  // Waits whose arguments say whether they can block.
+  map,
+  map_range,
+  wait_with_timeout,
+  finish,
+  // Calls that timer queries have to keep clear of.
+  begin,
+  end,
+  new_list,
+  end_list,
+  call_list,
+  use_query,
+  delete_queries,
+  get_state,
 };
 
 struct Function {

@@ -9,6 +9,7 @@
 //   present   start         FunctionId   inside        {duration, surface}
 //   stall     start         0            0             {duration, 0}
 //   text      time          Topic        length        the bytes, padded to whole records
+//   note      time          NoteType     length        the bytes of a structure of wire/notes.h, padded likewise
 //
 // `inside` is the FunctionId plus 1 of the graphics call that seems to be in progress, or 0.
 #pragma once
@@ -21,7 +22,7 @@ namespace frametap::wire {
 /// A reading of the recording's clock. Only the collector knows how long a tick is.
 using Ticks = std::uint64_t;
 
-enum class Kind : std::uint8_t { call = 1, wide, present, stall, text };
+enum class Kind : std::uint8_t { call = 1, wide, present, stall, text, note };
 
 /// What a text event is about. Fields within the text are separated by NUL.
 enum class Topic : std::uint32_t {
@@ -34,6 +35,11 @@ enum class Topic : std::uint32_t {
   missing_function,          ///< a linked function that no library defines
   unknown_function,          ///< a looked-up function that is not in the registries
   out_of_stubs,              ///< a looked-up function for which no entry point was left
+  no_gpu_timer,              ///< why a context cannot be timed
+  rough_gpu_clock,           ///< nothing: a context's GPU clock cannot be read directly
+  compute_library,           ///< CUDA or OpenCL
+  unmatched_pop,             ///< a function that ended a range when none was open
+  ranges_too_deep,           ///< nothing: a range is nested too deeply to be kept
 };
 
 inline constexpr std::size_t max_text_bytes = 4096;

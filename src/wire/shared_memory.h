@@ -11,11 +11,12 @@
 #include "wire/clock.h"
 #include "wire/functions.h"
 #include "wire/lifeline.h"
+#include "wire/notes.h"
 #include "wire/record.h"
 
 namespace frametap::wire {
 
-inline constexpr std::uint32_t layout_version = 1;
+inline constexpr std::uint32_t layout_version = 2;
 inline constexpr std::uint32_t max_threads = 3072;
 inline constexpr std::uint32_t chunk_count = 4096;
 inline constexpr std::size_t chunk_bytes = std::size_t{64} * 1024;
@@ -44,6 +45,7 @@ struct alignas(64) ThreadSlot {
   std::atomic<SlotState> state;
   std::uint32_t process;  ///< A serial number: each fork and each exec gets a new one.
   std::uint64_t pthread;
+  std::uint32_t has_foreign_ids;  ///< Its pid and tid are not those that the collector sees.
   Lifeline lifeline;
   /// The first chunk that the collector has not finished. The thread sets it once; the collector moves it on.
   std::atomic<ChunkLink> oldest[lane_count];
@@ -51,14 +53,28 @@ struct alignas(64) ThreadSlot {
   char program[64];
   /// OS calls that were timed but fell below the threshold. They count towards the overhead.
   alignas(64) std::atomic<std::uint64_t> short_calls;
+  std::atomic<Ticks> own_time;                ///< Spent on GPU queries, display timing and thread marks.
+  std::atomic<std::uint64_t> unmarked_calls;  ///< Blocking calls that came too fast for a thread mark each.
 };
+
+enum class GpuTiming : std::uint32_t { none, frame, ranges, calls };
+
+/// Where the states of the app's threads come from.
+enum class StateSource : std::uint32_t { none, scheduler_statistics, context_switches };
 
 struct Settings {
   Clock clock;
   std::uint32_t trace_opengl;
   std::uint32_t trace_os;
   Ticks os_threshold;
+  double ticks_per_ns;  ///< Right to a few parts in ten thousand.
+  GpuTiming gpu_timing;
+  std::uint32_t time_display;
+  Label frame_marker;           ///< A FunctionId, the label of a range, or no_marker.
+  std::uint64_t pid_namespace;  ///< The collector's, by inode. 0 if it has no /proc of its own.
 };
+
+inline constexpr Label no_marker = function_count;
 
 inline constexpr std::size_t token_length = 32;
 
@@ -69,6 +85,8 @@ struct Header {
   Settings settings;
   Lifeline collector;
   std::atomic<std::uint32_t> stopped;
+  StateSource state_source;                     ///< Set before the app starts.
+  std::atomic<std::uint32_t> hears_x_presents;  ///< Then no process need ask its driver for sync values.
   std::atomic<std::uint32_t> last_process;
   std::atomic<std::uint32_t> slots_ever_used;
   std::atomic<std::uint64_t> lost_events;               ///< For want of a slot or a chunk.

@@ -69,12 +69,19 @@ class TestGame:
         assert ", ".join(rows[0]) == (
             "Stream, Metric, Count, Avg (ms), Med (ms), P95 (ms), P99 (ms), Min (ms), Max (ms), StdDev (ms)"
         )
-        assert [list(row.values()) for row in rows] == [
+        assert [row["Metric"] for row in rows] == [
+            "Frame time",
+            "CPU time",
+            "GPU time",
+            "Present wait",
+            "Display latency",
+        ] * 2
+        assert [list(row.values()) for row in rows if row["Count"]] == [
             ["app #1", "Frame time", 4, 20, 20, 30, 30, 10, 30, 11.547],
             ["app #1", "Present wait", 5, 2, 2, 2, 2, 2, 2, 0],
-            ["app #2", "Frame time", 0, *[None] * 7],
             ["app #2", "Present wait", 1, 1, 1, 1, 1, 1, 1, 0],
         ]
+        assert list(rows[5].values()) == ["app #2", "Frame time", 0, *[None] * 7]
 
     def test_frame_trace(self):
         rows = report("frame_trace", "--top", "2")
@@ -94,7 +101,8 @@ class TestGame:
             "Frames": 5,
             "FPS": 50,
             "1% low FPS": 33.3,
-            "Bound": "unknown",
+            "Frame time (ms)": 20,
+            "GPU time (ms)": None,
         }
         expected.update({"OpenGL calls": 14, "OS calls": 6, "Processes": 2, "Threads": 3, "Overhead (%)": 0.25})
         assert expected.items() <= summary().items()
@@ -196,7 +204,7 @@ def test_the_same_calls_give_the_rows_that_nsys_printed(samples, published, tabl
 
 
 def test_by_default_only_the_summaries_with_data_are_printed():
-    profile(app("play flush"), "--osrt-threshold", "10s")
+    profile(app("play flush"), "--osrt-threshold", "10s", env={"FRAMETAP_THREAD_STATES": "none"})
     result = frametap("stats", CAPTURE)
     titles = [line for line in result.stdout.splitlines() if line.startswith(" **")]
     assert titles == [" ** Run Summary (summary):", " ** OpenGL API Summary (opengl_api_sum):"]
@@ -222,6 +230,12 @@ def test_every_report_is_listed_and_described():
             "api_wait_sum",
             "frame_sum",
             "frame_trace",
+            "frame_slow",
+            "vsync_sum",
+            "thread_state_sum",
+            "opengl_gpu_sum",
+            "opengl_khr_range_sum",
+            "opengl_khr_gpu_range_sum",
         ]
     )
     assert "poll inside eglSwapBuffers" in frametap("stats", "--help-reports", "api_wait_sum").stdout

@@ -10,8 +10,14 @@ namespace frametap {
 // The first of each list stands for values that a later version adds.
 NLOHMANN_JSON_SERIALIZE_ENUM(Category, {{Category::other, "other"},
                                         {Category::opengl, "opengl"},
+                                        {Category::opengl_range, "opengl_range"},
+                                        {Category::opengl_gpu, "opengl_gpu"},
+                                        {Category::opengl_gpu_range, "opengl_gpu_range"},
                                         {Category::os, "os"},
                                         {Category::profiler, "profiler"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Display::Kind, {{Display::Kind::unknown, "unknown"},
+                                             {Display::Kind::window, "window"},
+                                             {Display::Kind::offscreen, "offscreen"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Diagnostic::Kind, {{Diagnostic::Kind::note, "note"},
                                                 {Diagnostic::Kind::gap, "gap"},
                                                 {Diagnostic::Kind::loss, "loss"}})
@@ -53,23 +59,38 @@ void read(const json& entry, Name& name) {
 }
 
 json write(const Thread& thread) {
-  return {{"process", thread.process},
-          {"pid", thread.pid},
-          {"tid", thread.tid},
-          {"name", thread.name},
-          {"program", thread.program}};
+  return {{"process", thread.process}, {"pid", thread.pid},         {"tid", thread.tid},
+          {"name", thread.name},       {"program", thread.program}, {"silent", thread.is_silent}};
 }
 
 void read(const json& entry, Thread& thread) {
-  thread = {static_cast<ProcessId>(amount(entry, "process")), amount(entry, "pid"), amount(entry, "tid"),
-            entry.at("name").get<std::string>(), entry.at("program").get<std::string>()};
+  thread = {static_cast<ProcessId>(amount(entry, "process")),
+            amount(entry, "pid"),
+            amount(entry, "tid"),
+            entry.at("name").get<std::string>(),
+            entry.at("program").get<std::string>(),
+            entry.value("silent", false)};
 }
 
-json write(const FrameStream& stream) { return {{"name", stream.name}, {"first_frame", stream.first_frame}}; }
+json write(const FrameStream& stream) {
+  json entry = {{"name", stream.name}, {"first_frame", stream.first_frame}, {"surface", stream.display.kind}};
+  if (stream.is_marked()) entry["marker"] = stream.marker;
+  if (!stream.display.source.empty()) entry["display_source"] = stream.display.source;
+  if (stream.display.refresh) entry["refresh"] = stream.display.refresh->count();
+  if (stream.display.has_no_refresh) entry["no_refresh"] = true;
+  return entry;
+}
 
 void read(const json& entry, FrameStream& stream) {
   entry.at("name").get_to(stream.name);
   stream.first_frame = amount(entry, "first_frame");
+  stream.marker = entry.value("marker", "");
+  stream.display = {entry.value("surface", Display::Kind::unknown), entry.value("display_source", ""), std::nullopt,
+                    entry.value("no_refresh", false)};
+  if (!entry.contains("refresh")) return;
+  const Nanoseconds refresh(amount(entry, "refresh"));
+  if (refresh < std::chrono::microseconds(1) || refresh > std::chrono::hours(1)) throw Malformed{};
+  stream.display.refresh = refresh;
 }
 
 template <class Id, class T>

@@ -17,6 +17,8 @@ inline constexpr std::array<std::uint8_t, 8> magic = {0x89, 'F', 'T', 'A', 'P', 
 inline constexpr std::uint32_t format_version = 1;
 inline constexpr std::uint32_t max_block_bytes = 8 << 20;
 inline constexpr std::uint32_t max_rows = 65536;
+/// Times stay below this, about 2 years, so that sums of them cannot overflow.
+inline constexpr int time_bits = 56;
 
 struct FileHeader {
   std::array<std::uint8_t, 8> magic;
@@ -24,7 +26,16 @@ struct FileHeader {
   std::uint32_t reserved;
 };
 
-enum class BlockType : std::uint32_t { catalog = 1, spans = 2, presents = 3, end = 4 };
+enum class BlockType : std::uint32_t {
+  catalog = 1,
+  spans = 2,
+  presents = 3,
+  end = 4,
+  gpu_work = 5,
+  thread_states = 6,
+  showings = 7,
+  swap_intervals = 8
+};
 
 struct BlockHeader {
   BlockType type;

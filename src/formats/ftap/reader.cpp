@@ -1,11 +1,13 @@
 #include "formats/ftap/reader.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/ftap/catalog.h"
 #include "formats/ftap/columns.h"
+#include "formats/ftap/tables.h"
 
 namespace frametap::ftap {
 namespace {
@@ -24,9 +26,11 @@ class Reader final : public CaptureReader {
     std::stable_sort(span_blocks_.begin(), span_blocks_.end(),
                      [](const SpanBlock& a, const SpanBlock& b) { return a.earliest_start < b.earliest_start; });
     for (FrameStream& stream : capture_.streams) {
-      std::stable_sort(stream.presents.begin(), stream.presents.end(),
-                       [](const Present& a, const Present& b) { return a.end < b.end; });
+      if (!std::ranges::is_sorted(stream.presents, {}, &Present::end))
+        std::ranges::stable_sort(stream.presents, {}, &Present::end);
+      stream.presents.shrink_to_fit();
     }
+    add_display_times();
   }
 
   [[nodiscard]] const Capture& capture() const override { return capture_; }
@@ -42,12 +46,14 @@ class Reader final : public CaptureReader {
         unpacker.unpack(payload, capture_.names.size(), batch);
         if (index_of(batch.thread) >= capture_.threads.size()) throw Malformed{};
       } catch (const Malformed&) {
-        fail("{} has a block at byte {} that frametap did not write, or it changed while it was read.", capture_.path,
-             offset);
+        refuse_block(offset);
       }
       return true;
     };
   }
+
+  [[nodiscard]] ItemSource<GpuWork> gpu_work() const override { return items<GpuWork>(); }
+  [[nodiscard]] ItemSource<StateSpan> thread_states() const override { return items<StateSpan>(); }
 
  private:
   enum class Outcome { good, cut, damaged };
@@ -56,6 +62,46 @@ class Reader final : public CaptureReader {
     std::int64_t earliest_start;
     std::uint64_t offset;
   };
+
+  [[noreturn]] void refuse_block(std::uint64_t offset) const {
+    fail("{} has a block at byte {} that frametap did not write, or it changed while it was read.", capture_.path,
+         offset);
+  }
+
+  template <class T>
+  [[nodiscard]] ItemSource<T> items() const {
+    return [this, next = std::size_t{0}, payload = std::vector<std::uint8_t>(),
+            scratch = TableScratch()](std::vector<T>& out) mutable {
+      const auto blocks = table_blocks_.find(table_type<T>);
+      if (blocks == table_blocks_.end() || next == blocks->second.size()) return false;
+      const std::uint64_t offset = blocks->second[next++];
+      try {
+        BlockType type{};
+        if (read_block(offset, type, payload) != Outcome::good) throw Malformed{};
+        unpack_items(payload, capture_, scratch, out);
+      } catch (const Malformed&) {
+        refuse_block(offset);
+      }
+      return true;
+    };
+  }
+
+  void add_display_times() {
+    for_each_item(items<Showing>(), [this](const Showing& showing) {
+      FrameStream& stream = capture_.streams[showing.stream];
+      const auto place = static_cast<std::size_t>(showing.frame - stream.first_frame);
+      if (place >= stream.presents.size()) return;
+      stream.shown.resize(stream.presents.size(), FrameStream::not_known);
+      stream.shown[place] = showing.time;
+    });
+    for_each_item(items<IntervalChange>(), [this](const IntervalChange& item) {
+      capture_.streams[item.stream].swap_intervals.push_back(item.change);
+    });
+    for (FrameStream& stream : capture_.streams) {
+      std::stable_sort(stream.swap_intervals.begin(), stream.swap_intervals.end(),
+                       [](const auto& a, const auto& b) { return a.from_frame < b.from_frame; });
+    }
+  }
 
   void check_header() const {
     FileHeader header{};
@@ -90,6 +136,7 @@ class Reader final : public CaptureReader {
         if (type == BlockType::catalog) apply_catalog(payload, capture_);
         if (type == BlockType::spans) add_span_block(payload, offset);
         if (type == BlockType::presents) add_presents(payload);
+        if (type > BlockType::end && type <= BlockType::swap_intervals) table_blocks_[type].push_back(offset);
       } catch (const Malformed&) {
         return stop_early(Outcome::damaged, offset);
       }
@@ -127,6 +174,7 @@ class Reader final : public CaptureReader {
   Descriptor file_;
   Capture capture_;
   std::vector<SpanBlock> span_blocks_;
+  std::map<BlockType, std::vector<std::uint64_t>> table_blocks_;
   ColumnUnpacker unpacker_;
 };
 

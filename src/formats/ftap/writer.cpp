@@ -49,11 +49,14 @@ void Writer::write_catalog() {
   pending_.streams.clear();
 }
 
-bool Writer::write_rows(BlockType type, std::uint32_t owner, const SpanBatch& rows) {
+bool Writer::begin_rows(std::size_t count) {
   write_catalog();
-  if (error_ != 0) return false;
-  if (!file_.is_open() || rows.size() == 0) return true;
   begin_block();
+  return error_ == 0 && file_.is_open() && count > 0;
+}
+
+bool Writer::write_rows(BlockType type, std::uint32_t owner, const SpanBatch& rows) {
+  if (!begin_rows(rows.size())) return error_ == 0;
   packer_.pack(owner, rows, bytes_);
   return end_block(type);
 }

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "formats/ftap/catalog.h"
 #include "formats/ftap/columns.h"
+#include "formats/ftap/tables.h"
 
 namespace frametap::ftap {
 
@@ -21,9 +22,15 @@ class Writer {
   CatalogUpdate& catalog() { return pending_; }
   void write_catalog();
 
-  /// Both return whether the rows are in the file.
+  /// All return whether the rows are in the file.
   bool write_spans(const SpanBatch& batch);
   bool write_presents(StreamId stream, std::span<const Present> presents);
+  template <class T>
+  bool write_table(std::span<const T> items) {
+    if (!begin_rows(items.size())) return error_ == 0;
+    pack_items(items, bytes_);
+    return end_block(table_type<T>);
+  }
 
   /// Writes the last of the catalog and marks the file whole. It tries even after a failure, since these are small.
   void finish();
@@ -34,6 +41,8 @@ class Writer {
  private:
   bool write_pending_catalog();
   bool write_rows(BlockType type, std::uint32_t owner, const SpanBatch& rows);
+  /// False if there is nothing to write, or nowhere to write it.
+  bool begin_rows(std::size_t count);
   void begin_block();
   bool end_block(BlockType type);
   bool write_bytes();

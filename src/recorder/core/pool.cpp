@@ -34,15 +34,16 @@ std::uint32_t index_of(const wire::ThreadSlot& slot) {
   return static_cast<std::uint32_t>(&slot - recording.header->slots);
 }
 
-wire::ThreadSlot* claim_slot(std::uint32_t process, std::int32_t pid) {
+wire::ThreadSlot* claim_slot(std::uint32_t serial, const ProcessIdentity& process) {
   for (wire::ThreadSlot& slot : recording.header->slots) {
     wire::SlotState state = slot.state.load(std::memory_order_relaxed);
     if (state != wire::SlotState::free || !slot.state.compare_exchange_strong(state, wire::SlotState::claimed)) {
       continue;
     }
-    slot.process = process;
+    slot.process = serial;
+    slot.has_foreign_ids = process.has_foreign_ids ? 1 : 0;
     slot.pthread = pthread_self();
-    slot.lifeline.hold(pid, static_cast<std::int32_t>(system_call(SYS_gettid)), recording.c_library.mutex_init,
+    slot.lifeline.hold(process.pid, static_cast<std::int32_t>(system_call(SYS_gettid)), recording.c_library.mutex_init,
                        recording.c_library.mutex_trylock);
     system_call(SYS_prctl, PR_GET_NAME, slot.name);
     copy_text(slot.program, program_invocation_short_name != nullptr ? program_invocation_short_name : "");

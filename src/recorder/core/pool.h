@@ -4,12 +4,13 @@
 
 #include <cstdint>
 
+#include "recorder/core/recording.h"
 #include "wire/shared_memory.h"
 
 namespace frametap::recorder {
 
 /// A live slot that describes the calling thread, or null if all are taken.
-wire::ThreadSlot* claim_slot(std::uint32_t process, std::int32_t pid);
+wire::ThreadSlot* claim_slot(std::uint32_t serial, const ProcessIdentity& process);
 
 /// The lowest free chunk among the first `limit`, or 0. Reusing the lowest keeps the touched pages few and warm.
 wire::ChunkLink claim_chunk(const wire::ThreadSlot& owner, std::uint32_t limit);

@@ -12,6 +12,7 @@ namespace frametap::recorder {
 struct ProcessIdentity {
   std::atomic<std::uint32_t> serial;
   std::int32_t pid;
+  bool has_foreign_ids;
   wire::Chunk* current_chunk[wire::max_threads];  ///< Of lane 0, by slot.
 };
 
@@ -48,5 +49,16 @@ inline bool recording_is_on() {
 bool collector_is_listening();
 
 inline wire::Ticks now() { return wire::read_clock(recording.settings.clock, recording.c_library.get_time); }
+
+inline wire::Ticks ticks_in(double nanoseconds) {
+  return static_cast<wire::Ticks>(nanoseconds * recording.settings.ticks_per_ns);
+}
+
+/// A clock of the kernel's, in nanoseconds.
+inline std::int64_t read_system_clock(clockid_t clock) {
+  timespec time{};
+  recording.c_library.get_time(clock, &time);
+  return std::int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
+}
 
 }  // namespace frametap::recorder

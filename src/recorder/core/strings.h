@@ -43,6 +43,22 @@ void copy_text(char (&to)[Size], const char* from) {
   for (std::size_t i = 0; i < Size; ++i) to[i] = i + 1 < Size && *from != '\0' ? *from++ : '\0';
 }
 
+inline void copy_bytes(void* to, const void* from, std::size_t count) {
+  auto* out = static_cast<char*>(to);
+  const auto* in = static_cast<const char*>(from);
+  for (; count >= 8; count -= 8, out += 8, in += 8) __builtin_memcpy(out, in, 8);
+  while (count-- > 0) *out++ = *in++;
+}
+
+/// Whether `word` is in a list that is separated by spaces. The list may be null.
+inline bool has_word(const char* list, const char* word) {
+  for (const char* at = list; at != nullptr && (at = find_text(at, word)) != nullptr; ++at) {
+    const char after = at[length_until(word)];
+    if ((at == list || at[-1] == ' ') && (after == ' ' || after == '\0')) return true;
+  }
+  return false;
+}
+
 /// The value of a variable in an environment, or null.
 inline const char* find_variable(char* const* environment, const char* name) {
   for (; environment != nullptr && *environment != nullptr; ++environment) {

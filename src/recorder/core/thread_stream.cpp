@@ -1,9 +1,13 @@
 #include "recorder/core/thread_stream.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "recorder/core/pool.h"
 #include "recorder/core/recording.h"
+#include "recorder/core/strings.h"
 #include "recorder/core/system_call.h"
 
 namespace frametap::recorder {
@@ -35,17 +39,27 @@ bool store_is_interrupted(Frame frame) {
   return false;
 }
 
+bool is_in_other_pid_namespace() {
+  struct stat status {};
+  return system_call(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0) != 0 ||
+         status.st_ino != recording.settings.pid_namespace;
+}
+
 bool have_slot() {
   ProcessIdentity& process = *recording.process;
   std::uint32_t serial = process.serial.load();
   if (serial == 0) {
     process.pid = static_cast<std::int32_t>(system_call(SYS_getpid));
+    process.has_foreign_ids = is_in_other_pid_namespace();
     process.serial.compare_exchange_strong(serial, recording.header->last_process.fetch_add(1) + 1);
     serial = process.serial.load();
   }
   if (stream.process != serial)
-    stream = {.active_call = stream.active_call, .storing = stream.storing, .process = serial};
-  if (stream.slot == nullptr) stream.slot = claim_slot(serial, process.pid);
+    stream = {.active_call = stream.active_call,
+              .hot_classes = stream.hot_classes,
+              .storing = stream.storing,
+              .process = serial};
+  if (stream.slot == nullptr) stream.slot = claim_slot(serial, process);
   return stream.slot != nullptr;
 }
 
@@ -136,6 +150,16 @@ void store_wide(wire::Kind kind, std::uint32_t name, wire::Ticks start, wire::Ti
   store<2>({start, wire::tag(kind, name) | inside}, {duration, argument});
 }
 
+void store_note(wire::NoteType type, wire::Ticks time, const void* note, std::uint32_t length) {
+  const auto count = static_cast<std::uint32_t>(1 + wire::records_for_text(length));
+  const auto write = [&](wire::Record* records) {
+    records[0] = {time, wire::tag(wire::Kind::note, type) | length};
+    copy_bytes(records + 1, note, length);
+  };
+  const Frame frame = FRAMETAP_THIS_FRAME;
+  if (!try_store(count, frame, write) && recording_is_on() && !in_vfork_child()) append(count, frame, write);
+}
+
 void store_text(wire::Topic topic, std::initializer_list<const char*> fields) {
   if (!recording_is_on()) return;
   const std::uint32_t length = for_each_byte(fields, wire::max_text_bytes, [](std::uint32_t, char) {});
@@ -159,7 +183,7 @@ void prepare_for_vfork() {
 
 void forget_parent() {
   if (recording.process != nullptr) recording.process->serial.store(0);
-  stream = {.active_call = stream.active_call};
+  stream = {.active_call = stream.active_call, .hot_classes = stream.hot_classes};
 }
 
 }  // namespace frametap::recorder

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <initializer_list>
+#include <type_traits>
 
 #include "recorder/core/active_call.h"
 #include "wire/shared_memory.h"
@@ -16,6 +17,8 @@ inline constexpr std::size_t prefetch_bytes = 512;
 
 struct ThreadStream {
   ActiveCall active_call;
+  /// The classes of graphics call that need nothing but timing just now, as bits of `call_class`.
+  std::uint8_t hot_classes = UINT8_MAX;
   /// Points into ProcessIdentity, so that a forked child finds null there, not its parent's chunk.
   wire::Chunk* const* current_chunk = &no_chunk;
   /// While store() writes, an address in its stack frame. A signal handler that finds it set takes the other lane.
@@ -33,30 +36,42 @@ struct ThreadStream {
 /// Stores an event of one or two records when store() cannot: joins the recording, takes a new chunk, or waits.
 [[gnu::cold]] void store_slowly(wire::Record head, wire::Record tail, std::uint32_t count, Frame frame);
 
+/// Has `write` fill `count` records, if the thread's chunk has room and no other write is in progress.
+template <class Write>
+[[gnu::always_inline]] inline bool try_store(std::uint32_t count, Frame frame, Write write) {
+  if (stream.storing != nullptr) [[unlikely]] {
+    return false;
+  }
+  stream.storing = frame;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  wire::Chunk* chunk = *stream.current_chunk;
+  if (chunk != nullptr) [[likely]] {
+    const std::size_t used = chunk->used.load(std::memory_order_relaxed);
+    if (used <= wire::Chunk::capacity - count) [[likely]] {
+      wire::Record* next = chunk->records + used;
+      // The collector's core read these lines last. Unless they are fetched early, the stores queue up behind them.
+      __builtin_prefetch(reinterpret_cast<const char*>(next) + prefetch_bytes, 1);
+      write(next);
+      chunk->used.store(static_cast<std::uint32_t>(used + count), std::memory_order_release);
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+      stream.storing = nullptr;
+      return true;
+    }
+  }
+  stream.storing = nullptr;
+  return false;
+}
+
 template <std::uint32_t Count>
 [[gnu::always_inline]] inline void store(wire::Record head, wire::Record tail = {}) {
   const Frame frame = FRAMETAP_THIS_FRAME;
-  if (stream.storing == nullptr) [[likely]] {
-    stream.storing = frame;
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    wire::Chunk* chunk = *stream.current_chunk;
-    if (chunk != nullptr) [[likely]] {
-      const std::size_t used = chunk->used.load(std::memory_order_relaxed);
-      if (used <= wire::Chunk::capacity - Count) [[likely]] {
-        wire::Record* next = chunk->records + used;
-        // The collector's core read these lines last. Unless they are fetched early, the stores queue up behind them.
-        __builtin_prefetch(reinterpret_cast<const char*>(next) + prefetch_bytes, 1);
-        next[0] = head;
-        if constexpr (Count == 2) next[1] = tail;
-        chunk->used.store(static_cast<std::uint32_t>(used + Count), std::memory_order_release);
-        std::atomic_signal_fence(std::memory_order_seq_cst);
-        stream.storing = nullptr;
-        return;
-      }
-    }
-    stream.storing = nullptr;
+  const bool stored = try_store(Count, frame, [&](wire::Record* next) {
+    next[0] = head;
+    if constexpr (Count == 2) next[1] = tail;
+  });
+  if (!stored) [[unlikely]] {
+    store_slowly(head, tail, Count, frame);
   }
-  store_slowly(head, tail, Count, frame);
 }
 
 /// Stores an event of two records. `inside` is from ActiveCall::around().
@@ -71,6 +86,14 @@ void store_wide(wire::Kind kind, std::uint32_t name, wire::Ticks start, wire::Ti
   } else {
     store_wide(wire::Kind::wide, wire::Record{0, call_tag}.name(), start, duration);
   }
+}
+
+void store_note(wire::NoteType type, wire::Ticks time, const void* note, std::uint32_t length);
+
+template <class Note>
+void store_note(wire::Ticks time, const Note& note) {
+  static_assert(std::has_unique_object_representations_v<Note>, "padding would leak the stack into the capture");
+  store_note(Note::type, time, &note, sizeof note);
 }
 
 /// Null fields count as empty. What exceeds wire::max_text_bytes is cut.

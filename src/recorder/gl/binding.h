@@ -12,8 +12,8 @@
 namespace frametap::recorder {
 
 struct Binding {
-  /// Equals `target` once calls may take the hot path: they need timing by the counter and nothing else.
-  std::atomic<void*> hot_target;
+  /// A bit of `call_class`, once the binding is made and timing by the counter is wanted. Until then no call is hot.
+  std::atomic<std::uint8_t> call_class;
   std::atomic<std::uint64_t> tag;  ///< wire::tag(wire::Kind::call, function)
   std::atomic<void*> target;       ///< Stored last, with release.
 };

@@ -1,11 +1,19 @@
 #include "recorder/os/os_call.h"
 
+#include "recorder/core/frame_end.h"
+#include "recorder/core/own_work.h"
+#include "recorder/core/thread_marks.h"
 #include "recorder/core/thread_stream.h"
 
 namespace frametap::recorder {
 
 void finish_os_call(wire::FunctionId function, wire::Ticks start, Frame frame) {
   const wire::Ticks end = now();
+  if (OwnWork::is_around(frame)) return;
+  if (is_frame_marker(function)) {
+    mark_thread_at(end);
+    end_marked_frame(start, end);
+  }
   if (end - start < recording.settings.os_threshold) {
     if (*stream.current_chunk == nullptr) return;
     std::atomic<std::uint64_t>& count = stream.slot->short_calls;

@@ -1,0 +1,180 @@
+#include "analysis/anatomy.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace frametap {
+namespace {
+
+using namespace std::chrono_literals;
+
+void operator+=(Amount& sum, const Amount& amount) {
+  sum.time += amount.time;
+  sum.count += amount.count;
+}
+
+template <class Map>
+void add_all(Map& sums, const Map& amounts) {
+  for (const auto& [key, amount] : amounts) sums[key] += amount;
+}
+
+/// The first frame that ends after `time`.
+template <class Frames>
+auto first_ending_after(Frames& frames, Nanoseconds time) {
+  return frames.upper_bound({time, UINT32_MAX});
+}
+
+}  // namespace
+
+Amount Anatomy::of(NameId name) const {
+  const auto found = parts.find(name);
+  return found != parts.end() ? found->second : Amount{};
+}
+
+void Anatomy::add(const Anatomy& other) {
+  frames += other.frames;
+  for (const auto member : {&Anatomy::time, &Anatomy::in_calls, &Anatomy::with_states, &Anatomy::running,
+                            &Anatomy::runnable, &Anatomy::blocked_in_waits, &Anatomy::blocked_elsewhere}) {
+    this->*member += other.*member;
+  }
+  // Contexts may overlap on the GPU.
+  gpu_busy += std::min(other.gpu_busy, other.time);
+  gpu_certain += std::min(other.gpu_certain, other.time);
+  add_all(parts, other.parts);
+  add_all(inner, other.inner);
+  add_all(others_running, other.others_running);
+}
+
+AnatomyFold::AnatomyFold(const Capture& capture)
+    : capture_(capture),
+      has_graphics_calls_(capture.has_traced("opengl")),
+      streams_(capture.streams.size()),
+      scratch_(capture.names.size()) {}
+
+void AnatomyFold::choose(StreamId stream, std::uint32_t place, Nanoseconds negligible) {
+  const std::vector<Present>& presents = capture_.streams[stream].presents;
+  const Nanoseconds begin = presents[place - 1].end;
+  const Present& present = presents[place];
+  if (streams_[stream].empty()) streams_of_process_[capture_.threads[present.thread].process].push_back(stream);
+  Chosen& frame = streams_[stream]
+                      .try_emplace({present.end, place}, Chosen{begin, present.thread, negligible, begin})
+                      .first->second;
+  frame.negligible = std::min(frame.negligible, negligible);
+  frame.anatomy.time = present.end - begin;
+}
+
+const Anatomy* AnatomyFold::of(StreamId stream, std::uint32_t place) const {
+  const auto found = streams_[stream].find({capture_.streams[stream].presents[place].end, place});
+  return found != streams_[stream].end() ? &found->second.anatomy : nullptr;
+}
+
+void AnatomyFold::put_away(Chosen& frame) {
+  for (const NameId name : in_scratch_) {
+    const Amount amount = std::exchange(scratch_[name], {});
+    if (amount.time >= frame.negligible) frame.anatomy.parts[name] += amount;
+  }
+  in_scratch_.clear();
+}
+
+inline void AnatomyFold::add_row(const SpanBatch& batch, std::size_t row, Nanoseconds end, Chosen& frame) {
+  const NameId name = batch.names[row];
+  const Nanoseconds start = batch.starts[row];
+  const Nanoseconds duration = std::min(batch.durations[row], end - start);
+  Anatomy& anatomy = frame.anatomy;
+  if (batch.inside[row] != no_name) return anatomy.inner[{batch.inside[row], name}] += {duration, 1};
+  if (scratch_[name].count == 0) in_scratch_.push_back(name);
+  scratch_[name] += {duration, 1};
+  if (is_cpu_range(capture_.names[name].category)) return;
+
+  if (start - frame.reached > anatomy.longest_gap.length)
+    anatomy.longest_gap = {start - frame.reached, frame.last_call, name};
+  anatomy.in_calls += duration;
+  frame.reached = std::max(frame.reached, start + duration);
+  frame.last_call = name;
+}
+
+void AnatomyFold::add_rows(const SpanBatch& batch, Frames& frames) {
+  const Nanoseconds* starts = batch.starts.data();
+  for (std::size_t row = 0; row < batch.size();) {
+    // The rows up to the next edge are all in one chosen frame, or all between two.
+    const auto next = first_ending_after(frames, starts[row]);
+    const bool is_inside = next != frames.end() && starts[row] >= next->second.begin;
+    Nanoseconds low = next == frames.begin() ? Nanoseconds::min() : std::prev(next)->first.first;
+    Nanoseconds high = next == frames.end() ? Nanoseconds::max() : next->second.begin;
+    if (is_inside) low = std::exchange(high, next->first.first);
+    const std::size_t first = row;
+    while (++row < batch.size() && starts[row] >= low && starts[row] < high) {
+    }
+    if (!is_inside || next->second.thread != batch.thread) continue;
+    for (std::size_t inside = first; inside < row; ++inside) add_row(batch, inside, high, next->second);
+    put_away(next->second);
+  }
+}
+
+void AnatomyFold::add(const SpanBatch& batch) {
+  const auto streams = streams_of_process_.find(capture_.threads[batch.thread].process);
+  if (streams == streams_of_process_.end()) return;
+  // An app that makes surface after surface has many streams, and few at any one time.
+  const bool has_many = streams->second.size() > 2;
+  const auto [earliest, latest] =
+      has_many ? std::ranges::minmax(batch.starts) : std::ranges::minmax_result<Nanoseconds>{};
+  for (const StreamId id : streams->second) {
+    Frames& frames = streams_[id];
+    if (!has_many || (frames.begin()->second.begin <= latest && frames.rbegin()->first.first > earliest))
+      add_rows(batch, frames);
+  }
+}
+
+template <class Visit>
+void AnatomyFold::for_overlapping(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit) {
+  if (thread == lull_.thread && start >= lull_.begin && end <= lull_.end) return;
+  lull_ = {thread, Nanoseconds::min(), Nanoseconds::max()};
+  const auto streams = streams_of_process_.find(capture_.threads[thread].process);
+  if (streams == streams_of_process_.end()) return;
+  for (const StreamId id : streams->second) {
+    Frames& frames = streams_[id];
+    auto frame = first_ending_after(frames, start);
+    if (frame != frames.begin()) lull_.begin = std::max(lull_.begin, std::prev(frame)->first.first);
+    if (frame != frames.end()) lull_.end = std::min(lull_.end, frame->second.begin);
+    for (; frame != frames.end() && frame->second.begin < end; ++frame) visit(frame->second, frame->first.first);
+  }
+}
+
+void AnatomyFold::add(const StateSpan& whole) {
+  for_overlapping(whole.thread, whole.start, whole.end(), [&](Chosen& frame, Nanoseconds end) {
+    const StateSpan span = clipped(whole, frame.begin, end);
+    Anatomy& anatomy = frame.anatomy;
+    if (span.thread != frame.thread) {
+      if (frame.negligible == 0ns && span.running > 0ns) anatomy.others_running[span.thread] += span.running;
+      return;
+    }
+    anatomy.with_states += span.duration;
+    anatomy.running += span.running;
+    anatomy.runnable += span.runnable;
+    (span.inside != no_name ? anatomy.blocked_in_waits : anatomy.blocked_elsewhere) += span.blocked();
+    if (span.inside == no_name || has_graphics_calls_) return;
+    anatomy.parts[span.inside] += {span.duration, 1};
+    anatomy.in_calls += span.duration;
+  });
+}
+
+void AnatomyFold::add(const GpuWork& work) {
+  if (!work.is_measured) return;
+  // By when it ran, not by the frame that issued it: that is when the app waits for it.
+  for_overlapping(work.thread, work.start, work.end, [&](Chosen& frame, Nanoseconds end) {
+    const Nanoseconds overlap = std::min(end, work.end) - std::max(frame.begin, work.start);
+    const Nanoseconds busy = in_proportion(work.busy, overlap, work.end - work.start);
+    if (work.is_batch()) {
+      frame.anatomy.gpu_busy += busy;
+      // What is certain is the last of it.
+      frame.anatomy.gpu_certain +=
+          work.certain == work.busy
+              ? busy
+              : std::clamp(std::min(end, work.end) - std::max(frame.begin, work.end - work.certain), 0ns, busy);
+    } else if (busy >= frame.negligible) {
+      frame.anatomy.parts[work.name] += {busy, 1};
+    }
+  });
+}
+
+}  // namespace frametap

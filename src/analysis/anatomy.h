@@ -1,0 +1,101 @@
+// Takes chosen frames apart: what the presenting thread did in each, what state it was in, and what the GPU did
+// meanwhile.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "model/spans.h"
+
+namespace frametap {
+
+struct Amount {
+  Nanoseconds time{};
+  std::uint64_t count = 0;
+};
+
+/// Of one frame, or of several added up.
+struct Anatomy {
+  /// The longest stretch of the app's own code, and the calls around it. no_name is the frame's edge.
+  struct Gap {
+    Nanoseconds length{};
+    NameId after = no_name;
+    NameId before = no_name;
+  };
+
+  std::int64_t frames = 1;
+  Nanoseconds time{};
+  Nanoseconds in_calls{};
+  Gap longest_gap;
+
+  /// Calls and ranges of the thread, and GPU ranges and GPU calls of its process.
+  std::map<NameId, Amount> parts;
+  /// OS calls inside graphics calls: by the graphics call, then the OS call.
+  std::map<std::pair<NameId, NameId>, Amount> inner;
+
+  Nanoseconds with_states{};  ///< How much of the time the next four cover.
+  Nanoseconds running{};
+  Nanoseconds runnable{};
+  Nanoseconds blocked_in_waits{};  ///< Inside blocking graphics calls.
+  Nanoseconds blocked_elsewhere{};
+  std::map<ThreadId, Nanoseconds> others_running;
+
+  Nanoseconds gpu_busy{};
+  Nanoseconds gpu_certain{};
+
+  [[nodiscard]] Nanoseconds app_code() const { return std::max(Nanoseconds{}, time - in_calls); }
+  /// The mean for one frame.
+  [[nodiscard]] Nanoseconds each(Nanoseconds total) const { return total / frames; }
+  [[nodiscard]] Amount of(NameId name) const;
+  void add(const Anatomy& other);
+};
+
+class AnatomyFold {
+ public:
+  explicit AnatomyFold(const Capture& capture);
+
+  /// Before any span is added. Parts shorter than `negligible` are not listed. No place is 0.
+  void choose(StreamId stream, std::uint32_t place, Nanoseconds negligible);
+
+  void add(const SpanBatch& batch);
+  void add(const StateSpan& span);
+  void add(const GpuWork& work);
+
+  /// Null if the frame was not chosen.
+  [[nodiscard]] const Anatomy* of(StreamId stream, std::uint32_t place) const;
+
+ private:
+  struct Chosen {
+    Nanoseconds begin;
+    ThreadId thread;
+    Nanoseconds negligible;
+    Nanoseconds reached;  ///< The end of its latest call so far.
+    NameId last_call = no_name;
+    Anatomy anatomy;
+  };
+  /// By the frame's end, then its place.
+  using Frames = std::map<std::pair<Nanoseconds, std::uint32_t>, Chosen>;
+
+  void add_rows(const SpanBatch& batch, Frames& frames);
+  void add_row(const SpanBatch& batch, std::size_t row, Nanoseconds end, Chosen& frame);
+  void put_away(Chosen& frame);
+  template <class Visit>
+  void for_overlapping(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit);
+
+  const Capture& capture_;
+  bool has_graphics_calls_;
+  ById<StreamId, Frames> streams_;
+  std::map<ProcessId, std::vector<StreamId>> streams_of_process_;
+  /// A time in which this thread's process has no chosen frame. Most items fall in the same one as the item before.
+  struct {
+    ThreadId thread{UINT32_MAX};
+    Nanoseconds begin{};
+    Nanoseconds end{};
+  } lull_;
+  ById<NameId, Amount> scratch_;  ///< For the frame that rows are being added to.
+  std::vector<NameId> in_scratch_;
+};
+
+}  // namespace frametap

@@ -1,0 +1,83 @@
+#include "analysis/breakdown.h"
+
+#include <algorithm>
+
+#include "analysis/os_waits.h"
+
+namespace frametap {
+namespace {
+
+using namespace std::chrono_literals;
+
+Breakdown::Share* share_for(OsWait wait, Breakdown& parts) {
+  if (wait == OsWait::timer) return &parts.timer;
+  if (wait == OsWait::lock) return &parts.lock;
+  if (wait == OsWait::events) return &parts.events;
+  return wait == OsWait::io ? &parts.io : nullptr;
+}
+
+}  // namespace
+
+void Breakdown::Share::add(NameId name, Nanoseconds amount) {
+  time += amount;
+  if (amount <= in_call) return;
+  call = name;
+  in_call = amount;
+}
+
+Breakdown break_down(const Capture& capture, const Anatomy& typical, const Anatomy& timed) {
+  Breakdown parts{typical.each(typical.time)};
+
+  // Drivers hold an app back in any call, such as the first draw of a frame. Their ioctls are mostly work.
+  std::map<NameId, Nanoseconds> waits_inside;
+  Nanoseconds all_waits_inside{};
+  for (const auto& [calls, amount] : typical.inner) {
+    const std::string& os_call = capture.names[calls.second].text;
+    const OsWait wait = wait_in(os_call);
+    const bool is_long_ioctl = os_call == "ioctl" && amount.time > 200us * static_cast<std::int64_t>(amount.count);
+    if (wait == OsWait::none || (wait == OsWait::io && !is_long_ioctl)) continue;
+    waits_inside[calls.first] += typical.each(amount.time);
+    all_waits_inside += typical.each(amount.time);
+    if (wait == OsWait::events) parts.on_socket += typical.each(amount.time);
+  }
+
+  Nanoseconds waits_in_other_calls{};
+  for (const auto& [id, amount] : typical.parts) {
+    const Name& name = capture.names[id];
+    const Nanoseconds time = typical.each(amount.time);
+    if (name.category == Category::os) {
+      if (Breakdown::Share* share = share_for(wait_in(name.text), parts)) share->add(id, time);
+    } else if (is_graphics_call(name.category) && name.traits.blocking) {
+      parts.graphics_wait.add(id, time);
+    } else if (is_graphics_call(name.category)) {
+      const Nanoseconds wait = std::min(time, waits_inside[id]);
+      parts.graphics_wait.add(id, wait);
+      parts.graphics_work.add(id, time - wait);
+      waits_in_other_calls += wait;
+    }
+  }
+
+  const Nanoseconds os_waits = parts.timer.time + parts.lock.time + parts.events.time + parts.io.time;
+  parts.has_states = typical.with_states > typical.time / 2;
+  parts.graphics_blocked = std::min(all_waits_inside, parts.graphics_wait.time);
+  if (parts.has_states) {
+    parts.runnable = typical.each(typical.runnable);
+    parts.blocked = std::max(0ns, typical.each(typical.blocked_elsewhere) - os_waits - waits_in_other_calls);
+    parts.graphics_blocked =
+        std::min(typical.each(typical.blocked_in_waits) + waits_in_other_calls, parts.graphics_wait.time);
+  }
+  parts.work = std::max(0ns, parts.frame - parts.graphics_wait.time - os_waits - parts.blocked);
+
+  for (const auto& [thread, running] : typical.others_running) {
+    if (typical.each(running) <= parts.busiest_other_running) continue;
+    parts.busiest_other = thread;
+    parts.busiest_other_running = typical.each(running);
+  }
+  if (timed.time > 0ns) {
+    parts.gpu = {in_proportion(parts.frame, timed.gpu_busy, timed.time),
+                 in_proportion(parts.frame, timed.gpu_certain, timed.time)};
+  }
+  return parts;
+}
+
+}  // namespace frametap

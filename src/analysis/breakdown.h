@@ -1,0 +1,51 @@
+// Where a typical frame's time goes.
+#pragma once
+
+#include <optional>
+
+#include "analysis/anatomy.h"
+
+namespace frametap {
+
+/// Times are means for one frame.
+struct Breakdown {
+  /// A kind of time, and the call that has most of it.
+  struct Share {
+    Nanoseconds time{};
+    NameId call = no_name;
+    Nanoseconds in_call{};
+
+    void add(NameId name, Nanoseconds amount);
+  };
+
+  Nanoseconds frame{};
+  /// The shares and `work` add up to the frame.
+  Share graphics_wait;  ///< In blocking graphics calls, or waiting inside any.
+  Share timer;
+  Share lock;
+  Share events;
+  Share io;
+  Nanoseconds blocked{};  ///< In no recorded call.
+  Nanoseconds work{};     ///< The rest: the app's code, and the calls that do not wait.
+
+  Share graphics_work;  ///< The part of `work` that is in graphics calls.
+  /// The part of `graphics_wait` in which the thread was not on a CPU, or waiting for one.
+  Nanoseconds graphics_blocked{};
+  Nanoseconds on_socket{};  ///< The part of that in poll and its like, which is how a driver waits for a window system.
+
+  bool has_states = false;
+  Nanoseconds runnable{};
+  std::optional<ThreadId> busiest_other;
+  Nanoseconds busiest_other_running{};
+
+  struct Gpu {
+    Nanoseconds busy;
+    Nanoseconds certain;
+  };
+  std::optional<Gpu> gpu;
+};
+
+/// `timed` adds up those of the typical frames whose GPU time was measured, and may have none.
+Breakdown break_down(const Capture& capture, const Anatomy& typical, const Anatomy& timed);
+
+}  // namespace frametap

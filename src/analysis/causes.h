@@ -1,0 +1,26 @@
+// Finds what grew in a slow frame, against a normal one.
+#pragma once
+
+#include "analysis/anatomy.h"
+
+namespace frametap {
+
+struct Cause {
+  enum class Kind { call, app_code, gpu_work, preempted };
+
+  Kind kind = Kind::app_code;
+  NameId name = no_name;  ///< The call, or the GPU's range or call. For app code, the range that it was in, if any.
+  Nanoseconds growth{};
+
+  NameId call = no_name;     ///< The call that grew most, whatever the kind, or no_name if that was app code.
+  NameId range = no_name;    ///< The innermost CPU range that grew with it.
+  NameId os_call = no_name;  ///< The OS call that took most of the growth inside `call`.
+  bool waited_for_gpu = false;
+};
+
+/// `normal` adds up any number of frames. `is_paced` says that a display rounds frames up to its refreshes.
+/// `trusts_gpu_ranges` is false where their times mean little.
+Cause find_cause(const Capture& capture, const Anatomy& slow, const Anatomy& normal, bool is_paced,
+                 bool trusts_gpu_ranges);
+
+}  // namespace frametap

@@ -1,0 +1,64 @@
+// The CPU time and the GPU time of every frame.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/frame_map.h"
+#include "analysis/frames.h"
+
+namespace frametap {
+
+/// Whether so much of a GPU time may have been idle that it is only an estimate.
+inline bool is_wide_doubt(Nanoseconds doubt, Nanoseconds time) {
+  return doubt > time / 4 && doubt > std::chrono::microseconds(200);
+}
+
+class FrameCosts {
+ public:
+  explicit FrameCosts(const CaptureReader& reader);
+
+  /// How long the presenting thread ran, outside the call that ends the frame.
+  [[nodiscard]] std::optional<Nanoseconds> cpu(StreamId stream, std::size_t place) const {
+    return measured(streams_[stream].cpu, place);
+  }
+  /// How long the GPU was at the work that was issued in the frame.
+  [[nodiscard]] std::optional<Nanoseconds> gpu(StreamId stream, std::size_t place) const {
+    return measured(streams_[stream].gpu, place);
+  }
+  /// Whether much of that may have been idle time.
+  [[nodiscard]] bool gpu_is_estimate(StreamId stream, std::size_t place) const {
+    const std::optional<Nanoseconds> time = gpu(stream, place);
+    return time && is_wide_doubt(streams_[stream].gpu_doubt[place], *time);
+  }
+
+ private:
+  /// Each list is by place, or empty. A negative time is one that was not measured.
+  struct Costs {
+    std::vector<Nanoseconds> cpu;
+    std::vector<Nanoseconds> gpu;
+    std::vector<Nanoseconds> gpu_doubt;
+  };
+
+  static std::optional<Nanoseconds> measured(const std::vector<Nanoseconds>& times, std::size_t place) {
+    return place < times.size() && times[place] >= Nanoseconds{} ? std::optional(times[place]) : std::nullopt;
+  }
+
+  void add_cpu_times(const CaptureReader& reader, const FrameMap& frames);
+  void add_gpu_times(const CaptureReader& reader, const FrameMap& frames);
+
+  ById<StreamId, Costs> streams_;
+};
+
+/// The values that `get(place)` has for the frames of a range.
+template <class Get>
+std::vector<Nanoseconds> measured_in(FrameRange range, Get get) {
+  std::vector<Nanoseconds> values;
+  values.reserve(range.size());
+  for (std::size_t place = range.first; place < range.last; ++place) {
+    if (const std::optional<Nanoseconds> value = get(place)) values.push_back(*value);
+  }
+  return values;
+}
+
+}  // namespace frametap

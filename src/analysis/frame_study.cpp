@@ -1,0 +1,52 @@
+#include "analysis/frame_study.h"
+
+#include <algorithm>
+
+namespace frametap {
+
+FrameStudy::FrameStudy(const Capture& capture, const Selection& selection, bool explains_slow_frames)
+    : capture_(capture), anatomies_(capture), streams_(capture.streams.size()) {
+  const std::size_t sample_size = std::clamp<std::size_t>(10'000 / std::max<std::size_t>(streams_.size(), 1), 5, 101);
+  for (const StreamId id : streams_.ids()) {
+    StreamStudy& study = streams_[id];
+    study.range = selection.frames_of(capture.streams[id]);
+    study.sample = sample_frames(capture.streams[id], study.range, sample_size);
+    for (const auto* places : {&study.sample.typical, &study.sample.normal}) {
+      for (const std::uint32_t place : *places) anatomies_.choose(id, place, {});
+    }
+    for (const std::uint32_t place : study.sample.slow) slow_.push_back({id, place});
+  }
+
+  const auto time_of = [&](FrameRef frame) { return frame_time(capture.streams[frame.stream], frame.place); };
+  std::stable_sort(slow_.begin(), slow_.end(), [&](FrameRef a, FrameRef b) { return time_of(a) > time_of(b); });
+  for (std::size_t rank = 0; explains_slow_frames && rank < std::min(slow_.size(), most_explained); ++rank) {
+    const FrameRef frame = slow_[rank];
+    anatomies_.choose(frame.stream, frame.place, (time_of(frame) - streams_[frame.stream].sample.median) / 1000);
+  }
+}
+
+void FrameStudy::finish(const CaptureReader& reader, const FrameCosts& costs) {
+  for_each_item(reader.thread_states(), [this](const StateSpan& span) { anatomies_.add(span); });
+  for_each_item(reader.gpu_work(), [this](const GpuWork& work) { anatomies_.add(work); });
+
+  for (const StreamId id : streams_.ids()) {
+    StreamStudy& study = streams_[id];
+    const FrameStream& stream = capture_.streams[id];
+    Anatomy typical{0};
+    Anatomy timed{0};
+    study.normal = {0};
+    for (const std::uint32_t place : study.sample.normal) study.normal.add(*anatomies_.of(id, place));
+    for (const std::uint32_t place : study.sample.typical) {
+      typical.add(*anatomies_.of(id, place));
+      // The GPU may still be at the frame before.
+      if (costs.gpu(id, place) && costs.gpu(id, place - 1)) timed.add(*anatomies_.of(id, place));
+    }
+    if (typical.frames > 0) study.typical = break_down(capture_, typical, timed);
+    study.pacing = find_pacing(stream, study.range, study.sample, study.typical);
+    study.verdict = judge(study.typical, study.pacing, capture_.has_traced("osrt"));
+    study.missed_vsyncs =
+        count_missed_vsyncs(stream, study.range, study.sample, study.pacing, study.verdict == Verdict::sleep);
+  }
+}
+
+}  // namespace frametap

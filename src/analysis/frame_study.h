@@ -1,0 +1,48 @@
+// All that is concluded about each stream's frames: what limits them, how they are paced, and why the slow ones are
+// slow.
+#pragma once
+
+#include <optional>
+
+#include "analysis/anatomy.h"
+#include "analysis/frame_costs.h"
+#include "analysis/selection.h"
+#include "analysis/verdict.h"
+
+namespace frametap {
+
+struct StreamStudy {
+  FrameRange range;
+  FrameSample sample;
+  Anatomy normal;
+  Breakdown typical;
+  Pacing pacing;
+  Verdict verdict = Verdict::no_frames;
+  std::optional<std::uint64_t> missed_vsyncs;
+};
+
+class FrameStudy {
+ public:
+  /// Over all streams, only so many of the slowest frames are taken apart.
+  static constexpr std::size_t most_explained = 50'000;
+
+  FrameStudy(const Capture& capture, const Selection& selection, bool explains_slow_frames);
+
+  /// Every span, whatever the selection.
+  void add(const SpanBatch& batch) { anatomies_.add(batch); }
+  void finish(const CaptureReader& reader, const FrameCosts& costs);
+
+  [[nodiscard]] const StreamStudy& of(StreamId stream) const { return streams_[stream]; }
+  /// The slow frames of all streams, slowest first.
+  [[nodiscard]] const std::vector<FrameRef>& slow_frames() const { return slow_; }
+  /// Null beyond most_explained.
+  [[nodiscard]] const Anatomy* anatomy_of(FrameRef frame) const { return anatomies_.of(frame.stream, frame.place); }
+
+ private:
+  const Capture& capture_;
+  AnatomyFold anatomies_;
+  ById<StreamId, StreamStudy> streams_;
+  std::vector<FrameRef> slow_;
+};
+
+}  // namespace frametap

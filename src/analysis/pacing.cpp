@@ -1,0 +1,155 @@
+#include "analysis/pacing.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "analysis/frame_costs.h"
+
+namespace frametap {
+namespace {
+
+using namespace std::chrono_literals;
+
+double ratio(Nanoseconds a, Nanoseconds b) {
+  return static_cast<double>(a.count()) / static_cast<double>(std::max(b, 1ns).count());
+}
+
+bool is_near(Nanoseconds time, Nanoseconds wanted, double tolerance) {
+  return std::abs(ratio(time, wanted) - 1) < tolerance;
+}
+
+std::int64_t interval_at(const FrameStream& stream, std::size_t place) {
+  const auto& changes = stream.swap_intervals;
+  const auto next = std::partition_point(
+      changes.begin(), changes.end(), [&](const auto& change) { return change.from_frame <= stream.frame_at(place); });
+  return next == changes.begin() ? 1 : std::prev(next)->interval;
+}
+
+bool gpu_is_saturated(const Breakdown& typical) { return typical.gpu && typical.gpu->certain > typical.frame * 4 / 5; }
+
+/// The period that the display keeps, if that is not the one that it states. It shows where the next frame was
+/// already waiting: the step to it is then the display's alone.
+std::optional<Nanoseconds> kept_period(const FrameStream& stream, FrameRange range, Nanoseconds stated,
+                                       std::int64_t interval) {
+  std::vector<Nanoseconds> steps;
+  std::size_t all_steps = 0;
+  std::optional<Nanoseconds> last;
+  for (std::size_t place = range.first; place < range.last && !stream.shown.empty(); ++place) {
+    const Nanoseconds shown = stream.shown[place];
+    if (shown == FrameStream::not_known) last.reset();
+    if (shown < 0ns) continue;
+    if (last && shown > *last) {
+      ++all_steps;
+      // A frame that was discarded for this one had been waiting too.
+      if (stream.presents[place].end <= *last || stream.shown[place - 1] == FrameStream::discarded)
+        steps.push_back(shown - *last);
+    }
+    last = shown;
+  }
+  if (steps.size() < 3 || steps.size() < all_steps / 2) return std::nullopt;
+  // The mean of the usual steps: a timer that counts in milliseconds, as Xvfb's does, is right only on average.
+  const Nanoseconds median = median_of(steps);
+  std::erase_if(steps, [median](Nanoseconds step) { return !is_near(step, median, 0.15); });
+  if (steps.empty()) return std::nullopt;
+  const Nanoseconds step = std::accumulate(steps.begin(), steps.end(), 0ns) / std::ssize(steps);
+  const auto refreshes = std::max<std::int64_t>(1, std::llround(ratio(step, stated)));
+  if (is_near(step, stated * refreshes, 0.01 + 0.1 / static_cast<double>(steps.size()))) return std::nullopt;
+  return step / std::max<std::int64_t>(interval, 1);
+}
+
+/// With no word from the display: steady frames at a rate that displays have, and most of each spent idle in graphics
+/// calls.
+bool looks_paced(const FrameSample& sample, const Breakdown& typical, std::int64_t interval) {
+  if (interval == 0 || sample.spread > sample.pace / 10 || typical.graphics_blocked < typical.frame / 5 ||
+      (typical.gpu && typical.gpu->busy > typical.graphics_wait.time * 2 / 3)) {
+    return false;
+  }
+  return std::ranges::any_of(std::initializer_list<int>{30, 50, 60, 75, 90, 100, 120, 144, 165, 240}, [&](int hertz) {
+    const Nanoseconds due = Nanoseconds(1s) * interval / hertz;
+    return is_near(sample.median, due, 0.01) || is_near(sample.pace, due, 0.01);
+  });
+}
+
+}  // namespace
+
+Pacing find_pacing(const FrameStream& stream, FrameRange range, const FrameSample& sample, const Breakdown& typical) {
+  using enum Pacing::Kind;
+  if (stream.display.kind != Display::Kind::window || range.size() == 0) return {};
+  Pacing pacing{unknown, stream.display.refresh, false, interval_at(stream, range.last - 1)};
+  if (sample.typical.empty()) return pacing;
+  if (!pacing.period) {
+    constexpr Nanoseconds faster_than_any_display = 1800us;
+    if (stream.display.has_no_refresh || pacing.interval == 0 || sample.pace < faster_than_any_display)
+      pacing.kind = unpaced;
+    if (looks_paced(sample, typical, pacing.interval)) pacing.kind = in_step;
+    return pacing;
+  }
+
+  // With a variable refresh rate, it is the GPU that the display waits for.
+  const auto kept =
+      gpu_is_saturated(typical) ? std::nullopt : kept_period(stream, range, *pacing.period, pacing.interval);
+  const Nanoseconds period = kept.value_or(*pacing.period);
+  pacing.period = period;
+  pacing.is_corrected = kept.has_value();
+  const Nanoseconds due = period * std::max<std::int64_t>(pacing.interval, 1);
+  if (is_near(sample.pace, due, 0.03) || is_near(sample.median, due, 0.02) || is_near(sample.pace, period, 0.03)) {
+    pacing.kind = in_step;
+  } else {
+    pacing.kind = sample.pace < period || (pacing.interval == 0 && stream.shown.empty()) ? unpaced : slower;
+  }
+  return pacing;
+}
+
+std::optional<Nanoseconds> displayed_at(const FrameStream& stream, std::size_t place) {
+  if (has_inferred_times(stream)) return stream.presents[place].end;
+  return !stream.shown.empty() && stream.shown[place] >= 0ns ? std::optional(stream.shown[place]) : std::nullopt;
+}
+
+std::optional<Nanoseconds> display_latency(const FrameStream& stream, std::size_t place) {
+  if (stream.shown.empty() || stream.shown[place] < 0ns) return std::nullopt;
+  return std::max(0ns, stream.shown[place] - stream.presents[place].start);
+}
+
+std::optional<std::uint64_t> count_missed_vsyncs(const FrameStream& stream, FrameRange range, const FrameSample& sample,
+                                                 const Pacing& pacing, bool sets_own_pace) {
+  if (!pacing.period || pacing.kind == Pacing::Kind::unknown || pacing.kind == Pacing::Kind::unpaced)
+    return std::nullopt;
+  const Nanoseconds period = *pacing.period;
+  const auto latency = [&](std::size_t place) { return display_latency(stream, place); };
+  const Nanoseconds usual_latency = sets_own_pace ? median_of(measured_in(range, latency)) : 0ns;
+  const double own_step = std::ceil(ratio(sample.pace, period) - 0.1);
+
+  double missed = 0;
+  double carried = 0;
+  std::optional<std::size_t> last;
+  for (std::size_t place = std::max<std::size_t>(range.first, 1) - 1; place < range.last; ++place) {
+    const std::optional<Nanoseconds> shown = displayed_at(stream, place);
+    if (!shown && stream.shown[place] == FrameStream::not_known) last.reset();
+    if (!shown) continue;
+    if (const std::optional<std::size_t> before = std::exchange(last, place)) {
+      const double step = ratio(*shown - displayed_at(stream, *before).value_or(*shown), period);
+      const auto due = static_cast<double>(std::max<std::int64_t>(interval_at(stream, place), 1));
+      if (sets_own_pace) {
+        // The app's timer and the display drift apart, so a frame is held a refresh longer now and then, though on
+        // time.
+        const Nanoseconds late = std::max(stream.presents[place].end - stream.presents[*before].end -
+                                              sample.pace * static_cast<std::int64_t>(place - *before),
+                                          latency(place).value_or(0ns) - usual_latency - period);
+        missed += std::max(0.0, std::min(std::round(step) - std::max(due, own_step), std::round(ratio(late, period))));
+      } else if (stream.shown.empty()) {
+        // With frames queued, a swap that returns late makes up for one that returned early.
+        const double late = step - due + carried;
+        missed += std::max(0.0, std::round(late));
+        carried =
+            std::max(-2.0, late - std::max(0.0, std::round(late))) * (pacing.kind == Pacing::Kind::in_step ? 0.9 : 1);
+      } else {
+        missed += std::max(0.0, std::round(step) - due);
+      }
+    }
+  }
+  return static_cast<std::uint64_t>(missed);
+}
+
+}  // namespace frametap

@@ -1,0 +1,70 @@
+#include "analysis/slow_frames.h"
+
+#include <algorithm>
+
+namespace frametap {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Less than this is within what any busy machine does to a frame.
+constexpr Nanoseconds least_excess = 4ms;
+constexpr std::size_t fewest_to_judge_by = 41;
+
+FrameRange widened(FrameRange range, std::size_t frames) {
+  if (range.size() >= fewest_to_judge_by) return range;
+  const std::size_t margin = (fewest_to_judge_by - range.size() + 1) / 2;
+  return {range.first > margin ? range.first - margin : 1, std::min(frames, range.last + margin)};
+}
+
+/// One from each of `count` equal parts, at an irregular place, so as not to fall in step with the app.
+std::vector<std::uint32_t> spread_over(const std::vector<std::uint32_t>& places, std::size_t count) {
+  if (places.size() <= count) return places;
+  std::vector<std::uint32_t> chosen;
+  for (std::size_t part = 0; part < count; ++part) {
+    const std::size_t first = part * places.size() / count;
+    const std::size_t length = (part + 1) * places.size() / count - first;
+    chosen.push_back(places[first + (part * 0x9E3779B97F4A7C15 >> 33) % length]);
+  }
+  return chosen;
+}
+
+/// It does not interpolate, which in a short run would let a slow frame raise its own limit.
+Nanoseconds quartile(std::vector<Nanoseconds>& times, std::size_t which) {
+  const auto place = times.begin() + static_cast<std::ptrdiff_t>(which * (times.size() - 1) / 4);
+  std::nth_element(times.begin(), place, times.end());
+  return *place;
+}
+
+}  // namespace
+
+FrameSample sample_frames(const FrameStream& stream, FrameRange selected, std::size_t sample_size) {
+  selected.first = std::max<std::size_t>(selected.first, 1);
+  if (selected.first >= selected.last) return {};
+  const FrameRange basis = widened(selected, stream.presents.size());
+  std::vector<Nanoseconds> times = frame_times(stream, basis);
+  FrameSample sample{median_of(times)};
+  const Nanoseconds upper = quartile(times, 3);
+  sample.spread = upper - quartile(times, 1);
+  const Nanoseconds limit = std::max({sample.median * 7 / 5, sample.median + least_excess, upper + 3 * sample.spread});
+
+  std::vector<std::uint32_t> places;
+  for (auto place = static_cast<std::uint32_t>(basis.first); place < basis.last; ++place) {
+    if (frame_time(stream, place) <= limit) {
+      places.push_back(place);
+    } else if (place >= selected.first && place < selected.last) {
+      sample.slow.push_back(place);
+    }
+  }
+  sample.normal = spread_over(places, sample_size);
+  std::erase_if(places, [selected](std::uint32_t place) { return place < selected.first || place >= selected.last; });
+  if (places.empty()) places = sample.slow;
+  sample.typical = spread_over(places, sample_size);
+  for (const std::uint32_t place : places) sample.pace += frame_time(stream, place);
+  sample.pace /= std::ssize(places);
+  std::stable_sort(sample.slow.begin(), sample.slow.end(),
+                   [&](std::uint32_t a, std::uint32_t b) { return frame_time(stream, a) > frame_time(stream, b); });
+  return sample;
+}
+
+}  // namespace frametap

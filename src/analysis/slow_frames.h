@@ -1,0 +1,24 @@
+// Which frames of a stream are unusually slow, and which stand for the rest.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/frames.h"
+
+namespace frametap {
+
+/// The lists are of places in FrameStream::presents.
+struct FrameSample {
+  Nanoseconds median{};
+  Nanoseconds spread{};                ///< From the lower quartile to the upper.
+  Nanoseconds pace{};                  ///< The mean time of the selected frames that are not slow, if there are any.
+  std::vector<std::uint32_t> slow;     ///< Among the selected frames, slowest first.
+  std::vector<std::uint32_t> typical;  ///< Spread over the selected frames.
+  std::vector<std::uint32_t> normal;   ///< What a slow frame is held against. A short selection borrows its neighbours.
+};
+
+/// Everything is empty if the range has no frame time. `sample_size` limits `typical` and `normal`.
+FrameSample sample_frames(const FrameStream& stream, FrameRange selected, std::size_t sample_size);
+
+}  // namespace frametap

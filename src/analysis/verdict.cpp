@@ -1,0 +1,71 @@
+#include "analysis/verdict.h"
+
+#include <algorithm>
+
+namespace frametap {
+namespace {
+
+using namespace std::chrono_literals;
+
+Nanoseconds percent(int share, Nanoseconds whole) { return whole * share / 100; }
+
+/// An app may wait for its display anywhere: in a swap, in poll for a frame callback, in read for a page flip.
+bool display_sets_pace(const Breakdown& typical, const Pacing& pacing) {
+  const Nanoseconds may_be_for_display =
+      typical.graphics_wait.time + typical.events.time + typical.lock.time + typical.io.time + typical.blocked;
+  return pacing.kind == Pacing::Kind::in_step && may_be_for_display >= percent(5, typical.frame) &&
+         may_be_for_display > typical.timer.time;
+}
+
+}  // namespace
+
+Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_os_calls) {
+  const Nanoseconds frame = typical.frame;
+  if (frame <= 0ns) return Verdict::no_frames;
+  // First, since timestamps cannot tell a GPU that waits for a buffer to come off the screen from one that works.
+  if (display_sets_pace(typical, pacing)) return Verdict::vsync;
+
+  const Nanoseconds gpu = typical.gpu ? typical.gpu->certain : 0ns;
+  const Nanoseconds graphics_wait = typical.graphics_wait.time;
+  if (gpu >= percent(graphics_wait >= percent(10, frame) ? 85 : 97, frame)) return Verdict::gpu_saturated;
+  if (!typical.has_states && !has_os_calls) return Verdict::nothing_to_go_by;
+
+  // A driver may spin while it waits, so time in a wait is the GPU's first, whatever the thread's state.
+  const Nanoseconds for_gpu = std::min(graphics_wait, gpu);
+  const Nanoseconds unexplained = std::min(graphics_wait - for_gpu, typical.graphics_blocked);
+  const Nanoseconds cpu = typical.work + (graphics_wait - for_gpu - unexplained);
+  const Nanoseconds sleep = typical.timer.time + typical.lock.time + typical.events.time + typical.blocked;
+  const Nanoseconds most = std::max({for_gpu, cpu, sleep, typical.io.time});
+
+  // A frame that is late for one refresh waits for the next. That wait is the result, not the cause.
+  const bool is_rounding =
+      pacing.kind == Pacing::Kind::slower && unexplained <= pacing.period.value_or(0ns) && most >= unexplained / 3;
+  if (unexplained > most && !is_rounding) {
+    const bool may_be_gpu = !typical.gpu || typical.gpu->busy - gpu > unexplained / 2;
+    return !may_be_gpu && typical.on_socket > unexplained / 2 && pacing.kind == Pacing::Kind::unpaced
+               ? Verdict::window_system
+               : Verdict::wait_not_explained;
+  }
+  // A frame limiter sets the pace even where it sleeps for less than the frame's work takes.
+  if (typical.timer.time >= percent(30, frame)) return Verdict::sleep;
+  if (most == sleep) {
+    const bool other_is_at_work =
+        typical.lock.time > sleep / 2 && typical.busiest_other_running >= percent(70, typical.lock.time);
+    return other_is_at_work ? Verdict::other_thread : Verdict::sleep;
+  }
+  if (most == typical.io.time) return Verdict::io;
+  if (most == for_gpu) return Verdict::gpu_in_turn;
+  // With no GPU time, a driver that spins cannot be told from one that works.
+  return typical.gpu || typical.work >= cpu / 2 ? Verdict::own_thread : Verdict::wait_not_explained;
+}
+
+Bound bound_of(Verdict verdict) {
+  using enum Verdict;
+  if (verdict == own_thread || verdict == other_thread) return Bound::cpu;
+  if (verdict == gpu_saturated || verdict == gpu_in_turn) return Bound::gpu;
+  if (verdict == io || verdict == window_system) return Bound::io;
+  if (verdict == vsync) return Bound::vsync;
+  return verdict == sleep ? Bound::sleep : Bound::unknown;
+}
+
+}  // namespace frametap

@@ -1,0 +1,60 @@
+// Gathers, for each surface, what its display is and when its frames were shown, from whichever source has it.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "capture/display_listener.h"
+#include "capture/target.h"
+#include "capture/vblank_matcher.h"
+
+namespace frametap {
+
+class DisplayLog {
+ public:
+  DisplayLog(Target& target, wire::Header& header) : target_(target), header_(header) {}
+
+  /// For every present, in the window or not.
+  void add_present(Surface surface, Nanoseconds start);
+
+  /// `time` is that in the note's head.
+  void add(ProcessId process, Nanoseconds time, const wire::SurfaceNote& note);
+  void add(ProcessId process, Nanoseconds time, const wire::SwapInterval& note);
+  void add(ProcessId process, Nanoseconds time, const wire::Showing& note);
+  void add(ProcessId process, Nanoseconds time, const wire::SyncValues& note);
+
+  /// Call after the presents of a snapshot have been added. `snapshot_time` is from before it was taken.
+  void update(Nanoseconds snapshot_time, bool is_last);
+
+ private:
+  struct Watched {
+    Display display;
+    std::unique_ptr<wire::SurfaceNote> to_ask_about;
+    std::unique_ptr<DisplayListener> listener;
+    std::optional<Nanoseconds> stated_refresh;
+    std::optional<Nanoseconds> listening_since;
+    std::deque<XWindow::Completion> completions;
+    VblankMatcher matcher;
+    std::optional<Nanoseconds> counter_offset;
+    std::int64_t interval = 1;
+    std::vector<FrameStream::SwapInterval> interval_changes;
+    std::vector<VblankMatcher::Match> showings;
+  };
+
+  Watched& touch(Surface surface);
+  void start_listener(Surface surface, Watched& watched);
+  /// Returns false once there is nothing more to hear.
+  bool listen(Surface surface, Nanoseconds snapshot_time, bool is_last);
+  void show(Watched& watched, const char* source, VblankMatcher::Match match);
+  void write(Surface surface, Watched& watched);
+
+  Target& target_;
+  wire::Header& header_;
+  std::map<Surface, Watched> surfaces_;
+  std::set<Surface> listened_to_;
+  std::set<Surface> changed_;
+};
+
+}  // namespace frametap

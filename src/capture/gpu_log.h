@@ -1,0 +1,40 @@
+// Turns the recorders' GPU notes into GpuWork, and accounts for every batch that was begun.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "capture/target.h"
+
+namespace frametap {
+
+class GpuLog {
+ public:
+  explicit GpuLog(Target& target) : target_(target) {}
+
+  /// `issued` is the time in the note's head.
+  void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuBatchBegun& note);
+  void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuBatch& note);
+  void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuSpan& note);
+
+  /// The batches that are still in flight are written as not measured.
+  void finish();
+
+ private:
+  using Key = std::tuple<wire::Ticks, ProcessId, std::uint64_t>;
+  /// A context may have moved to another thread, so a batch's two notes come in either order.
+  struct Halves {
+    std::optional<ThreadId> issuer;
+    std::optional<wire::GpuBatch> result;
+  };
+
+  void write_if_whole(std::map<Key, Halves>::iterator batch);
+  [[nodiscard]] GpuWork convert(ThreadId thread, wire::Ticks issued, wire::Ticks start, wire::Ticks end,
+                                wire::Ticks busy) const;
+
+  Target& target_;
+  std::map<Key, Halves> batches_;
+};
+
+}  // namespace frametap

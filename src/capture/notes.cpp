@@ -1,0 +1,47 @@
+#include "capture/notes.h"
+
+#include <algorithm>
+
+namespace frametap {
+namespace {
+
+void apply_label(const Event& event, Target& target) {
+  const auto* bytes = reinterpret_cast<const char*>(event.following.data());
+  wire::Label label = 0;
+  if (event.head.value() < sizeof label || event.head.value() > sizeof(wire::LabelText)) return;
+  std::memcpy(&label, bytes, sizeof label);
+  target.builder.define(label, {bytes + sizeof label, event.head.value() - sizeof label});
+}
+
+ThreadLife::Mark convert(const wire::ThreadMark& mark, Nanoseconds time, Target& target) {
+  const wire::FunctionId entered{mark.entered - 1};
+  const bool has_cpu_time = mark.cpu_time >= 0 && mark.cpu_time >> 56 == 0;
+  return {time, wire::is_graphics(entered) ? target.builder.name_of(entered) : no_name,
+          has_cpu_time ? std::optional(Nanoseconds(mark.cpu_time)) : std::nullopt, mark.has_slept != 0};
+}
+
+}  // namespace
+
+void apply_note(const Event& event, Nanoseconds time, CaptureBuilder::Track& track, ThreadStates::Key thread,
+                Target& target, Logs& logs) {
+  const ProcessId process = track.thread.process;
+  const wire::Ticks now = wire::read_clock(target.settings.clock);
+  const wire::Ticks ticks = std::min(event.head.first, now + (wire::Ticks{1} << 32));
+  if (const auto mark = note_in<wire::ThreadMark>(event))
+    return logs.threads.add_mark(thread, convert(*mark, time, target));
+  if (const auto note = note_in<wire::GpuBatchBegun>(event)) return logs.gpu.add(track, ticks, *note);
+  if (const auto note = note_in<wire::GpuBatch>(event)) return logs.gpu.add(track, ticks, *note);
+  if (const auto note = note_in<wire::GpuSpan>(event)) return logs.gpu.add(track, ticks, *note);
+  if (const auto range = note_in<wire::Range>(event); range && target.window.contains(time)) {
+    const Nanoseconds end = std::max(time, target.scale.to_time(std::min(range->end, now)));
+    return target.builder.add_range(track, target.builder.name_of(range->label, Category::opengl_range), time,
+                                    end - time);
+  }
+  if (const auto note = note_in<wire::Showing>(event)) return logs.display.add(process, time, *note);
+  if (const auto note = note_in<wire::SyncValues>(event)) return logs.display.add(process, time, *note);
+  if (const auto note = note_in<wire::SwapInterval>(event)) return logs.display.add(process, time, *note);
+  if (const auto note = note_in<wire::SurfaceNote>(event)) return logs.display.add(process, time, *note);
+  if (wire::NoteType{event.head.name()} == wire::LabelText::type) apply_label(event, target);
+}
+
+}  // namespace frametap

@@ -1,0 +1,36 @@
+// Hands each of the recorders' notes to the part of the collector that it is for.
+#pragma once
+
+#include <cstring>
+#include <optional>
+
+#include "capture/chunk_reader.h"
+#include "capture/display_log.h"
+#include "capture/gpu_log.h"
+#include "capture/thread_states.h"
+
+namespace frametap {
+
+/// The structure in a note, if it is of this type and whole.
+template <class Note>
+std::optional<Note> note_in(const Event& event) {
+  if (event.head.kind() != wire::Kind::note || wire::NoteType{event.head.name()} != Note::type ||
+      event.head.value() != sizeof(Note)) {
+    return std::nullopt;
+  }
+  Note note;
+  std::memcpy(&note, event.following.data(), sizeof note);
+  return note;
+}
+
+struct Logs {
+  GpuLog gpu;
+  DisplayLog display;
+  ThreadStates threads;
+};
+
+/// For all notes but frame marks. `time` is that in the note's head.
+void apply_note(const Event& event, Nanoseconds time, CaptureBuilder::Track& track, ThreadStates::Key thread,
+                Target& target, Logs& logs);
+
+}  // namespace frametap

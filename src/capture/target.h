@@ -1,0 +1,23 @@
+// The capture that is being made, and the scale that its times are on.
+#pragma once
+
+#include "capture/capture_builder.h"
+#include "capture/findings.h"
+#include "capture/tick_scale.h"
+#include "capture/window.h"
+#include "wire/shared_memory.h"
+
+namespace frametap {
+
+struct Target {
+  wire::Settings settings;
+  RunInfo run;
+  TickScale scale;
+  Window window;
+  CaptureBuilder builder;
+  Findings findings;
+
+  [[nodiscard]] Nanoseconds now() const { return scale.to_time(wire::read_clock(settings.clock)); }
+};
+
+}  // namespace frametap

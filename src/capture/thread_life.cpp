@@ -1,0 +1,90 @@
+#include "capture/thread_life.h"
+
+#include <algorithm>
+
+namespace frametap {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanoseconds usual_stretch = 100ms;
+constexpr Nanoseconds longest_stretch = 2s;
+
+}  // namespace
+
+void ThreadLife::add_switch(Nanoseconds time, State state) {
+  if (state_) return switches_.push_back({time, state});
+  state_ = state;
+  reached_ = std::max(time, reached_.value_or(time));
+}
+
+void ThreadLife::add_reading(Nanoseconds time, SchedulerStatistics statistics) {
+  // How long it had been blocked before it was first seen is not known, and is left out.
+  if (!reached_) reached_ = std::max(0ns, time - statistics.running - statistics.runnable);
+  if (!latest_ || latest_->statistics.running != statistics.running) last_active_ = {time, statistics};
+  latest_ = {time, statistics};
+  ledger_.add_reading(time, statistics.runnable);
+}
+
+void ThreadLife::cut_by_switches(Nanoseconds time) {
+  if (!state_ || !reached_ || time <= *reached_) return;
+  StateSpan span{{}, inside_, *reached_, time - *reached_};
+  State state = *state_;
+  for (Nanoseconds from = span.start;;) {
+    const bool switches = !switches_.empty() && switches_.front().time <= time;
+    const Nanoseconds to = switches ? std::max(from, switches_.front().time) : time;
+    if (state == State::running) span.running += to - from;
+    if (state == State::preempted) span.runnable += to - from;
+    from = to;
+    if (!switches) break;
+    state = switches_.front().state;
+    switches_.pop_front();
+  }
+  state_ = state;
+  reached_ = time;
+  ledger_.add(span);
+}
+
+void ThreadLife::cut_by_cpu_time(Nanoseconds time, Nanoseconds cpu_time, bool has_slept) {
+  const Nanoseconds start = reached_.value_or(std::max(0ns, time - cpu_time));
+  if (time <= start) return;
+  StateSpan span{{}, inside_, start, time - start};
+  // The two clocks are not read at one moment. What does not fit goes into the next stretch, unless it is from before
+  // the thread was first seen.
+  span.running = std::clamp(cpu_time - cpu_time_, 0ns, span.duration);
+  cpu_time_ = std::max(cpu_time_ + span.running, cpu_time - 10ms);
+  if (!has_slept) span.runnable = span.duration - span.running;
+  reached_ = time;
+  ledger_.add(span);
+}
+
+void ThreadLife::advance(Nanoseconds now, bool is_last, std::vector<StateSpan>& out) {
+  for (const Mark& mark : marks_) {
+    if (mark.cpu_time) {
+      cut_by_cpu_time(mark.time, *mark.cpu_time, mark.has_slept);
+    } else {
+      cut_by_switches(mark.time);
+    }
+    inside_ = mark.entered;
+    is_marked_ = true;
+  }
+  marks_.clear();
+
+  // A thread's own marks are exact, so such a thread is left to itself for longer. And a cut is made where the thread
+  // has just run, if it can be: one in the middle of a wait for a CPU would leave the first part looking blocked.
+  const bool must_cut = is_last || (reached_ && now - *reached_ >= longest_stretch);
+  const auto is_due = [&](Nanoseconds time) {
+    return must_cut || (!is_marked_ && reached_ && time - *reached_ >= usual_stretch);
+  };
+  if (state_) {
+    const Switch last = switches_.empty() ? Switch{0ns, *state_} : switches_.back();
+    if (is_due(now)) cut_by_switches(must_cut || last.state != State::blocked ? now : last.time);
+  } else if (latest_ && last_active_ && is_due(latest_->time)) {
+    cut_by_cpu_time(last_active_->time, last_active_->statistics.running, true);
+    if (must_cut && (is_last || now - reached_.value_or(now) >= longest_stretch))
+      cut_by_cpu_time(latest_->time, latest_->statistics.running, true);
+  }
+  ledger_.settle(is_last, out);
+}
+
+}  // namespace frametap

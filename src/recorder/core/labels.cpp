@@ -1,0 +1,33 @@
+#include "recorder/core/labels.h"
+
+#include <atomic>
+
+#include "recorder/core/strings.h"
+#include "recorder/core/thread_stream.h"
+
+namespace frametap::recorder {
+namespace {
+
+/// Pairs of labels whose text was sent. One that is pushed out is sent again, which does no harm.
+constexpr std::size_t set_count = 2048;
+constinit std::atomic<wire::Label> sent[set_count][2]{};
+
+}  // namespace
+
+wire::Label label_for(const char* text, std::int32_t length) {
+  const std::size_t most = length < 0 ? SIZE_MAX : static_cast<std::size_t>(length);
+  std::size_t used = 0;
+  while (used < most && used < wire::max_label_bytes && text[used] != '\0') ++used;
+  const wire::Label label = wire::label_of(text, used);
+
+  auto& [newer, older] = sent[(label ^ label >> 32) % set_count];
+  if (newer.load(std::memory_order_relaxed) == label || older.load(std::memory_order_relaxed) == label) return label;
+  wire::LabelText note;
+  note.label = label;
+  copy_bytes(note.text, text, used);
+  store_note(wire::LabelText::type, 0, &note, static_cast<std::uint32_t>(sizeof label + used));
+  older.store(newer.exchange(label, std::memory_order_relaxed), std::memory_order_relaxed);
+  return label;
+}
+
+}  // namespace frametap::recorder

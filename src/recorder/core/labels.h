@@ -1,0 +1,13 @@
+// Names of ranges. A name's text goes to the collector once, and a hash stands for it from then on.
+#pragma once
+
+#include <cstdint>
+
+#include "wire/notes.h"
+
+namespace frametap::recorder {
+
+/// The text ends at a NUL, or after `length` bytes if that is not negative.
+wire::Label label_for(const char* text, std::int32_t length);
+
+}  // namespace frametap::recorder

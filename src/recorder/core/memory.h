@@ -1,0 +1,34 @@
+// Memory without malloc, and reads of memory that may not be there.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <new>
+
+#include "recorder/core/system_call.h"
+
+namespace frametap::recorder {
+
+/// Zeroed pages, which take room only once they are touched. Null if there are none.
+inline void* map_pages(std::size_t bytes) {
+  return to_address(system_call(SYS_mmap, nullptr, bytes, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+}
+
+inline void unmap_pages(void* pages, std::size_t bytes) { system_call(SYS_munmap, pages, bytes); }
+
+/// Whether the 8 bytes at `address` can be read. The kernel copies a new signal mask before it looks at how to apply
+/// it, so this request always fails, in one of two ways.
+inline bool is_readable(Word address) {
+  constexpr int no_such_operation = -1;
+  return address != 0 && system_call(SYS_rt_sigprocmask, no_such_operation, address, nullptr, 8) == -EINVAL;
+}
+
+/// The word at an address that the app gave as a handle, or 0 if there is none.
+inline Word peek(Word address) {
+  return address % sizeof(Word) == 0 && is_readable(address) ? *reinterpret_cast<const Word*>(address) : 0;
+}
+
+}  // namespace frametap::recorder

@@ -1,0 +1,25 @@
+// Asks the compositor when each frame is shown, through the presentation-time protocol.
+//
+// It uses the app's connection, with an event queue of its own. It never reads from the socket and never waits: the
+// app and its driver do the reading, and the answers are picked up at later presents.
+#pragma once
+
+#include <cstdint>
+
+#include "recorder/core/abi.h"
+
+namespace frametap::recorder {
+
+/// Best called before the driver's own first round trip, which then fetches the compositor's list of globals for both.
+void open_wayland_feedback(Word wl_display);
+
+/// The connection must still be open.
+void close_wayland_feedback(Word wl_display);
+
+/// Reports the answers so far, and asks about the commit that the next present will make.
+void request_wayland_feedback(Word wl_display, Word wl_surface, std::uint64_t surface, std::int64_t frame);
+
+/// Reports the answers so far.
+void collect_wayland_feedback(Word wl_display);
+
+}  // namespace frametap::recorder

@@ -1,0 +1,47 @@
+// What the recorder knows of each GL context, and which one a thread has current.
+//
+// GL lets only one thread at a time have a context current, so a context's state needs no lock.
+#pragma once
+
+#include <cstdint>
+
+#include "recorder/core/allowance.h"
+#include "recorder/gl/driver.h"
+#include "recorder/gl/gpu_timer.h"
+
+namespace frametap::recorder {
+
+struct Context {
+  struct OpenRange {
+    wire::Label label;
+    wire::Ticks start;
+  };
+
+  Word handle;
+  Word display;
+  Word draw_surface;
+  bool is_egl;
+  bool was_examined;
+  GpuTimer* timer;  ///< Null if its GPU work is not timed.
+  Allowance batches;
+
+  bool is_in_primitive;  ///< Between glBegin and glEnd, where a query is an error.
+  enum class List : std::uint8_t { none, compiling, compiling_and_running } list;
+  bool list_is_in_primitive;
+
+  std::uint32_t depth;  ///< May exceed max_range_depth; the deeper ranges are not kept.
+  OpenRange ranges[max_range_depth];
+
+  [[nodiscard]] bool may_issue_queries() const { return !is_in_primitive && list == List::none; }
+};
+
+[[gnu::visibility("hidden")]] extern constinit thread_local Context* current_context;
+
+/// A make-current call, whose real function is `target`, has succeeded. `handle` may be 0.
+void switch_context(wire::FunctionId function, const void* target, Word display, Word handle, Word draw_surface);
+
+/// The handle no longer names the context that it did. One that is current lives until it is released.
+void forget_context(Word handle);
+void forget_contexts_of(Word display);
+
+}  // namespace frametap::recorder

@@ -1,0 +1,51 @@
+// The driver's own functions, for the recorder's use, and what a context offers for timing the GPU.
+#pragma once
+
+#include <cstdint>
+
+#include "recorder/core/abi.h"
+#include "wire/functions.h"
+
+namespace frametap::recorder {
+
+inline bool is_egl(wire::FunctionId function) { return wire::name_of(function)[0] == 'e'; }
+
+/// Finds functions through the library that served a call of the app's.
+/// eglGetProcAddress resets eglGetError, so use it only right after an EGL call that succeeded.
+class DriverLookup {
+ public:
+  DriverLookup(wire::FunctionId function, const void* target);
+
+  template <class Function>
+  bool find(Function*& function, const char* name) const {
+    function = reinterpret_cast<Function*>(address_of(name));
+    return function != nullptr;
+  }
+
+ private:
+  [[nodiscard]] void* address_of(const char* name) const;
+
+  const void* target_;
+  void* (*lookup_)(const char*);
+};
+
+struct TimerDriver {
+  void (*gen_queries)(int, unsigned*);
+  void (*delete_queries)(int, const unsigned*);
+  void (*query_counter)(unsigned, unsigned);
+  void (*get_query_uint)(unsigned, unsigned, unsigned*);
+  void (*get_query_uint64)(unsigned, unsigned, std::uint64_t*);
+  void (*get_integer)(unsigned, int*);
+  void (*get_integer64)(unsigned, std::int64_t*);  ///< Null on GLES 2.
+  void (*bind_buffer)(unsigned, unsigned);         ///< This and the next are null without query buffers.
+  unsigned char (*is_buffer)(unsigned);
+  unsigned bits;
+  bool has_disjoint_flag;
+  bool is_llvmpipe;
+};
+
+/// For a context that is current for the first time. It is then neither lost nor between glBegin and glEnd, so these
+/// questions cannot raise a GL error. Tells the collector the device and, if `timer` is wanted and cannot be had, why.
+bool examine_context(const DriverLookup& lookup, TimerDriver* timer);
+
+}  // namespace frametap::recorder

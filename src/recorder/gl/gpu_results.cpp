@@ -1,0 +1,189 @@
+// The half of GpuTimer that reads the queries and reports them.
+#include <GL/gl.h>
+#include <GL/glext.h>
+
+#include "recorder/core/recording.h"
+#include "recorder/core/thread_stream.h"
+#include "recorder/gl/gpu_timer.h"
+#include "recorder/gpu/batch_sum.h"
+
+namespace frametap::recorder {
+namespace {
+
+using wire::GpuOutcome;
+
+constexpr unsigned gl_gpu_disjoint = 0x8FBB;
+
+/// Asking about a query makes the driver flush it, so work that the app has not submitted is left alone this long.
+constexpr double unsubmitted_patience_ns = 100e6;
+/// How far a timestamp may seem to lie before its work was issued, or in the future.
+constexpr double tolerance_ns = 1e6;
+constexpr std::uint32_t implausible_until_distrust = 4;
+
+}  // namespace
+
+void GpuTimer::calibrate() {
+  if (!can_read_clock_ || is_lost_ || !clock_.wants_calibration(now())) return;
+  if (clock_.is_set() && now() < no_calibration_before_) return;
+  // A first call may have to set things up.
+  for (int tries = clock_.is_set() ? 1 : 2; tries > 0; --tries) {
+    std::int64_t gpu = 0;
+    const wire::Ticks before = now();
+    driver_.get_integer64(GL_TIMESTAMP, &gpu);
+    const wire::Ticks after = now();
+    if (tries > 1 || gpu == 0) continue;
+    if (!clock_.calibrate(before, static_cast<std::uint64_t>(gpu), after)) spoil_all(GpuOutcome::disjoint);
+    // Some drivers answer by waiting for the GPU. They are then held to a thousandth of the time.
+    slow_calibrations_ = after - before > ticks_in(200e3) ? slow_calibrations_ + 1 : 0;
+    if (slow_calibrations_ > 1) no_calibration_before_ = after + 1000 * (after - before);
+  }
+}
+
+std::uint32_t GpuTimer::count_finished(Look look) {
+  const wire::Ticks time = now();
+  std::uint32_t count = 0;
+  for (; count < batches_.size(); ++count) {
+    const Batch& batch = batches_[count];
+    if (batch.submitted == 0) {
+      const bool is_crowded = batches_.room() < batches_.size() || steps_.room() < steps_.size();
+      if (!is_crowded && time - batch.issued < ticks_in(unsubmitted_patience_ns)) break;
+      submit();
+    } else if (look == Look::at_older && batch.submitted > last_look_) {
+      break;
+    }
+    // Results become available in order, so a batch's last query speaks for all.
+    if (batch.last_pair != Batch{}.last_pair && !queries_.is_available(batch.last_pair, QueryPool::end)) break;
+  }
+  return count;
+}
+
+void GpuTimer::collect(Look look) {
+  std::uint32_t finished = 0;
+  std::optional<QueryBufferUnbound> unbound;
+  if (!batches_.empty() && !is_lost_ && unbound.emplace(driver_).succeeded()) finished = count_finished(look);
+  if (is_lost_) finished = batches_.size();
+
+  // After the results are in and before they are believed, as EXT_disjoint_timer_query asks.
+  if (driver_.has_disjoint_flag && !is_lost_ && (finished > 0 || last_look_ == 0)) {
+    int flag = 0;
+    driver_.get_integer(gl_gpu_disjoint, &flag);
+    if (flag != 0) owes_disjoint_flag_ = share_disjoint_flag(true);
+  }
+  calibrate();
+  for (; finished > 0; --finished) {
+    report(batches_[0]);
+    batches_.drop(1);
+  }
+  if (batches_.empty() && !is_in_batch()) {
+    for (; batch_.steps > 0; --batch_.steps, steps_.drop(1)) report_range_edge(steps_[0]);
+  }
+  last_look_ = now();
+}
+
+void GpuTimer::collect_after_frame() {
+  collect(Look::at_older);
+  last_frame_ = last_look_;
+}
+
+void GpuTimer::collect_after_flush(Look look) {
+  // A look may make the app wait for the driver's own thread, which has nothing left to do after a present anyway.
+  const wire::Ticks time = now();
+  const bool has_frames = time - last_frame_ < ticks_in(100e6);
+  const bool is_crowded = batches_.size() >= 64 || steps_.room() < steps_.size();
+  if (is_crowded || (!has_frames && time - last_look_ > ticks_in(1e6))) collect(look);
+}
+
+/// With no reading of the clock, all that is known is that work runs after it is issued and before it is seen done.
+void GpuTimer::place_clock(const Batch& batch, std::uint64_t gpu_start, std::uint64_t gpu_end) {
+  if (!clock_.is_set() || clock_.to_ticks(gpu_start, batch.issued) < batch.issued)
+    clock_.assume(batch.issued, gpu_start);
+  if (const wire::Ticks time = now(); clock_.to_ticks(gpu_end, time) > time) clock_.assume(time, gpu_end);
+}
+
+GpuOutcome GpuTimer::read_pieces(const Batch& batch) {
+  std::uint32_t first = batch.steps;
+  std::uint32_t last = 0;
+  for (std::uint32_t i = 0; i < batch.steps; ++i) {
+    if (steps_[i].kind != Step::Kind::piece) continue;
+    const std::optional<std::uint64_t> start = queries_.read(steps_[i].index, QueryPool::start);
+    const std::optional<std::uint64_t> end = start ? queries_.read(steps_[i].index, QueryPool::end) : std::nullopt;
+    if (!start || !end) {
+      is_lost_ = true;
+      spoil_all(GpuOutcome::context_lost);
+      return GpuOutcome::context_lost;
+    }
+    intervals_[i] = {*start, *end};
+    first = std::min(first, i);
+    last = i;
+  }
+
+  const std::uint64_t gpu_origin = intervals_[first].start;
+  if (!can_read_clock_ || !clock_.is_set()) place_clock(batch, gpu_origin, intervals_[last].end);
+  const wire::Ticks time = now();
+  const wire::Ticks origin = clock_.to_ticks(gpu_origin, batch.submitted + (time - batch.submitted) / 2);
+  const auto tolerance = static_cast<std::int64_t>(ticks_in(tolerance_ns));
+  std::int64_t reached = 0;
+  bool is_plausible = gpu_origin != 0 && static_cast<std::int64_t>(origin - batch.issued) > -tolerance;
+  for (std::uint32_t i = first; i <= last; ++i) {
+    if (steps_[i].kind != Step::Kind::piece) continue;
+    const std::int64_t start = std::max(reached, clock_.ticks_between(gpu_origin, intervals_[i].start));
+    const std::int64_t end = clock_.ticks_between(gpu_origin, intervals_[i].end);
+    // On llvmpipe, the threads that draw the tiles reach the timestamps in any order.
+    is_plausible = is_plausible && (end > start - tolerance || driver_.is_llvmpipe);
+    reached = std::max(start, end);
+    intervals_[i] = {origin + static_cast<wire::Ticks>(start), origin + static_cast<wire::Ticks>(reached)};
+  }
+  if (is_plausible && static_cast<std::int64_t>(intervals_[last].end - time) < tolerance) {
+    implausible_in_a_row_ = 0;
+    return GpuOutcome::measured;
+  }
+
+  // Either the clock has jumped, or queries and readings are not on the same clock.
+  clock_.forget();
+  if (++implausible_in_a_row_ == implausible_until_distrust && can_read_clock_) {
+    can_read_clock_ = false;
+    store_text(wire::Topic::rough_gpu_clock, {});
+  }
+  calibrate();
+  return GpuOutcome::implausible;
+}
+
+void GpuTimer::report_range_edge(const Step& step) {
+  if (step.kind == Step::Kind::gap) ranges_.add_gap();
+  if (step.kind == Step::Kind::push) ranges_.push(step.index, step.issued);
+  if (step.kind != Step::Kind::pop) return;
+  if (const auto span = ranges_.pop(step.index, step.issued, step.label)) store_note(step.issued, *span);
+}
+
+void GpuTimer::report(Batch& batch) {
+  if (batch.outcome == GpuOutcome::measured) batch.outcome = read_pieces(batch);
+  const bool is_measured = batch.outcome == GpuOutcome::measured;
+  BatchSum sum(batch.submitted);
+  for (std::uint32_t i = 0; i < batch.steps; ++i) {
+    const Step& step = steps_[i];
+    if (step.kind == Step::Kind::piece) queries_.give_back(step.index);
+    // A range that was closed before the batch's first call had no work in it.
+    if (!is_measured && (step.kind != Step::Kind::pop || step.closed > batch.issued) && step.kind != Step::Kind::push) {
+      ranges_.add_gap();
+    }
+    if (step.kind != Step::Kind::piece) {
+      report_range_edge(step);
+    } else if (is_measured) {
+      const auto [start, end] = intervals_[i];
+      sum.add(start, end, step.closed);
+      ranges_.add_piece(start, end);
+      if (step.label != wire::no_marker) store_note(step.issued, wire::GpuSpan{step.label, start, end, end - start});
+    }
+  }
+  steps_.drop(batch.steps);
+  if (!is_measured) {
+    ranges_.add_gap();
+    return report_loss(batch, batch.outcome);
+  }
+  if (driver_.is_llvmpipe) sum.correct_for_tiles(last_end_);
+  const wire::GpuBatch result = sum.result(identity());
+  last_end_ = result.end;
+  store_note(batch.issued, result);
+}
+
+}  // namespace frametap::recorder

@@ -1,0 +1,145 @@
+// The half of GpuTimer that issues queries. gpu_results.cpp reads them.
+#include "recorder/gl/gpu_timer.h"
+
+#include "recorder/core/memory.h"
+#include "recorder/core/recording.h"
+#include "recorder/core/thread_stream.h"
+
+namespace frametap::recorder {
+namespace {
+
+using wire::GpuOutcome;
+
+constexpr std::uint32_t most_batches = 1024;
+
+std::uint32_t most_steps() { return recording.settings.gpu_timing == wire::GpuTiming::calls ? 65536 : 8192; }
+
+template <class T>
+T* carve(char*& from, std::size_t count) {
+  T* first = reinterpret_cast<T*>(from);
+  from += count * sizeof(T);
+  return first;
+}
+
+}  // namespace
+
+GpuTimer* GpuTimer::create(const TimerDriver& driver) {
+  const std::size_t bytes = sizeof(GpuTimer) + most_batches * sizeof(Batch) +
+                            most_steps() * (sizeof(Step) + sizeof(Interval) + sizeof(QueryPool::Storage));
+  void* pages = map_pages(bytes);
+  return pages != nullptr ? new (pages) GpuTimer(driver, most_steps(), bytes) : nullptr;
+}
+
+GpuTimer::GpuTimer(const TimerDriver& driver, std::uint32_t capacity, std::size_t bytes)
+    : driver_(driver),
+      bytes_(bytes),
+      queries_(driver_, reinterpret_cast<QueryPool::Storage*>(this + 1), capacity),
+      clock_(driver.bits, recording.settings.ticks_per_ns),
+      can_read_clock_(driver.get_integer64 != nullptr) {
+  char* rest = reinterpret_cast<char*>(this + 1) + capacity * sizeof(QueryPool::Storage);
+  steps_ = {carve<Step>(rest, capacity), capacity};
+  batches_ = {carve<Batch>(rest, most_batches), most_batches};
+  intervals_ = carve<Interval>(rest, capacity);
+  if (!can_read_clock_) store_text(wire::Topic::rough_gpu_clock, {});
+}
+
+void GpuTimer::destroy() {
+  for (std::uint32_t i = 0; i < batches_.size(); ++i) report_loss(batches_[i], GpuOutcome::unfinished);
+  if (is_in_batch()) report_loss(batch_, GpuOutcome::unfinished);
+  unmap_pages(this, bytes_);
+}
+
+void GpuTimer::report_loss(const Batch& batch, GpuOutcome outcome) {
+  store_note(batch.issued, wire::GpuBatch{identity(), batch.outcome != GpuOutcome::measured ? batch.outcome : outcome});
+}
+
+void GpuTimer::add_step(const Step& step) {
+  // The last place is kept for the gap that stands for all that did not fit.
+  if (steps_.room() == 0) return;
+  steps_.push(steps_.room() > 1 ? step : Step{Step::Kind::gap});
+  ++batch_.steps;
+}
+
+void GpuTimer::begin_piece(wire::Label call) {
+  if (last_look_ == 0) collect(Look::at_older);
+  const wire::Ticks time = now();
+  if (!is_in_batch()) {
+    batch_.issued = time;
+    store_note(time, wire::GpuBatchBegun{identity()});
+  }
+  is_in_piece_ = true;
+  const bool has_room = steps_.room() > 1 && batches_.room() > 0 && batch_.outcome == GpuOutcome::measured;
+  const std::optional<QueryPool::Pair> pair = has_room && !is_lost_ ? queries_.take() : std::nullopt;
+  piece_has_queries_ = pair.has_value();
+  if (!pair) {
+    if (batch_.outcome == GpuOutcome::measured)
+      batch_.outcome = has_room ? GpuOutcome::context_lost : GpuOutcome::too_many;
+    return;
+  }
+  add_step({Step::Kind::piece, *pair, call, time, 0});
+  batch_.last_pair = *pair;
+  queries_.issue(*pair, QueryPool::start);
+}
+
+void GpuTimer::end_piece() {
+  if (!is_in_piece_) return;
+  is_in_piece_ = false;
+  if (!piece_has_queries_) return;
+  queries_.issue(batch_.last_pair, QueryPool::end);
+  steps_.back().closed = now();
+}
+
+void GpuTimer::push_range(std::uint32_t depth, wire::Ticks issued) {
+  end_piece();
+  add_step({Step::Kind::push, depth, 0, issued, 0});
+}
+
+void GpuTimer::pop_range(std::uint32_t depth, wire::Ticks issued, wire::Label label) {
+  end_piece();
+  add_step({Step::Kind::pop, depth, label, issued, now()});
+}
+
+void GpuTimer::end_batch() {
+  if (!is_in_batch()) return;
+  if (is_in_piece_ && batch_.outcome == GpuOutcome::measured) batch_.outcome = GpuOutcome::interrupted;
+  is_in_piece_ = false;
+  if (batches_.room() > 0) {
+    batches_.push(batch_);
+    batch_ = {};
+    return;
+  }
+  // It has no pieces, since there was no room when it began either. Its ranges pass to the next batch.
+  report_loss(batch_, GpuOutcome::too_many);
+  batch_ = {.steps = batch_.steps};
+  add_step({Step::Kind::gap});
+}
+
+void GpuTimer::submit() {
+  const wire::Ticks time = now();
+  for (std::uint32_t i = batches_.size(); i > 0 && batches_[i - 1].submitted == 0; --i)
+    batches_[i - 1].submitted = time;
+}
+
+void GpuTimer::spoil_all(GpuOutcome outcome) {
+  const auto spoil = [outcome](Batch& batch) {
+    if (batch.outcome == GpuOutcome::measured) batch.outcome = outcome;
+  };
+  for (std::uint32_t i = 0; i < batches_.size(); ++i) spoil(batches_[i]);
+  if (is_in_batch()) spoil(batch_);
+}
+
+void GpuTimer::keep_clear_of(unsigned name) {
+  if (queries_.give_up(name)) spoil_all(GpuOutcome::interrupted);
+}
+
+bool GpuTimer::share_disjoint_flag(bool was_set) {
+  if (was_set) {
+    spoil_all(GpuOutcome::disjoint);
+    clock_.forget();
+  }
+  const bool is_set = was_set || owes_disjoint_flag_;
+  owes_disjoint_flag_ = false;
+  return is_set;
+}
+
+}  // namespace frametap::recorder

@@ -1,0 +1,113 @@
+// Times one context's GPU work with timestamp queries, and never waits for one.
+//
+// A piece of work has a timestamp just before its first call, and one where it ends: at the edge of a range, at the end
+// of the call with --gpu calls, or at a flush point. The pieces up to a flush point are a batch. Between pieces nothing
+// is counted, so a GPU that waits for the app is not taken to be busy.
+#pragma once
+
+#include <cstdint>
+
+#include "recorder/gl/driver.h"
+#include "recorder/gl/query_pool.h"
+#include "recorder/gpu/clock.h"
+#include "recorder/gpu/range_sums.h"
+#include "recorder/gpu/ring.h"
+
+namespace frametap::recorder {
+
+class GpuTimer {
+ public:
+  /// In pages of its own. Null if there are none.
+  static GpuTimer* create(const TimerDriver& driver);
+  /// Reports what is still in flight as lost. It makes no GL call: the queries go with their context.
+  void destroy();
+
+  [[nodiscard]] bool is_in_piece() const { return is_in_piece_; }
+  [[nodiscard]] bool is_in_batch() const { return batch_.issued != 0; }
+  [[nodiscard]] bool has_results_to_collect() const { return !batches_.empty(); }
+  [[nodiscard]] bool has_disjoint_flag() const { return driver_.has_disjoint_flag; }
+
+  /// `call` is the FunctionId to report the piece under, or wire::no_marker.
+  void begin_piece(wire::Label call);
+  void end_piece();
+  void push_range(std::uint32_t depth, wire::Ticks issued);
+  void pop_range(std::uint32_t depth, wire::Ticks issued, wire::Label label);
+
+  /// Ends the batch, if there is one. The piece must have been ended, or else the batch is lost.
+  void end_batch();
+  /// The app is about to send all its batches to the GPU.
+  void submit();
+
+  enum class Look {
+    at_older,  ///< At what was submitted before the last look. Asking sooner would mostly be in vain.
+    at_all,
+  };
+  /// Reports the batches that the GPU has finished.
+  void collect(Look look);
+  void collect_after_frame();
+  /// Collects only in a context that has no frames, or much in flight.
+  void collect_after_flush(Look look);
+
+  /// The app is about to use this query name.
+  void keep_clear_of(unsigned name);
+  /// The app has read the disjoint flag, which clears it. Returns what it would have read without the recorder.
+  bool share_disjoint_flag(bool was_set);
+
+ private:
+  struct Step {
+    enum class Kind : std::uint8_t { piece, push, pop, gap };
+    Kind kind;
+    std::uint32_t index;  ///< The pair of a piece, the depth of a range.
+    wire::Label label;
+    wire::Ticks issued;
+    wire::Ticks closed;
+  };
+  struct Batch {
+    wire::Ticks issued = 0;
+    wire::Ticks submitted = 0;  ///< 0 until it is.
+    std::uint32_t steps = 0;
+    std::uint32_t last_pair = UINT32_MAX;
+    wire::GpuOutcome outcome = wire::GpuOutcome::measured;
+  };
+
+  GpuTimer(const TimerDriver& driver, std::uint32_t capacity, std::size_t bytes);
+
+  [[nodiscard]] std::uint64_t identity() const { return reinterpret_cast<Word>(this); }
+  void add_step(const Step& step);
+  void spoil_all(wire::GpuOutcome outcome);
+  void calibrate();
+  std::uint32_t count_finished(Look look);
+  void report(Batch& batch);
+  wire::GpuOutcome read_pieces(const Batch& batch);
+  void place_clock(const Batch& batch, std::uint64_t gpu_start, std::uint64_t gpu_end);
+  void report_range_edge(const Step& step);
+  void report_loss(const Batch& batch, wire::GpuOutcome outcome);
+
+  struct Interval {
+    wire::Ticks start;
+    wire::Ticks end;
+  };
+
+  TimerDriver driver_;
+  std::size_t bytes_;
+  QueryPool queries_;
+  Ring<Step> steps_;
+  Ring<Batch> batches_;
+  Interval* intervals_;  ///< By step, for the batch that is being reported.
+  Batch batch_;          ///< The one that is being issued. It holds the steps that no other does.
+  GpuClock clock_;
+  RangeSums ranges_;
+  wire::Ticks last_look_ = 0;
+  wire::Ticks last_frame_ = 0;
+  wire::Ticks no_calibration_before_ = 0;
+  wire::Ticks last_end_ = 0;
+  std::uint32_t slow_calibrations_ = 0;
+  std::uint32_t implausible_in_a_row_ = 0;
+  bool is_in_piece_ = false;
+  bool piece_has_queries_ = false;
+  bool can_read_clock_;
+  bool owes_disjoint_flag_ = false;
+  bool is_lost_ = false;
+};
+
+}  // namespace frametap::recorder

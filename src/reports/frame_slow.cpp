@@ -1,0 +1,144 @@
+// frame_slow: the unusually slow frames, each with what made it so.
+#include <fmt/core.h>
+
+#include "analysis/causes.h"
+#include "base/text.h"
+#include "reports/report.h"
+#include "reports/verdict_text.h"
+#include "reports/why_empty.h"
+
+namespace frametap {
+namespace {
+
+class Explanation {
+ public:
+  Explanation(const Capture& capture, const Anatomy& slow, const StreamStudy& study)
+      : capture_(capture),
+        slow_(slow),
+        normal_(study.normal),
+        cause_(find_cause(capture, slow, study.normal, study.verdict == Verdict::vsync,
+                          capture.fact(fact::gpu_caveat).empty())) {}
+
+  [[nodiscard]] Nanoseconds growth() const { return cause_.growth; }
+
+  [[nodiscard]] std::string cause() const {
+    if (cause_.kind == Cause::Kind::preempted) return "preempted";
+    return cause_.name != no_name ? text(cause_.name) : "application code";
+  }
+
+  [[nodiscard]] std::string detail() const {
+    std::vector<std::string> parts;
+    switch (cause_.kind) {
+      case Cause::Kind::preempted:
+        parts = {"waited for a CPU for " + against(slow_.runnable, normal_.runnable),
+                 "mostly in " + (cause_.call != no_name ? text(cause_.call) : "application code")};
+        break;
+      case Cause::Kind::gpu_work:
+        parts = {"on the GPU for " + against(slow_.of(cause_.name).time, normal_.of(cause_.name).time),
+                 text(cause_.call) + " waited for it"};
+        break;
+      case Cause::Kind::call:
+        parts = describe_call();
+        break;
+      case Cause::Kind::app_code:
+        parts = describe_app_code();
+        break;
+    }
+    if (cause_.range != no_name && cause_.range != cause_.name) parts.push_back("in range " + text(cause_.range));
+    return join(parts, "; ");
+  }
+
+ private:
+  [[nodiscard]] const std::string& text(NameId name) const { return capture_.names[name].text; }
+
+  [[nodiscard]] std::string against(Nanoseconds time, Nanoseconds normal_total) const {
+    return fmt::format("{}, normally {}", in_ms(time), in_ms(normal_.each(normal_total)));
+  }
+
+  [[nodiscard]] std::vector<std::string> describe_call() const {
+    const Amount now = slow_.of(cause_.name);
+    const Amount all = normal_.of(cause_.name);
+    const auto frames = static_cast<std::uint64_t>(normal_.frames);
+    const std::uint64_t usual = (all.count + frames / 2) / frames;
+    std::string normally = usual == 0 ? "none" : in_ms(normal_.each(all.time));
+    if (usual != 0 && usual != now.count) normally = fmt::format("{} in {}", counted(usual, "call"), normally);
+    std::vector<std::string> parts = {
+        fmt::format("{} in {}, normally {}", counted(now.count, "call"), in_ms(now.time), normally)};
+    if (cause_.waited_for_gpu) {
+      parts.push_back("waited for the GPU, which was busy for " + against(slow_.gpu_busy, normal_.gpu_busy));
+    } else if (cause_.os_call != no_name) {
+      parts.push_back("mostly in " + text(cause_.os_call));
+    }
+    return parts;
+  }
+
+  [[nodiscard]] std::vector<std::string> describe_app_code() const {
+    std::vector<std::string> parts = {fmt::format("{}{}", cause_.name != no_name ? "application code for " : "",
+                                                  against(slow_.app_code(), normal_.app_code()))};
+    if (const Anatomy::Gap& gap = slow_.longest_gap; gap.length > cause_.growth / 2) {
+      parts.push_back(gap.after == no_name ? fmt::format("from the frame's start to {}", text(gap.before))
+                                           : fmt::format("between {} and {}", text(gap.after), text(gap.before)));
+    }
+    // Waits in recorded calls are blocked time too, but it is not those that grew.
+    if (slow_.blocked_elsewhere - normal_.each(normal_.blocked_elsewhere) > cause_.growth / 2) {
+      parts.emplace_back("blocked, as in a page fault or a system call that is not recorded");
+    }
+    return parts;
+  }
+
+  const Capture& capture_;
+  const Anatomy& slow_;
+  const Anatomy& normal_;
+  Cause cause_;
+};
+
+Row slow_row(const Analysis& analysis, FrameRef frame) {
+  const FrameStream& stream = analysis.capture.streams[frame.stream];
+  const StreamStudy& study = analysis.study->of(frame.stream);
+  const Nanoseconds time = frame_time(stream, frame.place);
+  Row row = {stream.name, stream.frame_at(frame.place), to_cell(time), to_cell(time - study.sample.median)};
+  if (const Anatomy* anatomy = analysis.study->anatomy_of(frame)) {
+    const Explanation explanation(analysis.capture, *anatomy, study);
+    row.insert(row.end(), {explanation.cause(), to_cell(explanation.growth()), explanation.detail()});
+  }
+  row.resize(7);
+  return row;
+}
+
+Table make(const Analysis& analysis) {
+  return {
+      .columns = {{"Stream", Quantity::text},
+                  {"Frame", Quantity::id},
+                  {"Frame Time", Quantity::time},
+                  {"Over Median", Quantity::time},
+                  {"Cause", Quantity::text},
+                  {"Cause Time", Quantity::time},
+                  {"Detail", Quantity::text}},
+      .next_row =
+          [&analysis, next = std::size_t{0}](Row& row) mutable {
+            if (next == analysis.study->slow_frames().size()) return false;
+            row = slow_row(analysis, analysis.study->slow_frames()[next++]);
+            return true;
+          },
+      .unit = in_milliseconds,
+      .is_prose = true,
+      .notes = {fmt::format("Cause is n/a beyond the slowest {}. Choose others with --frames.",
+                            counted(FrameStudy::most_explained, "frame"))},
+  };
+}
+
+}  // namespace
+
+extern const Report frame_slow{
+    "frame_slow",
+    "Slow Frames",
+    Report::Kind::summary,
+    needs::causes,
+    make,
+    why_no_slow_frames,
+    "A row for each frame that takes 1.4 times the median and 4 ms more, and stands out from the frames' usual "
+    "spread.\n"
+    "Cause is the call, range or GPU range that grew most against a normal frame, or application code, or preempted.\n"
+    "Cause Time is how much it grew."};
+
+}  // namespace frametap

@@ -1,0 +1,146 @@
+#include "reports/verdict_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace frametap {
+namespace {
+
+using namespace std::chrono_literals;
+
+class Explanation {
+ public:
+  Explanation(const Capture& capture, const StreamStudy& study)
+      : capture_(capture), study_(study), typical_(study.typical) {}
+
+  [[nodiscard]] std::string clause() const {
+    const std::string frame = fmt::format("of a typical {} frame", in_ms(typical_.frame));
+    switch (study_.verdict) {
+      case Verdict::no_frames:
+        break;
+      case Verdict::nothing_to_go_by:
+        return fmt::format(
+            "A typical frame takes {}, but the capture has neither thread states nor OS calls to tell why",
+            in_ms(typical_.frame));
+      case Verdict::wait_not_explained:
+        return fmt::format("The thread spends {} {} in {}, and {}", in_ms(typical_.graphics_wait.in_call), frame,
+                           call_of(typical_.graphics_wait), doubt());
+      case Verdict::own_thread:
+        return fmt::format("The thread is at work for {} {}{}, and {}", in_ms(cpu()), frame, cpu_details(), gpu());
+      case Verdict::other_thread:
+        return fmt::format("The thread waits {} {} in {} while thread {} runs for {}, and {}",
+                           in_ms(typical_.lock.in_call), frame, call_of(typical_.lock), other_thread(),
+                           in_ms(typical_.busiest_other_running), gpu());
+      case Verdict::gpu_saturated:
+      case Verdict::gpu_in_turn:
+        return fmt::format("The GPU is busy for {} {}, while the thread works for {}{}", in_ms(certain_gpu()), frame,
+                           in_ms(typical_.work),
+                           typical_.graphics_wait.call == no_name
+                               ? ""
+                               : fmt::format(" and waits {} in {}", in_ms(typical_.graphics_wait.in_call),
+                                             call_of(typical_.graphics_wait)));
+      case Verdict::vsync:
+        return fmt::format(
+            "Frames come every {}, {}; the thread works for {} of that, and {}",
+            in_ms(study_.sample.spread < study_.sample.median / 5 ? study_.sample.median : study_.sample.pace),
+            display(), in_ms(typical_.work), gpu());
+      case Verdict::sleep:
+        return fmt::format("The thread {} {}; it works for {}, and {}", sleep(), frame, in_ms(typical_.work), gpu());
+      case Verdict::io:
+        return fmt::format("The thread spends {} {} on input and output, most of it in {}; it works for {}, and {}",
+                           in_ms(typical_.io.time), frame, call_of(typical_.io), in_ms(typical_.work), gpu());
+      case Verdict::window_system:
+        return fmt::format("The thread waits {} {} for the window system, mostly in {}; it works for {}, and {}",
+                           in_ms(unexplained()), frame, call_of(typical_.graphics_wait), in_ms(typical_.work), gpu());
+    }
+    return "There is no frame time to judge by: that takes two frames";
+  }
+
+ private:
+  [[nodiscard]] std::string call_of(const Breakdown::Share& share) const {
+    return share.call != no_name ? capture_.names[share.call].text : "a graphics call";
+  }
+  [[nodiscard]] Nanoseconds certain_gpu() const { return typical_.gpu ? typical_.gpu->certain : 0ns; }
+  [[nodiscard]] Nanoseconds unexplained() const {
+    return std::clamp(typical_.graphics_wait.time - certain_gpu(), 0ns, typical_.graphics_blocked);
+  }
+  [[nodiscard]] Nanoseconds cpu() const {
+    return typical_.work + std::max(0ns, typical_.graphics_wait.time - certain_gpu()) - unexplained();
+  }
+
+  [[nodiscard]] std::string gpu() const {
+    if (!typical_.gpu) return "the GPU's time is not measured";
+    const auto [busy, certain] = *typical_.gpu;
+    return is_wide_doubt(busy - certain, busy)
+               ? fmt::format("the GPU is busy for between {} and {}", in_ms(certain), in_ms(busy))
+               : "the GPU is busy for " + in_ms(busy);
+  }
+
+  [[nodiscard]] std::string doubt() const {
+    if (!typical_.gpu) return "with no GPU time it is not known what for";
+    return fmt::format("it is not certain what for: {}", gpu());
+  }
+
+  [[nodiscard]] std::string cpu_details() const {
+    std::vector<std::string> details;
+    const Nanoseconds in_driver = typical_.graphics_work.time + cpu() - typical_.work;
+    if (in_driver > cpu() / 10) details.push_back(in_ms(in_driver) + " in graphics calls");
+    if (typical_.runnable > cpu() / 5) details.push_back(in_ms(typical_.runnable) + " waiting for a CPU");
+    return details.empty() ? "" : fmt::format(" ({})", join(details, ", "));
+  }
+
+  [[nodiscard]] std::string other_thread() const {
+    const Thread& thread = capture_.threads[typical_.busiest_other.value_or(ThreadId{})];
+    return fmt::format("{} ({})", thread.name, thread.tid);
+  }
+
+  [[nodiscard]] std::string display() const {
+    const Pacing& pacing = study_.pacing;
+    if (!pacing.period) return "by all signs in step with the display, which gives no refresh rate";
+    const bool skips = study_.sample.pace > *pacing.period * 3 / 2;
+    return fmt::format("in step with the {:.1f} Hz display{}", 1 / to_seconds(*pacing.period),
+                       skips ? fmt::format(" at swap interval {}", pacing.interval) : "");
+  }
+
+  [[nodiscard]] std::string sleep() const {
+    const Breakdown::Share& most = *std::max({&typical_.timer, &typical_.lock, &typical_.events},
+                                             [](auto* a, auto* b) { return a->in_call < b->in_call; });
+    if (typical_.blocked > most.in_call || most.call == no_name)
+      return "is blocked, in no recorded call, for " + in_ms(typical_.blocked);
+    return fmt::format("{} in {} for {}", &most == &typical_.timer ? "sleeps" : "waits", call_of(most),
+                       in_ms(most.in_call));
+  }
+
+  const Capture& capture_;
+  const StreamStudy& study_;
+  const Breakdown& typical_;
+};
+
+}  // namespace
+
+std::string in_ms(Nanoseconds time) {
+  const int places = time >= 1ms || time == 0ns ? 1 : time >= 100us ? 2 : time >= 10us ? 3 : 4;
+  return group_digits(fmt::format("{:.{}f}", 1000 * to_seconds(time), places)) + " ms";
+}
+
+const char* name_of(Bound bound) {
+  constexpr const char* names[] = {"unknown", "cpu", "gpu", "vsync", "sleep", "io"};
+  return names[static_cast<std::size_t>(bound)];
+}
+
+std::string explain_verdict(const Analysis& analysis) {
+  const std::optional<StreamId> id = analysis.selection.main_stream();
+  std::string sentence = id ? Explanation(analysis.capture, analysis.study->of(*id)).clause()
+                            : "There are no frames to judge by; for an app that never presents, use --frame-marker";
+  if (const std::string loaded = analysis.capture.fact(fact::compute); !loaded.empty()) {
+    std::vector<std::string> apis = split(loaded, ';');
+    for (std::string& api : apis) api = std::string(trim(api));
+    sentence += fmt::format("; the app has loaded {}, whose GPU work is not measured", join(apis, " and "));
+  }
+  return sentence + ".";
+}
+
+}  // namespace frametap

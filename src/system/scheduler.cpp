@@ -1,0 +1,51 @@
+#include "system/scheduler.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <ctime>
+#include <filesystem>
+
+#include "base/file.h"
+#include "base/text.h"
+
+namespace frametap {
+
+std::optional<SchedulerStatistics> read_scheduler_statistics(pid_t pid, pid_t tid) {
+  const std::vector<std::string> fields =
+      split(read_small_file(fmt::format("/proc/{}/task/{}/schedstat", pid, tid)), ' ');
+  // The third counts the thread's turns on a CPU. Old kernels give three zeros while the statistics are switched off.
+  if (fields.size() < 3 || fields[2] == "0") return std::nullopt;
+  return SchedulerStatistics{Nanoseconds(parse_integer(fields[0]).value_or(0)),
+                             Nanoseconds(parse_integer(fields[1]).value_or(0))};
+}
+
+Nanoseconds own_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + Nanoseconds(time.tv_nsec);
+}
+
+std::vector<pid_t> threads_of(pid_t pid) {
+  std::vector<pid_t> tids;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/task", pid), error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (const auto tid = parse_integer(entry->path().filename().native())) tids.push_back(static_cast<pid_t>(*tid));
+  }
+  return tids;
+}
+
+std::string thread_name(pid_t pid, pid_t tid) {
+  return read_small_file(fmt::format("/proc/{}/task/{}/comm", pid, tid));
+}
+
+std::uint64_t own_pid_namespace() {
+  std::error_code ignored;
+  struct stat status {};
+  const bool is_own = std::filesystem::read_symlink("/proc/self", ignored) == std::to_string(getpid());
+  return is_own && stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
+}
+
+}  // namespace frametap

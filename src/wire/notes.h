@@ -1,0 +1,137 @@
+// Notes: the events that are not calls. Each is a structure, stored as it is after a head record.
+#pragma once
+
+#include <cstdint>
+
+#include "wire/record.h"
+
+namespace frametap::wire {
+
+enum class NoteType : std::uint32_t {
+  frame_mark,
+  label,
+  range,
+  gpu_batch_begun,
+  gpu_batch,
+  gpu_span,
+  thread_mark,
+  surface,
+  swap_interval,
+  showing,
+  sync_values,
+};
+
+/// Stands for a range's name: a hash of its text, never below `lowest_label`. Lower values are FunctionIds.
+using Label = std::uint64_t;
+inline constexpr Label lowest_label = Label{1} << 63;
+inline constexpr std::size_t max_label_bytes = 1024;
+
+constexpr Label label_of(const char* text, std::size_t length) {
+  Label hash = 0xCBF29CE484222325;
+  for (std::size_t i = 0; i < length; ++i) hash = (hash ^ static_cast<unsigned char>(text[i])) * 0x100000001B3;
+  return hash | lowest_label;
+}
+
+/// The frame marker was reached. The head has the time at which it began.
+struct FrameMark {
+  static constexpr NoteType type = NoteType::frame_mark;
+  Ticks end;
+};
+
+/// Stored without the unused part of `text`. It may arrive after other threads' uses of the label.
+struct LabelText {
+  static constexpr NoteType type = NoteType::label;
+  Label label;
+  char text[max_label_bytes];
+};
+
+/// A range has ended. The head has its start.
+struct Range {
+  static constexpr NoteType type = NoteType::range;
+  Label label;
+  Ticks end;
+};
+
+/// A batch is a context's GPU work up to a flush point. Its two notes have the time of its first call in their heads.
+struct GpuBatchBegun {
+  static constexpr NoteType type = NoteType::gpu_batch_begun;
+  std::uint64_t context;
+};
+
+enum class GpuOutcome : std::uint64_t {
+  measured,
+  disjoint,
+  implausible,
+  too_many,
+  interrupted,
+  context_lost,
+  unfinished
+};
+
+struct GpuBatch {
+  static constexpr NoteType type = NoteType::gpu_batch;
+  std::uint64_t context;
+  GpuOutcome outcome;
+  Ticks start;
+  Ticks end;
+  Ticks busy;
+  Ticks certain;  ///< The part of `busy` in which no idle time can hide.
+};
+
+/// What the GPU did for a range or a call. The head has the time at which the app began that.
+struct GpuSpan {
+  static constexpr NoteType type = NoteType::gpu_span;
+  Label label;
+  Ticks start;
+  Ticks end;
+  Ticks busy;
+};
+
+/// The thread enters or leaves a blocking graphics call, or ends a frame.
+struct ThreadMark {
+  static constexpr NoteType type = NoteType::thread_mark;
+  std::uint32_t entered;    ///< A FunctionId plus 1, or 0 if the thread is now in no such call.
+  std::uint32_t has_slept;  ///< 0 if, since its last mark, the thread left the CPU only against its will.
+  std::int64_t cpu_time;    ///< In nanoseconds. Negative where the collector sees the context switches itself.
+};
+
+enum class Platform : std::uint32_t { unknown, offscreen, x11, wayland, gbm };
+
+/// Comes before the first present of a surface, as early as the surface is known.
+struct SurfaceNote {
+  static constexpr NoteType type = NoteType::surface;
+  std::uint64_t surface;
+  std::uint32_t x_window;
+  Platform platform;
+  char display[256];    ///< The X display's name, or the compositor's socket.
+  char authority[256];  ///< XAUTHORITY, or the XDG_RUNTIME_DIR that holds the socket.
+};
+
+struct SwapInterval {
+  static constexpr NoteType type = NoteType::swap_interval;
+  std::uint64_t surface;
+  std::int64_t interval;
+};
+
+/// What became of a frame.
+struct Showing {
+  static constexpr NoteType type = NoteType::showing;
+  std::uint64_t surface;
+  std::int64_t frame;
+  std::int64_t age;      ///< Nanoseconds from when it was shown to the head's time.
+  std::int64_t refresh;  ///< The display's period in nanoseconds, or 0.
+  Platform platform;
+  std::uint32_t was_discarded;
+};
+
+/// What OML_sync_control or CHROMIUM_sync_control said after a present.
+struct SyncValues {
+  static constexpr NoteType type = NoteType::sync_values;
+  std::uint64_t surface;
+  std::int64_t vblank_time;  ///< In microseconds, on a clock of the driver's choice.
+  std::int64_t vblanks;
+  std::int64_t swaps;
+  std::uint64_t is_egl;
+};
+
+}  // namespace frametap::wire
