@@ -20,20 +20,24 @@ set_target_properties(opener PROPERTIES BUILD_RPATH "$ORIGIN/tucked")
 
 add_executable(lookups lookups.cpp)
 
+add_library(script OBJECT script.cpp)
+
 foreach(name IN ITEMS play interruptions processes os_calls)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE driver_first)
 endforeach()
 
+target_link_libraries(play PRIVATE script)
+
 foreach(sanitizer IN ITEMS address thread)
-  add_executable(play_${sanitizer} play.cpp)
+  add_executable(play_${sanitizer} play.cpp script.cpp)
   target_link_libraries(play_${sanitizer} PRIVATE driver_first)
   target_compile_options(play_${sanitizer} PRIVATE -fsanitize=${sanitizer})
   target_link_options(play_${sanitizer} PRIVATE -fsanitize=${sanitizer})
 endforeach()
 
 add_executable(play_bind_now play.cpp)
-target_link_libraries(play_bind_now PRIVATE driver_first)
+target_link_libraries(play_bind_now PRIVATE driver_first script)
 target_compile_options(play_bind_now PRIVATE -fno-plt)
 target_link_options(play_bind_now PRIVATE LINKER:-z,now)
 
@@ -49,3 +53,5 @@ foreach(library IN ITEMS GL OpenGL GLESv2 GLESv1_CM epoxy)
     target_link_libraries(pixels_${library} PRIVATE EGL)
   endif()
 endforeach()
+
+add_subdirectory(render)

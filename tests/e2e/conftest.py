@@ -2,13 +2,14 @@ import os
 import resource
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import wait_until  # noqa: E402
+from harness import frametap, wait_until  # noqa: E402
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -30,25 +31,62 @@ def _clean_place(tmp_path, monkeypatch):
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
-@pytest.fixture(scope="session")
-def x11():
-    """The environment for a program on a private X server."""
+@contextmanager
+def x_server():
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         yield {"DISPLAY": ":" + server.stdout.readline().strip()}
         server.terminate()
 
 
-@pytest.fixture(scope="session")
-def wayland():
-    """The environment for a program on a private Wayland compositor."""
+@contextmanager
+def compositor(settings):
     with tempfile.TemporaryDirectory() as folder:
-        command = ["weston", "--backend=headless-backend.so", "--socket=test", "--idle-time=0", "--no-config"]
+        Path(folder, "weston.ini").write_text(settings)
+        command = ["weston", "--backend=headless-backend.so", "--socket=test", "--idle-time=0"]
+        command.append(f"--config={folder}/weston.ini")
         env = {**os.environ, "XDG_RUNTIME_DIR": folder}
-        with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as compositor:
+        with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as weston:
             wait_until(Path(folder, "test").exists)
             yield {"XDG_RUNTIME_DIR": folder, "WAYLAND_DISPLAY": "test"}
-            compositor.terminate()
+            weston.terminate()
+
+
+@pytest.fixture(scope="session")
+def x11():
+    """The environment for a program on a private X server."""
+    with x_server() as env:
+        yield env
+
+
+@pytest.fixture
+def own_x11():
+    """The same, for a test that changes the server."""
+    with x_server() as env:
+        yield env
+
+
+@pytest.fixture(scope="session")
+def wayland():
+    """The environment for a program on a private Wayland compositor, which states 60 Hz and keeps about 40."""
+    with compositor("") as env:
+        yield env
+
+
+@pytest.fixture(scope="session")
+def fast_wayland():
+    """The same for one that keeps about 58."""
+    with compositor("[core]\nrepaint-window=15\n") as env:
+        yield env
+
+
+@pytest.fixture(params=["perf", "schedstat"])
+def state_source(request, monkeypatch):
+    """Runs a test with each source of thread states."""
+    monkeypatch.setenv("FRAMETAP_THREAD_STATES", request.param)
+    if request.param == "perf" and frametap("profile", "-o", "none", "true").returncode != 0:
+        pytest.skip("this user may not use perf")
+    return request.param
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import xxhash
 import zstandard
 
 MAGIC = b"\x89FTAP\r\n\x1a"
-CATALOG, SPANS, PRESENTS, END = 1, 2, 3, 4
+CATALOG, SPANS, PRESENTS, END, GPU_WORK, THREAD_STATES, SHOWINGS, SWAP_INTERVALS = range(1, 9)
 
 
 def header(version=1):
@@ -52,6 +52,15 @@ def unpack_rows(payload):
     return owner, rows
 
 
+def pack_table(rows):
+    widths, planes = [], b""
+    for column in zip(*rows):
+        steps = [2 * (b - a) if b >= a else 2 * (a - b) - 1 for a, b in zip((0, *column), column)]
+        widths.append((max(steps).bit_length() + 7) // 8)
+        planes += bytes(step >> 8 * plane & 255 for plane in range(widths[-1]) for step in steps)
+    return struct.pack("<II", len(widths), len(rows)) + bytes(widths) + zstandard.compress(planes)
+
+
 def blocks(data):
     """Yields (offset, type, payload)."""
     assert data.startswith(header())
@@ -73,6 +82,9 @@ class Capture:
         self.threads = []
         self.spans = {}
         self.presents = {}
+        self.tables = {}
+        self.facts = {}
+        self.display = {}
         self.thread("main")
 
     def thread(self, name, pid=100, program="app"):
@@ -85,8 +97,10 @@ class Capture:
 
     def name(self, text, category):
         traits = ["draw"] if "Draw" in text else []
+        traits += ["blocking"] if text in ("eglSwapBuffers", "glFinish", "glReadPixels") else []
+        traits += ["present"] if text == "eglSwapBuffers" else []
         entry = {"id": len(self.names), "text": text, "category": category, "traits": traits}
-        return self.names.setdefault(text, entry)["id"]
+        return self.names.setdefault((text, category), entry)["id"]
 
     def call(self, name, start, duration, category="opengl", inside=None):
         row = (self.name(name, category), start, duration, inside and self.name(inside, "opengl"))
@@ -96,16 +110,32 @@ class Capture:
         self.call("eglSwapBuffers", start, duration)
         self.presents.setdefault(stream, []).append((len(self.threads) - 1, start, duration, None))
 
+    def add_row(self, kind, *values):
+        self.tables.setdefault(kind, []).append(values)
+
+    def gpu(self, issued, start, busy, name=None, idle=0, doubt=0):
+        """A batch, or with a name a GPU range."""
+        name_id = self.name(name, "opengl_gpu_range") + 1 if name else 0
+        self.add_row(GPU_WORK, len(self.threads) - 1, name_id, issued, 1, start - issued, busy, idle, doubt)
+
+    def state(self, start, running=0, runnable=0, blocked=0, inside=None):
+        name_id = self.name(inside, "opengl") + 1 if inside else 0
+        self.add_row(THREAD_STATES, len(self.threads) - 1, name_id, start, running, runnable, blocked)
+
     def write(self, path):
-        run = {"command": self.command, "traced": ["opengl", "osrt"], "facts": {}, "environment": {}}
+        run = {"command": self.command, "traced": ["opengl", "osrt"], "facts": self.facts, "environment": {}}
         data = header() + catalog(
             run={**run, "os_threshold": 1000},
             progress={"begin": 0, "end": 2 * 10**9, "overhead": 5 * 10**6, "lost_events": 0},
             names=list(self.names.values()),
             threads=self.threads,
-            streams=[{"id": n, "name": f"app #{n + 1}", "first_frame": 1} for n in sorted(self.presents)],
+            streams=[
+                {"id": n, "name": f"app #{n + 1}", "first_frame": 1, **self.display} for n in sorted(self.presents)
+            ],
         )
         for kind, owners in ((SPANS, self.spans), (PRESENTS, self.presents)):
             for owner, rows in owners.items():
                 data += b"".join(block(kind, pack_rows(owner, rows[i : i + 500])) for i in range(0, len(rows), 500))
+        for kind, rows in self.tables.items():
+            data += b"".join(block(kind, pack_table(rows[i : i + 500])) for i in range(0, len(rows), 500))
         Path(path).write_bytes(data + block(END))

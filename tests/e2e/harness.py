@@ -17,6 +17,9 @@ RECORDER = BUILD / "lib/frametap/libframetap-recorder.so"
 APPS = BUILD / "tests/apps"
 CAPTURE = "run.ftap"
 PATIENCE = 90
+ZINK = {"GALLIUM_DRIVER": "zink"}
+GLES = {"GPU_VERSION": "OpenGL ES 3.2 scripted"}
+AT_60_HZ = {"DISPLAY_HZ": "60", "DISPLAY_EXTENSIONS": "EGL_CHROMIUM_sync_control GLX_OML_sync_control"}
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
@@ -25,6 +28,15 @@ def app(line):
     """The command for a line such as "play draw 100"."""
     name, *arguments = shlex.split(line)
     return [APPS / name, *arguments]
+
+
+def scripted(script):
+    """The command for the renderer on the scripted GPU."""
+    return app(f"render_scripted {script}")
+
+
+def on_mesa(script):
+    return app(f"render_mesa {script}")
 
 
 def start(command, env=None, **options):
@@ -88,6 +100,26 @@ def summary(*flags, path=CAPTURE):
 
 def counts(*flags, name="opengl_api_sum", path=CAPTURE):
     return {row["Name"]: row["Num Calls"] for row in report(name, *flags, path=path)}
+
+
+def column(name, *flags):
+    """A column of frame_trace."""
+    return [row[name] for row in report("frame_trace", *flags)]
+
+
+def metric(name, *flags):
+    """The first stream's row of frame_sum."""
+    return next(row for row in report("frame_sum", *flags) if row["Metric"] == name)
+
+
+def by_name(name, *flags):
+    """The rows of a report, by their last column."""
+    return {list(row.values())[-1]: row for row in report(name, *flags)}
+
+
+def remarks(name, *flags):
+    """What is said beside a table."""
+    return frametap("stats", "-r", name, "-f", "csv", *flags, CAPTURE).stderr
 
 
 def waits(*flags):

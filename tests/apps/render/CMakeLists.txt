@@ -1,0 +1,26 @@
+# One renderer, on the scripted GPU and on Mesa.
+add_library(scripted_gpu SHARED scripted_gl.cpp scripted_display.cpp)
+target_include_directories(scripted_gpu SYSTEM PUBLIC ${display_headers_INCLUDE_DIRS})
+target_link_options(scripted_gpu PRIVATE LINKER:-Bsymbolic-functions)
+# The benchmark times frames on it.
+target_compile_options(scripted_gpu PRIVATE -O2)
+
+add_library(renderer OBJECT render.cpp faults.cpp)
+target_include_directories(renderer PUBLIC ..)
+
+add_executable(render_scripted on_scripted.cpp)
+target_link_libraries(render_scripted PRIVATE renderer script scripted_gpu)
+
+enable_language(C)
+pkg_check_modules(windows REQUIRED IMPORTED_TARGET wayland-client wayland-egl x11 xcb xcb-present xcb-randr)
+pkg_get_variable(protocols wayland-protocols pkgdatadir)
+set(xdg_shell ${protocols}/stable/xdg-shell/xdg-shell.xml)
+add_custom_command(
+  OUTPUT xdg-shell.h xdg-shell.c
+  COMMAND wayland-scanner client-header ${xdg_shell} xdg-shell.h
+  COMMAND wayland-scanner private-code ${xdg_shell} xdg-shell.c
+  VERBATIM)
+add_executable(render_mesa on_mesa.cpp windows.cpp xdg-shell.c xdg-shell.h)
+target_include_directories(render_mesa SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(render_mesa PRIVATE renderer script EGL OpenGL PkgConfig::windows)
+set_target_properties(render_scripted render_mesa PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)

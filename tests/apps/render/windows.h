@@ -1,0 +1,21 @@
+// Windows for the renderer on Mesa.
+#pragma once
+
+#include <EGL/egl.h>
+
+struct NativeWindow {
+  void* display;
+  EGLNativeWindowType window;
+};
+
+inline constexpr int window_side = 128;
+
+NativeWindow open_x_window();
+/// Shows a frame in the X window at the next vblank through X Present, which Mesa's software drivers do not use.
+/// It returns once the frame before has been shown, and prints when that was, in microseconds.
+void present_to_x_window();
+/// Gives the X server's only output a mode that has a refresh rate.
+void set_x_refresh_rate(long hertz);
+
+NativeWindow open_wayland_window();
+void close_wayland_connection();
