@@ -1,4 +1,4 @@
-"""Measures frametap beside the floor, apitrace and uftrace, and prints the tables of docs/performance.md."""
+"""Measures frametap beside the floor and its peers, and prints the tables of docs/performance.md."""
 
 from __future__ import annotations
 
@@ -7,18 +7,16 @@ import json
 import os
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-BUILD = Path(__file__).resolve().parents[1] / "build"
-FRAMETAP = str(BUILD / "bin/frametap")
+from frames import compare_frame_costs, measure_million_frames
+from measuring import BUILD, CAPTURE, FRAMETAP, measure_stats, print_table, run, seconds_for
+
 CALL_LOOP = str(BUILD / "benchmarks/call_loop")
-CAPTURE = "capture.ftap"
 CALLS = 20_000_000
 # The peers are too slow for more, and their cost a call does not depend on the count.
 PEER_CALLS = 1_000_000
@@ -53,19 +51,6 @@ class Sample:
     bytes_per_call: float
 
 
-def run(*command: str) -> str:
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        raise SystemExit(f"{' '.join(command)} failed:\n{result.stderr}")
-    return result.stdout
-
-
-def seconds_for(*command: str) -> float:
-    start = time.perf_counter()
-    run(*command)
-    return time.perf_counter() - start
-
-
 def size_of(path: Path) -> int:
     return sum(file.stat().st_size for file in path.iterdir()) if path.is_dir() else path.stat().st_size
 
@@ -87,12 +72,6 @@ def sample(tool: Tool, load: str) -> Sample:
         size = size_of(output)
         shutil.rmtree(output) if output.is_dir() else output.unlink()
     return Sample(result["ns_per_call"], result["peak_kb"] / 1024, size / tool.calls)
-
-
-def print_table(title: str, rows: list[list[str]]) -> None:
-    print(f"\n{title}\n")
-    for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]]:
-        print("| " + " | ".join(row) + " |", flush=True)
 
 
 def compare_tools(load: str, rounds: int) -> None:
@@ -126,15 +105,13 @@ def measure_length(calls: int, rounds: int) -> list[str]:
     script = '"$@" >/dev/null; grep VmHWM /proc/$PPID/status'
     peak = run(FRAMETAP, "profile", "-f", "-o", CAPTURE, "sh", "-c", script, "sh", CALL_LOOP, "mesa", str(calls))
     check_nothing_lost(calls)
-    one_core = str(min(os.sched_getaffinity(0)))
-    stats = ("taskset", "-c", one_core, "time", "-o", "peak", "-f", "%M", FRAMETAP, "stats", CAPTURE)
-    seconds = median(seconds_for(*stats) for _ in range(rounds))
+    seconds, megabytes = measure_stats(rounds)
     return [
         f"{calls:,}",
         f"{int(peak.split()[1]) / 1024:.1f}",
         f"{size_of(Path(CAPTURE)) / calls:.2f}",
         f"{calls / seconds / 1e6:.0f}",
-        f"{int(Path('peak').read_text()) / 1024:.1f}",
+        f"{megabytes:.1f}",
     ]
 
 
@@ -144,18 +121,27 @@ def measure_start(rounds: int) -> None:
     print(f"\n`frametap profile true` takes {profiled:.1f} ms, and `true` alone {bare:.1f} ms.")
 
 
+def measure_calls(rounds: int) -> None:
+    for load in ("mesa", "empty"):
+        compare_tools(load, rounds)
+    headings = ["Calls", "Collector (MB)", "Bytes a call", "`stats` (million calls a second)", "`stats` (MB)"]
+    print_table("By length of run.", [headings, *(measure_length(calls, rounds) for calls in (CALLS, 10 * CALLS))])
+    measure_start(rounds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--only", choices=["calls", "frames"])
+    options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for load in ("mesa", "empty"):
-            compare_tools(load, rounds)
-        headings = ["Calls", "Collector (MB)", "Bytes a call", "`stats` (million calls a second)", "`stats` (MB)"]
-        print_table("By length of run.", [headings, *(measure_length(calls, rounds) for calls in (CALLS, 10 * CALLS))])
-        measure_start(rounds)
+        if options.only != "frames":
+            measure_calls(options.rounds)
+        if options.only != "calls":
+            compare_frame_costs(options.rounds)
+            measure_million_frames(options.rounds)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,6 @@
 //
 // With "mesa" there is a context, and the calls set state in the driver. With "empty" there is none, so they return at
 // once from the dispatch library: the hardest case for a profiler.
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
 #include <GLES2/gl2.h>
 
 #include <chrono>
@@ -14,31 +12,11 @@
 #include <fstream>
 #include <string>
 
+#include "surfaceless.h"
+
 namespace {
 
 constexpr long calls_a_frame = 10'000;
-
-struct Target {
-  EGLDisplay display = EGL_NO_DISPLAY;
-  EGLSurface surface = EGL_NO_SURFACE;
-};
-
-Target make_context() {
-  EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, nullptr, nullptr);
-  eglInitialize(display, nullptr, nullptr);
-  const EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_ES2_BIT, EGL_NONE};
-  const EGLint size[] = {EGL_WIDTH, 16, EGL_HEIGHT, 16, EGL_NONE};
-  const EGLint version[] = {EGL_CONTEXT_CLIENT_VERSION, 2, EGL_NONE};
-  EGLConfig config = nullptr;
-  EGLint count = 0;
-  eglChooseConfig(display, wanted, &config, 1, &count);
-  EGLSurface surface = eglCreatePbufferSurface(display, config, size);
-  if (eglMakeCurrent(display, surface, surface, eglCreateContext(display, config, nullptr, version)) == EGL_FALSE) {
-    std::fputs("call_loop: no surfaceless EGL context\n", stderr);
-    std::exit(1);
-  }
-  return {display, surface};
-}
 
 long peak_kilobytes() {
   std::ifstream status("/proc/self/status");
