@@ -29,7 +29,7 @@ def template_values(functions: dict[str, registry.Signature], machine: str) -> d
         {
             "name": name,
             "offset": offset,
-            "traits": gl_classes.traits_of(name),
+            "traits": ["timed_wait"] if name in os_functions.TIMED_WAITS else gl_classes.traits_of(name),
             "hook": gl_classes.hook_of(name),
             "pool": signatures.index(functions[name]) if name in functions else 0,
         }

@@ -8,11 +8,13 @@ EGL_PRESENT = r"eglSwapBuffers\w*|eglPostSubBufferNV"
 PRESENT = rf"{EGL_PRESENT}|glXSwapBuffers(MscOML)?"
 DRAW = (
     r"gl(Multi(Mode)?)?Draw(Range)?(Arrays|Element|Mesh|TransformFeedback|Commands|Pixels|Tex|VkImage)\w*"
-    r"|glEnd|glCallLists?|glRect[dfisx]v?(OES)?|glEvalMesh[12]"
+    r"|glEnd|glCallLists?|glRect[dfisx]v?(OES)?|glEvalMesh[12]|glCallCommandListNV|glBitmap(xOES)?"
+    r"|gl(Stencil|Cover|StencilThenCover)(Fill|Stroke)Path(Instanced)?NV"
 )
+UPLOAD = r"gl(Compressed)?(Multi)?Tex(ture)?(Sub)?Image[123]D(ARB|EXT|OES)?"
 TRANSFER = (
     r"glClear(Buffer\w+|Named\w+|Tex\w+)?|glBlit\w*Framebuffer\w*|glDispatchCompute\w*|glGenerate\w*Mipmap\w*"
-    r"|glCopy(Tex|Image|Buffer|NamedBuffer|Pixels)\w*|gl(Compressed)?Tex(ture)?(Sub)?Image[123]D(ARB|EXT|OES)?"
+    r"|gl(Named)?Copy(Tex|MultiTex|Image|Buffer|NamedBuffer|Pixels)\w*|glResolveMultisample\w+|glAccum(xOES)?"
 )
 WAIT = (
     r"glFinish\w*|glReadn?Pixels\w*|glGetn?(Compressed)?Tex(ture)?(Sub)?Image\w*|glGet(Named)?BufferSubData\w*"
@@ -24,7 +26,7 @@ SUBMIT = r"glFlush|glFenceSync\w*|eglCreateSync\w*|eglMakeCurrent|glXMake\w*Curr
 TRAITS = {
     "present": PRESENT,
     "draw": DRAW,
-    "gpu_work": f"{DRAW}|{TRANSFER}",
+    "gpu_work": f"{DRAW}|{TRANSFER}|{UPLOAD}",
     "flush_point": f"{PRESENT}|{WAIT}|{SUBMIT}",
     "blocking": f"{PRESENT}|{WAIT}",
 }
@@ -41,6 +43,7 @@ HOOKS = [
     (r"glXCreateWindow", "create_glx_window", 2),
     (r"eglCreate\w*(Pbuffer|Pixmap)\w*|glXCreate(GLX)?(Pbuffer|Pixmap)\w*", "create_offscreen", 0),
     (r"eglCreate\w*Surface\w*", "create_surface", 0),
+    (r"eglDestroySurface", "destroy_surface", 1),
     (r"eglSwapInterval", "swap_interval", 1),
     (r"glXSwapInterval(MESA|SGI)", "swap_interval", 0),
     (r"glXSwapIntervalEXT", "swap_interval_of", 2),
@@ -65,9 +68,11 @@ HOOKS = [
     (r"glNewList", "new_list", 1),
     (r"glEndList", "end_list", 0),
     (r"glCallLists?", "call_list", 0),
+    (UPLOAD, "upload", 0),
+    (r"glGetQueryObject\w+", "read_query", 0),
     (r"glBeginQuery(ARB|EXT)?", "use_query", 1),
     (r"glBeginQueryIndexed", "use_query", 2),
-    (r"gl(QueryCounter|IsQuery|GetQuery(Buffer)?Object\w+?v|BeginConditionalRender)(ARB|EXT|NV)?", "use_query", 0),
+    (r"gl(QueryCounter|IsQuery|GetQueryBufferObject\w+|BeginConditionalRender)(ARB|EXT|NV)?", "use_query", 0),
     (r"glDeleteQueries(ARB|EXT)?", "delete_queries", 1),
     (r"glGet(Integer|Boolean|Float|Integer64)v|glGetInteger64v(APPLE|EXT)", "get_state", 0),
 ]

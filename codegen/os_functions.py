@@ -34,6 +34,8 @@ RENAMED = {
 
 STAT = ("stat", "stat64", "fstat", "fstat64", "lstat", "lstat64", "fstatat", "fstatat64")
 
+TIMED_WAITS = ("pthread_cond_timedwait", "pthread_cond_clockwait", "cnd_timedwait")
+
 # Their wrappers are in src/recorder/os/locks.cpp and src/recorder/display/page_flips.cpp.
 WRITTEN_BY_HAND = ("pthread_mutex_lock", "futex", "ioctl", "read")
 

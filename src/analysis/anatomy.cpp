@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/os_waits.h"
+
 namespace frametap {
 namespace {
 
@@ -42,7 +44,13 @@ void Anatomy::add(const Anatomy& other) {
   gpu_certain += std::min(other.gpu_certain, other.time);
   add_all(parts, other.parts);
   add_all(inner, other.inner);
-  add_all(others_running, other.others_running);
+  Nanoseconds busiest{};
+  for (const auto& [thread, its] : other.others) {
+    others[thread].busy += its.busy;
+    others[thread].waits += its.waits;
+    busiest = std::max(busiest, its.busy);
+  }
+  busiest_other += busiest;
 }
 
 AnatomyFold::AnatomyFold(const Capture& capture)
@@ -55,12 +63,31 @@ void AnatomyFold::choose(StreamId stream, std::uint32_t place, Nanoseconds negli
   const std::vector<Present>& presents = capture_.streams[stream].presents;
   const Nanoseconds begin = presents[place - 1].end;
   const Present& present = presents[place];
-  if (streams_[stream].empty()) streams_of_process_[capture_.threads[present.thread].process].push_back(stream);
+
   Chosen& frame = streams_[stream]
                       .try_emplace({present.end, place}, Chosen{begin, present.thread, negligible, begin})
                       .first->second;
   frame.negligible = std::min(frame.negligible, negligible);
   frame.anatomy.time = present.end - begin;
+}
+
+void AnatomyFold::begin() {
+  for (const StreamId id : streams_.ids()) {
+    if (streams_[id].empty()) continue;
+    const Chosen& first = streams_[id].begin()->second;
+    streams_of_process_[capture_.threads[first.thread].process].push_back(
+        {id, first.begin, streams_[id].rbegin()->first.first});
+  }
+  for (auto& [process, lifetimes] : streams_of_process_) {
+    std::ranges::sort(lifetimes, {}, &Lifetime::begin);
+    for (std::size_t i = 1; i < lifetimes.size(); ++i)
+      lifetimes[i].latest_end = std::max(lifetimes[i].latest_end, lifetimes[i - 1].latest_end);
+  }
+  for (const Name& name : capture_.names) {
+    const OsWait wait =
+        name.category == Category::os && !streams_of_process_.empty() ? wait_in(name.text) : OsWait::none;
+    waits_for_outside_.add(wait != OsWait::none && wait != OsWait::lock);
+  }
 }
 
 const Anatomy* AnatomyFold::of(StreamId stream, std::uint32_t place) const {
@@ -84,13 +111,20 @@ inline void AnatomyFold::add_row(const SpanBatch& batch, std::size_t row, Nanose
   if (batch.inside[row] != no_name) return anatomy.inner[{batch.inside[row], name}] += {duration, 1};
   if (scratch_[name].count == 0) in_scratch_.push_back(name);
   scratch_[name] += {duration, 1};
-  if (is_cpu_range(capture_.names[name].category)) return;
+  if (!is_call(capture_.names[name].category)) return;
 
   if (start - frame.reached > anatomy.longest_gap.length)
     anatomy.longest_gap = {start - frame.reached, frame.last_call, name};
   anatomy.in_calls += duration;
   frame.reached = std::max(frame.reached, start + duration);
   frame.last_call = name;
+}
+
+void AnatomyFold::add_other_rows(const SpanBatch& batch, std::size_t first, std::size_t last, Anatomy& anatomy) const {
+  for (std::size_t row = first; row < last; ++row) {
+    if (batch.durations[row] > 1ms && waits_for_outside_[batch.names[row]])
+      anatomy.others[batch.thread].waits += {batch.durations[row], 1};
+  }
 }
 
 void AnatomyFold::add_rows(const SpanBatch& batch, Frames& frames) {
@@ -105,39 +139,48 @@ void AnatomyFold::add_rows(const SpanBatch& batch, Frames& frames) {
     const std::size_t first = row;
     while (++row < batch.size() && starts[row] >= low && starts[row] < high) {
     }
-    if (!is_inside || next->second.thread != batch.thread) continue;
+    if (!is_inside) continue;
+    if (next->second.thread != batch.thread) {
+      if (next->second.negligible == 0ns) add_other_rows(batch, first, row, next->second.anatomy);
+      continue;
+    }
     for (std::size_t inside = first; inside < row; ++inside) add_row(batch, inside, high, next->second);
     put_away(next->second);
   }
 }
 
+/// Visits at least the streams of the thread's process that have chosen frames around this time, and narrows the lull
+/// by the rest.
+template <class Visit>
+void AnatomyFold::for_streams(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit) {
+  lull_ = {thread, Nanoseconds::min(), Nanoseconds::max()};
+  const auto found = streams_of_process_.find(capture_.threads[thread].process);
+  if (found == streams_of_process_.end()) return;
+  const std::vector<Lifetime>& all = found->second;
+  auto stream = std::ranges::upper_bound(all, start, {}, &Lifetime::latest_end);
+  if (stream != all.begin()) lull_.begin = std::prev(stream)->latest_end;
+  for (; stream != all.end() && stream->begin <= end; ++stream) visit(streams_[stream->stream]);
+  if (stream != all.end()) lull_.end = std::min(lull_.end, stream->begin);
+}
+
 void AnatomyFold::add(const SpanBatch& batch) {
-  const auto streams = streams_of_process_.find(capture_.threads[batch.thread].process);
-  if (streams == streams_of_process_.end()) return;
-  // An app that makes surface after surface has many streams, and few at any one time.
-  const bool has_many = streams->second.size() > 2;
-  const auto [earliest, latest] =
-      has_many ? std::ranges::minmax(batch.starts) : std::ranges::minmax_result<Nanoseconds>{};
-  for (const StreamId id : streams->second) {
-    Frames& frames = streams_[id];
-    if (!has_many || (frames.begin()->second.begin <= latest && frames.rbegin()->first.first > earliest))
-      add_rows(batch, frames);
-  }
+  // With few streams, it is not worth finding the batch's times.
+  const auto [earliest, latest] = streams_.size() > 2
+                                      ? std::ranges::minmax(batch.starts)
+                                      : std::ranges::minmax_result<Nanoseconds>{Nanoseconds::min(), Nanoseconds::max()};
+  for_streams(batch.thread, earliest, latest, [&](Frames& frames) { add_rows(batch, frames); });
+  lull_ = {};
 }
 
 template <class Visit>
 void AnatomyFold::for_overlapping(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit) {
   if (thread == lull_.thread && start >= lull_.begin && end <= lull_.end) return;
-  lull_ = {thread, Nanoseconds::min(), Nanoseconds::max()};
-  const auto streams = streams_of_process_.find(capture_.threads[thread].process);
-  if (streams == streams_of_process_.end()) return;
-  for (const StreamId id : streams->second) {
-    Frames& frames = streams_[id];
+  for_streams(thread, start, end, [&](Frames& frames) {
     auto frame = first_ending_after(frames, start);
     if (frame != frames.begin()) lull_.begin = std::max(lull_.begin, std::prev(frame)->first.first);
     if (frame != frames.end()) lull_.end = std::min(lull_.end, frame->second.begin);
     for (; frame != frames.end() && frame->second.begin < end; ++frame) visit(frame->second, frame->first.first);
-  }
+  });
 }
 
 void AnatomyFold::add(const StateSpan& whole) {
@@ -145,7 +188,8 @@ void AnatomyFold::add(const StateSpan& whole) {
     const StateSpan span = clipped(whole, frame.begin, end);
     Anatomy& anatomy = frame.anatomy;
     if (span.thread != frame.thread) {
-      if (frame.negligible == 0ns && span.running > 0ns) anatomy.others_running[span.thread] += span.running;
+      if (frame.negligible == 0ns && span.running > 0ns)
+        anatomy.others[span.thread].busy += span.running + span.runnable;
       return;
     }
     anatomy.with_states += span.duration;

@@ -40,7 +40,13 @@ struct Anatomy {
   Nanoseconds runnable{};
   Nanoseconds blocked_in_waits{};  ///< Inside blocking graphics calls.
   Nanoseconds blocked_elsewhere{};
-  std::map<ThreadId, Nanoseconds> others_running;
+  /// Of the process's other threads.
+  struct Other {
+    Nanoseconds busy{};  ///< Running or runnable.
+    Amount waits;        ///< Long ones, for a timer or for input.
+  };
+  std::map<ThreadId, Other> others;
+  Nanoseconds busiest_other{};  ///< In a sum, that of each frame's busiest.
 
   Nanoseconds gpu_busy{};
   Nanoseconds gpu_certain{};
@@ -59,8 +65,11 @@ class AnatomyFold {
   /// Before any span is added. Parts shorter than `negligible` are not listed. No place is 0.
   void choose(StreamId stream, std::uint32_t place, Nanoseconds negligible);
 
+  /// After the last choice.
+  void begin();
+
   void add(const SpanBatch& batch);
-  void add(const StateSpan& span);
+  void add(const StateSpan& whole);
   void add(const GpuWork& work);
 
   /// Null if the frame was not chosen.
@@ -80,14 +89,24 @@ class AnatomyFold {
 
   void add_rows(const SpanBatch& batch, Frames& frames);
   void add_row(const SpanBatch& batch, std::size_t row, Nanoseconds end, Chosen& frame);
+  void add_other_rows(const SpanBatch& batch, std::size_t first, std::size_t last, Anatomy& anatomy) const;
   void put_away(Chosen& frame);
+  template <class Visit>
+  void for_streams(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit);
   template <class Visit>
   void for_overlapping(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit);
 
   const Capture& capture_;
   bool has_graphics_calls_;
   ById<StreamId, Frames> streams_;
-  std::map<ProcessId, std::vector<StreamId>> streams_of_process_;
+  /// An app that makes surface after surface has many streams, and few at any one time.
+  struct Lifetime {
+    StreamId stream;
+    Nanoseconds begin;
+    Nanoseconds latest_end;  ///< Of this stream and those that began before it.
+  };
+  std::map<ProcessId, std::vector<Lifetime>> streams_of_process_;
+  ById<NameId, bool> waits_for_outside_;
   /// A time in which this thread's process has no chosen frame. Most items fall in the same one as the item before.
   struct {
     ThreadId thread{UINT32_MAX};

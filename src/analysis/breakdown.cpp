@@ -41,12 +41,20 @@ Breakdown break_down(const Capture& capture, const Anatomy& typical, const Anato
     if (wait == OsWait::events) parts.on_socket += typical.each(amount.time);
   }
 
+  std::map<std::string_view, Nanoseconds> woken;
+  for (const auto& [id, amount] : typical.parts) {
+    if (capture.names[id].category == Category::wake_up) woken[capture.names[id].text] = typical.each(amount.time);
+  }
+
   Nanoseconds waits_in_other_calls{};
   for (const auto& [id, amount] : typical.parts) {
     const Name& name = capture.names[id];
     const Nanoseconds time = typical.each(amount.time);
     if (name.category == Category::os) {
-      if (Breakdown::Share* share = share_for(wait_in(name.text), parts)) share->add(id, time);
+      const OsWait wait = wait_in(name.text);
+      const Nanoseconds until_woken = std::min(time, woken[name.text]);
+      if (Breakdown::Share* share = share_for(wait, parts)) share->add(id, time - until_woken);
+      (wait == OsWait::timer ? parts.lock : parts.events).add(id, until_woken);
     } else if (is_graphics_call(name.category) && name.traits.blocking) {
       parts.graphics_wait.add(id, time);
     } else if (is_graphics_call(name.category)) {
@@ -68,11 +76,15 @@ Breakdown break_down(const Capture& capture, const Anatomy& typical, const Anato
   }
   parts.work = std::max(0ns, parts.frame - parts.graphics_wait.time - os_waits - parts.blocked);
 
-  for (const auto& [thread, running] : typical.others_running) {
-    if (typical.each(running) <= parts.busiest_other_running) continue;
-    parts.busiest_other = thread;
-    parts.busiest_other_running = typical.each(running);
+  Nanoseconds most{};
+  for (const auto& [thread, its] : typical.others) {
+    const double waits_a_frame = static_cast<double>(its.waits.count) / static_cast<double>(typical.frames);
+    parts.has_pacing_thread =
+        parts.has_pacing_thread || (waits_a_frame > 0.75 && waits_a_frame < 1.3 && its.waits.time > typical.time / 2);
+    if (its.busy > most) parts.busiest_other = thread;
+    most = std::max(most, its.busy);
   }
+  parts.busiest_other_busy = typical.each(typical.busiest_other);
   if (timed.time > 0ns) {
     parts.gpu = {in_proportion(parts.frame, timed.gpu_busy, timed.time),
                  in_proportion(parts.frame, timed.gpu_certain, timed.time)};

@@ -36,7 +36,9 @@ struct Breakdown {
   bool has_states = false;
   Nanoseconds runnable{};
   std::optional<ThreadId> busiest_other;
-  Nanoseconds busiest_other_running{};
+  Nanoseconds busiest_other_busy{};
+  /// Another thread sleeps, or waits for input, once in each frame and for most of it: a camera's, say.
+  bool has_pacing_thread = false;
 
   struct Gpu {
     Nanoseconds busy;

@@ -109,10 +109,14 @@ void FrameCosts::add_gpu_times(const CaptureReader& reader, const FrameMap& fram
     costs.gpu_doubt[frame->place] += work.busy - work.certain;
   });
 
-  // A file that was cut short does not say what was still in flight.
-  for (const StreamId id : capture.is_whole ? std::vector<StreamId>() : streams_.ids()) {
+  const bool began_mid_frame =
+      capture.progress.begin > 0ns && (streams_.size() > 1 || !capture.fact(fact::delay).empty());
+  for (const StreamId id : streams_.ids()) {
     std::vector<Nanoseconds>& gpu = streams_[id].gpu;
-    if (capture.streams[id].is_marked() == frames.is_of_markers() && !gpu.empty()) gpu.resize(last_place[id]);
+    if (capture.streams[id].is_marked() != frames.is_of_markers() || gpu.empty()) continue;
+    if (began_mid_frame) gpu.front() = not_measured;
+    // A file that was cut short does not say what was still in flight.
+    if (!capture.is_whole) gpu.resize(last_place[id]);
   }
 }
 

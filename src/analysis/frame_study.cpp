@@ -23,6 +23,7 @@ FrameStudy::FrameStudy(const Capture& capture, const Selection& selection, bool 
     const FrameRef frame = slow_[rank];
     anatomies_.choose(frame.stream, frame.place, (time_of(frame) - streams_[frame.stream].sample.median) / 1000);
   }
+  anatomies_.begin();
 }
 
 void FrameStudy::finish(const CaptureReader& reader, const FrameCosts& costs) {
@@ -44,8 +45,10 @@ void FrameStudy::finish(const CaptureReader& reader, const FrameCosts& costs) {
     if (typical.frames > 0) study.typical = break_down(capture_, typical, timed);
     study.pacing = find_pacing(stream, study.range, study.sample, study.typical);
     study.verdict = judge(study.typical, study.pacing, capture_.has_traced("osrt"));
-    study.missed_vsyncs =
-        count_missed_vsyncs(stream, study.range, study.sample, study.pacing, study.verdict == Verdict::sleep);
+    // A camera sets an app's pace as a timer does.
+    const bool is_steady = study.sample.has_own_beat || study.sample.spread < study.sample.median / 10;
+    const bool sets_own_pace = study.verdict == Verdict::sleep || (study.verdict == Verdict::io && is_steady);
+    study.missed_vsyncs = count_missed_vsyncs(stream, study.range, study.sample, study.pacing, sets_own_pace);
   }
 }
 

@@ -31,12 +31,11 @@ bool gpu_is_saturated(const Breakdown& typical) { return typical.gpu && typical.
 
 /// The period that the display keeps, if that is not the one that it states. It shows where the next frame was
 /// already waiting: the step to it is then the display's alone.
-std::optional<Nanoseconds> kept_period(const FrameStream& stream, FrameRange range, Nanoseconds stated,
-                                       std::int64_t interval) {
+std::optional<Nanoseconds> kept_period(const FrameStream& stream, Nanoseconds stated, std::int64_t interval) {
   std::vector<Nanoseconds> steps;
   std::size_t all_steps = 0;
   std::optional<Nanoseconds> last;
-  for (std::size_t place = range.first; place < range.last && !stream.shown.empty(); ++place) {
+  for (std::size_t place = 0; place < stream.shown.size(); ++place) {
     const Nanoseconds shown = stream.shown[place];
     if (shown == FrameStream::not_known) last.reset();
     if (shown < 0ns) continue;
@@ -56,17 +55,19 @@ std::optional<Nanoseconds> kept_period(const FrameStream& stream, FrameRange ran
   const Nanoseconds step = std::accumulate(steps.begin(), steps.end(), 0ns) / std::ssize(steps);
   const auto refreshes = std::max<std::int64_t>(1, std::llround(ratio(step, stated)));
   if (is_near(step, stated * refreshes, 0.01 + 0.1 / static_cast<double>(steps.size()))) return std::nullopt;
-  return step / std::max<std::int64_t>(interval, 1);
+  // A display may also ignore the swap interval.
+  return step / std::clamp(static_cast<std::int64_t>(ratio(step, stated) + 0.1), std::int64_t{1},
+                           std::max<std::int64_t>(interval, 1));
 }
 
-/// With no word from the display: steady frames at a rate that displays have, and most of each spent idle in graphics
-/// calls.
+/// With no word from the display: steady frames at a rate that displays have, and a good part of each spent in graphics
+/// waits that the GPU does not explain.
 bool looks_paced(const FrameSample& sample, const Breakdown& typical, std::int64_t interval) {
-  if (interval == 0 || sample.spread > sample.pace / 10 || typical.graphics_blocked < typical.frame / 5 ||
-      (typical.gpu && typical.gpu->busy > typical.graphics_wait.time * 2 / 3)) {
+  const Nanoseconds unexplained =
+      typical.gpu ? typical.graphics_wait.time - typical.gpu->busy : typical.graphics_blocked;
+  if (interval == 0 || sample.has_own_beat || sample.spread > sample.pace / 10 || unexplained < typical.frame / 5)
     return false;
-  }
-  return std::ranges::any_of(std::initializer_list<int>{30, 50, 60, 75, 90, 100, 120, 144, 165, 240}, [&](int hertz) {
+  return std::ranges::any_of(std::initializer_list<int>{50, 60, 75, 90, 100, 120, 144, 165, 240}, [&](int hertz) {
     const Nanoseconds due = Nanoseconds(1s) * interval / hertz;
     return is_near(sample.median, due, 0.01) || is_near(sample.pace, due, 0.01);
   });
@@ -88,16 +89,19 @@ Pacing find_pacing(const FrameStream& stream, FrameRange range, const FrameSampl
   }
 
   // With a variable refresh rate, it is the GPU that the display waits for.
-  const auto kept =
-      gpu_is_saturated(typical) ? std::nullopt : kept_period(stream, range, *pacing.period, pacing.interval);
+  const auto kept = gpu_is_saturated(typical) ? std::nullopt : kept_period(stream, *pacing.period, pacing.interval);
   const Nanoseconds period = kept.value_or(*pacing.period);
   pacing.period = period;
   pacing.is_corrected = kept.has_value();
   const Nanoseconds due = period * std::max<std::int64_t>(pacing.interval, 1);
-  if (is_near(sample.pace, due, 0.03) || is_near(sample.median, due, 0.02) || is_near(sample.pace, period, 0.03)) {
-    pacing.kind = in_step;
+  const bool is_at_rate = is_near(sample.pace, due, 0.03) || is_near(sample.pace, period, 0.03) ||
+                          (!sample.has_own_beat && is_near(sample.median, due, 0.02));
+  if (pacing.interval == 0) {
+    // Toolkits set this, and then wait for the compositor themselves.
+    const bool waits_itself = !stream.shown.empty() && typical.events.time + typical.lock.time >= typical.frame / 10;
+    pacing.kind = is_at_rate && waits_itself && !gpu_is_saturated(typical) ? in_step : unpaced;
   } else {
-    pacing.kind = sample.pace < period || (pacing.interval == 0 && stream.shown.empty()) ? unpaced : slower;
+    pacing.kind = is_at_rate ? in_step : sample.pace < period ? unpaced : slower;
   }
   return pacing;
 }
@@ -121,6 +125,8 @@ std::optional<std::uint64_t> count_missed_vsyncs(const FrameStream& stream, Fram
   const Nanoseconds usual_latency = sets_own_pace ? median_of(measured_in(range, latency)) : 0ns;
   const double own_step = std::ceil(ratio(sample.pace, period) - 0.1);
 
+  // In step, what is carried fades, so that a period that is a little out never adds up to a miss.
+  const double kept_of_carry = pacing.kind != Pacing::Kind::in_step ? 1 : stream.shown.empty() ? 0.9 : 0.5;
   double missed = 0;
   double carried = 0;
   std::optional<std::size_t> last;
@@ -138,14 +144,13 @@ std::optional<std::uint64_t> count_missed_vsyncs(const FrameStream& stream, Fram
                                               sample.pace * static_cast<std::int64_t>(place - *before),
                                           latency(place).value_or(0ns) - usual_latency - period);
         missed += std::max(0.0, std::min(std::round(step) - std::max(due, own_step), std::round(ratio(late, period))));
-      } else if (stream.shown.empty()) {
-        // With frames queued, a swap that returns late makes up for one that returned early.
-        const double late = step - due + carried;
-        missed += std::max(0.0, std::round(late));
-        carried =
-            std::max(-2.0, late - std::max(0.0, std::round(late))) * (pacing.kind == Pacing::Kind::in_step ? 0.9 : 1);
       } else {
-        missed += std::max(0.0, std::round(step) - due);
+        // Parts of a refresh add up, for a display that starts one whenever it has a frame. And where the times are
+        // inferred, a swap that returns late makes up for one that returned early.
+        const double late = step - due + carried;
+        const double whole = std::max(0.0, std::round(late));
+        missed += whole;
+        carried = std::max(stream.shown.empty() ? -2.0 : -0.45, late - whole) * kept_of_carry;
       }
     }
   }

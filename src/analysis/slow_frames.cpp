@@ -46,7 +46,18 @@ FrameSample sample_frames(const FrameStream& stream, FrameRange selected, std::s
   FrameSample sample{median_of(times)};
   const Nanoseconds upper = quartile(times, 3);
   sample.spread = upper - quartile(times, 1);
-  const Nanoseconds limit = std::max({sample.median * 7 / 5, sample.median + least_excess, upper + 3 * sample.spread});
+  // However common they are, frames of well over twice the median are not part of an even pace.
+  const Nanoseconds outside_spread = std::min(upper + 3 * sample.spread, sample.median * 11 / 5);
+  Nanoseconds limit = std::max({sample.median * 7 / 5, sample.median + least_excess, outside_spread});
+
+  for (std::size_t place = basis.first; place < basis.last; ++place) {
+    times[place - basis.first] = stream.presents[place].start - stream.presents[place - 1].start;
+  }
+  const Nanoseconds beat = quartile(times, 2);
+  sample.has_own_beat = stream.display.kind == Display::Kind::window && times.size() >= 10 &&
+                        std::chrono::abs(beat - sample.median) > beat / 30 &&
+                        quartile(times, 3) - quartile(times, 1) < beat / 20;
+  if (sample.has_own_beat) limit = std::max(limit, beat + stream.display.refresh.value_or(17ms));
 
   std::vector<std::uint32_t> places;
   for (auto place = static_cast<std::uint32_t>(basis.first); place < basis.last; ++place) {

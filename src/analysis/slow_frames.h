@@ -11,8 +11,10 @@ namespace frametap {
 /// The lists are of places in FrameStream::presents.
 struct FrameSample {
   Nanoseconds median{};
-  Nanoseconds spread{};                ///< From the lower quartile to the upper.
-  Nanoseconds pace{};                  ///< The mean time of the selected frames that are not slow, if there are any.
+  Nanoseconds spread{};  ///< From the lower quartile to the upper.
+  Nanoseconds pace{};    ///< The mean time of the selected frames that are not slow, if there are any.
+  /// The presents begin at an even pace, and the display rounds their ends to its refreshes.
+  bool has_own_beat = false;
   std::vector<std::uint32_t> slow;     ///< Among the selected frames, slowest first.
   std::vector<std::uint32_t> typical;  ///< Spread over the selected frames.
   std::vector<std::uint32_t> normal;   ///< What a slow frame is held against. A short selection borrows its neighbours.

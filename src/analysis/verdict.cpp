@@ -9,12 +9,14 @@ using namespace std::chrono_literals;
 
 Nanoseconds percent(int share, Nanoseconds whole) { return whole * share / 100; }
 
-/// An app may wait for its display anywhere: in a swap, in poll for a frame callback, in read for a page flip.
+/// An app may wait for its display anywhere: in a swap, in poll for a frame callback, in read for a page flip. A frame
+/// limiter at the display's own rate leaves none of that.
 bool display_sets_pace(const Breakdown& typical, const Pacing& pacing) {
-  const Nanoseconds may_be_for_display =
-      typical.graphics_wait.time + typical.events.time + typical.lock.time + typical.io.time + typical.blocked;
-  return pacing.kind == Pacing::Kind::in_step && may_be_for_display >= percent(5, typical.frame) &&
-         may_be_for_display > typical.timer.time;
+  const Nanoseconds gpu = typical.gpu ? typical.gpu->certain : 0ns;
+  const Nanoseconds elsewhere = typical.events.time + typical.lock.time + typical.io.time + typical.blocked;
+  const Nanoseconds waits = typical.graphics_wait.time + elsewhere;
+  if (pacing.kind != Pacing::Kind::in_step || waits < percent(5, typical.frame)) return false;
+  return waits > typical.timer.time || waits - gpu >= percent(15, typical.frame);
 }
 
 }  // namespace
@@ -37,6 +39,10 @@ Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_os_calls)
   const Nanoseconds sleep = typical.timer.time + typical.lock.time + typical.events.time + typical.blocked;
   const Nanoseconds most = std::max({for_gpu, cpu, sleep, typical.io.time});
 
+  // A frame limiter, or a thread that hands out frames at its own pace, decides even where it is not the longest part.
+  const Nanoseconds held_back = typical.timer.time + (typical.has_pacing_thread ? typical.lock.time : 0ns);
+  if (held_back >= percent(unexplained > most ? 20 : 30, frame)) return Verdict::sleep;
+
   // A frame that is late for one refresh waits for the next. That wait is the result, not the cause.
   const bool is_rounding =
       pacing.kind == Pacing::Kind::slower && unexplained <= pacing.period.value_or(0ns) && most >= unexplained / 3;
@@ -46,11 +52,10 @@ Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_os_calls)
                ? Verdict::window_system
                : Verdict::wait_not_explained;
   }
-  // A frame limiter sets the pace even where it sleeps for less than the frame's work takes.
-  if (typical.timer.time >= percent(30, frame)) return Verdict::sleep;
+
   if (most == sleep) {
-    const bool other_is_at_work =
-        typical.lock.time > sleep / 2 && typical.busiest_other_running >= percent(70, typical.lock.time);
+    const bool other_is_at_work = typical.lock.time > sleep / 2 && !typical.has_pacing_thread &&
+                                  typical.busiest_other_busy >= percent(70, typical.lock.time);
     return other_is_at_work ? Verdict::other_thread : Verdict::sleep;
   }
   if (most == typical.io.time) return Verdict::io;

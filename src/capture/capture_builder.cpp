@@ -46,9 +46,9 @@ NameId CaptureBuilder::stall_name() {
   return stall_name_;
 }
 
-NameId CaptureBuilder::gpu_name_of(wire::FunctionId function) {
-  const auto [entry, is_new] = gpu_names_.try_emplace(function);
-  if (is_new) entry->second = define({wire::name_of(function), Category::opengl_gpu, {}});
+NameId CaptureBuilder::name_of(wire::FunctionId function, Category category) {
+  const auto [entry, is_new] = other_names_.try_emplace({function, category});
+  if (is_new) entry->second = define({wire::name_of(function), category, {}});
   return entry->second;
 }
 

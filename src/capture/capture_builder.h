@@ -41,8 +41,8 @@ class CaptureBuilder {
   [[nodiscard]] const std::vector<NameId>& plain_call_names() const { return plain_call_names_; }
   /// The name of the spans in which a thread waited for the collector.
   NameId stall_name();
-  /// The name of the GPU's work for a call.
-  NameId gpu_name_of(wire::FunctionId function);
+  /// The name of something else that belongs to a call, such as the GPU's work for it.
+  NameId name_of(wire::FunctionId function, Category category);
   /// The name of a range, on the CPU or the GPU. Its text may come later.
   NameId name_of(wire::Label label, Category category);
   void define(wire::Label label, std::string text);
@@ -109,7 +109,7 @@ class CaptureBuilder {
   std::vector<NameId> function_names_;
   std::vector<NameId> plain_call_names_;
   NameId stall_name_ = no_name;
-  std::map<wire::FunctionId, NameId> gpu_names_;
+  std::map<std::pair<wire::FunctionId, Category>, NameId> other_names_;
   std::unordered_map<wire::Label, LabelNames> labels_;
   LabelNames nameless_{"(other ranges)"};
   std::uint64_t nameless_count_ = 0;

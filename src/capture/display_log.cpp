@@ -1,6 +1,9 @@
 #include "capture/display_log.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cstring>
 
 namespace frametap {
 namespace {
@@ -50,7 +53,17 @@ void DisplayLog::add(ProcessId process, Nanoseconds /*time*/, const wire::Surfac
   watched.display.kind = note.platform == Platform::offscreen ? Display::Kind::offscreen : Display::Kind::window;
   if (watched.listener || (note.platform != Platform::x11 && note.platform != Platform::wayland)) return;
   watched.to_ask_about = std::make_unique<wire::SurfaceNote>(note);
-  if (note.platform == Platform::x11) start_listener(surface, watched);
+  if (note.platform != Platform::x11) return;
+  // A window has one surface at a time, so this one takes over from any before it.
+  watched.x_window =
+      fmt::format("{} {}", note.x_window, std::string_view(note.display, strnlen(note.display, sizeof note.display)));
+  std::erase_if(listened_to_, [&](Surface other) {
+    if (surfaces_.at(other).x_window != watched.x_window) return false;
+    listen(other, Nanoseconds::max(), 0ns);
+    surfaces_.at(other).listener.reset();
+    return true;
+  });
+  start_listener(surface, watched);
 }
 
 void DisplayLog::add(ProcessId process, Nanoseconds /*time*/, const wire::SwapInterval& note) {
@@ -91,23 +104,22 @@ void DisplayLog::add(ProcessId process, Nanoseconds time, const wire::SyncValues
     watched.counter_offset = std::min(time - on_its_clock, watched.counter_offset.value_or(Nanoseconds::max()));
     vblank = on_its_clock + *watched.counter_offset;
   }
-  for (const auto& match : watched.matcher.match_counters(vblank, note.vblanks, note.swaps, watched.interval)) {
+  for (const auto& match : watched.matcher.match_counters(time, vblank, note.vblanks, note.swaps, watched.interval)) {
     if (match.time > 0ns) show(watched, note.is_egl != 0 ? "EGL_CHROMIUM_sync_control" : "GLX_OML_sync_control", match);
   }
 }
 
-bool DisplayLog::listen(Surface surface, Nanoseconds snapshot_time, bool is_last) {
+bool DisplayLog::listen(Surface surface, Nanoseconds known_until, Nanoseconds patience) {
   Watched& watched = surfaces_.at(surface);
-  const DisplayListener::News news = watched.listener->take_news(is_last ? patience_at_end : 0ns);
-  if (news.refresh && watched.display.source != "Wayland presentation") {
+  const DisplayListener::News news = watched.listener->take_news(patience);
+  // On Wayland, the feedback knows which output the window is on.
+  if (news.refresh && (!watched.x_window.empty() || !watched.stated_refresh)) {
     touch(surface).stated_refresh = plausible_period(*news.refresh);
     watched.display.has_no_refresh = *news.refresh == 0ns;
   }
   if (news.listening_since) watched.listening_since = target_.scale.from_monotonic(*news.listening_since);
   watched.completions.insert(watched.completions.end(), news.completions.begin(), news.completions.end());
 
-  // A present is recorded when it returns, which may be well after its frame was shown.
-  const Nanoseconds known_until = is_last ? Nanoseconds::max() : snapshot_time - 250ms;
   for (; !watched.completions.empty(); watched.completions.pop_front()) {
     const XWindow::Completion& done = watched.completions.front();
     const Nanoseconds time = target_.scale.from_monotonic(done.time);
@@ -122,10 +134,11 @@ bool DisplayLog::listen(Surface surface, Nanoseconds snapshot_time, bool is_last
       watched.matcher.add_vblank(time, static_cast<std::int64_t>(done.vblanks >> 52 == 0 ? done.vblanks : 0));
     if (frame) show(touch(surface), x_present, {*frame, done.was_skipped ? FrameStream::discarded : time});
   }
-  const bool goes_on = !is_last && (!news.has_ended || !watched.completions.empty());
-  const std::string error = news.has_answered ? news.error : "the display's server did not answer";
-  if (!goes_on && !error.empty() && watched.matcher.presents() > 1)
-    target_.findings.add(Finding::display_unreachable, error);
+  const bool is_stuck = patience > 0ns && !news.has_answered;
+  const bool goes_on = patience == 0ns && (!news.has_ended || !watched.completions.empty());
+  if (!goes_on && (is_stuck || !news.error.empty()) && watched.matcher.presents() > 1) {
+    target_.findings.add(Finding::display_unreachable, is_stuck ? "the display's server did not answer" : news.error);
+  }
   return goes_on;
 }
 
@@ -144,8 +157,10 @@ void DisplayLog::write(Surface surface, Watched& watched) {
 }
 
 void DisplayLog::update(Nanoseconds snapshot_time, bool is_last) {
+  // A present is recorded when it returns, which may be well after its frame was shown.
+  const Nanoseconds known_until = is_last ? Nanoseconds::max() : snapshot_time - 250ms;
   for (auto surface = listened_to_.begin(); surface != listened_to_.end();) {
-    if (listen(*surface, snapshot_time, is_last)) {
+    if (listen(*surface, known_until, is_last ? patience_at_end : 0ns)) {
       ++surface;
       continue;
     }

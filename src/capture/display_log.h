@@ -33,6 +33,7 @@ class DisplayLog {
     Display display;
     std::unique_ptr<wire::SurfaceNote> to_ask_about;
     std::unique_ptr<DisplayListener> listener;
+    std::string x_window;  ///< With its display.
     std::optional<Nanoseconds> stated_refresh;
     std::optional<Nanoseconds> listening_since;
     std::deque<XWindow::Completion> completions;
@@ -46,7 +47,8 @@ class DisplayLog {
   Watched& touch(Surface surface);
   void start_listener(Surface surface, Watched& watched);
   /// Returns false once there is nothing more to hear.
-  bool listen(Surface surface, Nanoseconds snapshot_time, bool is_last);
+  /// All presents that began before `known_until` have been added. Only the last call has any `patience`.
+  bool listen(Surface surface, Nanoseconds known_until, Nanoseconds patience);
   void show(Watched& watched, const char* source, VblankMatcher::Match match);
   void write(Surface surface, Watched& watched);
 

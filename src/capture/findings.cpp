@@ -124,6 +124,11 @@ Wording wording_of(Finding finding) {
       return {"Rough GPU clock", note,
               "A context's GPU clock cannot be read directly, as on GLES 2. Its durations are as the driver gives "
               "them, and its work may be placed too early on the timeline."};
+    case Finding::added_flush:
+      return {"Flushes added", note,
+              "The app left GPU work unflushed for over 100 ms, as it does if it only swaps a pbuffer. Asking for its "
+              "time made the driver flush it ({count} in all), so it may have run sooner than it would have. --gpu "
+              "none avoids that."};
     case Finding::gpu_disjoint:
       return {"GPU clock disjoint", note,
               "The GPU's clock jumped or changed speed, so the batches that were then in flight ({count} in all) are "
@@ -133,9 +138,10 @@ Wording wording_of(Finding finding) {
               "The driver gave timestamps that were zero, ran backwards, or lay before their work or in the future. "
               "Those batches ({count} in all) are not measured, nor are their frames."};
     case Finding::gpu_too_many:
-      return {"Too much GPU work in flight", note,
-              "The GPU was so far behind that frametap ran out of queries. Those batches ({count} in all) are not "
-              "measured, nor are their frames. A coarser --gpu needs fewer."};
+      return {
+          "Too much GPU work in flight", note,
+          "The GPU was so far behind, or the app flushed so seldom, that frametap ran out of queries. Those batches "
+          "({count} in all) are not measured, nor are their frames. Flush once a frame, or use a coarser --gpu."};
     case Finding::gpu_interrupted:
       return {"GPU timing interrupted", note,
               "The app took a query name that frametap was using, or ended a frame inside a display list or a glBegin. "

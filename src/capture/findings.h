@@ -39,6 +39,7 @@ enum class Finding {
   too_many_ranges,
   no_gpu_timer,
   rough_gpu_clock,
+  added_flush,
   gpu_disjoint,
   gpu_implausible,
   gpu_too_many,

@@ -71,7 +71,7 @@ void GpuLog::add(const CaptureBuilder::Track& track, wire::Ticks issued, const w
   if (note.label >= wire::lowest_label) {
     work.name = target_.builder.name_of(note.label, Category::opengl_gpu_range);
   } else if (note.label < wire::graphics_function_count) {
-    work.name = target_.builder.gpu_name_of(static_cast<wire::FunctionId>(note.label));
+    work.name = target_.builder.name_of(static_cast<wire::FunctionId>(note.label), Category::opengl_gpu);
   } else {
     return;
   }

@@ -37,6 +37,13 @@ void apply_note(const Event& event, Nanoseconds time, CaptureBuilder::Track& tra
     return target.builder.add_range(track, target.builder.name_of(range->label, Category::opengl_range), time,
                                     end - time);
   }
+  if (const auto woken = note_in<wire::WakeUp>(event);
+      woken && woken->function < wire::function_count && target.window.contains(time)) {
+    const Nanoseconds end = std::max(time, target.scale.to_time(std::min(woken->end, now)));
+    return target.builder.add_range(
+        track, target.builder.name_of(static_cast<wire::FunctionId>(woken->function), Category::wake_up), time,
+        end - time);
+  }
   if (const auto note = note_in<wire::Showing>(event)) return logs.display.add(process, time, *note);
   if (const auto note = note_in<wire::SyncValues>(event)) return logs.display.add(process, time, *note);
   if (const auto note = note_in<wire::SwapInterval>(event)) return logs.display.add(process, time, *note);

@@ -93,6 +93,7 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
       {fact::clock, clock == wire::Clock::counter ? "processor counter" : "CLOCK_MONOTONIC"},
       {fact::gpu_timing, gpu_timing_names[static_cast<std::size_t>(options.gpu_timing)]},
   };
+  if (options.window.delay > 0ns) run.facts[fact::delay] = std::to_string(options.window.delay.count());
   if (!options.frame_marker.empty()) run.facts[fact::frame_marker] = options.frame_marker;
   if (const std::string governor = cpu_governor(); !governor.empty()) run.facts[fact::cpu_governor] = governor;
   for (const char* variable : {"DISPLAY", "WAYLAND_DISPLAY"}) {

@@ -14,7 +14,7 @@
 namespace frametap {
 
 /// The values of --gpu, in the order of wire::GpuTiming.
-inline constexpr const char* gpu_timing_names[] = {"none", "frame", "ranges", "calls"};
+inline constexpr const char* gpu_timing_names[] = {"none", "frame", "ranges", "calls", "ranges"};
 
 struct RecordingOptions {
   std::vector<std::string> command;
@@ -25,7 +25,7 @@ struct RecordingOptions {
   bool trace_opengl = true;
   bool trace_os = true;
   Nanoseconds os_threshold{1000};
-  wire::GpuTiming gpu_timing = wire::GpuTiming::ranges;
+  wire::GpuTiming gpu_timing = wire::GpuTiming::automatic;
   bool time_display = true;
   std::string frame_marker;  ///< Empty for none.
   WindowOptions window;

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "wire/devices.h"
 
 namespace frametap {
 namespace {
@@ -26,11 +27,11 @@ const char* gpu_caveat(const std::string& renderer) {
            "estimate; the GPU times of ranges and calls are unreliable, and may be 40 times too low. "
            "GALLIUM_DRIVER=zink gives true ones.";
   }
-  for (const char* tiler :
-       {"Mali", "Adreno", "FD3", "FD4", "FD5", "FD6", "FD7", "PowerVR", "V3D", "VC4", "VideoCore", "Apple M"}) {
+  for (const char* tiler : wire::tiling_gpus) {
     if (renderer.find(tiler) == std::string::npos) continue;
-    return "This GPU draws a whole render pass tile by tile, so the GPU times of draws, and of ranges within a pass, "
-           "mean little, and a frame's is an estimate. If the timestamps slow the app down, use --gpu frame.";
+    return "This GPU draws a whole render pass tile by tile, so a frame's GPU time is an estimate. Ranges and calls "
+           "are timed only with --gpu ranges or --gpu calls: their timestamps may slow the app down, and within a pass "
+           "they mean little.";
   }
   return nullptr;
 }
@@ -81,6 +82,9 @@ bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Fi
       return run.facts.try_emplace(fact::gpu_obstacle, "the context " + fields[0]).second;
     case wire::Topic::rough_gpu_clock:
       findings.add(Finding::rough_gpu_clock);
+      break;
+    case wire::Topic::added_flush:
+      findings.add(Finding::added_flush);
       break;
     case wire::Topic::compute_library:
       return add_to_fact(run, fact::compute, fields[0]);

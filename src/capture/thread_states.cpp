@@ -1,7 +1,5 @@
 #include "capture/thread_states.h"
 
-#include <unistd.h>
-
 namespace frametap {
 namespace {
 
@@ -18,10 +16,11 @@ constexpr Nanoseconds remembered_for = 200ms;
 }  // namespace
 
 ThreadStates::ThreadStates(Target& target, wire::StateSource source, std::optional<ContextSwitches> switches)
-    : target_(target), is_on_(source != wire::StateSource::none), switches_(std::move(switches)) {
-  if (is_on_ && (own_pid_namespace() == 0 || !read_scheduler_statistics(getpid(), gettid()))) {
-    target_.findings.add(Finding::no_scheduler_statistics);
-  }
+    : target_(target),
+      is_on_(source != wire::StateSource::none),
+      has_statistics_(has_scheduler_statistics()),
+      switches_(std::move(switches)) {
+  if (is_on_ && !has_statistics_) target_.findings.add(Finding::no_scheduler_statistics);
 }
 
 std::pair<ThreadStates::Key, ThreadId> ThreadStates::begin(const Thread& thread, bool has_foreign_ids) {
@@ -59,8 +58,9 @@ void ThreadStates::end(Key key, ThreadId id) {
   // Perf's own record of the end is exact.
   if (found == threads_.end() || found->second.id != id || (switches_ && key > 0)) return;
   const Nanoseconds now = target_.now();
-  if (const auto statistics =
-          key > 0 ? read_scheduler_statistics(found->second.pid, static_cast<pid_t>(key)) : std::nullopt) {
+  if (const auto statistics = has_statistics_ && key > 0
+                                  ? read_scheduler_statistics(found->second.pid, static_cast<pid_t>(key))
+                                  : std::nullopt) {
     found->second.life.add_reading(now, *statistics);
   }
   found->second.ended = now;
@@ -122,7 +122,7 @@ void ThreadStates::discover_threads() {
 
 void ThreadStates::read_statistics(bool of_all) {
   for (auto& [key, thread] : threads_) {
-    if (key < 0 || thread.ended || !(of_all || thread.life.is_marked())) continue;
+    if (!has_statistics_ || key < 0 || thread.ended || !(of_all || thread.life.is_marked())) continue;
     const Nanoseconds now = target_.now();
     if (const auto statistics = read_scheduler_statistics(thread.pid, static_cast<pid_t>(key))) {
       thread.life.add_reading(now, *statistics);

@@ -45,6 +45,7 @@ class ThreadStates {
 
   Target& target_;
   bool is_on_;
+  bool has_statistics_;
   std::optional<ContextSwitches> switches_;
   std::map<Key, Followed> threads_;
   std::map<pid_t, Thread> processes_;  ///< Those that the recorder is in, each with one of its threads.

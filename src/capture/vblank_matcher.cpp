@@ -63,17 +63,19 @@ std::optional<std::int64_t> VblankMatcher::match_completion(std::uint32_t serial
   return frame;
 }
 
-std::vector<VblankMatcher::Match> VblankMatcher::match_counters(Nanoseconds time, std::int64_t vblanks,
-                                                                std::int64_t swaps, std::int64_t interval) {
+std::vector<VblankMatcher::Match> VblankMatcher::match_counters(Nanoseconds look, Nanoseconds time,
+                                                                std::int64_t vblanks, std::int64_t swaps,
+                                                                std::int64_t interval) {
   const std::int64_t last_look = last_ ? last_->count : 0;
   add_vblank(time, vblanks);
   const std::optional<Nanoseconds> step = period();
+  const bool was_awaited = look - time < 3 * slack && start_of(presents_).value_or(time) < time - slack;
   std::vector<Match> matches;
   for (std::int64_t frame = std::max(counted_ + 1, swaps - most_queued); frame <= swaps; ++frame) {
     const std::optional<Nanoseconds> start = start_of(frame);
     if (!start || *start > time + slack || (!step && frame != swaps)) continue;
     std::int64_t back = 0;
-    if (step) {
+    if (step && !(was_awaited && frame == swaps)) {
       const std::int64_t earliest =
           std::max({vblanks - (time - *start) / *step, last_look + 1, last_shown_vblank_ + interval});
       back = std::clamp(vblanks - earliest, (swaps - frame) * interval, std::int64_t{1'000'000});

@@ -24,9 +24,10 @@ class VblankMatcher {
   /// The frame that an X Present completion is for. Completions come in order, but the first may have been missed.
   std::optional<std::int64_t> match_completion(std::uint32_t serial, Nanoseconds time, Nanoseconds listening_since);
 
-  /// By the vblank at `time`, `swaps` frames had been shown. Each new one is put at the first vblank that it could have
-  /// made.
-  std::vector<Match> match_counters(Nanoseconds time, std::int64_t vblanks, std::int64_t swaps, std::int64_t interval);
+  /// At `look`, just after a present, the last vblank had been at `time`, and `swaps` frames had been shown. Each new
+  /// one is put at the first vblank that it could have made, unless the present waited for this one.
+  std::vector<Match> match_counters(Nanoseconds look, Nanoseconds time, std::int64_t vblanks, std::int64_t swaps,
+                                    std::int64_t interval);
 
   void add_vblank(Nanoseconds time, std::int64_t count);
   /// By the vblanks seen so far.

@@ -124,7 +124,7 @@ wire::GpuTiming gpu_timing(const std::string& value) {
 wire::GpuTiming nsys_gpu_timing(const std::string& value) {
   const std::string name = lower_case(value);
   if (name == "false" || name == "none") return wire::GpuTiming::none;
-  if (name == "true" || name == "batch") return wire::GpuTiming::ranges;
+  if (name == "true" || name == "batch") return wire::GpuTiming::automatic;
   if (name != "individual") fail("'{}' is not true, false, batch, individual or none.", value);
   return wire::GpuTiming::calls;
 }
@@ -179,7 +179,7 @@ int run(const std::vector<std::string>& arguments) {
   recording.command = *command;
   options.flags_as_typed.assign(arguments.begin(), arguments.end() - static_cast<std::ptrdiff_t>(command->size()));
   if (!traced.empty()) apply_trace(traced, recording);
-  recording.gpu_timing = gpu.value_or(recording.trace_opengl ? wire::GpuTiming::ranges : wire::GpuTiming::none);
+  recording.gpu_timing = gpu.value_or(recording.trace_opengl ? wire::GpuTiming::automatic : wire::GpuTiming::none);
   if (!ignored.empty()) say(fmt::format("ignoring {}, which only nsys acts on.", join(ignored, ", ")));
   return run_profile(options);
 }

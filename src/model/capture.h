@@ -13,7 +13,8 @@
 
 namespace frametap {
 
-enum class Category { opengl, opengl_range, opengl_gpu, opengl_gpu_range, os, profiler, other };
+/// A `wake_up` span covers an OS call of the same name that another thread or a timer's descriptor ended.
+enum class Category { opengl, opengl_range, opengl_gpu, opengl_gpu_range, os, wake_up, profiler, other };
 
 // What analyses go by, so that they know no API.
 constexpr bool is_graphics_call(Category category) { return category == Category::opengl; }
@@ -130,6 +131,7 @@ inline constexpr char gpu_caveat[] = "gpu_caveat";        ///< Why this device's
 inline constexpr char gpu_obstacle[] = "gpu_obstacle";    ///< Why some context was not timed.
 inline constexpr char compute[] = "compute";              ///< The compute APIs that the app loaded.
 inline constexpr char thread_states[] = "thread_states";  ///< Where they came from.
+inline constexpr char delay[] = "delay";                  ///< In nanoseconds, if there was one.
 inline constexpr char frame_marker[] = "frame_marker";
 }  // namespace fact
 

@@ -11,7 +11,7 @@
 namespace frametap {
 
 /// Spans of one thread, in the order in which they were stored. That is the order of their ends, except around a
-/// callback or a signal handler. Ranges and calls are in separate batches.
+/// callback or a signal handler. Calls are in batches of their own.
 struct SpanBatch {
   ThreadId thread{};
   RawVector<NameId> names;

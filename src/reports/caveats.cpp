@@ -62,14 +62,17 @@ Census take_census(const Analysis& analysis, FrameDetail detail) {
 }
 
 std::vector<Named> gpu_time_caveats(const Capture& capture, const Census& census) {
-  const std::string of_device = capture.fact(fact::gpu_caveat);
-  if (census.with_gpu > 0 && !of_device.empty()) return {{"GPU time estimated", of_device}};
-  if (census.estimates == 0 || census.estimates < census.with_gpu / 20) return {};
-  return {{"GPU time estimated",
-           fmt::format("GPU time is an upper bound in {} of {}: the GPU began before the app had flushed, and may have "
-                       "idled in between. The verdict counts only the certain part.{}",
-                       group_digits(std::to_string(census.estimates)), counted(census.with_gpu, "frame"),
-                       capture.fact(fact::gpu_timing) == "calls" ? "" : " --gpu calls leaves the idle time out.")}};
+  std::string text = census.with_gpu > 0 ? capture.fact(fact::gpu_caveat) : "";
+  if (census.estimates > 0 && census.estimates >= census.with_gpu / 20) {
+    const bool has_remedy = text.empty() && capture.fact(fact::gpu_timing) != "calls";
+    text = fmt::format(
+        "GPU time is an upper bound in {} of {}: the GPU began before the app had flushed, and may have idled in "
+        "between. The verdict counts only the certain part. {}",
+        group_digits(std::to_string(census.estimates)), counted(census.with_gpu, "frame"),
+        has_remedy ? "--gpu calls leaves the idle time out." : text);
+  }
+  if (text.empty()) return {};
+  return {{"GPU time estimated", std::string(trim(text))}};
 }
 
 double hertz(Nanoseconds period) { return 1 / to_seconds(period); }

@@ -16,7 +16,7 @@ class Explanation {
       : capture_(capture),
         slow_(slow),
         normal_(study.normal),
-        cause_(find_cause(capture, slow, study.normal, study.verdict == Verdict::vsync,
+        cause_(find_cause(capture, slow, study.normal, study.pacing.kind == Pacing::Kind::in_step,
                           capture.fact(fact::gpu_caveat).empty())) {}
 
   [[nodiscard]] Nanoseconds growth() const { return cause_.growth; }

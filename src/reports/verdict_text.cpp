@@ -31,9 +31,9 @@ class Explanation {
       case Verdict::own_thread:
         return fmt::format("The thread is at work for {} {}{}, and {}", in_ms(cpu()), frame, cpu_details(), gpu());
       case Verdict::other_thread:
-        return fmt::format("The thread waits {} {} in {} while thread {} runs for {}, and {}",
+        return fmt::format("The thread waits {} {} in {} while thread {} is at work for {}, and {}",
                            in_ms(typical_.lock.in_call), frame, call_of(typical_.lock), other_thread(),
-                           in_ms(typical_.busiest_other_running), gpu());
+                           in_ms(typical_.busiest_other_busy), gpu());
       case Verdict::gpu_saturated:
       case Verdict::gpu_in_turn:
         return fmt::format("The GPU is busy for {} {}, while the thread works for {}{}", in_ms(certain_gpu()), frame,
@@ -50,8 +50,9 @@ class Explanation {
       case Verdict::sleep:
         return fmt::format("The thread {} {}; it works for {}, and {}", sleep(), frame, in_ms(typical_.work), gpu());
       case Verdict::io:
-        return fmt::format("The thread spends {} {} on input and output, most of it in {}; it works for {}, and {}",
-                           in_ms(typical_.io.time), frame, call_of(typical_.io), in_ms(typical_.work), gpu());
+        return fmt::format(
+            "The thread spends {} {} on input and output, most of it in {}; its other work takes {}, and {}",
+            in_ms(typical_.io.time), frame, call_of(typical_.io), in_ms(typical_.work), gpu());
       case Verdict::window_system:
         return fmt::format("The thread waits {} {} for the window system, mostly in {}; it works for {}, and {}",
                            in_ms(unexplained()), frame, call_of(typical_.graphics_wait), in_ms(typical_.work), gpu());
@@ -86,7 +87,7 @@ class Explanation {
 
   [[nodiscard]] std::string cpu_details() const {
     std::vector<std::string> details;
-    const Nanoseconds in_driver = typical_.graphics_work.time + cpu() - typical_.work;
+    const Nanoseconds in_driver = std::min(cpu(), typical_.graphics_work.time + cpu() - typical_.work);
     if (in_driver > cpu() / 10) details.push_back(in_ms(in_driver) + " in graphics calls");
     if (typical_.runnable > cpu() / 5) details.push_back(in_ms(typical_.runnable) + " waiting for a CPU");
     return details.empty() ? "" : fmt::format(" ({})", join(details, ", "));

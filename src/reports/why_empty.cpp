@@ -115,7 +115,8 @@ std::string why_no_gpu_times(const Analysis& analysis) {
   if (level == "none") return "GPU timing was off. Profile again with --gpu ranges.";
   if (const std::string obstacle = capture.fact(fact::gpu_obstacle); !obstacle.empty()) return obstacle + ".";
   if (std::vector<GpuWork> any; analysis.reader.gpu_work()(any)) {
-    return "no result came back for this work. It was still in flight at the end, or the summary says why not.";
+    return "no result came back for this work. Unless a diagnostic says otherwise, it had not been flushed, or not "
+           "finished, when the app ended.";
   }
   return known_gaps_or(capture, "the app gave the GPU no work in a context that frametap saw.");
 }
@@ -127,6 +128,8 @@ std::string why_no_gpu_ranges(const Analysis& analysis) {
     reason = "only frames were timed. Profile again with --gpu ranges.";
   } else if (has_any(capture, Category::opengl_gpu_range)) {
     reason = filtered_out(analysis);
+  } else if (has_any(capture, Category::opengl_range) && !capture.fact(fact::gpu_caveat).empty()) {
+    reason = capture.fact(fact::gpu_caveat);
   } else if (!has_any(capture, Category::opengl_range) && has_any(capture, Category::opengl)) {
     reason = made_no_ranges;
   }

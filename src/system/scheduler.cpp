@@ -15,10 +15,15 @@ namespace frametap {
 std::optional<SchedulerStatistics> read_scheduler_statistics(pid_t pid, pid_t tid) {
   const std::vector<std::string> fields =
       split(read_small_file(fmt::format("/proc/{}/task/{}/schedstat", pid, tid)), ' ');
-  // The third counts the thread's turns on a CPU. Old kernels give three zeros while the statistics are switched off.
-  if (fields.size() < 3 || fields[2] == "0") return std::nullopt;
+  if (fields.size() < 2) return std::nullopt;
   return SchedulerStatistics{Nanoseconds(parse_integer(fields[0]).value_or(0)),
                              Nanoseconds(parse_integer(fields[1]).value_or(0))};
+}
+
+bool has_scheduler_statistics() {
+  // Old kernels give zeros while the statistics are switched off, which a thread that runs cannot have.
+  const std::string own = read_small_file("/proc/thread-self/schedstat");
+  return own_pid_namespace() != 0 && !own.empty() && own != "0 0 0";
 }
 
 Nanoseconds own_cpu_time() {

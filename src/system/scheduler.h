@@ -21,6 +21,9 @@ struct SchedulerStatistics {
 /// Nothing if the thread is gone, or the kernel keeps no statistics.
 std::optional<SchedulerStatistics> read_scheduler_statistics(pid_t pid, pid_t tid);
 
+/// Whether they can be had for the threads that this process sees.
+bool has_scheduler_statistics();
+
 /// Of the calling thread.
 Nanoseconds own_cpu_time();
 

@@ -9,7 +9,7 @@ enum class FunctionId : std::uint32_t {};
 
 /// Bits of Function::traits. codegen/gl_classes.py assigns them.
 namespace trait {
-inline constexpr std::uint8_t present = 1, draw = 2, gpu_work = 4, flush_point = 8, blocking = 16;
+inline constexpr std::uint8_t present = 1, draw = 2, gpu_work = 4, flush_point = 8, blocking = 16, timed_wait = 32;
 }
 
 /// What the recorder does around a call, besides timing it. codegen/gl_classes.py assigns them.
@@ -26,6 +26,7 @@ enum class Hook : std::uint8_t {
   create_glx_window,
   create_offscreen,
   create_surface,
+  destroy_surface,
   swap_interval,
   swap_interval_of,
   present,
@@ -45,13 +46,15 @@ enum class Hook : std::uint8_t {
   map_range,
   wait_with_timeout,
   finish,
-  // Calls that timer queries have to keep clear of.
+  // Calls that matter only where there are timer queries.
   begin,
   end,
   new_list,
   end_list,
   call_list,
+  upload,
   use_query,
+  read_query,
   delete_queries,
   get_state,
 };

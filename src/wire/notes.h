@@ -19,6 +19,7 @@ enum class NoteType : std::uint32_t {
   swap_interval,
   showing,
   sync_values,
+  wake_up,
 };
 
 /// Stands for a range's name: a hash of its text, never below `lowest_label`. Lower values are FunctionIds.
@@ -93,6 +94,14 @@ struct ThreadMark {
   std::uint32_t entered;    ///< A FunctionId plus 1, or 0 if the thread is now in no such call.
   std::uint32_t has_slept;  ///< 0 if, since its last mark, the thread left the CPU only against its will.
   std::int64_t cpu_time;    ///< In nanoseconds. Negative where the collector sees the context switches itself.
+};
+
+/// A long OS call was not what its name suggests: a timed wait was woken before its time, or a read was one of a timer
+/// or of an event counter. The head has its start.
+struct WakeUp {
+  static constexpr NoteType type = NoteType::wake_up;
+  std::uint64_t function;
+  Ticks end;
 };
 
 enum class Platform : std::uint32_t { unknown, offscreen, x11, wayland, gbm };

@@ -37,6 +37,7 @@ enum class Topic : std::uint32_t {
   out_of_stubs,              ///< a looked-up function for which no entry point was left
   no_gpu_timer,              ///< why a context cannot be timed
   rough_gpu_clock,           ///< nothing: a context's GPU clock cannot be read directly
+  added_flush,               ///< nothing: a query was asked about before the app had submitted it
   compute_library,           ///< CUDA or OpenCL
   unmatched_pop,             ///< a function that ended a range when none was open
   ranges_too_deep,           ///< nothing: a range is nested too deeply to be kept

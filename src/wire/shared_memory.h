@@ -57,7 +57,8 @@ struct alignas(64) ThreadSlot {
   std::atomic<std::uint64_t> unmarked_calls;  ///< Blocking calls that came too fast for a thread mark each.
 };
 
-enum class GpuTiming : std::uint32_t { none, frame, ranges, calls };
+/// `automatic` is `ranges`, but `frame` on a tiling GPU.
+enum class GpuTiming : std::uint32_t { none, frame, ranges, calls, automatic };
 
 /// Where the states of the app's threads come from.
 enum class StateSource : std::uint32_t { none, scheduler_statistics, context_switches };

@@ -29,6 +29,7 @@ def frames_of(times, capture=None):
         ([10] * 20 + [14.1] + [10] * 20, [22]),
         ([10] * 9 + [30, 10, 50] + [10] * 9, [13, 11]),
         ([10, 10, 80, 10], [4]),
+        ([5, 5, 105] * 4, [4, 7, 10, 13]),
     ],
 )
 def test_which_frames_are_slow(times, slow):
@@ -110,6 +111,23 @@ def test_missed_vsyncs_follow_the_swap_interval_of_each_frame():
     assert list(report("vsync_sum")[0].values())[1:6] == ["made up", 100, 2, 9, 3]
     assert report("vsync_sum", "--frames", "1:4")[0]["Missed Vsyncs"] == 2
     assert report("frame_sum")[4]["Max (ms)"] == 5
+
+
+def test_parts_of_a_refresh_add_up_on_a_display_that_follows_the_app():
+    shown_at(range(13, 13 * 42, 13)).write(CAPTURE)
+    assert report("vsync_sum")[0]["Missed Vsyncs"] == 40 * 3 // 10
+
+
+def test_a_display_that_ignores_the_swap_interval_keeps_its_own_rate():
+    capture = ftap.Capture()
+    capture.display = {"surface": "window", "display_source": "made up", "refresh": 10 * MS}
+    capture.add_row(ftap.SWAP_INTERVALS, 0, 1, 2)
+    for frame in range(1, 41):
+        capture.swap(frame * 25 * MS // 2, MS)
+        capture.add_row(ftap.SHOWINGS, 0, frame, (frame + 2) * 25 * MS // 2)
+    capture.write(CAPTURE)
+    assert report("vsync_sum")[0]["Refresh (Hz)"] == 80
+    assert "states 100.0 Hz" in remarks("vsync_sum")
 
 
 def test_a_timer_that_drifts_across_the_vblank_misses_nothing():

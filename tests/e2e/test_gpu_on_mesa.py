@@ -75,3 +75,17 @@ def test_mpv_times_its_own_passes_and_meets_no_gl_error(x11):
     assert counts()["glBeginQuery"] >= 30
     assert metric("GPU time")["Count"] >= 25
     assert "GPU timing interrupted" not in summary()
+
+
+@DRIVERS
+def test_an_app_that_waits_for_its_own_query_is_gpu_bound(driver):
+    profile(on_mesa("pbuffer repeat 20 [ counted-draw 1000 swap ]"), env=driver)
+    assert summary()["Bound"] == "gpu", summary()["Why"]
+
+
+def test_a_video_players_wait_for_its_next_picture_is_not_gpu_time(x11):
+    env = {**x11, "GST_GL_WINDOW": "x11", "GST_GL_PLATFORM": "egl"}
+    profile(
+        ["gst-launch-1.0", "-q", "videotestsrc", "num-buffers=40", "!", "glimagesink"], "--skip-frames", "5", env=env
+    )
+    assert metric("GPU time")["Avg (ms)"] < metric("Frame time")["Med (ms)"] / 3

@@ -169,3 +169,28 @@ def test_a_flush_after_every_draw_does_not_cost_queries_for_every_draw():
 def test_the_app_goes_on_unharmed_when_the_recording_ends_first():
     script = "window repeat 150 [ draw 100 sleep 5000 swap at 140 [ begin-query 2 end-query query 2 ] ]"
     assert profile(scripted(script), "--num-frames", "5", "--kill", "none").stdout == "query 2000\n"
+
+
+def test_the_app_may_delete_a_whole_list_of_stale_names():
+    act("window repeat 10 [ draw 1000 at 3 delete-queries-up-to 20 swap ] finish")
+    assert column(GPU_TIME)[4:] == approx([1] * 6, rel=0.01)
+
+
+def test_a_driver_that_waits_when_asked_is_asked_only_about_old_work():
+    panfrost = {"GPU_RENDERER": "Mali-G52 (Panfrost)", "GPU_ASKING_WAITS": "1"}
+    act("window repeat 30 [ context 1 draw 15000 swap release ]", **panfrost)
+    assert column(GPU_TIME)[:15] == approx([15] * 15, rel=0.01)
+
+
+def test_on_a_tiling_gpu_ranges_are_timed_only_on_request():
+    command = scripted("window repeat 10 [ push a draw 1 pop push b draw 1 pop swap ] finish timestamps")
+    assert profile(command, env={"GPU_RENDERER": "V3D 4.2"}).stdout == "20\n"
+    assert "--gpu ranges" in remarks("opengl_khr_gpu_range_sum")
+    assert profile(command, "--gpu", "ranges", env={"GPU_RENDERER": "V3D 4.2"}).stdout == "40\n"
+
+
+def test_a_flush_that_frametap_causes_is_owned_up_to_and_llvmpipe_is_spared():
+    command = scripted("pbuffer repeat 30 [ draw 100 sleep 10000 swap ] forced-flushes")
+    flushes = int(profile(command).stdout)
+    assert f"({flushes} in all)" in summary()["Flushes added"]
+    assert profile(command, env={"GPU_RENDERER": "llvmpipe (scripted)"}).stdout == "0\n"

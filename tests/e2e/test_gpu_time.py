@@ -146,7 +146,7 @@ def test_an_empty_gpu_report_says_what_to_change():
 def test_work_that_is_in_flight_at_the_end_is_not_given_a_time():
     profile(scripted("window repeat 5 [ draw 1000 swap ] finish draw 1000 flush draw 900000 swap"))
     assert column(GPU_TIME) == [approx(1, rel=0.01)] * 5 + [None]
-    assert "in flight" in remarks("frame_trace")
+    assert "not finished" in remarks("frame_trace")
 
 
 def test_a_frame_with_no_work_took_no_gpu_time():
@@ -180,3 +180,17 @@ def test_a_tiling_gpu_is_said_to_blur_its_draws():
     profile(scripted("window repeat 3 [ draw 10 swap ] finish"), "--gpu", "calls", env={"GPU_RENDERER": "Mali-G610"})
     assert "tile by tile" in remarks("opengl_gpu_sum")
     assert "tile by tile" in summary()["GPU time estimated"]
+
+
+def test_a_frame_that_a_delay_cuts_has_no_gpu_time():
+    profile(scripted("window repeat 6 [ draw 5000 sleep 100000 swap ] finish"), "--delay", "0.25")
+    first, *rest = column(GPU_TIME)
+    assert (first, rest) == (None, approx([5] * len(rest), rel=0.01))
+
+
+def test_a_sleep_between_an_upload_and_its_draw_is_not_gpu_time():
+    profile(
+        scripted("window repeat 10 [ upload 10 hidden-flush sleep 15000 draw 1000 swap ] finish"),
+        env={"GPU_EAGER": "1"},
+    )
+    assert metric("GPU time")["Med (ms)"] == approx(1, abs=0.1)

@@ -11,6 +11,8 @@ from harness import APPS, AT_60_HZ, ZINK, on_mesa, profile, report, scripted, su
 
 UNPACED = {}
 SPINNING = {"GPU_SPIN": "1"}
+TWO_BUFFERS = {**AT_60_HZ, "DISPLAY_TWO_BUFFERS": "1"}
+RATE_UNKNOWN = {"DISPLAY_HZ": "60", "DISPLAY_TWO_BUFFERS": "1"}
 
 
 @pytest.mark.parametrize(
@@ -29,6 +31,11 @@ SPINNING = {"GPU_SPIN": "1"}
         ("work 1000 draw 3000 sleep 15000", UNPACED, "sleep", "usleep"),
         ("work 1000 draw 3000 limit 60", AT_60_HZ, "sleep", "pthread_cond_"),
         ("work 1000 sleep-unseen 15000", UNPACED, "sleep", "no recorded call"),
+        ("work 1000 sleep 7000", AT_60_HZ, "vsync", "60.0 Hz"),
+        ("work 1000 draw 3000", {**RATE_UNKNOWN, **SPINNING}, "vsync", "no refresh rate"),
+        ("work 20000 draw 2000", RATE_UNKNOWN, "cpu", "at work"),
+        ("work 1000 draw 22000", RATE_UNKNOWN, "gpu", "GPU is busy"),
+        ("interval 0 draw 16400", AT_60_HZ, "gpu", "GPU is busy"),
         ("work 1000 read-slowly 15000", UNPACED, "io", "in read"),
         ("work 100 draw 23000", {"GPU_BITS": "0", "GPU_VERSION": "2.0"}, "unknown", "no GPU time"),
     ],
@@ -42,11 +49,26 @@ def test_verdict(frame, display, bound, evidence):
     assert facts["Why"].count(". ") == 0
 
 
-def test_a_renderer_that_waits_for_a_busy_thread_is_cpu_bound():
-    profile(
-        scripted("thread [ name physics repeat 40 [ work 15000 produce ] ] window repeat 40 [ consume draw 500 swap ]")
-    )
+@pytest.mark.usefixtures("state_source")
+@pytest.mark.parametrize("wait", ["consume", "consume-with-timeout"])
+def test_a_renderer_that_waits_for_a_busy_thread_is_cpu_bound(wait):
+    physics = "thread [ name physics repeat 40 [ work 15000 produce ] ]"
+    profile(scripted(f"{physics} window repeat 40 [ {wait} draw 500 swap ]"))
     assert (summary()["Bound"], "physics" in summary()["Why"]) == ("cpu", True)
+
+
+@pytest.mark.usefixtures("state_source")
+def test_a_renderer_that_starts_and_joins_a_worker_in_each_frame_is_cpu_bound():
+    profile(scripted("window repeat 15 [ thread work 80000 join swap ]"))
+    assert (summary()["Bound"], "pthread_join" in summary()["Why"]) == ("cpu", True)
+
+
+@pytest.mark.parametrize("rate", [28, 50])
+def test_a_limiter_that_the_display_rounds_up_has_no_stutters(rate):
+    profile(scripted(f"window repeat 60 [ limit {rate} draw 500 swap ]"), env=TWO_BUFFERS)
+    facts = summary()
+    # A sixth of the frames are held a refresh longer. One or two may be this machine's doing.
+    assert (facts["Bound"], facts["Slow frames"] <= 2, facts["Missed vsyncs"] <= 2) == ("sleep", True, True)
 
 
 def check_sleeps_at_30_fps():
@@ -65,8 +87,11 @@ def check_sleeps_at_30_fps():
     [
         "thread [ window repeat 45 [ limit 30 upload 500 draw 2000 swap ] ]",
         "thread [ window repeat 45 [ consume upload 500 draw 2000 swap ] ] repeat 45 [ limit 30 produce ]",
+        "thread hog 1500000 thread [ window repeat 45 [ consume draw 2000 swap ] ] repeat 45 [ limit 30 produce ]",
+        "thread hog 1500000 window repeat 45 [ limit 30 draw 2000 swap ]",
+        "thread [ window repeat 45 [ limit-by-timerfd 30 draw 2000 swap ] ]",
     ],
-    ids=["its own timer", "a producer's"],
+    ids=["its own timer", "a producer's", "a producer's, beside other work", "its own, beside other work", "timerfd"],
 )
 def test_a_render_thread_at_30_fps_on_a_60_hz_display_sleeps_and_misses_nothing(script):
     profile(scripted(script), env=AT_60_HZ)

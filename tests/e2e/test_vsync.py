@@ -192,3 +192,22 @@ def test_with_no_feedback_the_refresh_rate_is_the_wayland_outputs(wayland):
 def test_a_wayland_app_ends_as_it_would_have(wayland, ending):
     lines = profile_transparently(on_mesa(f"wayland repeat 5 [ draw 2 pixels swap ] errors {ending}"), env=wayland)
     assert lines[-1] == "errors 0 3000"
+
+
+@pytest.mark.parametrize("closing", ["close-window", "destroy-surface close-window"])
+def test_a_swap_after_the_window_has_closed_is_only_an_error(wayland, closing):
+    script = f"wayland repeat 3 [ clear swap ] {closing} swap errors roundtrip"
+    assert profile_transparently(on_mesa(script), env=wayland)[-1] == "connected"
+
+
+def test_an_app_whose_egl_cannot_start_may_disconnect_before_it_terminates(wayland):
+    env = {**wayland, "LIBGL_DRIVERS_PATH": str(Path.cwd()), "MALLOC_PERTURB_": "85"}
+    assert profile(on_mesa("initialize-wayland disconnect terminate"), env=env).stdout == "initialized 0\n"
+
+
+def test_a_window_may_have_any_number_of_surfaces_in_turn(own_x11):
+    profile(
+        on_mesa("x-refresh 75 x11 repeat 40 [ destroy-surface new-surface repeat 3 [ sleep 8000 swap ] ]"), env=own_x11
+    )
+    assert "Display not asked" not in summary()
+    assert report("vsync_sum")[-1]["Refresh (Hz)"] == 75

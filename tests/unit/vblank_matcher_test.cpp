@@ -34,12 +34,20 @@ TEST(VblankMatcher, ACompletionWithNoPresentIsNoFrames) {
 TEST(VblankMatcher, ACountedSwapWasShownAtTheFirstVblankAfterIt) {
   VblankMatcher matcher;
   matcher.add_present(2ms);
-  EXPECT_TRUE(matcher.match_counters(0ms, 100, 0, 1).empty());
+  EXPECT_TRUE(matcher.match_counters(2ms, 0ms, 100, 0, 1).empty());
   matcher.add_present(42ms);
-  const auto matches = matcher.match_counters(40ms, 104, 1, 1);
+  const auto matches = matcher.match_counters(42ms, 40ms, 104, 1, 1);
   ASSERT_EQ(matches.size(), 1U);
   EXPECT_EQ(std::pair(matches[0].frame, matches[0].time), std::pair(std::int64_t{1}, Nanoseconds(10ms)));
   EXPECT_EQ(matcher.period(), 10ms);
+}
+
+TEST(VblankMatcher, APresentThatReturnsAtAVblankWaitedForTheFrameThatWasShownThen) {
+  VblankMatcher matcher;
+  matcher.add_present(2ms);
+  matcher.match_counters(2ms, 0ms, 100, 0, 1);
+  matcher.add_present(4ms);
+  EXPECT_EQ(matcher.match_counters(30100us, 30ms, 103, 1, 1).at(0).time, 30ms);
 }
 
 }  // namespace

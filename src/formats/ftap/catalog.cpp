@@ -14,6 +14,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Category, {{Category::other, "other"},
                                         {Category::opengl_gpu, "opengl_gpu"},
                                         {Category::opengl_gpu_range, "opengl_gpu_range"},
                                         {Category::os, "os"},
+                                        {Category::wake_up, "wake_up"},
                                         {Category::profiler, "profiler"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Display::Kind, {{Display::Kind::unknown, "unknown"},
                                              {Display::Kind::window, "window"},

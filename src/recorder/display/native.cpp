@@ -2,7 +2,6 @@
 
 #include <X11/Xlib.h>
 #include <unistd.h>
-#include <wayland-egl-backend.h>
 
 #include <type_traits>
 
@@ -63,12 +62,6 @@ void describe_wayland_display(wire::SurfaceNote& note) {
 
 int default_screen(Word x_display) {
   return static_cast<int>(peek(x_display + offsetof(XDisplayFields, default_screen)));
-}
-
-Word wayland_surface_of(Word egl_window) {
-  // The first versions began with the surface, where later ones have their version number.
-  const Word first = peek(egl_window);
-  return first > 4096 ? first : peek(egl_window + offsetof(wl_egl_window, surface));
 }
 
 }  // namespace frametap::recorder

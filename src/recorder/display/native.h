@@ -19,7 +19,4 @@ void describe_wayland_display(wire::SurfaceNote& note);
 
 int default_screen(Word x_display);
 
-/// The wl_surface of a wl_egl_window, or 0.
-Word wayland_surface_of(Word egl_window);
-
 }  // namespace frametap::recorder

@@ -42,6 +42,8 @@ Surface* find_surface(Word handle) {
   return nullptr;
 }
 
+std::span<Surface> all_surfaces() { return surfaces; }
+
 Surface* renew_surface(Word handle) {
   Surface* surface = find_surface(handle);
   if (surface != nullptr) reset(*surface, ++last_identity);

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <span>
 
 #include "recorder/core/abi.h"
 #include "wire/notes.h"
@@ -14,7 +15,9 @@ struct Surface {
   std::atomic<std::int64_t> presents;
   std::atomic<bool> was_announced;
   wire::Platform platform;
-  Word window;  ///< An X window, or a wl_surface.
+  std::atomic<Word> window;  ///< An X window, or a wl_surface that still exists.
+  const void* window_owner;  ///< What the driver has noted in the wl_egl_window.
+  Word display;
   std::int64_t swap_interval;
   bool was_asked_for_sync_values;
   void* get_sync_values;  ///< Null if the driver has none.
@@ -25,6 +28,9 @@ Surface* find_surface(Word handle);
 
 /// The same, with the state of a surface that has just been created.
 Surface* renew_surface(Word handle);
+
+/// The table, with its unused places.
+std::span<Surface> all_surfaces();
 
 /// The handle itself where there is no state.
 inline std::uint64_t identity_of(const Surface* surface, Word handle) {

@@ -3,6 +3,8 @@
 #include <GL/gl.h>
 #include <GL/glext.h>
 
+#include <utility>
+
 #include "recorder/core/frame_end.h"
 #include "recorder/core/labels.h"
 #include "recorder/core/own_work.h"
@@ -48,6 +50,7 @@ void begin_work(const HookedCall& call, Context& context) {
   GpuTimer* timer = usable_timer(&context);
   if (timer == nullptr || timer->is_in_piece()) return;
   const OwnWork work;
+  context.upload_began_piece = call.hook() == Hook::upload;
   timer->begin_piece(times_each_call() ? static_cast<wire::Label>(call.id) : wire::no_marker);
 }
 
@@ -65,10 +68,10 @@ void end_batch(Context& context, bool submits) {
   if (submits) context.timer->submit();
 }
 
-void collect_all(const Context& context) {
+void collect(const Context& context, GpuTimer::Look look) {
   if (GpuTimer* timer = usable_timer(&context)) {
     const OwnWork work;
-    timer->collect(GpuTimer::Look::at_all);
+    timer->collect(look);
   }
 }
 
@@ -87,7 +90,19 @@ void collect_after_flush(const HookedCall& call, const Context& context) {
   timer->collect_after_flush(call.hook() == Hook::make_current ? GpuTimer::Look::at_all : GpuTimer::Look::at_older);
 }
 
+bool asks_for_result(const HookedCall& call) {
+  return static_cast<std::uint32_t>(call.arguments[1]) == GL_QUERY_RESULT;
+}
+
+/// Most apps read a query only when it is ready. One that waits for it makes the driver flush, and will do so again.
+void learn_from_query_read(Context& context, wire::Ticks duration) {
+  constexpr std::uint32_t remembered_for = 32;
+  std::uint32_t& reads = context.query_reads_that_flush;
+  reads = duration > ticks_in(200e3) ? remembered_for : reads - (reads > 0 ? 1 : 0);
+}
+
 bool is_flush_point(const HookedCall& call, Context& context) {
+  if (call.hook() == Hook::read_query) return asks_for_result(call) && context.query_reads_that_flush > 0;
   if (!call.has(wire::trait::flush_point)) return false;
   // Apps map buffers to write into them at every draw, and that seldom flushes.
   if (call.hook() == Hook::map) return call.subject32() != GL_WRITE_ONLY;
@@ -101,9 +116,9 @@ bool is_flush_point(const HookedCall& call, Context& context) {
 void keep_clear_of_queries(const HookedCall& call, Context& context) {
   if (context.is_in_primitive || (call.hook() == Hook::delete_queries && call.subject() == 0)) return;
   const OwnWork work;
-  if (call.hook() == Hook::use_query) return context.timer->keep_clear_of(call.subject32());
-  const auto* names = reinterpret_cast<const unsigned*>(call.subject());
-  for (int i = 0; i < static_cast<int>(call.arguments[0]); ++i) context.timer->keep_clear_of(names[i]);
+  if (call.hook() != Hook::delete_queries) return context.timer->keep_clear_of(call.subject32());
+  context.timer->keep_clear_of_deletion(reinterpret_cast<const unsigned*>(call.subject()),
+                                        static_cast<int>(call.arguments[0]));
 }
 
 template <class Value>
@@ -122,7 +137,7 @@ void share_disjoint_flag(const HookedCall& call, GpuTimer& timer) {
 }
 
 GpuTimer* range_timer(const Context& context) {
-  return recording.settings.gpu_timing >= GpuTiming::ranges ? usable_timer(&context) : nullptr;
+  return context.timer != nullptr && context.timer->times_ranges() ? usable_timer(&context) : nullptr;
 }
 
 void push_range(const HookedCall& call, Context& context, wire::Ticks start) {
@@ -180,7 +195,7 @@ std::uint8_t class_of(wire::FunctionId function) {
   const HookedCall call{function};
   if (is_frame_marker(function) || call.has(wire::trait::blocking)) return 0;
   if (call.hook() == Hook::get_state) return call_class::state_getter;
-  if (call.hook() == Hook::none || call.hook() == Hook::call_list) {
+  if (call.hook() == Hook::none || call.hook() == Hook::call_list || call.hook() == Hook::upload) {
     if (call.has(wire::trait::gpu_work)) return call_class::gpu_work;
     return call.has(wire::trait::flush_point) ? call_class::flush : call_class::ordinary;
   }
@@ -193,7 +208,8 @@ void context_before_call(const HookedCall& call, bool submits) {
     const bool runs_list = hook == Hook::new_list && call.subject32() == GL_COMPILE_AND_EXECUTE;
     if ((call.has(wire::trait::gpu_work) && hook != Hook::end) || hook == Hook::begin || runs_list)
       begin_work(call, *context);
-    if (hook == Hook::use_query || hook == Hook::delete_queries) keep_clear_of_queries(call, *context);
+    if (hook == Hook::use_query || hook == Hook::read_query || hook == Hook::delete_queries)
+      keep_clear_of_queries(call, *context);
 
     const bool is_last_chance = hook == Hook::release_thread || (hook == Hook::make_current && call.subject() == 0) ||
                                 (hook == Hook::destroy_context && call.subject() == context->handle) ||
@@ -202,7 +218,7 @@ void context_before_call(const HookedCall& call, bool submits) {
     const bool can_run_on =
         !context->may_issue_queries() && !call.has(wire::trait::present) && hook != Hook::make_current;
     if (is_last_chance || (!can_run_on && is_flush_point(call, *context))) end_batch(*context, submits);
-    if (is_last_chance) collect_all(*context);
+    if (is_last_chance) collect(*context, GpuTimer::Look::at_all);
   }
   // Before the call, since another thread may be given the handle as soon as it is free.
   if (hook == Hook::destroy_context) forget_context(call.subject());
@@ -211,7 +227,11 @@ void context_before_call(const HookedCall& call, bool submits) {
 
 void context_after_call(const HookedCall& call, Word result, wire::Ticks start, wire::Ticks end) {
   const Hook hook = call.hook();
-  if (hook == Hook::create_context && result != 0) forget_context(result);
+  if (hook == Hook::create_context && result != 0) {
+    // Closing an X display destroys its contexts, the current one too, with no graphics call.
+    if (current_context != nullptr && current_context->handle == result) switch_context(call.id, call.target, 0, 0, 0);
+    forget_context(result);
+  }
   if (hook == Hook::release_thread) switch_context(call.id, call.target, 0, 0, 0);
   if (hook == Hook::make_current && is_true(result)) {
     switch_context(call.id, call.target, call.arguments[0], call.subject(), call.arguments[1]);
@@ -226,16 +246,22 @@ void context_after_call(const HookedCall& call, Word result, wire::Ticks start, 
     if (times_each_call() && !may_be_in_primitive && (call.has(wire::trait::gpu_work) || hook == Hook::end_list)) {
       end_work(*context);
     }
+    // Players upload a picture, and then sleep until it is due. Meanwhile the driver may have sent the upload on.
+    if (hook == Hook::upload && std::exchange(context->upload_began_piece, false) &&
+        context->batches.take(end, ticks_in(batch_spacing_ns), batches_at_once)) {
+      end_work(*context);
+    }
+    if (hook == Hook::read_query && asks_for_result(call)) learn_from_query_read(*context, end - start);
     if (hook == Hook::get_state && call.subject32() == gl_gpu_disjoint && context->timer->has_disjoint_flag()) {
       share_disjoint_flag(call, *context->timer);
     }
 
     if (is_frame_marker(call.id) && context->may_issue_queries()) end_batch(*context, false);
     if (hook == Hook::finish) {
-      collect_all(*context);
+      collect(*context, GpuTimer::Look::at_finished);
     } else if (call.has(wire::trait::present) || is_frame_marker(call.id)) {
       collect_after_frame(*context);
-    } else if (call.has(wire::trait::flush_point)) {
+    } else if (call.has(wire::trait::flush_point) || hook == Hook::read_query) {
       collect_after_flush(call, *context);
     }
   }

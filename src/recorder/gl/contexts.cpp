@@ -44,7 +44,7 @@ Context* hold(Word display, Word handle, bool is_egl) {
     context.is_egl = is_egl;
     context.timer = nullptr;
     context.list = Context::List::none;
-    context.depth = 0;
+    context.depth = context.query_reads_that_flush = 0;
     context.was_examined = context.is_in_primitive = false;
     places[index].display.store(display);
     places[index].handle.store(handle);

@@ -24,6 +24,8 @@ struct Context {
   bool was_examined;
   GpuTimer* timer;  ///< Null if its GPU work is not timed.
   Allowance batches;
+  bool upload_began_piece;
+  std::uint32_t query_reads_that_flush;  ///< How many more of the app's are taken to, since one last did.
 
   bool is_in_primitive;  ///< Between glBegin and glEnd, where a query is an error.
   enum class List : std::uint8_t { none, compiling, compiling_and_running } list;

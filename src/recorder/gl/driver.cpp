@@ -6,6 +6,7 @@
 #include "recorder/core/strings.h"
 #include "recorder/core/thread_stream.h"
 #include "recorder/loader/modules.h"
+#include "wire/devices.h"
 
 namespace frametap::recorder {
 namespace {
@@ -115,6 +116,9 @@ bool examine_context(const DriverLookup& lookup, TimerDriver* timer) {
   const char* obstacle = "does not answer";
   if (version != nullptr) {
     timer->is_llvmpipe = after_prefix(renderer, "llvmpipe") != nullptr;
+    for (const char* name : wire::tiling_gpus)
+      timer->is_tiling = timer->is_tiling || find_text(renderer, name) != nullptr;
+    timer->waits_when_asked = find_text(renderer, "Panfrost") != nullptr;
     obstacle = Examination(lookup, get_string, parse_version(version), *timer).find_timer();
   }
   if (obstacle != nullptr) store_text(wire::Topic::no_gpu_timer, {obstacle});

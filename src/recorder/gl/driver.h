@@ -42,6 +42,8 @@ struct TimerDriver {
   unsigned bits;
   bool has_disjoint_flag;
   bool is_llvmpipe;
+  bool is_tiling;
+  bool waits_when_asked;  ///< Even the question whether a result is available waits for it.
 };
 
 /// For a context that is current for the first time. It is then neither lost nor between glBegin and glEnd, so these

@@ -15,7 +15,8 @@ using wire::GpuOutcome;
 constexpr unsigned gl_gpu_disjoint = 0x8FBB;
 
 /// Asking about a query makes the driver flush it, so work that the app has not submitted is left alone this long.
-constexpr double unsubmitted_patience_ns = 100e6;
+/// So is all work where asking would wait for it.
+constexpr double patience_ns = 100e6;
 /// How far a timestamp may seem to lie before its work was issued, or in the future.
 constexpr double tolerance_ns = 1e6;
 constexpr std::uint32_t implausible_until_distrust = 4;
@@ -46,9 +47,14 @@ std::uint32_t GpuTimer::count_finished(Look look) {
     const Batch& batch = batches_[count];
     if (batch.submitted == 0) {
       const bool is_crowded = batches_.room() < batches_.size() || steps_.room() < steps_.size();
-      if (!is_crowded && time - batch.issued < ticks_in(unsubmitted_patience_ns)) break;
+      // llvmpipe would do on the app's own CPUs what it may otherwise never do at all.
+      if (driver_.is_llvmpipe || (!is_crowded && time - batch.issued < ticks_in(patience_ns))) break;
       submit();
-    } else if (look == Look::at_older && batch.submitted > last_look_) {
+      store_text(wire::Topic::added_flush, {});
+      if (driver_.waits_when_asked) break;
+    } else if ((look == Look::at_older && batch.submitted > last_look_) ||
+               (look != Look::at_finished && driver_.waits_when_asked &&
+                (batch.submitted > older_looks_[2] || time - batch.submitted < ticks_in(patience_ns)))) {
       break;
     }
     // Results become available in order, so a batch's last query speaks for all.
@@ -77,6 +83,7 @@ void GpuTimer::collect(Look look) {
   if (batches_.empty() && !is_in_batch()) {
     for (; batch_.steps > 0; --batch_.steps, steps_.drop(1)) report_range_edge(steps_[0]);
   }
+  older_looks_ = {last_look_, older_looks_[0], older_looks_[1]};
   last_look_ = now();
 }
 

@@ -129,7 +129,23 @@ void GpuTimer::spoil_all(GpuOutcome outcome) {
 }
 
 void GpuTimer::keep_clear_of(unsigned name) {
-  if (queries_.give_up(name)) spoil_all(GpuOutcome::interrupted);
+  if (!queries_.give_up(name)) return;
+  driver_.delete_queries(1, &name);
+  spoil_all(GpuOutcome::interrupted);
+}
+
+void GpuTimer::keep_clear_of_deletion(const unsigned* names, int count) {
+  // The app's call does the deleting. A replacement may be on its list too, hence the further rounds.
+  for (bool has_given_up = true; has_given_up;) {
+    has_given_up = false;
+    for (int i = 0; i < count; ++i) has_given_up = queries_.give_up(names[i]) || has_given_up;
+    if (has_given_up) spoil_all(GpuOutcome::interrupted);
+  }
+}
+
+bool GpuTimer::times_ranges() const {
+  const wire::GpuTiming level = recording.settings.gpu_timing;
+  return level == wire::GpuTiming::automatic ? !driver_.is_tiling : level != wire::GpuTiming::frame;
 }
 
 bool GpuTimer::share_disjoint_flag(bool was_set) {

@@ -5,6 +5,7 @@
 // is counted, so a GPU that waits for the app is not taken to be busy.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "recorder/gl/driver.h"
@@ -25,6 +26,7 @@ class GpuTimer {
   [[nodiscard]] bool is_in_piece() const { return is_in_piece_; }
   [[nodiscard]] bool is_in_batch() const { return batch_.issued != 0; }
   [[nodiscard]] bool has_results_to_collect() const { return !batches_.empty(); }
+  [[nodiscard]] bool times_ranges() const;
   [[nodiscard]] bool has_disjoint_flag() const { return driver_.has_disjoint_flag; }
 
   /// `call` is the FunctionId to report the piece under, or wire::no_marker.
@@ -41,6 +43,7 @@ class GpuTimer {
   enum class Look {
     at_older,  ///< At what was submitted before the last look. Asking sooner would mostly be in vain.
     at_all,
+    at_finished,  ///< At all, which the GPU is known to have finished.
   };
   /// Reports the batches that the GPU has finished.
   void collect(Look look);
@@ -50,6 +53,7 @@ class GpuTimer {
 
   /// The app is about to use this query name.
   void keep_clear_of(unsigned name);
+  void keep_clear_of_deletion(const unsigned* names, int count);
   /// The app has read the disjoint flag, which clears it. Returns what it would have read without the recorder.
   bool share_disjoint_flag(bool was_set);
 
@@ -98,6 +102,7 @@ class GpuTimer {
   GpuClock clock_;
   RangeSums ranges_;
   wire::Ticks last_look_ = 0;
+  std::array<wire::Ticks, 3> older_looks_{};
   wire::Ticks last_frame_ = 0;
   wire::Ticks no_calibration_before_ = 0;
   wire::Ticks last_end_ = 0;

@@ -55,9 +55,8 @@ bool QueryPool::give_up(unsigned name) {
     for (const Edge edge : {start, end}) {
       unsigned& ours = pairs_[pair].names[edge];
       if (ours != name) continue;
-      // In this order, so that the replacement is not the same name again.
+      ours = 0;
       driver_->gen_queries(1, &ours);
-      driver_->delete_queries(1, &name);
       remember(ours);
       pairs_[pair].was_issued[edge] = false;
       return true;

@@ -34,7 +34,7 @@ class QueryPool {
   /// Nothing if the context is lost.
   [[nodiscard]] std::optional<std::uint64_t> read(Pair pair, Edge edge) const;
 
-  /// The app is about to use this name. If it is one of ours, it is deleted and replaced, and the result is true.
+  /// The app is about to use this name. If it is one of ours, it is replaced but not deleted, and the result is true.
   bool give_up(unsigned name);
 
  private:

@@ -2,6 +2,7 @@
 
 #include "recorder/core/memory.h"
 #include "recorder/core/own_work.h"
+#include "recorder/display/egl_window.h"
 #include "recorder/display/native.h"
 #include "recorder/display/page_flips.h"
 #include "recorder/display/surfaces.h"
@@ -58,7 +59,7 @@ void announce(Surface& surface, Word x_display) {
   if (surface.was_announced.exchange(true)) return;
   wire::SurfaceNote note{surface.identity.load(), 0, surface.platform};
   if (surface.platform == Platform::x11) {
-    note.x_window = static_cast<std::uint32_t>(surface.window);
+    note.x_window = static_cast<std::uint32_t>(surface.window.load());
     describe_x_display(x_display, note);
   }
   if (surface.platform == Platform::wayland) describe_wayland_display(note);
@@ -73,8 +74,11 @@ void note_egl_window(const HookedCall& call, Surface& surface) {
   const Word window = call.subject();
   surface.platform = display->platform;
   if (surface.platform == Platform::wayland) {
-    surface.window = wayland_surface_of(window);
-    if (const Word wayland = wayland_display(call.arguments[0])) open_wayland_feedback(wayland);
+    surface.display = call.arguments[0];
+    if (const Word wayland = wayland_display(call.arguments[0])) {
+      follow_egl_window(surface, window);
+      open_wayland_feedback(wayland);
+    }
   } else if (surface.platform != Platform::gbm) {
     // The platform's own function takes a pointer to the window, of 32 bits under XCB.
     surface.window = window;
@@ -126,6 +130,17 @@ void note_swap_interval(const HookedCall& call, Word result) {
   store_note(now(), wire::SwapInterval{surface->identity.load(), interval});
 }
 
+/// The app may disconnect at any time after this, without a word to EGL.
+void close_display(Word handle) {
+  const Word wayland = wayland_display(handle);
+  if (wayland == 0) return;
+  const OwnWork work;
+  close_wayland_feedback(wayland);
+  for (Surface& surface : all_surfaces()) {
+    if (surface.platform == Platform::wayland && surface.display == handle) surface.window = 0;
+  }
+}
+
 void after_present(const HookedCall& call, Surface& surface) {
   const std::int64_t frame = ++surface.presents;
   if (recording.settings.time_display == 0 || surface.platform == Platform::offscreen) return;
@@ -142,12 +157,13 @@ void after_present(const HookedCall& call, Surface& surface) {
 }  // namespace
 
 bool surface_before_call(const HookedCall& call) {
-  if (call.hook() == Hook::initialize || call.hook() == Hook::terminate) {
-    const Word wayland = wayland_display(call.subject());
-    if (wayland == 0) return true;
+  if (const Word wayland = call.hook() == Hook::initialize ? wayland_display(call.subject()) : 0) {
     const OwnWork work;
-    call.hook() == Hook::initialize ? open_wayland_feedback(wayland) : close_wayland_feedback(wayland);
+    open_wayland_feedback(wayland);
   }
+  if (call.hook() == Hook::terminate) close_display(call.subject());
+  if (Surface* destroyed = call.hook() == Hook::destroy_surface ? find_surface(call.subject()) : nullptr)
+    destroyed->window = 0;
   const Surface* surface =
       call.has(wire::trait::present) ? meet_surface(call, call.arguments[0], call.subject()) : nullptr;
   if (surface == nullptr) return true;
@@ -163,6 +179,8 @@ void surface_after_call(const HookedCall& call, Word result) {
   const Hook hook = call.hook();
   if (has_presented(call, result)) {
     if (Surface* surface = find_surface(call.subject())) after_present(call, *surface);
+  } else if (hook == Hook::initialize && !is_true(result)) {
+    close_display(call.subject());
   } else if (hook == Hook::make_current && is_true(result)) {
     meet_surface(call, call.arguments[0], call.arguments[1]);
   } else if (hook == Hook::swap_interval || hook == Hook::swap_interval_of) {

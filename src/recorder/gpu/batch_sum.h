@@ -20,7 +20,8 @@ class BatchSum {
     if (start_ == 0) start_ = start;
     end_ = end;
     busy_ += end - start;
-    before_submit_ += std::min(end, submitted_) - std::min(start, submitted_);
+    const wire::Ticks early_end = end > submitted_ ? std::min(closed, submitted_) : end;
+    before_submit_ += early_end - std::min(start, early_end);
     const wire::Ticks certain_from = std::max(start, end > submitted_ ? submitted_ : closed);
     certain_ += end - std::min(end, certain_from);
   }

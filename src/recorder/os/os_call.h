@@ -4,6 +4,7 @@
 #include "recorder/core/abi.h"
 #include "recorder/core/active_call.h"
 #include "recorder/core/recording.h"
+#include "recorder/core/system_call.h"
 #include "recorder/loader/next_symbol.h"
 
 namespace frametap::recorder {
@@ -13,6 +14,10 @@ inline bool tracing_os_calls() { return recording_is_on() && recording.settings.
 /// Stores a call that has just returned, unless it was shorter than the threshold.
 void finish_os_call(wire::FunctionId function, wire::Ticks start, Frame frame);
 
+/// Both store a wire::WakeUp if the call, which has just returned, was long and outside any graphics call.
+void note_wake_up(wire::FunctionId function, wire::Ticks start);
+void note_if_counter_read(int descriptor, wire::Ticks start);
+
 template <class... Arguments>
 [[gnu::always_inline]] inline Word os_call(wire::FunctionId function, NextSymbol& next, Arguments... arguments) {
   // Called as variadic, which open, fcntl and ioctl need and the others do not mind.
@@ -21,6 +26,12 @@ template <class... Arguments>
   const wire::Ticks start = now();
   const Word result = real(arguments...);
   finish_os_call(function, start, FRAMETAP_THIS_FRAME);
+  if ((wire::function(function).traits & wire::trait::timed_wait) != 0 && static_cast<int>(result) == 0)
+    note_wake_up(function, start);
+  if (function == wire::read_id && result == sizeof(std::uint64_t)) {
+    const Word words[] = {to_word(arguments)...};
+    note_if_counter_read(static_cast<int>(words[0]), start);
+  }
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -78,6 +79,17 @@ void limit_rate(long per_second) {
   never_signalled.wait_until(lock, due, [] { return false; });
 }
 
+void limit_rate_by_descriptor(long per_second) {
+  static const int timer = [per_second] {
+    const itimerspec ticks{{0, 1'000'000'000 / per_second}, {0, 1}};
+    const int made = timerfd_create(CLOCK_MONOTONIC, 0);
+    timerfd_settime(made, 0, &ticks, nullptr);
+    return made;
+  }();
+  std::uint64_t count = 0;
+  if (read(timer, &count, sizeof count) < 0) std::perror("timerfd");
+}
+
 /// Hands frames from a producer to the renderer.
 struct Queue {
   std::mutex mutex;
@@ -92,6 +104,11 @@ struct Queue {
   void take() {
     std::unique_lock lock(mutex);
     changed.wait(lock, [this] { return length > 0; });
+    --length;
+  }
+  void take_with_timeout() {
+    std::unique_lock lock(mutex);
+    changed.wait_for(lock, std::chrono::seconds(10), [this] { return length > 0; });
     --length;
   }
 } frames;
@@ -124,6 +141,7 @@ void add_fault_steps(Steps& steps) {
       {"lock", [] { const std::lock_guard lock(shared_state); }},
       {"produce", [] { frames.put(); }},
       {"consume", [] { frames.take(); }},
+      {"consume-with-timeout", [] { frames.take_with_timeout(); }},
       {"one-cpu", pin_to_one_cpu},
       {"statistics", print_statistics},
       {"be-nice", [] { setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), 19); }},
@@ -139,6 +157,7 @@ void add_fault_steps(Steps& steps) {
       {"read-slowly", read_slowly},
       {"hold-lock", hold_lock},
       {"limit", limit_rate},
+      {"limit-by-timerfd", limit_rate_by_descriptor},
       {"hog", hog},
   });
   steps.with_text.insert({

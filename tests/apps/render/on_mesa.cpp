@@ -11,6 +11,7 @@
 namespace {
 
 bool is_gles = false;
+EGLNativeWindowType native_window = 0;
 
 GLuint compile(GLenum stage, const std::string& body) {
   const std::string source = (is_gles ? "#version 300 es\nprecision highp float;\n" : "#version 330\n") + body;
@@ -51,6 +52,7 @@ void open(EGLDisplay display, EGLNativeWindowType window) {
                            EGL_NONE};
   const EGLint size[] = {EGL_WIDTH, window_side, EGL_HEIGHT, window_side, EGL_NONE};
   EGLint count = 0;
+  native_window = window;
   egl = {display, nullptr, nullptr, is_gles ? version : nullptr};
   eglInitialize(display, nullptr, nullptr);
   eglBindAPI(is_gles ? EGL_OPENGL_ES_API : EGL_OPENGL_API);
@@ -62,6 +64,11 @@ void open(EGLDisplay display, EGLNativeWindowType window) {
 
 void open_window(NativeWindow native) { open(eglGetDisplay(native.display), native.window); }
 
+void initialize_wayland() {
+  egl.display = eglGetDisplay(open_wayland_window().display);
+  std::printf("initialized %u\n", eglInitialize(egl.display, nullptr, nullptr));
+}
+
 void draw(long turns) { glDrawArrays(GL_TRIANGLES, static_cast<GLint>(3 * turns), 3); }
 
 /// Prints, in milliseconds, how long the draw takes from its call until it is finished.
@@ -70,6 +77,16 @@ void timed_draw(long turns) {
   draw(turns);
   glFinish();
   std::printf("%f\n", std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+}
+
+void draw_and_wait_for_query(long turns) {
+  static GLuint query = 0;
+  GLuint samples = 0;
+  if (query == 0) glGenQueries(1, &query);
+  glBeginQuery(GL_SAMPLES_PASSED, query);
+  draw(turns);
+  glEndQuery(GL_SAMPLES_PASSED);
+  glGetQueryObjectuiv(query, GL_QUERY_RESULT, &samples);
 }
 
 void compile_long_shader(long lines) {
@@ -103,6 +120,11 @@ int main(int /*argc*/, char** argv) {
       {"x11", [] { open_window(open_x_window()); }},
       {"wayland", [] { open_window(open_wayland_window()); }},
       {"x-present", present_to_x_window},
+      {"initialize-wayland", initialize_wayland},
+      {"new-surface",
+       [] { egl.surface = eglCreateWindowSurface(egl.display, egl.config, native_window, nullptr), use_context(1); }},
+      {"close-window", close_wayland_window},
+      {"roundtrip", check_wayland_connection},
       {"disconnect", close_wayland_connection},
       {"pixels", print_pixels},
   });
@@ -110,6 +132,7 @@ int main(int /*argc*/, char** argv) {
       {"context", choose_context},
       {"draw", draw},
       {"timed-draw", timed_draw},
+      {"counted-draw", draw_and_wait_for_query},
       {"compile", compile_long_shader},
       {"upload", upload},
       {"x-refresh", set_x_refresh_rate},

@@ -5,7 +5,9 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <utility>
+#include <vector>
 
 Egl egl;
 
@@ -21,6 +23,12 @@ void print_state(const char* label, GLenum name) {
   GLint value = -1;
   glGetIntegerv(name, &value);
   std::printf("%s %d\n", label, value);
+}
+
+void delete_queries(long last) {
+  std::vector<GLuint> names(last);
+  std::iota(names.begin(), names.end(), 1);
+  glDeleteQueries(static_cast<GLsizei>(last), names.data());
 }
 
 void read_pixels() {
@@ -52,6 +60,7 @@ Steps common_steps() {
       {"pop", glPopDebugGroup},
       {"release", release},
       {"terminate", [] { release(), eglTerminate(egl.display); }},
+      {"destroy-surface", [] { release(), eglDestroySurface(egl.display, egl.surface); }},
       {"begin", [] { glBegin(GL_POINTS); }},
       {"end", glEnd},
       {"compile-list", [] { glNewList(1, GL_COMPILE); }},
@@ -77,6 +86,7 @@ Steps common_steps() {
          glDeleteQueries(1, &name);
        }},
   };
+  steps.with_number.emplace("delete-queries-up-to", delete_queries);
   steps.with_text = {
       {"push", [](const std::string& name) { glPushDebugGroup(GL_DEBUG_SOURCE_APPLICATION, 0, -1, name.c_str()); }},
       {"push-3-letters",

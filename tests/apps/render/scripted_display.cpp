@@ -53,7 +53,8 @@ void swap() {
   const Time done_before = std::exchange(last_done, flush());
   const Time shown_before = last_shown;
   if (period != 0 && !is_gbm) schedule(last_done);
-  wait_until(std::max(done_before, is_gbm ? 0 : shown_before));
+  static const bool has_two_buffers = setting("DISPLAY_TWO_BUFFERS") != 0;
+  wait_until(std::max(done_before, is_gbm ? 0 : has_two_buffers ? last_shown : shown_before));
 }
 
 unsigned get_sync_values(void* /*display*/, void* /*surface*/, std::int64_t* ust, std::int64_t* msc,
@@ -123,6 +124,7 @@ __eglMustCastToProperFunctionPointerType eglGetProcAddress(const char* procname)
 }
 EGLSurface eglCreateWindowSurface(EGLDisplay, EGLConfig, EGLNativeWindowType, const EGLint*) { return window; }
 EGLSurface eglCreatePbufferSurface(EGLDisplay, EGLConfig, const EGLint*) { return pbuffer; }
+EGLBoolean eglDestroySurface(EGLDisplay /*dpy*/, EGLSurface /*surface*/) { return succeed(EGL_TRUE); }
 EGLContext eglCreateContext(EGLDisplay, EGLConfig, EGLContext, const EGLint*) { return create_context(); }
 EGLBoolean eglDestroyContext(EGLDisplay /*dpy*/, EGLContext ctx) { return destroy_context(ctx), succeed(EGL_TRUE); }
 EGLBoolean eglMakeCurrent(EGLDisplay, EGLSurface, EGLSurface, EGLContext ctx) {

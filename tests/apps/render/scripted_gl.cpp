@@ -108,7 +108,8 @@ void get_query_object(GLuint name, GLenum what, Value* value) {
     flush();
   }
   const bool is_available = query->second.done <= now();
-  violates(what == GL_QUERY_RESULT && !is_available, "a wait for a result");
+  static const bool asking_waits = setting("GPU_ASKING_WAITS") != 0;
+  violates((what == GL_QUERY_RESULT || asking_waits) && !is_available, "a wait for a result");
   *value = static_cast<Value>(what == GL_QUERY_RESULT ? query->second.value : is_available ? 1 : 0);
 }
 
@@ -249,7 +250,7 @@ void glGetQueryiv(GLenum /*target*/, GLenum /*pname*/, GLint* params) { *params 
 
 void glGenQueries(GLsizei n, GLuint* ids) {
   if (cannot_query("glGenQueries")) return;
-  for (GLuint name = static_cast<GLuint>(current->queries.size()) + 1; n > 0; ++name) {
+  for (GLuint name = current->queries.size() < 1000 ? 1 : static_cast<GLuint>(current->queries.size()); n > 0; ++name) {
     if (current->queries.try_emplace(name).second) *ids++ = name, --n;
   }
 }

@@ -12,8 +12,10 @@
 //   GPU_DRIFT                    by how much the rate grows in a second
 //   GPU_READING_OFFSET           how far glGetInteger64v is from the queries' clock
 //   GPU_EAGER                    work starts when it is issued
+//   GPU_ASKING_WAITS             asking whether a result is available waits for it
 //   GPU_SPIN                     waits keep the CPU busy
 //   DISPLAY_HZ                   the refresh rate; without it, swaps are not paced
+//   DISPLAY_TWO_BUFFERS          a swap waits until its own frame is shown
 //   DISPLAY_EXTENSIONS           what EGL and GLX say
 //   DISPLAY_CLOCK_OFFSET         of the sync values, in microseconds
 //   DISPLAY_LOG                  a file that gets, for each frame, when its swap began and when it was shown

@@ -18,6 +18,8 @@ xcb_window_t x_window = 0;
 wl_display* wayland = nullptr;
 wl_compositor* compositor = nullptr;
 xdg_wm_base* shell = nullptr;
+wl_surface* surface = nullptr;
+wl_egl_window* egl_window = nullptr;
 
 std::uint64_t wait_for_completion() {
   for (;;) {
@@ -99,13 +101,21 @@ NativeWindow open_wayland_window() {
   if (wayland == nullptr) std::exit(4);
   wl_registry_add_listener(wl_display_get_registry(wayland), &on_global, nullptr);
   wl_display_roundtrip(wayland);
-  wl_surface* surface = wl_compositor_create_surface(compositor);
+  surface = wl_compositor_create_surface(compositor);
   xdg_surface* role = xdg_wm_base_get_xdg_surface(shell, surface);
   xdg_surface_add_listener(role, &on_configure, nullptr);
   xdg_surface_get_toplevel(role);
   wl_surface_commit(surface);
   wl_display_roundtrip(wayland);
-  return {wayland, reinterpret_cast<EGLNativeWindowType>(wl_egl_window_create(surface, window_side, window_side))};
+  egl_window = wl_egl_window_create(surface, window_side, window_side);
+  return {wayland, reinterpret_cast<EGLNativeWindowType>(egl_window)};
 }
+
+void close_wayland_window() {
+  wl_egl_window_destroy(egl_window);
+  wl_surface_destroy(surface);
+}
+
+void check_wayland_connection() { std::puts(wl_display_roundtrip(wayland) >= 0 ? "connected" : "cut off"); }
 
 void close_wayland_connection() { wl_display_disconnect(wayland); }

@@ -18,4 +18,8 @@ void present_to_x_window();
 void set_x_refresh_rate(long hertz);
 
 NativeWindow open_wayland_window();
+/// Destroys the window and its surface, whatever EGL still makes of them.
+void close_wayland_window();
+/// Prints whether the compositor still talks to us.
+void check_wayland_connection();
 void close_wayland_connection();
