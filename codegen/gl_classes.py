@@ -20,7 +20,8 @@ WAIT = (
     r"glFinish\w*|glReadn?Pixels\w*|glGetn?(Compressed)?Tex(ture)?(Sub)?Image\w*|glGet(Named)?BufferSubData\w*"
     r"|glMap(Named)?Buffer\w*|e?glClientWaitSync\w*|eglWait(Client|GL|Native)|glXWait\w+"
 )
-SUBMIT = r"glFlush|glFenceSync\w*|eglCreateSync\w*|eglMakeCurrent|glXMake\w*Current\w*"
+FENCE = r"glFenceSync\w*|eglCreateSync\w*"
+SUBMIT = rf"glFlush|{FENCE}|eglMakeCurrent|glXMake\w*Current\w*"
 
 # Names are those of wire::Trait.
 TRAITS = {
@@ -69,6 +70,7 @@ HOOKS = [
     (r"glEndList", "end_list", 0),
     (r"glCallLists?", "call_list", 0),
     (UPLOAD, "upload", 0),
+    (FENCE, "fence", 0),
     (r"glGetQueryObject\w+", "read_query", 0),
     (r"glBeginQuery(ARB|EXT)?", "use_query", 1),
     (r"glBeginQueryIndexed", "use_query", 2),

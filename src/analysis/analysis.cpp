@@ -29,7 +29,10 @@ Analysis::Analysis(const CaptureReader& source, const Filter& chosen, unsigned f
     : reader(source), capture(source.capture()), filter(chosen), selection(capture, chosen) {
   const auto wants = [folds](unsigned fold) { return (folds & fold) != 0; };
   if (wants(needs::frame_calls)) frame_calls.emplace(capture);
-  if (wants(needs::study | needs::causes)) study.emplace(capture, selection, wants(needs::causes));
+  if (wants(needs::frame_costs | needs::study | needs::causes)) {
+    const FrameCosts& costs = frame_costs.emplace(reader);
+    if (wants(needs::study | needs::causes)) study.emplace(capture, selection, costs, wants(needs::causes));
+  }
   std::optional<DurationFold> duration_fold;
   if (wants(needs::durations)) duration_fold.emplace(capture.names.size());
 
@@ -55,7 +58,6 @@ Analysis::Analysis(const CaptureReader& source, const Filter& chosen, unsigned f
     for (SpanBatch batch; next(batch);) fold.add(batch);
     gpu_durations = std::move(fold).finish(pass);
   }
-  if (wants(needs::frame_costs) || study) frame_costs.emplace(reader);
   if (study && frame_costs) study->finish(reader, *frame_costs);
 }
 

@@ -62,6 +62,15 @@ class Comparison {
     return no_name;
   }
 
+  [[nodiscard]] NameId longest_new_call() const {
+    NameId found = no_name;
+    for (const auto& [id, part] : slow_.parts) {
+      const bool is_new = is_graphics_call(capture_.names[id].category) && normal_.of(id).count == 0;
+      if (is_new && (found == no_name || part.time > slow_.of(found).time)) found = id;
+    }
+    return found;
+  }
+
  private:
   const Capture& capture_;
   const Anatomy& slow_;
@@ -95,13 +104,14 @@ Cause find_cause(const Capture& capture, const Anatomy& slow, const Anatomy& nor
   cause.range = comparison.innermost(most.amount, is_cpu_range);
   if (most.name == no_name) cause.name = cause.range;
   cause.os_call = comparison.os_call_inside(most);
+  if (most.name != no_name && is_usual(most.name)) cause.new_call = comparison.longest_new_call();
 
   const bool is_graphics = most.name != no_name && is_graphics_call(capture.names[most.name].category);
   // While any long call runs, a GPU with a queue works on. Only a call that waits can have been waiting for it.
   const bool waits = is_graphics && (capture.names[most.name].traits.blocking || cause.os_call != no_name);
   cause.waited_for_gpu = waits && gpu_growth >= to_explain / 2;
   if (const Nanoseconds runnable = comparison.growth(&Anatomy::runnable);
-      runnable >= most.amount * 3 / 5 && runnable > 0ns) {
+      runnable >= std::max(most.amount * 3 / 5, is_paced ? 1ns : comparison.growth(&Anatomy::time) / 2)) {
     return {Cause::Kind::preempted, no_name, runnable, most.name, cause.range};
   }
   // A read-back that normal frames do not make is the cause itself.

@@ -26,7 +26,12 @@ class FrameCosts {
   [[nodiscard]] std::optional<Nanoseconds> gpu(StreamId stream, std::size_t place) const {
     return measured(streams_[stream].gpu, place);
   }
-  /// Whether much of that may have been idle time.
+  /// The part of that in which no idle time can hide.
+  [[nodiscard]] std::optional<Nanoseconds> gpu_certain(StreamId stream, std::size_t place) const {
+    const std::optional<Nanoseconds> time = gpu(stream, place);
+    return time ? std::optional(std::max(Nanoseconds{}, *time - streams_[stream].gpu_doubt[place])) : std::nullopt;
+  }
+  /// Whether much of the GPU time may have been idle time.
   [[nodiscard]] bool gpu_is_estimate(StreamId stream, std::size_t place) const {
     const std::optional<Nanoseconds> time = gpu(stream, place);
     return time && is_wide_doubt(streams_[stream].gpu_doubt[place], *time);

@@ -4,13 +4,16 @@
 
 namespace frametap {
 
-FrameStudy::FrameStudy(const Capture& capture, const Selection& selection, bool explains_slow_frames)
+FrameStudy::FrameStudy(const Capture& capture, const Selection& selection, const FrameCosts& costs,
+                       bool explains_slow_frames)
     : capture_(capture), anatomies_(capture), streams_(capture.streams.size()) {
   const std::size_t sample_size = std::clamp<std::size_t>(10'000 / std::max<std::size_t>(streams_.size(), 1), 5, 101);
   for (const StreamId id : streams_.ids()) {
     StreamStudy& study = streams_[id];
     study.range = selection.frames_of(capture.streams[id]);
-    study.sample = sample_frames(capture.streams[id], study.range, sample_size);
+    const Nanoseconds gpu_time =
+        median_of(measured_in(study.range, [&](std::size_t place) { return costs.gpu_certain(id, place); }));
+    study.sample = sample_frames(capture.streams[id], study.range, gpu_time, sample_size);
     for (const auto* places : {&study.sample.typical, &study.sample.normal}) {
       for (const std::uint32_t place : *places) anatomies_.choose(id, place, {});
     }

@@ -26,7 +26,7 @@ class FrameStudy {
   /// Over all streams, only so many of the slowest frames are taken apart.
   static constexpr std::size_t most_explained = 50'000;
 
-  FrameStudy(const Capture& capture, const Selection& selection, bool explains_slow_frames);
+  FrameStudy(const Capture& capture, const Selection& selection, const FrameCosts& costs, bool explains_slow_frames);
 
   /// Every span, whatever the selection.
   void add(const SpanBatch& batch) { anatomies_.add(batch); }

@@ -25,6 +25,11 @@ inline Nanoseconds frame_time(const FrameStream& stream, std::size_t place) {
   return stream.presents[place].end - stream.presents[place - 1].end;
 }
 
+/// Without the app's very first frame, which holds all of its start-up, unless that is the only one.
+inline FrameRange after_start_up(const FrameStream& stream, FrameRange range) {
+  return {range.first == 0 && stream.first_frame == 1 && range.last > 1 ? 1 : range.first, range.last};
+}
+
 std::vector<Nanoseconds> frame_times(const FrameStream& stream, FrameRange range);
 
 /// Nothing for a frame that a range ends: it has no call to wait in.

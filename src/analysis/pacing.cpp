@@ -65,7 +65,8 @@ std::optional<Nanoseconds> kept_period(const FrameStream& stream, Nanoseconds st
 bool looks_paced(const FrameSample& sample, const Breakdown& typical, std::int64_t interval) {
   const Nanoseconds unexplained =
       typical.gpu ? typical.graphics_wait.time - typical.gpu->busy : typical.graphics_blocked;
-  if (interval == 0 || sample.has_own_beat || sample.spread > sample.pace / 10 || unexplained < typical.frame / 5)
+  if (interval == 0 || sample.has_own_beat || sample.is_average || sample.spread > sample.pace / 10 ||
+      unexplained < typical.frame / 5)
     return false;
   return std::ranges::any_of(std::initializer_list<int>{50, 60, 75, 90, 100, 120, 144, 165, 240}, [&](int hertz) {
     const Nanoseconds due = Nanoseconds(1s) * interval / hertz;
@@ -95,8 +96,10 @@ Pacing find_pacing(const FrameStream& stream, FrameRange range, const FrameSampl
   pacing.is_corrected = kept.has_value();
   const Nanoseconds due = period * std::max<std::int64_t>(pacing.interval, 1);
   const bool is_at_rate = is_near(sample.pace, due, 0.03) || is_near(sample.pace, period, 0.03) ||
-                          (!sample.has_own_beat && is_near(sample.median, due, 0.02));
-  if (pacing.interval == 0) {
+                          (!sample.has_own_beat && is_near(sample.pace, due, 0.1) && is_near(sample.median, due, 0.02));
+  if (sample.is_average && pacing.interval != 0) {
+    pacing.kind = sample.pace < period ? unpaced : slower;
+  } else if (pacing.interval == 0) {
     // Toolkits set this, and then wait for the compositor themselves.
     const bool waits_itself = !stream.shown.empty() && typical.events.time + typical.lock.time >= typical.frame / 10;
     pacing.kind = is_at_rate && waits_itself && !gpu_is_saturated(typical) ? in_step : unpaced;

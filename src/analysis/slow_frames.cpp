@@ -1,6 +1,7 @@
 #include "analysis/slow_frames.h"
 
 #include <algorithm>
+#include <span>
 
 namespace frametap {
 namespace {
@@ -36,9 +37,27 @@ Nanoseconds quartile(std::vector<Nanoseconds>& times, std::size_t which) {
   return *place;
 }
 
+Nanoseconds total_time(const FrameStream& stream, std::span<const std::uint32_t> places) {
+  Nanoseconds total{};
+  for (const std::uint32_t place : places) total += frame_time(stream, place);
+  return total;
+}
+
+/// With frames queued, an app runs ahead of a GPU that cannot keep up, and then waits for it in one long frame. Such
+/// frames are as much its pace as the quick ones. The very slowest is left out, as it may be of another kind.
+bool is_gpus_rhythm(const FrameStream& stream, const FrameSample& sample, const std::vector<std::uint32_t>& quick,
+                    Nanoseconds gpu_time) {
+  if (sample.slow.size() < 2) return false;
+  const auto recurring = std::span(sample.slow).subspan(1);
+  const Nanoseconds in_quick = total_time(stream, quick);
+  const Nanoseconds average = (in_quick + total_time(stream, recurring)) / (std::ssize(quick) + std::ssize(recurring));
+  return gpu_time > in_quick / std::ssize(quick) * 101 / 100 && gpu_time >= average * 3 / 4;
+}
+
 }  // namespace
 
-FrameSample sample_frames(const FrameStream& stream, FrameRange selected, std::size_t sample_size) {
+FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanoseconds gpu_time,
+                          std::size_t sample_size) {
   selected.first = std::max<std::size_t>(selected.first, 1);
   if (selected.first >= selected.last) return {};
   const FrameRange basis = widened(selected, stream.presents.size());
@@ -69,12 +88,17 @@ FrameSample sample_frames(const FrameStream& stream, FrameRange selected, std::s
   }
   sample.normal = spread_over(places, sample_size);
   std::erase_if(places, [selected](std::uint32_t place) { return place < selected.first || place >= selected.last; });
-  if (places.empty()) places = sample.slow;
-  sample.typical = spread_over(places, sample_size);
-  for (const std::uint32_t place : places) sample.pace += frame_time(stream, place);
-  sample.pace /= std::ssize(places);
   std::stable_sort(sample.slow.begin(), sample.slow.end(),
                    [&](std::uint32_t a, std::uint32_t b) { return frame_time(stream, a) > frame_time(stream, b); });
+  if (places.empty()) {
+    places = sample.slow;
+  } else if (is_gpus_rhythm(stream, sample, places, gpu_time)) {
+    sample.is_average = true;
+    places.insert(places.end(), sample.slow.begin() + 1, sample.slow.end());
+    std::sort(places.begin(), places.end());
+  }
+  sample.typical = spread_over(places, sample_size);
+  sample.pace = total_time(stream, places) / std::ssize(places);
   return sample;
 }
 

@@ -1,18 +1,11 @@
 #include "capture/chunk_reader.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
+#include "base/text.h"
+
 namespace frametap {
-namespace {
-
-template <std::size_t Size>
-std::string text_of(const char (&field)[Size]) {
-  return {field, strnlen(field, Size)};
-}
-
-}  // namespace
 
 ChunkReader::ChunkReader(wire::Header& header) : header_(header) {}
 

@@ -2,23 +2,15 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <cstring>
 #include <filesystem>
 #include <mutex>
 #include <thread>
 
+#include "base/text.h"
 #include "system/wayland_output.h"
 #include "wire/clock.h"
 
 namespace frametap {
-namespace {
-
-template <std::size_t Size>
-std::string text_of(const char (&field)[Size]) {
-  return {field, strnlen(field, Size)};
-}
-
-}  // namespace
 
 struct DisplayListener::Shared {
   std::mutex mutex;

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
+
+#include "base/text.h"
 
 namespace frametap {
 namespace {
@@ -55,8 +56,7 @@ void DisplayLog::add(ProcessId process, Nanoseconds /*time*/, const wire::Surfac
   watched.to_ask_about = std::make_unique<wire::SurfaceNote>(note);
   if (note.platform != Platform::x11) return;
   // A window has one surface at a time, so this one takes over from any before it.
-  watched.x_window =
-      fmt::format("{} {}", note.x_window, std::string_view(note.display, strnlen(note.display, sizeof note.display)));
+  watched.x_window = fmt::format("{} {}", note.x_window, text_of(note.display));
   std::erase_if(listened_to_, [&](Surface other) {
     if (surfaces_.at(other).x_window != watched.x_window) return false;
     listen(other, Nanoseconds::max(), 0ns);

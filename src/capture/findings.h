@@ -1,4 +1,4 @@
-// What the collector finds out that the user should know, and the words for it.
+// What the collector finds out that the user should know.
 #pragma once
 
 #include <cstdint>

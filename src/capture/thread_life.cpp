@@ -49,16 +49,17 @@ void ThreadLife::cut_by_cpu_time(Nanoseconds time, Nanoseconds cpu_time, bool ha
   const Nanoseconds start = reached_.value_or(std::max(0ns, time - cpu_time));
   if (time <= start) return;
   StateSpan span{{}, inside_, start, time - start};
-  // The two clocks are not read at one moment. What does not fit goes into the next stretch, unless it is from before
-  // the thread was first seen.
+  // What does not fit goes into the next stretch, as far as the clocks' error explains it: a reading from outside lags
+  // by up to a scheduler tick. The rest is from before the thread was first seen.
   span.running = std::clamp(cpu_time - cpu_time_, 0ns, span.duration);
-  cpu_time_ = std::max(cpu_time_ + span.running, cpu_time - 10ms);
+  cpu_time_ = std::max(cpu_time_ + span.running, cpu_time - (is_marked_ ? 20us : 10000us));
   if (!has_slept) span.runnable = span.duration - span.running;
   reached_ = time;
   ledger_.add(span);
 }
 
 void ThreadLife::advance(Nanoseconds now, bool is_last, std::vector<StateSpan>& out) {
+  is_marked_ = is_marked_ || !marks_.empty();
   for (const Mark& mark : marks_) {
     if (mark.cpu_time) {
       cut_by_cpu_time(mark.time, *mark.cpu_time, mark.has_slept);
@@ -66,7 +67,6 @@ void ThreadLife::advance(Nanoseconds now, bool is_last, std::vector<StateSpan>& 
       cut_by_switches(mark.time);
     }
     inside_ = mark.entered;
-    is_marked_ = true;
   }
   marks_.clear();
 

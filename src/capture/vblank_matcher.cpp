@@ -80,6 +80,9 @@ std::vector<VblankMatcher::Match> VblankMatcher::match_counters(Nanoseconds look
           std::max({vblanks - (time - *start) / *step, last_look + 1, last_shown_vblank_ + interval});
       back = std::clamp(vblanks - earliest, (swaps - frame) * interval, std::int64_t{1'000'000});
     }
+    // A driver that does not keep to the swap interval has counted more swaps than there were vblanks.
+    if (time - step.value_or(0ns) * back < *start - slack || (interval > 0 && vblanks - back <= last_shown_vblank_))
+      continue;
     last_shown_vblank_ = vblanks - back;
     matches.push_back({frame, time - step.value_or(0ns) * back});
   }

@@ -69,7 +69,7 @@ std::vector<Named> gpu_time_caveats(const Capture& capture, const Census& census
         "GPU time is an upper bound in {} of {}: the GPU began before the app had flushed, and may have idled in "
         "between. The verdict counts only the certain part. {}",
         group_digits(std::to_string(census.estimates)), counted(census.with_gpu, "frame"),
-        has_remedy ? "--gpu calls leaves the idle time out." : text);
+        has_remedy ? "--gpu calls leaves most idle time out." : text);
   }
   if (text.empty()) return {};
   return {{"GPU time estimated", std::string(trim(text))}};
@@ -147,10 +147,9 @@ std::vector<std::string> gpu_caveats(const Analysis& analysis) {
   if (busy == Nanoseconds{} && missing == 0) return caveats;
   if (const std::string of_device = analysis.capture.fact(fact::gpu_caveat); !of_device.empty()) {
     caveats.push_back(of_device);
-  } else if (is_wide_doubt(busy - certain, busy) && analysis.capture.fact(fact::gpu_timing) != "calls") {
+  } else if (is_wide_doubt(busy - certain, busy)) {
     caveats.emplace_back(
-        "These times are upper bounds: the GPU began before the app had flushed, and may have idled in between. --gpu "
-        "calls leaves the idle time out.");
+        "These times are upper bounds: the GPU began before the app had flushed, and may have idled in between.");
   }
   if (missing > 0) {
     caveats.push_back(fmt::format(

@@ -45,6 +45,8 @@ class Explanation {
         break;
     }
     if (cause_.range != no_name && cause_.range != cause_.name) parts.push_back("in range " + text(cause_.range));
+    if (cause_.new_call != no_name)
+      parts.push_back(fmt::format("unlike normal frames, it calls {}", text(cause_.new_call)));
     return join(parts, "; ");
   }
 

@@ -29,8 +29,9 @@ Table make(const Analysis& analysis) {
     rows.push_back(metric_row(stream, "Frame time", frame_times(stream, range)));
     rows.push_back(
         metric_row(stream, "CPU time", measured_in(range, [&](std::size_t place) { return costs.cpu(id, place); })));
-    rows.push_back(
-        metric_row(stream, "GPU time", measured_in(range, [&](std::size_t place) { return costs.gpu(id, place); })));
+    rows.push_back(metric_row(stream, "GPU time", measured_in(after_start_up(stream, range), [&](std::size_t place) {
+                                return costs.gpu(id, place);
+                              })));
     rows.push_back(metric_row(stream, "Present wait",
                               measured_in(range, [&](std::size_t place) { return present_wait(stream, place); })));
     rows.push_back(metric_row(stream, "Display latency",

@@ -90,7 +90,9 @@ class Summary {
     add_median("Frame time (ms)", frame_times(capture_.streams[*id], range), "");
     add_median("CPU time (ms)", measured_in(range, [&](std::size_t place) { return costs.cpu(*id, place); }),
                why_no_states(capture_));
-    add_median("GPU time (ms)", measured_in(range, [&](std::size_t place) { return costs.gpu(*id, place); }),
+    add_median("GPU time (ms)",
+               measured_in(after_start_up(capture_.streams[*id], range),
+                           [&](std::size_t place) { return costs.gpu(*id, place); }),
                why_no_gpu_times(analysis_));
     const StreamStudy& study = analysis_.study->of(*id);
     add("Slow frames", to_cell(study.sample.slow.size()));

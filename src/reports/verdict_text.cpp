@@ -17,7 +17,8 @@ class Explanation {
       : capture_(capture), study_(study), typical_(study.typical) {}
 
   [[nodiscard]] std::string clause() const {
-    const std::string frame = fmt::format("of a typical {} frame", in_ms(typical_.frame));
+    const std::string frame =
+        fmt::format("of {} {} frame", study_.sample.is_average ? "an average" : "a typical", in_ms(typical_.frame));
     switch (study_.verdict) {
       case Verdict::no_frames:
         break;
@@ -135,7 +136,9 @@ const char* name_of(Bound bound) {
 std::string explain_verdict(const Analysis& analysis) {
   const std::optional<StreamId> id = analysis.selection.main_stream();
   std::string sentence = id ? Explanation(analysis.capture, analysis.study->of(*id)).clause()
-                            : "There are no frames to judge by; for an app that never presents, use --frame-marker";
+                         : analysis.capture.fact(fact::frame_marker).empty()
+                             ? "There are no frames to judge by; for an app that never presents, use --frame-marker"
+                             : "There are no frames to judge by, since the app never reached the frame marker";
   if (const std::string loaded = analysis.capture.fact(fact::compute); !loaded.empty()) {
     std::vector<std::string> apis = split(loaded, ';');
     for (std::string& api : apis) api = std::string(trim(api));

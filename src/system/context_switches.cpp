@@ -119,7 +119,7 @@ void ContextSwitches::drain(const Buffer& buffer) {
           static_cast<pid_t>(task.parent_tid);
     } else if (header.type == PERF_RECORD_COMM) {
       const auto named = read_as<NameRecord>(body);
-      add(Event::Kind::named, named).name.assign(named.name, strnlen(named.name, sizeof named.name));
+      add(Event::Kind::named, named).name = text_of(named.name);
     } else if (header.type == PERF_RECORD_LOST) {
       lost_ += read_as<LostRecord>(body).count;
     }

@@ -53,6 +53,7 @@ enum class Hook : std::uint8_t {
   end_list,
   call_list,
   upload,
+  fence,
   use_query,
   read_query,
   delete_queries,

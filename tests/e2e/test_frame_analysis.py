@@ -167,3 +167,20 @@ def test_columns_that_a_later_version_adds_are_skipped():
     capture.add_row(ftap.GPU_WORK, 0, 0, MS, 1, 0, 3 * MS, 0, 0, 12345)
     capture.write(CAPTURE)
     assert column("GPU Time (ms)") == [3, 0]
+
+
+def test_preemption_is_the_cause_only_if_it_is_most_of_the_growth():
+    capture = frames_of([10] * 20 + [410] + [10] * 20)
+    for name, start in (("glTexImage2D", 210), ("glCompileShader", 400)):
+        capture.call(name, start * MS, (190 if start == 210 else 150) * MS)
+    capture.state(210 * MS, running=280 * MS, runnable=130 * MS)
+    capture.write(CAPTURE)
+    assert report("frame_slow")[0]["Cause"] == "glTexImage2D"
+
+
+def test_start_up_work_is_in_the_first_frame_and_not_in_the_distribution():
+    capture = frames_of([10] * 2)
+    for frame, busy in enumerate((9, 1, 1)):
+        capture.gpu(frame * 10 * MS, frame * 10 * MS, busy * MS)
+    capture.write(CAPTURE)
+    assert (column("GPU Time (ms)"), report("frame_sum")[2]["Max (ms)"]) == ([9, 1, 1], 1)

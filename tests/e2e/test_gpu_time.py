@@ -194,3 +194,8 @@ def test_a_sleep_between_an_upload_and_its_draw_is_not_gpu_time():
         env={"GPU_EAGER": "1"},
     )
     assert metric("GPU time")["Med (ms)"] == approx(1, abs=0.1)
+
+
+def test_a_fence_is_not_taken_to_have_submitted_the_work():
+    profile(scripted("window repeat 15 [ draw 1000 hidden-flush fence work 15000 swap ] finish"))
+    assert (summary()["Bound"], "upper bound" in summary()["GPU time estimated"]) == ("cpu", True)

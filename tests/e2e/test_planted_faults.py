@@ -35,6 +35,8 @@ RATE_UNKNOWN = {"DISPLAY_HZ": "60", "DISPLAY_TWO_BUFFERS": "1"}
         ("work 1000 draw 3000", {**RATE_UNKNOWN, **SPINNING}, "vsync", "no refresh rate"),
         ("work 20000 draw 2000", RATE_UNKNOWN, "cpu", "at work"),
         ("work 1000 draw 22000", RATE_UNKNOWN, "gpu", "GPU is busy"),
+        ("work 1000 draw 18500", AT_60_HZ, "gpu", "GPU is busy"),
+        ("work 1000 draw 21000", AT_60_HZ, "gpu", "GPU is busy"),
         ("interval 0 draw 16400", AT_60_HZ, "gpu", "GPU is busy"),
         ("work 1000 read-slowly 15000", UNPACED, "io", "in read"),
         ("work 100 draw 23000", {"GPU_BITS": "0", "GPU_VERSION": "2.0"}, "unknown", "no GPU time"),
@@ -151,6 +153,16 @@ def test_stutter(fault, cause, detail, display):
     row = stutter()
     assert (row["Cause"], detail in row["Detail"]) == (cause, True), row
     assert 55 < row["Cause Time (ms)"] < row["Frame Time (ms)"]
+
+
+def test_an_app_that_runs_ahead_of_its_gpu_and_then_waits_is_gpu_bound():
+    profile(scripted("pbuffer repeat 90 [ work 1000 draw 6000 flush every 10 finish swap ]"))
+    assert (summary()["Bound"], "of an average" in summary()["Why"]) == ("gpu", True)
+
+
+def test_work_that_a_driver_puts_off_is_traced_to_the_new_call():
+    profile(scripted("window repeat 40 [ sleep 3000 upload 10 at 25 [ compile 500 upload 60000 ] swap ]"))
+    assert (stutter()["Cause"], "it calls glCompileShader" in stutter()["Detail"]) == ("glTexImage2D", True)
 
 
 def test_work_of_the_apps_own_is_application_code():

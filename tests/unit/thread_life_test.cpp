@@ -31,6 +31,14 @@ TEST(ThreadLife, TimeOffTheCpuWithoutASleepIsRunnable) {
   EXPECT_EQ(finish(life, 40ms), (std::vector<Split>{{10, 0, 0}, {4, 16, 0}, {1, 0, 9}}));
 }
 
+TEST(ThreadLife, WorkFromBeforeItWasFirstSeenGoesIntoNoFrame) {
+  ThreadLife life;
+  life.add_reading(10ms, {1ms, 0ms});
+  life.add_mark({11ms, no_name, 6ms, true});
+  life.add_mark({21ms, swap, 8ms, true});
+  EXPECT_EQ(finish(life, 21ms).back(), (Split{2, 0, 7}));
+}
+
 TEST(ThreadLife, AWaitAfterAWakeUpGoesToTheStretchInWhichItEnded) {
   ThreadLife life;
   life.add_reading(10ms, {10ms, 0ms});

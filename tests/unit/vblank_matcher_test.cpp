@@ -50,5 +50,14 @@ TEST(VblankMatcher, APresentThatReturnsAtAVblankWaitedForTheFrameThatWasShownThe
   EXPECT_EQ(matcher.match_counters(30100us, 30ms, 103, 1, 1).at(0).time, 30ms);
 }
 
+TEST(VblankMatcher, NoFrameIsShownBeforeItsPresentOrWithAnother) {
+  VblankMatcher matcher;
+  matcher.match_counters(0ms, 0ms, 100, 0, 1);
+  for (const Nanoseconds start : {12ms, 14ms, 16ms}) matcher.add_present(start);
+  const auto matches = matcher.match_counters(24ms, 20ms, 102, 3, 1);
+  ASSERT_EQ(matches.size(), 1U);
+  EXPECT_EQ(matches[0].time, 20ms);
+}
+
 }  // namespace
 }  // namespace frametap

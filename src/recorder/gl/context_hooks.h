@@ -1,5 +1,4 @@
-// Follows contexts and ranges through the app's calls, and tells each context's timer where its GPU work begins and
-// ends.
+// Follows contexts through the app's calls, runs their hooks, and decides which calls can do without.
 #pragma once
 
 #include <cstdint>

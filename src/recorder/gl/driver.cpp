@@ -40,9 +40,10 @@ class Examination {
           !lookup_.find(get_query, "glGetQueryivEXT")) {
         return "lacks GL_EXT_disjoint_timer_query";
       }
-    } else if ((version_.number < 33 && !has_extension("GL_ARB_timer_query")) || !find_desktop_functions() ||
-               !lookup_.find(get_query, "glGetQueryiv")) {
+    } else if (version_.number < 33 && !has_extension("GL_ARB_timer_query")) {
       return "lacks GL_ARB_timer_query";
+    } else if (!find_desktop_functions() || !lookup_.find(get_query, "glGetQueryiv")) {
+      return "lacks some of the functions of its version";
     }
     int bits = 0;
     get_query(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);

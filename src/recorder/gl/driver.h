@@ -8,6 +8,9 @@
 
 namespace frametap::recorder {
 
+/// The headers of desktop GL lack it.
+inline constexpr unsigned gl_gpu_disjoint = 0x8FBB;
+
 inline bool is_egl(wire::FunctionId function) { return wire::name_of(function)[0] == 'e'; }
 
 /// Finds functions through the library that served a call of the app's.

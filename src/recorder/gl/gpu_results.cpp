@@ -12,8 +12,6 @@ namespace {
 
 using wire::GpuOutcome;
 
-constexpr unsigned gl_gpu_disjoint = 0x8FBB;
-
 /// Asking about a query makes the driver flush it, so work that the app has not submitted is left alone this long.
 /// So is all work where asking would wait for it.
 constexpr double patience_ns = 100e6;

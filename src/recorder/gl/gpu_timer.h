@@ -26,6 +26,8 @@ class GpuTimer {
   [[nodiscard]] bool is_in_piece() const { return is_in_piece_; }
   [[nodiscard]] bool is_in_batch() const { return batch_.issued != 0; }
   [[nodiscard]] bool has_results_to_collect() const { return !batches_.empty(); }
+  /// Other drivers may leave the work where it is until somebody waits for the fence.
+  [[nodiscard]] bool submits_at_fence() const { return driver_.is_llvmpipe; }
   [[nodiscard]] bool times_ranges() const;
   [[nodiscard]] bool has_disjoint_flag() const { return driver_.has_disjoint_flag; }
 

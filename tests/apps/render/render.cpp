@@ -57,6 +57,7 @@ Steps common_steps() {
       {"read-pixels", read_pixels},
       {"fence-wait",
        [] { glClientWaitSync(glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0), GL_SYNC_FLUSH_COMMANDS_BIT, UINT64_MAX); }},
+      {"fence", [] { glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0); }},
       {"pop", glPopDebugGroup},
       {"release", release},
       {"terminate", [] { release(), eglTerminate(egl.display); }},

@@ -217,9 +217,9 @@ void glTexImage2D(GLenum, GLint, GLint, GLsizei width, GLsizei, GLint, GLenum, G
 void glFlush() { flush(); }
 void glFinish() { wait_until(flush()); }
 void glReadPixels(GLint, GLint, GLsizei, GLsizei, GLenum, GLenum, void* /*pixels*/) { glFinish(); }
-GLsync glFenceSync(GLenum /*condition*/, GLbitfield /*flags*/) { return reinterpret_cast<GLsync>(flush()); }
-GLenum glClientWaitSync(GLsync sync, GLbitfield /*flags*/, GLuint64 timeout) {
-  if (timeout != 0) wait_until(reinterpret_cast<Time>(sync));
+GLsync glFenceSync(GLenum /*condition*/, GLbitfield /*flags*/) { return reinterpret_cast<GLsync>(current); }
+GLenum glClientWaitSync(GLsync /*sync*/, GLbitfield /*flags*/, GLuint64 timeout) {
+  if (timeout != 0) glFinish();
   return GL_CONDITION_SATISFIED;
 }
 void* glMapBufferRange(GLenum /*target*/, GLintptr /*offset*/, GLsizeiptr /*length*/, GLbitfield access) {

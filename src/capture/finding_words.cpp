@@ -1,0 +1,162 @@
+#include "capture/finding_words.h"
+
+namespace frametap {
+
+Wording wording_of(Finding finding) {
+  using enum Diagnostic::Kind;
+  switch (finding) {
+    case Finding::static_program:
+      return {"Static program", gap,
+              "{subjects} is statically linked, so the recorder cannot be loaded into it. Link it dynamically."};
+    case Finding::program_32_bit:
+      return {"32-bit program", gap,
+              "{subjects} is a 32-bit program, so neither it nor its children can be recorded. Use a 64-bit build."};
+    case Finding::foreign_program:
+      return {"Foreign program", gap,
+              "{subjects} is built for another processor or C library, so the recorder cannot be loaded into it. "
+              "Use a build for this machine and glibc."};
+    case Finding::privileged_program:
+      return {
+          "Setuid program", gap,
+          "{subjects} is setuid, setgid or has file capabilities, so the system will not load the recorder into it. "
+          "Profile a plain copy of it, with `sudo frametap profile` if it needs root."};
+    case Finding::cleared_environment:
+      return {"Cleared environment", gap,
+              "{subjects} was started with an environment that lacks frametap's LD_PRELOAD or FRAMETAP_CHANNEL, so it "
+              "was not recorded. Pass both on, or profile it directly."};
+    case Finding::out_of_reach:
+      return {"Out of reach", gap,
+              "{subjects} was started in namespaces from which it cannot reach frametap, so it was not recorded. "
+              "Run frametap inside them, or let them share the network."};
+    case Finding::sandboxed:
+      return {"Seccomp filter", gap,
+              "{subjects} asked to restrict its own system calls, which could have got it killed for the recorder's, "
+              "so it was not recorded from then on. Turn its sandbox off, or take the risk with "
+              "-e FRAMETAP_SECCOMP=record."};
+    case Finding::left_running:
+      return {"Left running", gap,
+              "{subjects} was still running when recording ended. With --wait all, frametap waits for it."};
+    case Finding::isolated_library:
+      return {
+          "Isolated library", gap,
+          "{subjects} was opened with RTLD_DEEPBIND or dlmopen, so the calls that it makes itself pass the recorder "
+          "by. Open it with a plain dlopen to record them."};
+    case Finding::recorder_not_loaded:
+      return {"Recorder not loaded", gap,
+              "the recorder never started in {subjects}. Check that the program starts at all, and that no sandbox "
+              "hides frametap's files from it."};
+    case Finding::missing_function:
+      return {"Missing function", note,
+              "The app called {subjects}, which no loaded library defines, so the call did nothing. Link the library "
+              "that has it."};
+    case Finding::unknown_function:
+      return {"Unknown function", note,
+              "The app looked up {subjects}, not in the registries that frametap was built from. Any calls to these "
+              "went unrecorded."};
+    case Finding::out_of_stubs:
+      return {
+          "Too many GL libraries", loss,
+          "The app looked up {subjects} in so many libraries that frametap ran out of entry points ({count} in all). "
+          "Calls through those pointers are not recorded. Profile a run that loads fewer."};
+    case Finding::failed_present:
+      return {"Failed presents", note, "{subjects} returned an error ({count} in all). Such a call ends no frame."};
+    case Finding::window_not_reached:
+      return {"Window not reached", gap, "the app ended before recording began. Lower --delay or --skip-frames."};
+    case Finding::frames_not_reached:
+      return {"Fewer frames than asked", note,
+              "Recording ended before any one surface had the frames that --num-frames asked for."};
+    case Finding::collector_behind:
+      return {"Waits for frametap", note,
+              "The app had to wait for frametap to store its calls ({count} in all); Overhead includes the waits. "
+              "Leave frametap a free core and a fast disk."};
+    case Finding::clock_stepped:
+      return {"Clock stepped", loss,
+              "The clock stepped during some calls ({count} in all), which are counted with no duration. "
+              "Profile again with FRAMETAP_CLOCK=monotonic."};
+    case Finding::too_many_threads:
+      return {"Too many threads", loss,
+              "Events were lost ({count} in all) because more than {max_threads} threads were recording at once. "
+              "With --trace opengl, only threads that make graphics calls count."};
+    case Finding::memory_overwritten:
+      return {"Recording overwritten", loss,
+              "The app wrote over the recorder's memory, so recording stopped there. Check the app for stray writes."};
+    case Finding::write_failed:
+      return {
+          "Write failed", loss,
+          "The capture could not be written to its end ({subjects}), so the later events are lost. Make room on the "
+          "disk, or choose another with --output."};
+    case Finding::marker_not_seen:
+      return {"Frame marker not seen", note,
+              "The app made no call, and ended no debug group, named {subjects} opengl_api_sum and "
+              "opengl_khr_range_sum list the names that it used."};
+    case Finding::unmatched_pop:
+      return {"Unmatched pops", note,
+              "{subjects} was called with no debug group open ({count} in all), and ended no range."};
+    case Finding::ranges_too_deep:
+      return {
+          "Ranges too deep", loss,
+          "Debug groups nested more than 64 deep are not recorded ({count} in all). Check that each push has its pop."};
+    case Finding::too_many_ranges:
+      return {"Too many range names", note,
+              "The app used more than 20,000 names for its debug groups. Ranges with further names are counted "
+              "together, as (other ranges). Keep numbers out of the names."};
+    case Finding::no_gpu_timer:
+      return {"No GPU timer", note,
+              "A context {subjects}, so its GPU time is not measured. A newer driver may offer timestamp queries."};
+    case Finding::rough_gpu_clock:
+      return {"Rough GPU clock", note,
+              "A context's GPU clock cannot be read directly, as on GLES 2. Its durations are as the driver gives "
+              "them, and its work may be placed too early on the timeline."};
+    case Finding::added_flush:
+      return {"Flushes added", note,
+              "The app left GPU work unflushed for over 100 ms, as it does if it only swaps a pbuffer. Asking for its "
+              "time made the driver flush it ({count} in all), so it may have run sooner than it would have. --gpu "
+              "none avoids that."};
+    case Finding::gpu_disjoint:
+      return {"GPU clock disjoint", note,
+              "The GPU's clock jumped or changed speed, so the batches that were then in flight ({count} in all) are "
+              "not measured, nor are their frames. Fixing the GPU's frequency makes this rarer."};
+    case Finding::gpu_implausible:
+      return {"GPU timestamps wrong", note,
+              "The driver gave timestamps that were zero, ran backwards, or lay before their work or in the future. "
+              "Those batches ({count} in all) are not measured, nor are their frames."};
+    case Finding::gpu_too_many:
+      return {
+          "Too much GPU work in flight", note,
+          "The GPU was so far behind, or the app flushed so seldom, that frametap ran out of queries. Those batches "
+          "({count} in all) are not measured, nor are their frames. Flush once a frame, or use a coarser --gpu."};
+    case Finding::gpu_interrupted:
+      return {"GPU timing interrupted", note,
+              "The app took a query name that frametap was using, or ended a frame inside a display list or a glBegin. "
+              "The batches then in flight ({count} in all) are not measured, nor are their frames."};
+    case Finding::gpu_context_lost:
+      return {"Context lost", note,
+              "A context was lost, as after a GPU reset. Its batches from then on ({count} in all) are not measured."};
+    case Finding::display_unreachable:
+      return {"Display not asked", note, "The refresh rate or the display times may be missing: {subjects}."};
+    case Finding::display_clock:
+      return {"Display clock", note,
+              "The display gave times that are not on this machine's clock ({count} in all), as a remote one does. "
+              "They are left out."};
+    case Finding::no_scheduler_statistics:
+      return {"No scheduler statistics", note,
+              "/proc has no schedstat for this process's threads, so a wait for a CPU after a wake-up counts as "
+              "blocked. Without perf's records, only threads that make blocking graphics calls have states. It takes a "
+              "kernel with CONFIG_SCHED_INFO, and the /proc of this PID namespace."};
+    case Finding::other_pid_namespace:
+      return {"Other PID namespace", note,
+              "{subjects} runs where frametap cannot look its threads up, so only those that make blocking graphics "
+              "calls have states. Run frametap inside that namespace for the rest."};
+    case Finding::switches_lost:
+      return {"Context switches lost", loss,
+              "The kernel dropped records of context switches ({count} in all), so some thread states are wrong. "
+              "Profile again with FRAMETAP_THREAD_STATES=schedstat."};
+    case Finding::unmarked_calls:
+      return {"Calls without states", note,
+              "Blocking graphics calls came faster than 5,000 a second, and the rest ({count} in all) were not looked "
+              "into. In thread_state_sum they count towards their thread's row alone."};
+  }
+  return {};
+}
+
+}  // namespace frametap

@@ -1,0 +1,140 @@
+#include "recorder/gl/batches.h"
+
+#include <GL/gl.h>
+#include <GL/glext.h>
+
+#include <utility>
+
+#include "recorder/core/frame_end.h"
+#include "recorder/core/own_work.h"
+#include "recorder/gl/query_guards.h"
+
+namespace frametap::recorder {
+namespace {
+
+using wire::Hook;
+
+/// An app may flush or fence after every draw. Beyond this rate, its batches run on to the next flush point.
+constexpr double batch_spacing_ns = 100'000;
+constexpr std::uint32_t batches_at_once = 64;
+
+void begin_work(const HookedCall& call, Context& context) {
+  GpuTimer* timer = usable_timer(&context);
+  if (timer == nullptr || timer->is_in_piece()) return;
+  const OwnWork work;
+  context.upload_began_piece = call.hook() == Hook::upload;
+  timer->begin_piece(times_each_call() ? static_cast<wire::Label>(call.id) : wire::no_marker);
+}
+
+void end_work(Context& context) {
+  GpuTimer* timer = usable_timer(&context);
+  if (timer == nullptr || !timer->is_in_piece()) return;
+  const OwnWork work;
+  timer->end_piece();
+}
+
+void end_batch(Context& context, bool submits) {
+  if (context.timer == nullptr || !recording_is_on()) return;
+  end_work(context);
+  context.timer->end_batch();
+  if (submits) context.timer->submit();
+}
+
+void collect(const Context& context, GpuTimer::Look look) {
+  if (GpuTimer* timer = usable_timer(&context)) {
+    const OwnWork work;
+    timer->collect(look);
+  }
+}
+
+void collect_after_frame(const Context& context) {
+  if (GpuTimer* timer = usable_timer(&context)) {
+    const OwnWork work;
+    timer->collect_after_frame();
+  }
+}
+
+void collect_after_flush(const HookedCall& call, const Context& context) {
+  GpuTimer* timer = usable_timer(&context);
+  if (timer == nullptr || timer->is_in_batch() || !timer->has_results_to_collect()) return;
+  const OwnWork work;
+  // A context that comes back has been away since its last batch.
+  timer->collect_after_flush(call.hook() == Hook::make_current ? GpuTimer::Look::at_all : GpuTimer::Look::at_older);
+}
+
+bool asks_for_result(const HookedCall& call) {
+  return static_cast<std::uint32_t>(call.arguments[1]) == GL_QUERY_RESULT;
+}
+
+/// Most apps read a query only when it is ready. One that waits for it makes the driver flush, and will do so again.
+void learn_from_query_read(Context& context, wire::Ticks duration) {
+  constexpr std::uint32_t remembered_for = 32;
+  std::uint32_t& reads = context.query_reads_that_flush;
+  reads = duration > ticks_in(200e3) ? remembered_for : reads - (reads > 0 ? 1 : 0);
+}
+
+bool is_flush_point(const HookedCall& call, Context& context) {
+  if (call.hook() == Hook::read_query) return asks_for_result(call) && context.query_reads_that_flush > 0;
+  if (!call.has(wire::trait::flush_point)) return false;
+  // Apps map buffers to write into them at every draw, and that seldom flushes.
+  if (call.hook() == Hook::map) return call.subject32() != GL_WRITE_ONLY;
+  if (call.hook() == Hook::map_range) return can_block(call) && (call.subject32() & GL_MAP_READ_BIT) != 0;
+  if (call.hook() == Hook::make_current)
+    return call.subject() != context.handle || call.arguments[1] != context.draw_surface;
+  return can_block(call) || !context.timer->is_in_batch() ||
+         context.batches.take(now(), ticks_in(batch_spacing_ns), batches_at_once);
+}
+
+}  // namespace
+
+bool times_each_call() { return recording.settings.gpu_timing == wire::GpuTiming::calls; }
+
+GpuTimer* usable_timer(const Context* context) {
+  return context != nullptr && context->may_issue_queries() && recording_is_on() ? context->timer : nullptr;
+}
+
+void end_marked_batch(Context& context) {
+  end_batch(context, false);
+  collect_after_frame(context);
+}
+
+void batches_before_call(const HookedCall& call, Context& context, bool submits) {
+  const Hook hook = call.hook();
+  if (hook == Hook::fence) submits = context.timer->submits_at_fence();
+  const bool runs_list = hook == Hook::new_list && call.subject32() == GL_COMPILE_AND_EXECUTE;
+  if ((call.has(wire::trait::gpu_work) && hook != Hook::end) || hook == Hook::begin || runs_list) {
+    begin_work(call, context);
+  }
+  const bool is_last_chance = hook == Hook::release_thread || (hook == Hook::make_current && call.subject() == 0) ||
+                              (hook == Hook::destroy_context && call.subject() == context.handle) ||
+                              (hook == Hook::terminate && call.subject() == context.display);
+  // A flush inside a display list or a primitive cannot be given a timestamp, so the batch runs on if it can.
+  const bool can_run_on = !context.may_issue_queries() && !call.has(wire::trait::present) && hook != Hook::make_current;
+  if (is_last_chance || (!can_run_on && is_flush_point(call, context))) end_batch(context, submits);
+  if (is_last_chance) collect(context, GpuTimer::Look::at_all);
+}
+
+void batches_after_call(const HookedCall& call, Context& context, wire::Ticks start, wire::Ticks end) {
+  const Hook hook = call.hook();
+  const bool may_be_in_primitive = hook == Hook::call_list && lists_may_split_primitives();
+  if (times_each_call() && !may_be_in_primitive && (call.has(wire::trait::gpu_work) || hook == Hook::end_list)) {
+    end_work(context);
+  }
+  // Players upload a picture, and then sleep until it is due. Meanwhile the driver may have sent the upload on.
+  if (hook == Hook::upload && std::exchange(context.upload_began_piece, false) &&
+      context.batches.take(end, ticks_in(batch_spacing_ns), batches_at_once)) {
+    end_work(context);
+  }
+  if (hook == Hook::read_query && asks_for_result(call)) learn_from_query_read(context, end - start);
+
+  if (is_frame_marker(call.id) && context.may_issue_queries()) end_batch(context, false);
+  if (hook == Hook::finish) {
+    collect(context, GpuTimer::Look::at_finished);
+  } else if (call.has(wire::trait::present) || is_frame_marker(call.id)) {
+    collect_after_frame(context);
+  } else if (call.has(wire::trait::flush_point) || hook == Hook::read_query) {
+    collect_after_flush(call, context);
+  }
+}
+
+}  // namespace frametap::recorder
