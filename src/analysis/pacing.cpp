@@ -96,7 +96,7 @@ Pacing find_pacing(const FrameStream& stream, FrameRange range, const FrameSampl
   pacing.is_corrected = kept.has_value();
   const Nanoseconds due = period * std::max<std::int64_t>(pacing.interval, 1);
   const bool is_at_rate = is_near(sample.pace, due, 0.03) || is_near(sample.pace, period, 0.03) ||
-                          (!sample.has_own_beat && is_near(sample.pace, due, 0.1) && is_near(sample.median, due, 0.02));
+                          (!sample.has_own_beat && sample.pace < due * 11 / 10 && is_near(sample.median, due, 0.02));
   if (sample.is_average && pacing.interval != 0) {
     pacing.kind = sample.pace < period ? unpaced : slower;
   } else if (pacing.interval == 0) {

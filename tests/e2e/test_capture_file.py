@@ -34,6 +34,18 @@ def test_a_capture_of_format_version_1_opens_whole():
     assert {"Frames": 10, "Lost events": 0, "Device": "first"}.items() <= summary(path=path).items()
 
 
+def test_its_tables_open_whole_too():
+    """Twelve frames of 3 ms on the scripted GPU, at every second refresh of 60 Hz, with a compile in the eighth."""
+    path = ROOT / "tests/golden/format-1-tables.ftap"
+    assert [row["GPU Time (ms)"] for row in report("frame_trace", path=path)] == pytest.approx([3] * 12, rel=0.001)
+    assert report("opengl_khr_gpu_range_sum", path=path)[0]["Instances"] == 12
+    assert counts(name="opengl_gpu_sum", path=path) == {"glDrawArrays": 12}
+    assert list(report("vsync_sum", path=path)[0].values())[1:5] == ["EGL_CHROMIUM_sync_control", 60, 2, 12]
+    assert summary(path=path)["Bound"] == "vsync"
+    assert [(row["Frame"], row["Cause"]) for row in report("frame_slow", path=path)] == [(8, "glCompileShader")]
+    assert "eglSwapBuffers" in [row["Name"] for row in report("thread_state_sum", path=path)]
+
+
 @pytest.fixture
 def data():
     """A capture of four blocks of 500 calls each."""

@@ -28,7 +28,7 @@ void* const window = reinterpret_cast<void*>(0x100);
 void* const pbuffer = reinterpret_cast<void*>(0x200);
 
 thread_local EGLint egl_error = EGL_SUCCESS;
-int interval = 1;
+int swap_interval = 1;
 bool is_gbm = false;
 Time last_swap_start = 0;
 Time last_done = 0;
@@ -39,8 +39,8 @@ int device[2] = {-1, -1};
 
 /// The first vblank that comes after the GPU has finished the frame, and after the previous frame has had its turn.
 Time schedule(Time done) {
-  const Time earliest = std::max({done, now(), last_shown + (interval - 1) * period + 1});
-  last_shown = interval == 0 ? earliest : first_vblank + ((earliest - first_vblank - 1) / period + 1) * period;
+  const Time earliest = std::max({done, now(), last_shown + (swap_interval - 1) * period + 1});
+  last_shown = swap_interval == 0 ? earliest : first_vblank + ((earliest - first_vblank - 1) / period + 1) * period;
   queued.push_back(last_shown);
   static std::FILE* const log = std::fopen(text_setting("DISPLAY_LOG", "/dev/null"), "w");
   std::fprintf(log, "%ld %ld\n", last_swap_start, last_shown);
@@ -94,7 +94,7 @@ void* look_up(const char* wanted) {
   }
   // Through the handle, as the driver's own pointer is wanted. A profiler's dlsym would give its wrapper.
   Dl_info self{};
-  dladdr(&interval, &self);
+  dladdr(&swap_interval, &self);
   static auto* const real_dlsym = reinterpret_cast<decltype(&dlsym)>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34"));
   return (real_dlsym != nullptr ? real_dlsym : dlsym)(dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name.c_str());
 }
@@ -111,7 +111,7 @@ extern "C" {
 
 EGLDisplay eglGetDisplay(EGLNativeDisplayType display_id) {
   is_gbm = display_id != EGL_DEFAULT_DISPLAY;
-  return &interval;
+  return &swap_interval;
 }
 EGLBoolean eglInitialize(EGLDisplay /*dpy*/, EGLint* /*major*/, EGLint* /*minor*/) { return succeed(EGL_TRUE); }
 EGLBoolean eglTerminate(EGLDisplay /*dpy*/) { return succeed(EGL_TRUE); }
@@ -130,7 +130,7 @@ EGLBoolean eglDestroyContext(EGLDisplay /*dpy*/, EGLContext ctx) { return destro
 EGLBoolean eglMakeCurrent(EGLDisplay, EGLSurface, EGLSurface, EGLContext ctx) {
   return make_current(ctx), succeed(EGL_TRUE);
 }
-EGLBoolean eglSwapInterval(EGLDisplay /*dpy*/, EGLint value) { return interval = value, succeed(EGL_TRUE); }
+EGLBoolean eglSwapInterval(EGLDisplay /*dpy*/, EGLint interval) { return swap_interval = interval, succeed(EGL_TRUE); }
 EGLBoolean eglSwapBuffers(EGLDisplay /*dpy*/, EGLSurface surface) {
   if (surface == window) swap();
   return succeed(EGL_TRUE);
@@ -142,7 +142,7 @@ const char* glXQueryExtensionsString(void* /*display*/, int /*screen*/) {
 }
 int glXMakeCurrent(void* /*display*/, unsigned long /*drawable*/, void* context) { return make_current(context), 1; }
 void glXSwapBuffers(void* /*display*/, unsigned long /*drawable*/) { swap(); }
-void glXSwapIntervalEXT(void* /*display*/, unsigned long /*drawable*/, int value) { interval = value; }
+void glXSwapIntervalEXT(void* /*display*/, unsigned long /*drawable*/, int interval) { swap_interval = interval; }
 
 void gbm_create_device() {}
 
