@@ -1,6 +1,7 @@
 // Where a typical frame's time goes.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "analysis/anatomy.h"
@@ -45,6 +46,15 @@ struct Breakdown {
     Nanoseconds certain;
   };
   std::optional<Gpu> gpu;
+
+  [[nodiscard]] Nanoseconds certain_gpu() const { return gpu ? gpu->certain : Nanoseconds{}; }
+  /// A driver may spin while it waits, so time in a wait is the GPU's first, whatever the thread's state.
+  [[nodiscard]] Nanoseconds wait_for_gpu() const { return std::min(graphics_wait.time, certain_gpu()); }
+  [[nodiscard]] Nanoseconds unexplained_wait() const {
+    return std::min(graphics_wait.time - wait_for_gpu(), graphics_blocked);
+  }
+  /// `work`, and the rest of `graphics_wait`, which is the driver's own.
+  [[nodiscard]] Nanoseconds cpu() const { return work + graphics_wait.time - wait_for_gpu() - unexplained_wait(); }
 };
 
 /// `timed` adds up those of the typical frames whose GPU time was measured, and may have none.

@@ -12,7 +12,7 @@ Nanoseconds percent(int share, Nanoseconds whole) { return whole * share / 100; 
 /// An app may wait for its display anywhere: in a swap, in poll for a frame callback, in read for a page flip. A frame
 /// limiter at the display's own rate leaves none of that.
 bool display_sets_pace(const Breakdown& typical, const Pacing& pacing) {
-  const Nanoseconds gpu = typical.gpu ? typical.gpu->certain : 0ns;
+  const Nanoseconds gpu = typical.certain_gpu();
   const Nanoseconds elsewhere = typical.events.time + typical.lock.time + typical.io.time + typical.blocked;
   const Nanoseconds waits = typical.graphics_wait.time + elsewhere;
   if (pacing.kind != Pacing::Kind::in_step || waits < percent(5, typical.frame)) return false;
@@ -27,15 +27,14 @@ Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_os_calls)
   // First, since timestamps cannot tell a GPU that waits for a buffer to come off the screen from one that works.
   if (display_sets_pace(typical, pacing)) return Verdict::vsync;
 
-  const Nanoseconds gpu = typical.gpu ? typical.gpu->certain : 0ns;
+  const Nanoseconds gpu = typical.certain_gpu();
   const Nanoseconds graphics_wait = typical.graphics_wait.time;
   if (gpu >= percent(graphics_wait >= percent(10, frame) ? 85 : 97, frame)) return Verdict::gpu_saturated;
   if (!typical.has_states && !has_os_calls) return Verdict::nothing_to_go_by;
 
-  // A driver may spin while it waits, so time in a wait is the GPU's first, whatever the thread's state.
-  const Nanoseconds for_gpu = std::min(graphics_wait, gpu);
-  const Nanoseconds unexplained = std::min(graphics_wait - for_gpu, typical.graphics_blocked);
-  const Nanoseconds cpu = typical.work + (graphics_wait - for_gpu - unexplained);
+  const Nanoseconds for_gpu = typical.wait_for_gpu();
+  const Nanoseconds unexplained = typical.unexplained_wait();
+  const Nanoseconds cpu = typical.cpu();
   const Nanoseconds sleep = typical.timer.time + typical.lock.time + typical.events.time + typical.blocked;
   const Nanoseconds most = std::max({for_gpu, cpu, sleep, typical.io.time});
 

@@ -21,10 +21,6 @@ constexpr Nanoseconds patience_at_end = 200ms;
 constexpr Nanoseconds longest_age = 3600s;
 constexpr char x_present[] = "X Present";
 
-std::optional<Nanoseconds> plausible_period(Nanoseconds period) {
-  return period > 100us && period < 2s ? std::optional(period) : std::nullopt;
-}
-
 }  // namespace
 
 DisplayLog::Watched& DisplayLog::touch(Surface surface) {
@@ -48,7 +44,7 @@ void DisplayLog::add_present(Surface surface, Nanoseconds start) {
   }
 }
 
-void DisplayLog::add(ProcessId process, Nanoseconds /*time*/, const wire::SurfaceNote& note) {
+void DisplayLog::add(ProcessId process, const wire::SurfaceNote& note) {
   const Surface surface{process, note.surface};
   Watched& watched = touch(surface);
   watched.display.kind = note.platform == Platform::offscreen ? Display::Kind::offscreen : Display::Kind::window;
@@ -66,7 +62,7 @@ void DisplayLog::add(ProcessId process, Nanoseconds /*time*/, const wire::Surfac
   start_listener(surface, watched);
 }
 
-void DisplayLog::add(ProcessId process, Nanoseconds /*time*/, const wire::SwapInterval& note) {
+void DisplayLog::add(ProcessId process, const wire::SwapInterval& note) {
   Watched& watched = touch({process, note.surface});
   watched.interval = std::clamp<std::int64_t>(note.interval, 0, FrameStream::SwapInterval::longest);
   watched.interval_changes.push_back({watched.matcher.presents() + 1, watched.interval});

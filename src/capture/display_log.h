@@ -19,9 +19,9 @@ class DisplayLog {
   /// For every present, in the window or not.
   void add_present(Surface surface, Nanoseconds start);
 
+  void add(ProcessId process, const wire::SurfaceNote& note);
+  void add(ProcessId process, const wire::SwapInterval& note);
   /// `time` is that in the note's head.
-  void add(ProcessId process, Nanoseconds time, const wire::SurfaceNote& note);
-  void add(ProcessId process, Nanoseconds time, const wire::SwapInterval& note);
   void add(ProcessId process, Nanoseconds time, const wire::Showing& note);
   void add(ProcessId process, Nanoseconds time, const wire::SyncValues& note);
 

@@ -32,22 +32,21 @@ void apply_note(const Event& event, Nanoseconds time, CaptureBuilder::Track& tra
   if (const auto note = note_in<wire::GpuBatchBegun>(event)) return logs.gpu.add(track, ticks, *note);
   if (const auto note = note_in<wire::GpuBatch>(event)) return logs.gpu.add(track, ticks, *note);
   if (const auto note = note_in<wire::GpuSpan>(event)) return logs.gpu.add(track, ticks, *note);
+  const auto add_range = [&](NameId name, wire::Ticks end) {
+    target.builder.add_range(track, name, time, std::max(time, target.scale.to_time(std::min(end, now))) - time);
+  };
   if (const auto range = note_in<wire::Range>(event); range && target.window.contains(time)) {
-    const Nanoseconds end = std::max(time, target.scale.to_time(std::min(range->end, now)));
-    return target.builder.add_range(track, target.builder.name_of(range->label, Category::opengl_range), time,
-                                    end - time);
+    return add_range(target.builder.name_of(range->label, Category::opengl_range), range->end);
   }
   if (const auto woken = note_in<wire::WakeUp>(event);
       woken && woken->function < wire::function_count && target.window.contains(time)) {
-    const Nanoseconds end = std::max(time, target.scale.to_time(std::min(woken->end, now)));
-    return target.builder.add_range(
-        track, target.builder.name_of(static_cast<wire::FunctionId>(woken->function), Category::wake_up), time,
-        end - time);
+    return add_range(target.builder.name_of(static_cast<wire::FunctionId>(woken->function), Category::wake_up),
+                     woken->end);
   }
   if (const auto note = note_in<wire::Showing>(event)) return logs.display.add(process, time, *note);
   if (const auto note = note_in<wire::SyncValues>(event)) return logs.display.add(process, time, *note);
-  if (const auto note = note_in<wire::SwapInterval>(event)) return logs.display.add(process, time, *note);
-  if (const auto note = note_in<wire::SurfaceNote>(event)) return logs.display.add(process, time, *note);
+  if (const auto note = note_in<wire::SwapInterval>(event)) return logs.display.add(process, *note);
+  if (const auto note = note_in<wire::SurfaceNote>(event)) return logs.display.add(process, *note);
   if (wire::NoteType{event.head.name()} == wire::LabelText::type) apply_label(event, target);
 }
 

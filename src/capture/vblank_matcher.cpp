@@ -15,6 +15,10 @@ constexpr Nanoseconds slack = 500us;
 
 }  // namespace
 
+std::optional<Nanoseconds> plausible_period(Nanoseconds period) {
+  return period > 100us && period < 2s ? std::optional(period) : std::nullopt;
+}
+
 void VblankMatcher::add_present(Nanoseconds start) {
   if (presents_++ == 0) first_start_ = start;
   recent_starts_.push_back(start);
@@ -39,8 +43,7 @@ void VblankMatcher::add_vblank(Nanoseconds time, std::int64_t count) {
 
 std::optional<Nanoseconds> VblankMatcher::period() const {
   if (!first_ || !last_ || last_->count == first_->count) return std::nullopt;
-  const Nanoseconds period = (last_->time - first_->time) / (last_->count - first_->count);
-  return period > 100us && period < 2s ? std::optional(period) : std::nullopt;
+  return plausible_period((last_->time - first_->time) / (last_->count - first_->count));
 }
 
 std::optional<std::int64_t> VblankMatcher::match_completion(std::uint32_t serial, Nanoseconds time,

@@ -10,6 +10,9 @@
 
 namespace frametap {
 
+/// Nothing if no display could refresh at this period.
+std::optional<Nanoseconds> plausible_period(Nanoseconds period);
+
 class VblankMatcher {
  public:
   struct Match {

@@ -30,15 +30,16 @@ class Explanation {
         return fmt::format("The thread spends {} {} in {}, and {}", in_ms(typical_.graphics_wait.in_call), frame,
                            call_of(typical_.graphics_wait), doubt());
       case Verdict::own_thread:
-        return fmt::format("The thread is at work for {} {}{}, and {}", in_ms(cpu()), frame, cpu_details(), gpu());
+        return fmt::format("The thread is at work for {} {}{}, and {}", in_ms(typical_.cpu()), frame, cpu_details(),
+                           gpu());
       case Verdict::other_thread:
         return fmt::format("The thread waits {} {} in {} while thread {} is at work for {}, and {}",
                            in_ms(typical_.lock.in_call), frame, call_of(typical_.lock), other_thread(),
                            in_ms(typical_.busiest_other_busy), gpu());
       case Verdict::gpu_saturated:
       case Verdict::gpu_in_turn:
-        return fmt::format("The GPU is busy for {} {}, while the thread works for {}{}", in_ms(certain_gpu()), frame,
-                           in_ms(typical_.work),
+        return fmt::format("The GPU is busy for {} {}, while the thread works for {}{}", in_ms(typical_.certain_gpu()),
+                           frame, in_ms(typical_.work),
                            typical_.graphics_wait.call == no_name
                                ? ""
                                : fmt::format(" and waits {} in {}", in_ms(typical_.graphics_wait.in_call),
@@ -56,7 +57,8 @@ class Explanation {
             in_ms(typical_.io.time), frame, call_of(typical_.io), in_ms(typical_.work), gpu());
       case Verdict::window_system:
         return fmt::format("The thread waits {} {} for the window system, mostly in {}; it works for {}, and {}",
-                           in_ms(unexplained()), frame, call_of(typical_.graphics_wait), in_ms(typical_.work), gpu());
+                           in_ms(typical_.unexplained_wait()), frame, call_of(typical_.graphics_wait),
+                           in_ms(typical_.work), gpu());
     }
     return "There is no frame time to judge by: that takes two frames";
   }
@@ -64,13 +66,6 @@ class Explanation {
  private:
   [[nodiscard]] std::string call_of(const Breakdown::Share& share) const {
     return share.call != no_name ? capture_.names[share.call].text : "a graphics call";
-  }
-  [[nodiscard]] Nanoseconds certain_gpu() const { return typical_.gpu ? typical_.gpu->certain : 0ns; }
-  [[nodiscard]] Nanoseconds unexplained() const {
-    return std::clamp(typical_.graphics_wait.time - certain_gpu(), 0ns, typical_.graphics_blocked);
-  }
-  [[nodiscard]] Nanoseconds cpu() const {
-    return typical_.work + std::max(0ns, typical_.graphics_wait.time - certain_gpu()) - unexplained();
   }
 
   [[nodiscard]] std::string gpu() const {
@@ -88,9 +83,10 @@ class Explanation {
 
   [[nodiscard]] std::string cpu_details() const {
     std::vector<std::string> details;
-    const Nanoseconds in_driver = std::min(cpu(), typical_.graphics_work.time + cpu() - typical_.work);
-    if (in_driver > cpu() / 10) details.push_back(in_ms(in_driver) + " in graphics calls");
-    if (typical_.runnable > cpu() / 5) details.push_back(in_ms(typical_.runnable) + " waiting for a CPU");
+    const Nanoseconds in_driver =
+        std::min(typical_.cpu(), typical_.graphics_work.time + typical_.cpu() - typical_.work);
+    if (in_driver > typical_.cpu() / 10) details.push_back(in_ms(in_driver) + " in graphics calls");
+    if (typical_.runnable > typical_.cpu() / 5) details.push_back(in_ms(typical_.runnable) + " waiting for a CPU");
     return details.empty() ? "" : fmt::format(" ({})", join(details, ", "));
   }
 
