@@ -8,9 +8,11 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 # Only their headers: the libraries are loaded at run time, so that frametap runs where there is no display.
-pkg_check_modules(display_headers REQUIRED libdrm wayland-client wayland-egl-backend x11 xau xcb xcb-present xcb-randr)
+pkg_check_modules(display_headers REQUIRED
+  libdrm vulkan>=1.3 wayland-client wayland-egl-backend x11 xau xcb xcb-present xcb-randr)
 
 # The distribution's interpreter comes first: it is the one that sees the packaged Jinja.
 find_program(FRAMETAP_PYTHON python3 HINTS /usr/bin REQUIRED)
 find_path(FRAMETAP_KHRONOS_DIR gl.xml PATHS /usr/share/khronos-api REQUIRED)
+find_file(FRAMETAP_VULKAN_REGISTRY vk.xml PATHS /usr/share/vulkan/registry REQUIRED)
 find_path(FRAMETAP_GL_INCLUDE_DIR GLES2/gl2ext.h PATHS /usr/include REQUIRED)

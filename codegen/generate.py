@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import itertools
+import re
 import zlib
 from collections import Counter
 from pathlib import Path
@@ -13,6 +14,10 @@ import jinja2
 import gl_classes
 import os_functions
 import registry
+import vulkan_classes
+from vulkan_registry import read_vulkan
+
+Functions = dict[str, registry.Signature]
 
 
 def stubs_for(functions: int) -> int:
@@ -20,23 +25,31 @@ def stubs_for(functions: int) -> int:
     return 2 * functions + 16
 
 
-def template_values(functions: dict[str, registry.Signature], machine: str) -> dict[str, object]:
+def classify(name: str) -> dict[str, object]:
+    """A function's traits, and its hook with the argument that the hook is about."""
+    classes = vulkan_classes if name.startswith("vk") else gl_classes
+    traits = [trait for trait, pattern in classes.TRAITS.items() if re.fullmatch(pattern, name)]
+    hooks = ((hook, argument) for pattern, hook, argument in classes.HOOKS if re.fullmatch(pattern, name))
+    return {"traits": ["timed_wait"] if name in os_functions.TIMED_WAITS else traits, "hook": next(hooks, ("none", 0))}
+
+
+def template_values(functions: Functions, vulkan_functions: Functions, machine: str) -> dict[str, object]:
     uses = Counter(functions.values())
     signatures = sorted(uses)
-    names = [*functions, *os_functions.names(machine)]
+    names = [*functions, *vulkan_functions, *os_functions.names(machine)]
     offsets = itertools.accumulate((len(name) + 1 for name in names), initial=0)
     table = [
         {
             "name": name,
             "offset": offset,
-            "traits": ["timed_wait"] if name in os_functions.TIMED_WAITS else gl_classes.traits_of(name),
-            "hook": gl_classes.hook_of(name),
             "pool": signatures.index(functions[name]) if name in functions else 0,
+            **classify(name),
         }
         for name, offset in zip(names, offsets)
     ]
     return {
         "functions": functions,
+        "vulkan_functions": vulkan_functions,
         "pools": [(signature, stubs_for(uses[signature])) for signature in signatures],
         "table": table,
         "ids": {name: index for index, name in enumerate(names)},
@@ -50,11 +63,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--registry", type=Path, required=True, help="the folder of gl.xml and glx.xml")
     parser.add_argument("--include", type=Path, required=True, help="the folder of EGL/, GL/, GLES/ and GLES2/")
+    parser.add_argument("--vulkan", type=Path, required=True, help="vk.xml")
     parser.add_argument("--machine", choices=["x86_64", "aarch64"], required=True)
     parser.add_argument("--output", type=Path, required=True)
     options = parser.parse_args()
 
-    values = template_values(registry.read_all(options.registry, options.include), options.machine)
+    functions = registry.read_all(options.registry, options.include)
+    values = template_values(functions, read_vulkan(options.vulkan), options.machine)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         undefined=jinja2.StrictUndefined,

@@ -1,8 +1,6 @@
-"""What each graphics function is: the traits that analyses see, and the few hooks that the recorder runs."""
+"""What each GL, GLX and EGL function is: the traits that analyses see, and the few hooks that the recorder runs."""
 
 from __future__ import annotations
-
-import re
 
 EGL_PRESENT = r"eglSwapBuffers\w*|eglPostSubBufferNV"
 PRESENT = rf"{EGL_PRESENT}|glXSwapBuffers(MscOML)?"
@@ -23,7 +21,7 @@ WAIT = (
 FENCE = r"glFenceSync\w*|eglCreateSync\w*"
 SUBMIT = rf"glFlush|{FENCE}|eglMakeCurrent|glXMake\w*Current\w*"
 
-# Names are those of wire::Trait.
+# Names are those of wire::trait.
 TRAITS = {
     "present": PRESENT,
     "draw": DRAW,
@@ -78,11 +76,3 @@ HOOKS = [
     (r"glDeleteQueries(ARB|EXT)?", "delete_queries", 1),
     (r"glGet(Integer|Boolean|Float|Integer64)v|glGetInteger64v(APPLE|EXT)", "get_state", 0),
 ]
-
-
-def traits_of(name: str) -> list[str]:
-    return [trait for trait, pattern in TRAITS.items() if re.fullmatch(pattern, name)]
-
-
-def hook_of(name: str) -> tuple[str, int]:
-    return next(((hook, argument) for pattern, hook, argument in HOOKS if re.fullmatch(pattern, name)), ("none", 0))

@@ -4,16 +4,16 @@ namespace frametap {
 namespace {
 
 /// The GPU's ranges and calls as spans, each at the time when it was issued. The pass also adds up `totals` afresh.
-BatchSource gpu_spans(const CaptureReader& reader, const Selection& selection, GpuTotals& totals) {
-  totals = {};
+BatchSource gpu_spans(const CaptureReader& reader, const Selection& selection, ById<DeviceId, GpuTotals>& totals) {
+  totals = ById<DeviceId, GpuTotals>(reader.capture().devices.size());
   return [&selection, &totals, next = reader.gpu_work(), items = std::vector<GpuWork>()](SpanBatch& batch) mutable {
     batch.resize(0);
     while (batch.size() == 0 && next(items)) {
       for (const GpuWork& work : items) {
-        if (!selection.keeps(work.thread) || !selection.keeps(work.issued)) continue;
+        if (!selection.keeps(work.thread) || !selection.keeps(work.issued) || !selection.keeps(work.device)) continue;
         if (work.is_batch()) {
-          totals = {totals.busy + work.busy, totals.certain + work.certain,
-                    totals.not_measured + (work.is_measured ? 0 : 1)};
+          GpuTotals& its = totals[work.device];
+          its = {its.busy + work.busy, its.certain + work.certain, its.not_measured + (work.is_measured ? 0 : 1)};
         } else if (work.is_measured) {
           batch.add(work.name, work.issued, work.busy);
         }
@@ -30,7 +30,7 @@ Analysis::Analysis(const CaptureReader& source, const Filter& chosen, unsigned f
   const auto wants = [folds](unsigned fold) { return (folds & fold) != 0; };
   if (wants(needs::frame_calls)) frame_calls.emplace(capture);
   if (wants(needs::frame_costs | needs::study | needs::causes)) {
-    const FrameCosts& costs = frame_costs.emplace(reader);
+    const FrameCosts& costs = frame_costs.emplace(reader, selection);
     if (wants(needs::study | needs::causes)) study.emplace(capture, selection, costs, wants(needs::causes));
   }
   std::optional<DurationFold> duration_fold;
@@ -48,6 +48,7 @@ Analysis::Analysis(const CaptureReader& source, const Filter& chosen, unsigned f
       if (wants(needs::waits)) add_waits(batch, waits);
     }
   }
+  if (frame_calls) frame_calls->finish();
   if (duration_fold) durations = std::move(*duration_fold).finish([this] { return selection.apply(reader.spans()); });
   duration_fold.reset();
 
@@ -58,7 +59,7 @@ Analysis::Analysis(const CaptureReader& source, const Filter& chosen, unsigned f
     for (SpanBatch batch; next(batch);) fold.add(batch);
     gpu_durations = std::move(fold).finish(pass);
   }
-  if (study && frame_costs) study->finish(reader, *frame_costs);
+  if (study && frame_costs) study->finish(reader, selection, *frame_costs);
 }
 
 }  // namespace frametap

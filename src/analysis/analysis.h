@@ -17,7 +17,7 @@ inline constexpr unsigned nothing = 0, durations = 1, waits = 2, frame_calls = 4
 inline constexpr unsigned study = 32, causes = 64;
 }  // namespace needs
 
-/// Of the selected batches of GPU work.
+/// Of a device's selected batches of GPU work.
 struct GpuTotals {
   Nanoseconds busy{};
   Nanoseconds certain{};
@@ -35,7 +35,7 @@ struct Analysis {
 
   ById<NameId, DurationStats> durations;
   ById<NameId, DurationStats> gpu_durations;
-  GpuTotals gpu_totals;  ///< With gpu_durations.
+  ById<DeviceId, GpuTotals> gpu_totals;  ///< With gpu_durations.
   Waits waits;
   std::optional<FrameCallFold> frame_calls;
   std::optional<FrameCosts> frame_costs;

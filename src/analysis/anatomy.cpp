@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/os_waits.h"
+#include "model/apis.h"
 
 namespace frametap {
 namespace {
@@ -35,13 +36,11 @@ Amount Anatomy::of(NameId name) const {
 
 void Anatomy::add(const Anatomy& other) {
   frames += other.frames;
-  for (const auto member : {&Anatomy::time, &Anatomy::in_calls, &Anatomy::with_states, &Anatomy::running,
-                            &Anatomy::runnable, &Anatomy::blocked_in_waits, &Anatomy::blocked_elsewhere}) {
+  for (const auto member :
+       {&Anatomy::time, &Anatomy::in_calls, &Anatomy::with_states, &Anatomy::running, &Anatomy::runnable,
+        &Anatomy::blocked_in_waits, &Anatomy::blocked_elsewhere, &Anatomy::gpu_busy, &Anatomy::gpu_certain}) {
     this->*member += other.*member;
   }
-  // Contexts may overlap on the GPU.
-  gpu_busy += std::min(other.gpu_busy, other.time);
-  gpu_certain += std::min(other.gpu_certain, other.time);
   add_all(parts, other.parts);
   add_all(inner, other.inner);
   Nanoseconds busiest{};
@@ -54,10 +53,7 @@ void Anatomy::add(const Anatomy& other) {
 }
 
 AnatomyFold::AnatomyFold(const Capture& capture)
-    : capture_(capture),
-      has_graphics_calls_(capture.has_traced("opengl")),
-      streams_(capture.streams.size()),
-      scratch_(capture.names.size()) {}
+    : capture_(capture), streams_(capture.streams.size()), scratch_(capture.names.size()) {}
 
 void AnatomyFold::choose(StreamId stream, std::uint32_t place, Nanoseconds negligible) {
   const std::vector<Present>& presents = capture_.streams[stream].presents;
@@ -87,6 +83,7 @@ void AnatomyFold::begin() {
     const OsWait wait =
         name.category == Category::os && !streams_of_process_.empty() ? wait_in(name.text) : OsWait::none;
     waits_for_outside_.add(wait != OsWait::none && wait != OsWait::lock);
+    is_traced_.add(was_traced(capture_, name.category));
   }
 }
 
@@ -196,7 +193,7 @@ void AnatomyFold::add(const StateSpan& whole) {
     anatomy.running += span.running;
     anatomy.runnable += span.runnable;
     (span.inside != no_name ? anatomy.blocked_in_waits : anatomy.blocked_elsewhere) += span.blocked();
-    if (span.inside == no_name || has_graphics_calls_) return;
+    if (span.inside == no_name || is_traced_[span.inside]) return;
     anatomy.parts[span.inside] += {span.duration, 1};
     anatomy.in_calls += span.duration;
   });
@@ -206,18 +203,21 @@ void AnatomyFold::add(const GpuWork& work) {
   if (!work.is_measured) return;
   // By when it ran, not by the frame that issued it: that is when the app waits for it.
   for_overlapping(work.thread, work.start, work.end, [&](Chosen& frame, Nanoseconds end) {
-    const Nanoseconds overlap = std::min(end, work.end) - std::max(frame.begin, work.start);
-    const Nanoseconds busy = in_proportion(work.busy, overlap, work.end - work.start);
-    if (work.is_batch()) {
-      frame.anatomy.gpu_busy += busy;
-      // What is certain is the last of it.
-      frame.anatomy.gpu_certain +=
-          work.certain == work.busy
-              ? busy
-              : std::clamp(std::min(end, work.end) - std::max(frame.begin, work.end - work.certain), 0ns, busy);
-    } else if (busy >= frame.negligible) {
-      frame.anatomy.parts[work.name] += {busy, 1};
+    const Nanoseconds from = std::max(frame.begin, work.start);
+    const Nanoseconds to = std::min(end, work.end);
+    const Nanoseconds busy = in_proportion(work.busy, to - from, work.end - work.start);
+    if (!work.is_batch()) {
+      if (busy >= frame.negligible) frame.anatomy.parts[work.name] += {busy, 1};
+      return;
     }
+    DeviceLoad& load = frame.devices[work.device];
+    load.busy.add(from, to, busy);
+    // What is certain is the last of it.
+    load.certain +=
+        work.certain == work.busy ? busy : std::clamp(to - std::max(frame.begin, work.end - work.certain), 0ns, busy);
+    if (load.busy.time() < frame.anatomy.gpu_busy) return;
+    frame.anatomy.gpu_busy = load.busy.time();
+    frame.anatomy.gpu_certain = std::min(load.certain, load.busy.time());
   });
 }
 

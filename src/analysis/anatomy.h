@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "analysis/busy_union.h"
 #include "model/spans.h"
 
 namespace frametap {
@@ -48,6 +49,7 @@ struct Anatomy {
   std::map<ThreadId, Other> others;
   Nanoseconds busiest_other{};  ///< In a sum, that of each frame's busiest.
 
+  /// Of the device that was busiest.
   Nanoseconds gpu_busy{};
   Nanoseconds gpu_certain{};
 
@@ -76,6 +78,10 @@ class AnatomyFold {
   [[nodiscard]] const Anatomy* of(StreamId stream, std::uint32_t place) const;
 
  private:
+  struct DeviceLoad {
+    BusyUnion busy;
+    Nanoseconds certain{};
+  };
   struct Chosen {
     Nanoseconds begin;
     ThreadId thread;
@@ -83,6 +89,7 @@ class AnatomyFold {
     Nanoseconds reached;  ///< The end of its latest call so far.
     NameId last_call = no_name;
     Anatomy anatomy;
+    std::map<DeviceId, DeviceLoad> devices;
   };
   /// By the frame's end, then its place.
   using Frames = std::map<std::pair<Nanoseconds, std::uint32_t>, Chosen>;
@@ -97,7 +104,6 @@ class AnatomyFold {
   void for_overlapping(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit);
 
   const Capture& capture_;
-  bool has_graphics_calls_;
   ById<StreamId, Frames> streams_;
   /// An app that makes surface after surface has many streams, and few at any one time.
   struct Lifetime {
@@ -107,6 +113,7 @@ class AnatomyFold {
   };
   std::map<ProcessId, std::vector<Lifetime>> streams_of_process_;
   ById<NameId, bool> waits_for_outside_;
+  ById<NameId, bool> is_traced_;
   /// A time in which this thread's process has no chosen frame. Most items fall in the same one as the item before.
   struct {
     ThreadId thread{UINT32_MAX};

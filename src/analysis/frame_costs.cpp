@@ -1,6 +1,9 @@
 #include "analysis/frame_costs.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "analysis/busy_union.h"
 
 namespace frametap {
 namespace {
@@ -10,50 +13,76 @@ using namespace std::chrono_literals;
 /// So low that nothing added to it makes it a time.
 constexpr Nanoseconds not_measured = Nanoseconds::min();
 
-/// The batches of one frame. Those of several contexts may overlap, and the GPU was then busy only once.
-class BusyUnion {
+/// The batches of the frames that are still getting some. Results come in order, give or take the frames in flight.
+class RecentUnions {
  public:
-  /// Returns how much the frame's time grows.
+  /// Returns how much the frame's time on the batch's device grows.
   Nanoseconds add(FrameRef frame, const GpuWork& batch) {
-    if (frame != frame_) {
-      frame_ = frame;
-      busy_ = covered_ = 0ns;
-      intervals_.clear();
-    }
-    const Nanoseconds before = std::min(busy_, covered_);
-    Interval merged{batch.start, batch.end};
-    const auto first = std::partition_point(intervals_.begin(), intervals_.end(),
-                                            [&](const Interval& i) { return i.end < batch.start; });
-    auto last = first;
-    for (; last != intervals_.end() && last->start <= batch.end; ++last) {
-      merged = {std::min(merged.start, last->start), std::max(merged.end, last->end)};
-      covered_ -= last->end - last->start;
-    }
-    intervals_.insert(intervals_.erase(first, last), merged);
-    covered_ += merged.end - merged.start;
-    busy_ += batch.busy;
-    return std::min(busy_, covered_) - before;
+    Entry& entry =
+        entries_[(index_of(frame.stream) * 97 + index_of(batch.device) * 257 + frame.place) % entries_.size()];
+    if (std::exchange(entry.key, {frame, batch.device}) != entry.key) entry.batches.clear();
+    const Nanoseconds before = entry.batches.time();
+    entry.batches.add(batch.start, batch.end, batch.busy);
+    return entry.batches.time() - before;
   }
 
  private:
-  struct Interval {
-    Nanoseconds start;
-    Nanoseconds end;
+  struct Entry {
+    std::pair<FrameRef, DeviceId> key;
+    BusyUnion batches;
   };
 
-  std::optional<FrameRef> frame_;
-  std::vector<Interval> intervals_;
-  Nanoseconds busy_{};
-  Nanoseconds covered_{};
+  std::vector<Entry> entries_{4096};
 };
 
 }  // namespace
 
-FrameCosts::FrameCosts(const CaptureReader& reader) : streams_(reader.capture().streams.size()) {
+std::size_t FrameCosts::DeviceCosts::reach(std::size_t place, std::size_t frames) {
+  if (gpu.empty()) first = place;
+  const std::size_t earlier = first - std::min(first, place);
+  first -= earlier;
+  for (std::vector<Nanoseconds>* times : {&gpu, &doubt}) {
+    times->insert(times->begin(), earlier, 0ns);
+    // A device that has lasted this long is likely to last to the end.
+    if (place - first >= 1024) times->reserve(frames - first);
+    if (place - first >= times->size()) times->resize(place - first + 1);
+  }
+  return place - first;
+}
+
+void FrameCosts::Costs::take_busiest(std::size_t frames) {
+  if (devices.size() == 1) {
+    DeviceCosts& only = devices.begin()->second;
+    only.reach(0, frames);
+    only.reach(frames - 1, frames);
+    gpu = std::move(only.gpu);
+    gpu_doubt = std::move(only.doubt);
+    return devices.clear();
+  }
+  gpu.resize(frames);
+  gpu_doubt.resize(frames);
+  for (const auto& [id, its] : devices) {
+    for (std::size_t at = 0; at < its.gpu.size(); ++at) {
+      Nanoseconds& time = gpu[its.first + at];
+      if (time < 0ns || (its.gpu[at] >= 0ns && its.gpu[at] <= time)) continue;
+      time = its.gpu[at];
+      gpu_doubt[its.first + at] = its.doubt[at];
+    }
+  }
+}
+
+FrameCosts::FrameCosts(const CaptureReader& reader, const Selection& selection)
+    : streams_(reader.capture().streams.size()) {
   for (const FrameMap& frames : frame_maps(reader.capture())) {
     add_cpu_times(reader, frames);
-    add_gpu_times(reader, frames);
+    add_gpu_times(reader, selection, frames);
   }
+}
+
+std::vector<DeviceId> FrameCosts::several_devices(StreamId stream) const {
+  std::vector<DeviceId> ids;
+  for (const auto& [id, its] : streams_[stream].devices) ids.push_back(id);
+  return ids;
 }
 
 void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& frames) {
@@ -78,6 +107,11 @@ void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& fram
       time = stretch.end;
     }
   });
+  for (const auto& [first, other] : frames.twins()) {
+    if (streams_[first.stream].cpu.empty()) continue;
+    streams_[other.stream].cpu.resize(capture.streams[other.stream].presents.size());
+    streams_[other.stream].cpu[other.place] = streams_[first.stream].cpu[first.place];
+  }
 
   for (const StreamId id : streams_.ids()) {
     std::vector<Nanoseconds>& cpu = streams_[id].cpu;
@@ -89,31 +123,40 @@ void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& fram
   }
 }
 
-void FrameCosts::add_gpu_times(const CaptureReader& reader, const FrameMap& frames) {
+void FrameCosts::add_gpu_times(const CaptureReader& reader, const Selection& selection, const FrameMap& frames) {
   const Capture& capture = reader.capture();
-  // Results come in order, give or take the frames in flight.
-  std::vector<BusyUnion> unions(1024);
+  RecentUnions unions;
   ById<StreamId, std::uint32_t> last_place(streams_.size());
+  const auto costs_in = [&](FrameRef frame, DeviceId device) {
+    last_place[frame.stream] = std::max(last_place[frame.stream], frame.place);
+    DeviceCosts& costs = streams_[frame.stream].devices[device];
+    const std::size_t at = costs.reach(frame.place, capture.streams[frame.stream].presents.size());
+    return std::tie(costs.gpu[at], costs.doubt[at]);
+  };
   FrameMap::Cursor cursor(frames);
   for_each_item(reader.gpu_work(), [&](const GpuWork& work) {
-    const std::optional<FrameRef> frame = work.is_batch() ? cursor.at(work.thread, work.issued).frame : std::nullopt;
+    if (!work.is_batch() || !selection.keeps(work.device)) return;
+    const std::optional<FrameRef> frame = cursor.at(work.thread, work.issued).frame;
     if (!frame) return;
-    Costs& costs = streams_[frame->stream];
-    costs.gpu.resize(capture.streams[frame->stream].presents.size());
-    costs.gpu_doubt.resize(costs.gpu.size());
-    last_place[frame->stream] = std::max(last_place[frame->stream], frame->place);
-    Nanoseconds& time = costs.gpu[frame->place];
+    const auto [time, doubt] = costs_in(*frame, work.device);
     if (!work.is_measured) time = not_measured;
     if (time < 0ns) return;
-    time += unions[(index_of(frame->stream) * 97 + frame->place) % unions.size()].add(*frame, work);
-    costs.gpu_doubt[frame->place] += work.busy - work.certain;
+    time += unions.add(*frame, work);
+    doubt += work.busy - work.certain;
   });
+  for (const auto& [first, other] : frames.twins()) {
+    for (const auto& [device, its] : streams_[first.stream].devices) {
+      if (const std::size_t at = first.place - its.first; at < its.gpu.size())
+        costs_in(other, device) = std::tie(its.gpu[at], its.doubt[at]);
+    }
+  }
 
   const bool began_mid_frame =
       capture.progress.begin > 0ns && (streams_.size() > 1 || !capture.fact(fact::delay).empty());
   for (const StreamId id : streams_.ids()) {
     std::vector<Nanoseconds>& gpu = streams_[id].gpu;
-    if (capture.streams[id].is_marked() != frames.is_of_markers() || gpu.empty()) continue;
+    if (capture.streams[id].is_marked() != frames.is_of_markers() || streams_[id].devices.empty()) continue;
+    streams_[id].take_busiest(capture.streams[id].presents.size());
     if (began_mid_frame) gpu.front() = not_measured;
     // A file that was cut short does not say what was still in flight.
     if (!capture.is_whole) gpu.resize(last_place[id]);

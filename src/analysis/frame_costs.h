@@ -1,11 +1,12 @@
 // The CPU time and the GPU time of every frame.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
 #include "analysis/frame_map.h"
-#include "analysis/frames.h"
+#include "analysis/selection.h"
 
 namespace frametap {
 
@@ -16,13 +17,14 @@ inline bool is_wide_doubt(Nanoseconds doubt, Nanoseconds time) {
 
 class FrameCosts {
  public:
-  explicit FrameCosts(const CaptureReader& reader);
+  /// Only the selection's devices matter.
+  FrameCosts(const CaptureReader& reader, const Selection& selection);
 
   /// How long the presenting thread ran, outside the call that ends the frame.
   [[nodiscard]] std::optional<Nanoseconds> cpu(StreamId stream, std::size_t place) const {
     return measured(streams_[stream].cpu, place);
   }
-  /// How long the GPU was at the work that was issued in the frame.
+  /// How long the GPU was at the work that was issued in the frame. Of several devices, it is the busiest.
   [[nodiscard]] std::optional<Nanoseconds> gpu(StreamId stream, std::size_t place) const {
     return measured(streams_[stream].gpu, place);
   }
@@ -37,12 +39,32 @@ class FrameCosts {
     return time && is_wide_doubt(streams_[stream].gpu_doubt[place], *time);
   }
 
+  /// The devices that have work in the stream, if there are several.
+  [[nodiscard]] std::vector<DeviceId> several_devices(StreamId stream) const;
+  /// For one of those. Nothing before its first work and after its last.
+  [[nodiscard]] std::optional<Nanoseconds> gpu(StreamId stream, std::size_t place, DeviceId device) const {
+    const DeviceCosts& costs = streams_[stream].devices.at(device);
+    return place >= costs.first ? measured(costs.gpu, place - costs.first) : std::nullopt;
+  }
+
  private:
+  /// From the first frame with work on the device to the last.
+  struct DeviceCosts {
+    std::size_t first = 0;
+    std::vector<Nanoseconds> gpu;
+    std::vector<Nanoseconds> doubt;
+
+    /// Makes room for the frame, and returns its index.
+    std::size_t reach(std::size_t place, std::size_t frames);
+  };
   /// Each list is by place, or empty. A negative time is one that was not measured.
   struct Costs {
     std::vector<Nanoseconds> cpu;
     std::vector<Nanoseconds> gpu;
     std::vector<Nanoseconds> gpu_doubt;
+    std::map<DeviceId, DeviceCosts> devices;
+
+    void take_busiest(std::size_t frames);
   };
 
   static std::optional<Nanoseconds> measured(const std::vector<Nanoseconds>& times, std::size_t place) {
@@ -50,7 +72,7 @@ class FrameCosts {
   }
 
   void add_cpu_times(const CaptureReader& reader, const FrameMap& frames);
-  void add_gpu_times(const CaptureReader& reader, const FrameMap& frames);
+  void add_gpu_times(const CaptureReader& reader, const Selection& selection, const FrameMap& frames);
 
   ById<StreamId, Costs> streams_;
 };

@@ -31,8 +31,23 @@ FrameMap::FrameMap(const Capture& capture, bool of_markers) : is_of_markers_(of_
       for (std::uint32_t place = 0; place < presents.size(); ++place)
         list.push_back({presents[place].end, {id, place}});
     }
-    if (streams.size() > 1)
-      std::stable_sort(list.begin(), list.end(), [](auto& a, auto& b) { return a.time < b.time; });
+    if (streams.size() < 2) continue;
+    std::stable_sort(list.begin(), list.end(), [](auto& a, auto& b) { return a.time < b.time; });
+    find_twins(capture, list);
+  }
+}
+
+void FrameMap::find_twins(const Capture& capture, const std::vector<FrameEnd>& list) {
+  const auto call_of = [&](const FrameEnd& end) {
+    const Present& present = capture.streams[end.frame.stream].presents[end.frame.place];
+    return std::tuple(present.thread, present.start, present.end);
+  };
+  for (std::size_t first = 0, next = 1; next < list.size(); ++next) {
+    if (list[next].time != list[first].time || call_of(list[next]) != call_of(list[first])) {
+      first = next;
+    } else if (list[next].frame.stream != list[first].frame.stream) {
+      twins_.push_back({list[first].frame, list[next].frame});
+    }
   }
 }
 
@@ -74,6 +89,13 @@ void FrameCallFold::add(const SpanBatch& batch) {
       ++counts.calls;
       counts.draws += name.traits.draw ? 1 : 0;
     }
+  }
+}
+
+void FrameCallFold::finish() {
+  for (const FrameMap& map : maps_) {
+    for (const auto& [first, other] : map.twins())
+      counts_[other.stream][other.place] = counts_[first.stream][first.place];
   }
 }
 

@@ -51,16 +51,26 @@ class FrameMap {
   [[nodiscard]] bool is_of_markers() const { return is_of_markers_; }
   [[nodiscard]] bool presents_any(ThreadId thread) const { return presents_any_[thread]; }
 
+  /// One call may present several streams. Its work belongs to the first one's frame, and is that of the others too.
+  struct Twin {
+    FrameRef first;
+    FrameRef other;
+  };
+  [[nodiscard]] const std::vector<Twin>& twins() const { return twins_; }
+
  private:
   struct FrameEnd {
     Nanoseconds time;
     FrameRef frame;
   };
 
+  void find_twins(const Capture& capture, const std::vector<FrameEnd>& list);
+
   /// Threads that work for the same streams share a list.
   std::vector<std::vector<FrameEnd>> lists_;
   ById<ThreadId, std::size_t> list_of_;
   ById<ThreadId, bool> presents_any_;
+  std::vector<Twin> twins_;
   bool is_of_markers_;
 };
 
@@ -80,6 +90,7 @@ class FrameCallFold {
   explicit FrameCallFold(const Capture& capture);
 
   void add(const SpanBatch& batch);
+  void finish();
   [[nodiscard]] Counts of(StreamId stream, std::size_t frame) const { return counts_[stream][frame]; }
 
  private:

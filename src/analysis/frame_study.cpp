@@ -29,9 +29,11 @@ FrameStudy::FrameStudy(const Capture& capture, const Selection& selection, const
   anatomies_.begin();
 }
 
-void FrameStudy::finish(const CaptureReader& reader, const FrameCosts& costs) {
+void FrameStudy::finish(const CaptureReader& reader, const Selection& selection, const FrameCosts& costs) {
   for_each_item(reader.thread_states(), [this](const StateSpan& span) { anatomies_.add(span); });
-  for_each_item(reader.gpu_work(), [this](const GpuWork& work) { anatomies_.add(work); });
+  for_each_item(reader.gpu_work(), [&](const GpuWork& work) {
+    if (selection.keeps(work.device)) anatomies_.add(work);
+  });
 
   for (const StreamId id : streams_.ids()) {
     StreamStudy& study = streams_[id];

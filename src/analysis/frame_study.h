@@ -30,7 +30,7 @@ class FrameStudy {
 
   /// Every span, whatever the selection.
   void add(const SpanBatch& batch) { anatomies_.add(batch); }
-  void finish(const CaptureReader& reader, const FrameCosts& costs);
+  void finish(const CaptureReader& reader, const Selection& selection, const FrameCosts& costs);
 
   [[nodiscard]] const StreamStudy& of(StreamId stream) const { return streams_[stream]; }
   /// The slow frames of all streams, slowest first.

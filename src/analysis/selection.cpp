@@ -39,12 +39,25 @@ ById<ThreadId, bool> matching_threads(const Capture& capture, const std::vector<
     std::set<std::string> distinct;
     for (const Thread& thread : capture.threads)
       distinct.insert(fmt::format("{} ({})", thread.*by.name, thread.*by.number));
-    std::vector<std::string> known(distinct.begin(), distinct.end());
-    if (constexpr std::size_t most = 20; known.size() > most) {
-      known.resize(most);
-      known.emplace_back("...");
+    fail("{} has no {} '{}'. It has: {}.", capture.path, by.noun, word, first_few({distinct.begin(), distinct.end()}));
+  }
+  return kept;
+}
+
+ById<DeviceId, bool> matching_devices(const Capture& capture, const std::vector<std::string>& wanted) {
+  ById<DeviceId, bool> kept(capture.devices.size(), wanted.empty());
+  for (const std::string& word : wanted) {
+    const std::optional<std::int64_t> number = parse_integer(word);
+    std::vector<std::string> others;
+    for (const DeviceId id : kept.ids()) {
+      const std::string& name = capture.devices[id].name;
+      if (number ? *number == index_of(id) : lower_case(name).find(lower_case(word)) != std::string::npos) {
+        kept[id] = true;
+      } else {
+        others.push_back(fmt::format("{} ({})", name, index_of(id)));
+      }
     }
-    fail("{} has no {} '{}'. It has: {}.", capture.path, by.noun, word, known.empty() ? "none" : join(known, ", "));
+    if (others.size() == kept.size()) fail("{} has no device '{}'. It has: {}.", capture.path, word, first_few(others));
   }
   return kept;
 }
@@ -54,6 +67,7 @@ ById<ThreadId, bool> matching_threads(const Capture& capture, const std::vector<
 Selection::Selection(const Capture& capture, const Filter& filter)
     : names_(matching_names(capture, filter.match)),
       threads_(matching_threads(capture, filter.threads, {"thread", &Thread::tid, &Thread::name})),
+      devices_(matching_devices(capture, filter.devices)),
       begin_(filter.begin),
       end_(filter.end) {
   const auto in_processes = matching_threads(capture, filter.processes, {"process", &Thread::pid, &Thread::program});

@@ -20,13 +20,14 @@ struct Filter {
   Nanoseconds end = Nanoseconds::max();
   std::vector<std::string> threads;    ///< Tids or thread names.
   std::vector<std::string> processes;  ///< Pids or program names.
+  std::vector<std::string> devices;    ///< Numbers, or parts of names.
   std::string match;                   ///< A regular expression, searched for in names.
   std::string as_typed;                ///< Empty if there is no filter.
 };
 
 class Selection {
  public:
-  /// Fails if the filter names a thread, a process or frames that the capture does not have.
+  /// Fails if the filter names a thread, a process, a device or frames that the capture does not have.
   Selection(const Capture& capture, const Filter& filter);
 
   /// Drops the spans of other threads and times. The batches are then no longer in order of their start.
@@ -38,6 +39,7 @@ class Selection {
   [[nodiscard]] Nanoseconds end() const { return end_; }
   [[nodiscard]] bool keeps(NameId name) const { return names_[name]; }
   [[nodiscard]] bool keeps(ThreadId thread) const { return threads_[thread]; }
+  [[nodiscard]] bool keeps(DeviceId device) const { return devices_[device]; }
   [[nodiscard]] bool keeps(Nanoseconds start) const { return start >= begin_ && start < end_; }
 
   /// Empty unless a selected thread presents the stream.
@@ -53,6 +55,7 @@ class Selection {
 
   ById<NameId, bool> names_;
   ById<ThreadId, bool> threads_;
+  ById<DeviceId, bool> devices_;
   std::optional<StreamId> main_stream_;
   Nanoseconds begin_;
   Nanoseconds end_;

@@ -93,6 +93,14 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return fmt::format("{}", fmt::join(parts, separator));
 }
 
+std::string first_few(std::vector<std::string> items) {
+  if (constexpr std::size_t most = 20; items.size() > most) {
+    items.resize(most);
+    items.emplace_back("...");
+  }
+  return items.empty() ? "none" : join(items, ", ");
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));

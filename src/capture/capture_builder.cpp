@@ -6,9 +6,10 @@
 
 namespace frametap {
 
-CaptureBuilder::CaptureBuilder(Descriptor file, std::string frame_marker)
+CaptureBuilder::CaptureBuilder(Descriptor file, std::string frame_marker, const wire::Settings& settings)
     : writer_(std::move(file)),
       frame_marker_(std::move(frame_marker)),
+      settings_(settings),
       function_names_(wire::function_count, no_name),
       plain_call_names_(function_names_) {}
 
@@ -32,12 +33,12 @@ NameId CaptureBuilder::define(Name name) {
 
 NameId CaptureBuilder::define(wire::FunctionId function) {
   const auto has = [bits = wire::function(function).traits](std::uint8_t trait) { return (bits & trait) != 0; };
-  const Traits traits{has(wire::trait::present), has(wire::trait::draw), has(wire::trait::gpu_work),
-                      has(wire::trait::flush_point), has(wire::trait::blocking)};
-  const Category category = wire::is_graphics(function) ? Category::opengl : Category::os;
+  const Traits traits{has(wire::trait::present),     has(wire::trait::draw),     has(wire::trait::gpu_work),
+                      has(wire::trait::flush_point), has(wire::trait::blocking), has(wire::trait::display_wait)};
+  const Category category = wire::is_graphics(function) ? api_of(function).calls : Category::os;
   const NameId name = define({wire::name_of(function), category, traits});
   function_names_[static_cast<std::uint32_t>(function)] = name;
-  if (!traits.present) plain_call_names_[static_cast<std::uint32_t>(function)] = name;
+  if (!traits.present && settings_.traces(function)) plain_call_names_[static_cast<std::uint32_t>(function)] = name;
   return name;
 }
 
@@ -76,6 +77,13 @@ std::vector<std::string> CaptureBuilder::range_names() const {
   names.reserve(labels_.size());
   for (const auto& [label, known] : labels_) names.push_back(known.text);
   return names;
+}
+
+DeviceId CaptureBuilder::device_of(ProcessId process, wire::DeviceNumber number) {
+  if (number == wire::opengl_device) return opengl_device;
+  const auto [entry, is_new] = devices_.try_emplace({process, number}, static_cast<DeviceId>(devices_.size() + 1));
+  if (is_new) name_device(entry->second, "Vulkan");
+  return entry->second;
 }
 
 void CaptureBuilder::add_range(Track& track, NameId name, Nanoseconds start, Nanoseconds duration) {

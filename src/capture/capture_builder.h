@@ -10,10 +10,12 @@
 
 #include "capture/window.h"
 #include "formats/ftap/writer.h"
-#include "wire/functions.h"
-#include "wire/notes.h"
+#include "model/apis.h"
+#include "wire/shared_memory.h"
 
 namespace frametap {
+
+inline const Api& api_of(wire::FunctionId function) { return wire::is_vulkan(function) ? vulkan_api : opengl_api; }
 
 class CaptureBuilder {
  public:
@@ -27,7 +29,7 @@ class CaptureBuilder {
   /// Beyond this many names, further ranges share one.
   static constexpr std::size_t most_labels = 20000;
 
-  CaptureBuilder(Descriptor file, std::string frame_marker);
+  CaptureBuilder(Descriptor file, std::string frame_marker, const wire::Settings& settings);
 
   ThreadId add_thread(const Thread& thread);
   void replace_thread(ThreadId id, const Thread& thread) { writer_.catalog().threads[id] = thread; }
@@ -37,7 +39,7 @@ class CaptureBuilder {
     const NameId known = function_names_[static_cast<std::uint32_t>(function)];
     return known != no_name ? known : define(function);
   }
-  /// By FunctionId, the names so far of the functions that end no frame; no_name for the rest.
+  /// By FunctionId, the names so far of the traced functions that end no frame; no_name for the rest.
   [[nodiscard]] const std::vector<NameId>& plain_call_names() const { return plain_call_names_; }
   /// The name of the spans in which a thread waited for the collector.
   NameId stall_name();
@@ -49,6 +51,10 @@ class CaptureBuilder {
   [[nodiscard]] std::vector<std::string> range_names() const;
   /// The ranges since the last call whose names were too many to keep.
   std::uint64_t take_nameless_count() { return std::exchange(nameless_count_, 0); }
+
+  /// Its name may come later.
+  DeviceId device_of(ProcessId process, wire::DeviceNumber number);
+  void name_device(DeviceId id, std::string name) { writer_.catalog().devices[id] = {std::move(name)}; }
 
   void add_range(Track& track, NameId name, Nanoseconds start, Nanoseconds duration);
 
@@ -106,6 +112,8 @@ class CaptureBuilder {
 
   ftap::Writer writer_;
   std::string frame_marker_;
+  wire::Settings settings_;
+  std::map<std::pair<ProcessId, wire::DeviceNumber>, DeviceId> devices_;
   std::vector<NameId> function_names_;
   std::vector<NameId> plain_call_names_;
   NameId stall_name_ = no_name;

@@ -27,7 +27,7 @@ Collector::Collector(wire::Header& header, Descriptor file, Setup setup)
               std::move(setup.run),
               std::move(setup.scale),
               Window(setup.window),
-              CaptureBuilder(std::move(file), setup.frame_marker),
+              CaptureBuilder(std::move(file), setup.frame_marker, setup.settings),
               {}},
       logs_{GpuLog(target_), DisplayLog(target_, header),
             ThreadStates(target_, setup.state_source, std::move(setup.switches))} {
@@ -150,6 +150,14 @@ void Collector::check_frame_marker() {
                        fmt::format("'{}'.{}", marker->second, suggestion(marker->second, known)));
 }
 
+void Collector::check_vulkan() {
+  const auto use = target_.run.facts.find(fact::vulkan);
+  // Many programs look whether there is Vulkan, and then draw with OpenGL.
+  if (use == target_.run.facts.end() || target_.builder.present_count() > 0) return;
+  if (use->second == vulkan_use::loader) target_.findings.add(Finding::no_vulkan_driver);
+  if (use->second == vulkan_use::driver) target_.findings.add(Finding::no_vulkan_instance);
+}
+
 void Collector::finish(const std::string& ending) {
   header_.stopped.store(1);
   drain();
@@ -160,6 +168,7 @@ void Collector::finish(const std::string& ending) {
   if (!chunks_.has_seen_a_thread() && !target_.findings.has_gap())
     target_.findings.add(Finding::recorder_not_loaded, target_.run.command.front());
   check_frame_marker();
+  check_vulkan();
   if (now() < target_.window.begin()) {
     target_.findings.add(Finding::window_not_reached);
   } else if (target_.window.depends_on_presents()) {

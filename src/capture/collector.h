@@ -41,6 +41,7 @@ class Collector {
   void settle(std::uint32_t slot, RecordedThread& thread);
   void flush();
   void check_frame_marker();
+  void check_vulkan();
 
   wire::Header& header_;
   double call_cost_ns_;

@@ -20,6 +20,9 @@ constexpr Nanoseconds patience_at_end = 200ms;
 /// A display time further than this from when it was reported is on some other clock.
 constexpr Nanoseconds longest_age = 3600s;
 constexpr char x_present[] = "X Present";
+/// In the order of wire::ShowingSource.
+constexpr const char* source_names[] = {"Wayland presentation", "DRM page flip", "VK_GOOGLE_display_timing",
+                                        "VK_KHR_present_wait"};
 
 }  // namespace
 
@@ -76,13 +79,17 @@ void DisplayLog::show(Watched& watched, const char* source, VblankMatcher::Match
 
 void DisplayLog::add(ProcessId process, Nanoseconds time, const wire::Showing& note) {
   Watched& watched = touch({process, note.surface});
+  if (note.source > wire::ShowingSource::present_wait) return;
   const Nanoseconds age(note.age);
   // Some compositors promise a time that is still to come.
   if (note.was_discarded == 0 && (age < -1s || age > std::min(time, longest_age))) {
     return target_.findings.add(Finding::display_clock);
   }
   if (const auto period = plausible_period(Nanoseconds(note.refresh))) watched.stated_refresh = period;
-  show(watched, note.platform == Platform::wayland ? "Wayland presentation" : "DRM page flip",
+  const bool is_drivers = note.source >= wire::ShowingSource::display_timing;
+  if (watched.driver_tells && !is_drivers) return;
+  watched.driver_tells = is_drivers;
+  show(watched, source_names[static_cast<std::size_t>(note.source)],
        {note.frame, note.was_discarded != 0 ? FrameStream::discarded : time - age});
 }
 
@@ -128,7 +135,8 @@ bool DisplayLog::listen(Surface surface, Nanoseconds known_until, Nanoseconds pa
     const auto frame = watched.matcher.match_completion(done.serial, time, watched.listening_since.value_or(0ns));
     if (!done.was_skipped)
       watched.matcher.add_vblank(time, static_cast<std::int64_t>(done.vblanks >> 52 == 0 ? done.vblanks : 0));
-    if (frame) show(touch(surface), x_present, {*frame, done.was_skipped ? FrameStream::discarded : time});
+    if (frame && !watched.driver_tells)
+      show(touch(surface), x_present, {*frame, done.was_skipped ? FrameStream::discarded : time});
   }
   const bool is_stuck = patience > 0ns && !news.has_answered;
   const bool goes_on = patience == 0ns && (!news.has_ended || !watched.completions.empty());

@@ -39,6 +39,7 @@ class DisplayLog {
     std::deque<XWindow::Completion> completions;
     VblankMatcher matcher;
     std::optional<Nanoseconds> counter_offset;
+    bool driver_tells = false;  ///< Then what the window system says is not used.
     std::int64_t interval = 1;
     std::vector<FrameStream::SwapInterval> interval_changes;
     std::vector<VblankMatcher::Match> showings;

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "wire/channel.h"
 
 namespace frametap {
@@ -45,6 +46,24 @@ void Environment::prepend(const std::string& name, const std::string& item) {
   set(name, rest.empty() ? item : item + ':' + rest);
 }
 
+void Environment::append(const std::string& name, char separator, const std::string& item,
+                         const std::string& otherwise) {
+  std::string list = get(name).value_or("");
+  if (list.empty()) list = otherwise;
+  const std::vector<std::string> items = split(list, separator);
+  if (std::ranges::find(items, item) == items.end()) set(name, list.empty() ? item : list + separator + item);
+}
+
+/// As an implicit layer, which every loader looks for under XDG_CONFIG_DIRS. The variables for explicit layers either
+/// are unknown to older loaders or replace the usual folders, and launchers set them anew for their children.
+void Environment::offer_layer(const std::string& folder) {
+  append("XDG_CONFIG_DIRS", ':', folder, "/etc/xdg");
+  if (get("VK_IMPLICIT_LAYER_PATH")) append("VK_IMPLICIT_LAYER_PATH", ':', folder + "/vulkan/implicit_layer.d");
+  // For an app that disables other layers. Only the second is known to loaders before 1.3.262.
+  append("VK_LOADER_LAYERS_ALLOW", ',', wire::vulkan_layer_name);
+  if (get("VK_LOADER_LAYERS_DISABLE")) append("VK_LOADER_LAYERS_ENABLE", ',', wire::vulkan_layer_name);
+}
+
 void Environment::load_recorder(const std::string& recorder, const std::string& channel) {
   if (recorder.find(':') != std::string::npos) {
     fail("the dynamic linker cannot preload {}, since its path has a colon. Move frametap to another folder.",
@@ -59,6 +78,7 @@ void Environment::load_recorder(const std::string& recorder, const std::string& 
   }
   // For an app that has default sanitizer options of its own, which replace the recorder's.
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+  offer_layer(std::filesystem::path(recorder).parent_path());
   set(wire::channel_variable, channel);
 }
 

@@ -15,7 +15,7 @@ class Environment {
   [[nodiscard]] std::optional<std::string> get(const std::string& name) const;
   void set(const std::string& name, const std::string& value);
 
-  /// Puts the recorder first among the preloads, and keeps the others.
+  /// Puts the recorder first among the preloads, and shows the Vulkan loader its layer. The user's own of both stay.
   void load_recorder(const std::string& recorder, const std::string& channel);
 
   /// The variables that steer graphics drivers. No others are stored, since people mail captures around.
@@ -26,6 +26,9 @@ class Environment {
 
  private:
   void prepend(const std::string& name, const std::string& item);
+  /// `otherwise` stands for a list that is unset or empty.
+  void append(const std::string& name, char separator, const std::string& item, const std::string& otherwise = "");
+  void offer_layer(const std::string& folder);
 
   std::vector<std::string> entries_;
 };

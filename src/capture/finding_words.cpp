@@ -76,7 +76,7 @@ Wording wording_of(Finding finding) {
     case Finding::too_many_threads:
       return {"Too many threads", loss,
               "Events were lost ({count} in all) because more than {max_threads} threads were recording at once. "
-              "With --trace opengl, only threads that make graphics calls count."};
+              "With --trace opengl,vulkan, only threads that make graphics calls count."};
     case Finding::memory_overwritten:
       return {"Recording overwritten", loss,
               "The app wrote over the recorder's memory, so recording stopped there. Check the app for stray writes."};
@@ -87,25 +87,27 @@ Wording wording_of(Finding finding) {
           "disk, or choose another with --output."};
     case Finding::marker_not_seen:
       return {"Frame marker not seen", note,
-              "The app made no call, and ended no debug group, named {subjects} opengl_api_sum and "
-              "opengl_khr_range_sum list the names that it used."};
+              "The app made no call, and ended no debug group or label, named {subjects} `frametap stats` lists the "
+              "names that it used."};
     case Finding::unmatched_pop:
       return {"Unmatched pops", note,
-              "{subjects} was called with no debug group open ({count} in all), and ended no range."};
+              "{subjects} was called with no debug group or label open ({count} in all), and ended no range."};
     case Finding::ranges_too_deep:
-      return {
-          "Ranges too deep", loss,
-          "Debug groups nested more than 64 deep are not recorded ({count} in all). Check that each push has its pop."};
+      return {"Ranges too deep", loss,
+              "Debug groups or labels nested more than 64 deep are not recorded ({count} in all). Check that each push "
+              "has its pop."};
     case Finding::too_many_ranges:
-      return {"Too many range names", note,
-              "The app used more than 20,000 names for its debug groups. Ranges with further names are counted "
-              "together, as (other ranges). Keep numbers out of the names."};
+      return {
+          "Too many range names", note,
+          "The app used more than 20,000 names for its debug groups and labels. Ranges with further names are counted "
+          "together, as (other ranges). Keep numbers out of the names."};
     case Finding::no_gpu_timer:
       return {"No GPU timer", note,
               "A context {subjects}, so its GPU time is not measured. A newer driver may offer timestamp queries."};
     case Finding::rough_gpu_clock:
       return {"Rough GPU clock", note,
-              "A context's GPU clock cannot be read directly, as on GLES 2. Its durations are as the driver gives "
+              "A GPU's clock cannot be read directly, as on GLES 2, or on Vulkan without calibrated timestamps. Its "
+              "durations are as the driver gives "
               "them, and its work may be placed too early on the timeline."};
     case Finding::added_flush:
       return {"Flushes added", note,
@@ -132,6 +134,39 @@ Wording wording_of(Finding finding) {
     case Finding::gpu_context_lost:
       return {"Context lost", note,
               "A context was lost, as after a GPU reset. Its batches from then on ({count} in all) are not measured."};
+    case Finding::no_vulkan_driver:
+      return {"No Vulkan driver", note,
+              "The app asked for the Vulkan loader, but no driver was loaded, so no Vulkan was measured. The loader "
+              "(libvulkan.so.1) or a driver for this GPU may be missing: see whether vulkaninfo runs."};
+    case Finding::no_vulkan_instance:
+      return {"No Vulkan instance", note,
+              "The app loaded a Vulkan driver, but made no instance through frametap's layer, so no Vulkan was "
+              "measured. If it does draw with Vulkan, it either goes to the driver without the loader, or was started "
+              "without frametap's XDG_CONFIG_DIRS. VK_LOADER_DEBUG=layer shows what the loader finds."};
+    case Finding::newer_vulkan_function:
+      return {"Newer Vulkan function", note,
+              "The app looked up {subjects}, not in the Vulkan registry that frametap was built from. Any calls to "
+              "these went straight to the driver, and their GPU work counts towards what surrounds it."};
+    case Finding::untimed_queue:
+      return {
+          "Queue not timed", note,
+          "A Vulkan queue {subjects}, so its work is not measured, and frames that have such work have no GPU time."};
+    case Finding::untimed_transfers:
+      return {"Transfers not timed", note,
+              "A Vulkan queue that neither draws nor computes {subjects}, so its work is left out of the GPU time."};
+    case Finding::untimed_edges:
+      return {"Labels not timed", note,
+              "Labels, passes or calls ({count} in all) have no GPU time of their own, though their frames do: "
+              "{subjects}."};
+    case Finding::out_of_queries:
+      return {
+          "Out of queries", note,
+          "The driver gave frametap no more queries or memory, or a queue had over 1,024 submissions in flight. Those "
+          "submissions ({count} in all) are not measured, nor are their frames. A coarser --gpu needs fewer queries."};
+    case Finding::device_lost:
+      return {"Device lost", note,
+              "A Vulkan device was lost, as after a GPU reset. The work that it had in flight, and all that followed, "
+              "is not measured."};
     case Finding::display_unreachable:
       return {"Display not asked", note, "The refresh rate or the display times may be missing: {subjects}."};
     case Finding::display_clock:

@@ -13,12 +13,13 @@ Nanoseconds part_of(Nanoseconds time, wire::Ticks part, wire::Ticks whole) {
   return Nanoseconds(static_cast<std::int64_t>(__uint128_t{part} * static_cast<std::uint64_t>(time.count()) / whole));
 }
 
-void add_finding(wire::GpuOutcome outcome, Findings& findings) {
+void add_finding(wire::GpuOutcome outcome, DeviceId device, Findings& findings) {
+  const bool is_opengl = device == opengl_device;
   if (outcome == wire::GpuOutcome::disjoint) findings.add(Finding::gpu_disjoint);
   if (outcome == wire::GpuOutcome::implausible) findings.add(Finding::gpu_implausible);
-  if (outcome == wire::GpuOutcome::too_many) findings.add(Finding::gpu_too_many);
+  if (outcome == wire::GpuOutcome::too_many) findings.add(is_opengl ? Finding::gpu_too_many : Finding::out_of_queries);
   if (outcome == wire::GpuOutcome::interrupted) findings.add(Finding::gpu_interrupted);
-  if (outcome == wire::GpuOutcome::context_lost) findings.add(Finding::gpu_context_lost);
+  if (outcome == wire::GpuOutcome::context_lost && is_opengl) findings.add(Finding::gpu_context_lost);
 }
 
 }  // namespace
@@ -36,13 +37,14 @@ GpuWork GpuLog::convert(ThreadId thread, wire::Ticks issued, wire::Ticks start, 
 }
 
 void GpuLog::write_if_whole(std::map<Key, Halves>::iterator batch) {
-  const auto& [issuer, result] = batch->second;
+  const auto& [issuer, result, device] = batch->second;
   if (!issuer || !result) return;
   GpuWork work = convert(*issuer, std::get<0>(batch->first), result->start, result->end, result->busy);
   work.certain = part_of(work.busy, result->certain, result->busy);
+  work.device = device;
   work.is_measured = result->outcome == wire::GpuOutcome::measured;
   if (target_.window.contains(work.issued)) {
-    add_finding(result->outcome, target_.findings);
+    add_finding(result->outcome, device, target_.findings);
     target_.builder.add(work);
   }
   batches_.erase(batch);
@@ -56,6 +58,7 @@ void GpuLog::add(const CaptureBuilder::Track& track, wire::Ticks issued, const w
   }
   const auto batch = batches_.try_emplace({issued, track.thread.process, note.context}).first;
   batch->second.issuer = track.pending.thread;
+  batch->second.device = target_.builder.device_of(track.thread.process, note.device);
   write_if_whole(batch);
 }
 
@@ -68,14 +71,30 @@ void GpuLog::add(const CaptureBuilder::Track& track, wire::Ticks issued, const w
 void GpuLog::add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuSpan& note) {
   GpuWork work = convert(track.pending.thread, issued, note.start, note.end, note.busy);
   if (!target_.window.contains(work.issued)) return;
+  work.device = target_.builder.device_of(track.thread.process, note.device);
+  const Api& api = work.device == opengl_device ? opengl_api : vulkan_api;
   if (note.label >= wire::lowest_label) {
-    work.name = target_.builder.name_of(note.label, Category::opengl_gpu_range);
+    work.name = target_.builder.name_of(note.label, api.gpu_ranges);
   } else if (note.label < wire::graphics_function_count) {
-    work.name = target_.builder.name_of(static_cast<wire::FunctionId>(note.label), Category::opengl_gpu);
+    work.name = target_.builder.name_of(static_cast<wire::FunctionId>(note.label), api.gpu_calls);
   } else {
     return;
   }
   target_.builder.add(work);
+}
+
+void GpuLog::add(const wire::UntimedEdges& note) {
+  // In the order of wire::NoStamp.
+  constexpr const char* reasons[] = {
+      "",
+      "some are in command buffers for simultaneous use whose queries cannot be reset between the uses",
+      "some lie between the secondary command buffers of a subpass, where Vulkan allows no timestamp",
+      "some are inside a render pass on a tiling GPU, and are timed only with --gpu ranges or --gpu calls",
+      "frametap could get no more queries from the driver, and a coarser --gpu needs fewer",
+      "some timestamps did not come back from the driver",
+  };
+  if (note.reason > 0 && note.reason < std::size(reasons))
+    target_.findings.add(Finding::untimed_edges, reasons[note.reason], note.count);
 }
 
 void GpuLog::finish() {

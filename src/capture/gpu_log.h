@@ -17,16 +17,19 @@ class GpuLog {
   void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuBatchBegun& note);
   void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuBatch& note);
   void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuSpan& note);
+  void add(const wire::UntimedEdges& note);
 
   /// The batches that are still in flight are written as not measured.
   void finish();
 
  private:
   using Key = std::tuple<wire::Ticks, ProcessId, std::uint64_t>;
-  /// A context may have moved to another thread, so a batch's two notes come in either order.
+  /// A context may have moved to another thread, and any thread reads a queue's results, so a batch's two notes come in
+  /// either order.
   struct Halves {
     std::optional<ThreadId> issuer;
     std::optional<wire::GpuBatch> result;
+    DeviceId device = opengl_device;
   };
 
   void write_if_whole(std::map<Key, Halves>::iterator batch);

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "capture/text_events.h"
+
 namespace frametap {
 namespace {
 
@@ -32,11 +35,14 @@ void apply_note(const Event& event, Nanoseconds time, CaptureBuilder::Track& tra
   if (const auto note = note_in<wire::GpuBatchBegun>(event)) return logs.gpu.add(track, ticks, *note);
   if (const auto note = note_in<wire::GpuBatch>(event)) return logs.gpu.add(track, ticks, *note);
   if (const auto note = note_in<wire::GpuSpan>(event)) return logs.gpu.add(track, ticks, *note);
+  if (const auto note = note_in<wire::UntimedEdges>(event); note && target.window.contains(time))
+    return logs.gpu.add(*note);
   const auto add_range = [&](NameId name, wire::Ticks end) {
     target.builder.add_range(track, name, time, std::max(time, target.scale.to_time(std::min(end, now))) - time);
   };
   if (const auto range = note_in<wire::Range>(event); range && target.window.contains(time)) {
-    return add_range(target.builder.name_of(range->label, Category::opengl_range), range->end);
+    return add_range(target.builder.name_of(range->label, (range->is_vulkan != 0 ? vulkan_api : opengl_api).ranges),
+                     range->end);
   }
   if (const auto woken = note_in<wire::WakeUp>(event);
       woken && woken->function < wire::function_count && target.window.contains(time)) {
@@ -47,6 +53,10 @@ void apply_note(const Event& event, Nanoseconds time, CaptureBuilder::Track& tra
   if (const auto note = note_in<wire::SyncValues>(event)) return logs.display.add(process, time, *note);
   if (const auto note = note_in<wire::SwapInterval>(event)) return logs.display.add(process, *note);
   if (const auto note = note_in<wire::SurfaceNote>(event)) return logs.display.add(process, *note);
+  if (const auto note = note_in<wire::DeviceNote>(event); note && note->device != wire::opengl_device) {
+    target.builder.name_device(target.builder.device_of(process, note->device), text_of(note->name));
+    if (add_device(vulkan_api, text_of(note->name), target.run)) target.builder.writer().catalog().run = target.run;
+  }
   if (wire::NoteType{event.head.name()} == wire::LabelText::type) apply_label(event, target);
 }
 

@@ -19,7 +19,7 @@ std::optional<Note> note_in(const Event& event) {
     return std::nullopt;
   }
   Note note;
-  std::memcpy(&note, event.following.data(), sizeof note);
+  std::memcpy(static_cast<void*>(&note), event.following.data(), sizeof note);
   return note;
 }
 
@@ -29,7 +29,7 @@ struct Logs {
   ThreadStates threads;
 };
 
-/// For all notes but frame marks. `time` is that in the note's head.
+/// For all notes but those that end frames. `time` is that in the note's head.
 void apply_note(const Event& event, Nanoseconds time, CaptureBuilder::Track& track, ThreadStates::Key thread,
                 Target& target, Logs& logs);
 

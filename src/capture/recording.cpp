@@ -85,13 +85,15 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
               .environment = environment.graphics_variables(),
               .os_threshold = options.os_threshold};
   if (options.trace_opengl) run.traced.emplace_back("opengl");
+  if (options.trace_vulkan) run.traced.emplace_back("vulkan");
   if (options.trace_os) run.traced.emplace_back("osrt");
   run.facts = {
       {fact::version, "frametap " FRAMETAP_VERSION},
       {fact::started, timestamp_now()},
       {fact::system, describe_system()},
       {fact::clock, clock == wire::Clock::counter ? "processor counter" : "CLOCK_MONOTONIC"},
-      {fact::gpu_timing, gpu_timing_names[static_cast<std::size_t>(options.gpu_timing)]},
+      {opengl_api.gpu_timing, gpu_timing_names[static_cast<std::size_t>(options.opengl_timing)]},
+      {vulkan_api.gpu_timing, gpu_timing_names[static_cast<std::size_t>(options.vulkan_timing)]},
   };
   if (options.window.delay > 0ns) run.facts[fact::delay] = std::to_string(options.window.delay.count());
   if (!options.frame_marker.empty()) run.facts[fact::frame_marker] = options.frame_marker;
@@ -151,10 +153,12 @@ RecordingResult record(const RecordingOptions& options) {
   const double threshold_ticks = static_cast<double>(options.os_threshold.count()) / tick_length * 0.99;
   const wire::Settings settings{clock,
                                 options.trace_opengl ? 1U : 0U,
+                                options.trace_vulkan ? 1U : 0U,
                                 options.trace_os ? 1U : 0U,
                                 static_cast<wire::Ticks>(threshold_ticks),
                                 1 / tick_length,
-                                options.gpu_timing,
+                                options.opengl_timing,
+                                options.vulkan_timing,
                                 options.time_display ? 1U : 0U,
                                 frame_marker_of(options),
                                 own_pid_namespace()};

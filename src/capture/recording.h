@@ -23,9 +23,11 @@ struct RecordingOptions {
   std::string output = "report%n";
   bool overwrite = false;
   bool trace_opengl = true;
+  bool trace_vulkan = true;
   bool trace_os = true;
   Nanoseconds os_threshold{1000};
-  wire::GpuTiming gpu_timing = wire::GpuTiming::automatic;
+  wire::GpuTiming opengl_timing = wire::GpuTiming::automatic;
+  wire::GpuTiming vulkan_timing = wire::GpuTiming::automatic;
   bool time_display = true;
   std::string frame_marker;  ///< Empty for none.
   WindowOptions window;

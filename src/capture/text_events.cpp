@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/text.h"
@@ -20,15 +21,20 @@ bool add_to_fact(RunInfo& run, const char* key, const std::string& value) {
   return true;
 }
 
-/// Why the timestamps of the device with this GL_RENDERER cannot be taken as they are, or null.
-const char* gpu_caveat(const std::string& renderer) {
-  if (renderer.starts_with("llvmpipe")) {
+/// Why the timestamps of the device with this name cannot be taken as they are, or null.
+const char* gpu_caveat(const Api& api, const std::string& renderer) {
+  if (&api == &opengl_api && renderer.starts_with("llvmpipe")) {
     return "llvmpipe's timestamps tell only of the last tile that it draws. A frame's GPU time is corrected, and is an "
            "estimate; the GPU times of ranges and calls are unreliable, and may be 40 times too low. "
            "GALLIUM_DRIVER=zink gives true ones.";
   }
   for (const char* tiler : wire::tiling_gpus) {
     if (renderer.find(tiler) == std::string::npos) continue;
+    if (&api == &vulkan_api) {
+      return "This GPU draws a whole render pass tile by tile, so its times are estimates. Labels and calls inside a "
+             "pass are timed only with --gpu ranges or --gpu calls: their timestamps may slow the app down, and mean "
+             "little.";
+    }
     return "This GPU draws a whole render pass tile by tile, so a frame's GPU time is an estimate. Ranges and calls "
            "are timed only with --gpu ranges or --gpu calls: their timestamps may slow the app down, and within a pass "
            "they mean little.";
@@ -46,17 +52,46 @@ void check_started_program(const std::string& folder, const std::string& program
   if (topic == wire::Topic::exec_out_of_reach) findings.add(Finding::out_of_reach, program);
 }
 
+bool note_vulkan_use(const std::string& number, RunInfo& run) {
+  // In the order of wire::vulkan_use.
+  constexpr std::string_view uses[] = {vulkan_use::loader, vulkan_use::driver, vulkan_use::under_opengl,
+                                       vulkan_use::by_app};
+  const auto* use = uses + std::clamp<std::int64_t>(parse_integer(number).value_or(0), 0, std::ssize(uses) - 1);
+  std::string& known = run.facts[fact::vulkan];
+  if (std::find(use, std::end(uses), known) != std::end(uses)) return false;
+  known = *use;
+  return true;
+}
+
 }  // namespace
+
+bool add_device(const Api& api, const std::string& name, RunInfo& run) {
+  const char* caveat = gpu_caveat(api, name);
+  const bool is_new_caveat = caveat != nullptr && run.facts.insert_or_assign(api.gpu_caveat, caveat).second;
+  return add_to_fact(run, fact::device, name) || is_new_caveat;
+}
 
 bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Findings& findings) {
   std::vector<std::string> fields = split(text, '\0');
   fields.resize(2);
   switch (topic) {
     case wire::Topic::device: {
-      const bool new_device = add_to_fact(run, fact::device, fields[0]);
-      if (const char* caveat = gpu_caveat(fields[0])) run.facts[fact::gpu_caveat] = caveat;
+      const bool new_device = add_device(opengl_api, fields[0], run);
       return add_to_fact(run, fact::driver, fields[1]) || new_device;
     }
+    case wire::Topic::vulkan_driver:
+      return add_to_fact(run, fact::driver, std::string(trim(fields[0] + ' ' + fields[1])));
+    case wire::Topic::vulkan_seen:
+      return note_vulkan_use(fields[0], run);
+    case wire::Topic::newer_vulkan_function:
+      findings.add(Finding::newer_vulkan_function, fields[0]);
+      break;
+    case wire::Topic::untimed_queue:
+      findings.add(fields[1].empty() ? Finding::untimed_queue : Finding::untimed_transfers, fields[0]);
+      return fields[1].empty() && run.facts.try_emplace(vulkan_api.gpu_obstacle, "a queue " + fields[0]).second;
+    case wire::Topic::device_lost:
+      findings.add(Finding::device_lost);
+      break;
     case wire::Topic::exec:
     case wire::Topic::exec_out_of_reach:
     case wire::Topic::exec_without_environment:
@@ -79,7 +114,7 @@ bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Fi
       break;
     case wire::Topic::no_gpu_timer:
       findings.add(Finding::no_gpu_timer, fields[0]);
-      return run.facts.try_emplace(fact::gpu_obstacle, "the context " + fields[0]).second;
+      return run.facts.try_emplace(opengl_api.gpu_obstacle, "the context " + fields[0]).second;
     case wire::Topic::rough_gpu_clock:
       findings.add(Finding::rough_gpu_clock);
       break;

@@ -4,12 +4,13 @@
 #include <string_view>
 
 #include "capture/findings.h"
-#include "model/capture.h"
+#include "model/apis.h"
 #include "wire/record.h"
 
 namespace frametap {
 
-/// Returns whether `run` changed.
+/// Both return whether `run` changed.
+bool add_device(const Api& api, const std::string& name, RunInfo& run);
 bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Findings& findings);
 
 }  // namespace frametap

@@ -29,8 +29,8 @@ Translator::Interval Translator::interval_of(const Event& event) {
                      event.head.kind() == wire::Kind::call ? event.head.value() : event.following[0].first);
 }
 
-Translator::Interval Translator::interval_of(const Event& event, wire::FrameMark mark) {
-  return interval_of(event.head.first, mark.end - event.head.first);
+Translator::Interval Translator::interval_until(const Event& event, wire::Ticks end) {
+  return interval_of(event.head.first, end - event.head.first);
 }
 
 Translator::Interval Translator::interval_of(wire::Ticks start, wire::Ticks duration) {
@@ -45,9 +45,13 @@ Translator::Interval Translator::interval_of(wire::Ticks start, wire::Ticks dura
 void Translator::look_for_presents(std::span<const wire::Record> records, const RecordedThread& thread) {
   while (const std::optional<Event> event = take_event(records)) {
     if (const auto mark = note_in<wire::FrameMark>(*event)) {
-      presents_.emplace_back(Surface::marker_of(thread.track.thread.process), interval_of(*event, *mark));
-    } else if (event->head.kind() == wire::Kind::present && target_.settings.frame_marker == wire::no_marker) {
+      presents_.emplace_back(Surface::marker_of(thread.track.thread.process), interval_until(*event, mark->end));
+    } else if (target_.settings.frame_marker != wire::no_marker) {
+      continue;
+    } else if (event->head.kind() == wire::Kind::present) {
       presents_.emplace_back(surface_of(*event, thread), interval_of(*event));
+    } else if (const auto also = note_in<wire::AlsoPresented>(*event)) {
+      presents_.emplace_back(Surface{thread.track.thread.process, also->surface}, interval_until(*event, also->end));
     }
   }
 }
@@ -73,20 +77,25 @@ void Translator::take_frame_end(Surface surface, Interval time, const RecordedTh
   if (target_.window.contains(time.start)) target_.builder.add_present(surface, thread.track, time.start, time.end);
 }
 
+void Translator::take_present(Surface surface, Interval time, const RecordedThread& thread) {
+  take_frame_end(surface, time, thread);
+  logs_.display.add_present(surface, time.start);
+}
+
 void Translator::take_graphics_call(const Event& event, Interval time, RecordedThread& thread) {
   thread.nesting.graphics_call_returned(time.start, !said_inside(event), thread.track.pending);
   const bool presented = event.head.kind() == wire::Kind::present;
-  if (presented) {
-    take_frame_end(surface_of(event, thread), time, thread);
-    logs_.display.add_present(surface_of(event, thread), time.start);
-  }
+  if (presented) take_present(surface_of(event, thread), time, thread);
   if (!target_.window.contains(time.start)) return;
 
   const wire::FunctionId function{event.head.name()};
   if (!presented && (wire::function(function).traits & wire::trait::present) != 0) {
     target_.findings.add(Finding::failed_present, wire::name_of(function));
   }
-  if (keeps_graphics_calls_) thread.track.pending.add(target_.builder.name_of(function), time.start, time.length());
+  // Even if it is not traced, a present's name tells which API the app draws with.
+  if (presented) target_.builder.name_of(function);
+  if (target_.settings.traces(function))
+    thread.track.pending.add(target_.builder.name_of(function), time.start, time.length());
 }
 
 void Translator::take_any(const Event& event, RecordedThread& thread) {
@@ -98,7 +107,10 @@ void Translator::take_any(const Event& event, RecordedThread& thread) {
     return;
   }
   if (const auto mark = note_in<wire::FrameMark>(event)) {
-    return take_frame_end(Surface::marker_of(thread.track.thread.process), interval_of(event, *mark), thread);
+    return take_frame_end(Surface::marker_of(thread.track.thread.process), interval_until(event, mark->end), thread);
+  }
+  if (const auto also = note_in<wire::AlsoPresented>(event)) {
+    return take_present({thread.track.thread.process, also->surface}, interval_until(event, also->end), thread);
   }
   if (event.head.kind() == wire::Kind::note) {
     const Nanoseconds time = target_.scale.to_time(std::min(event.head.first, horizon_));
@@ -164,7 +176,7 @@ bool Translator::take(std::span<const wire::Record> records, RecordedThread& thr
     if (!event) return false;
     const std::size_t spans_before = thread.track.pending.size();
     take_any(*event, thread);
-    if (keeps_graphics_calls_ && thread.track.pending.size() > spans_before && !thread.nesting.holds_any()) {
+    if (thread.track.pending.size() > spans_before && !thread.nesting.holds_any()) {
       records = records.subspan(take_plain_calls(records, thread));
     }
   }

@@ -23,8 +23,7 @@ struct RecordedThread {
 class Translator {
  public:
   /// No call in the records can have ended later than `horizon`.
-  Translator(Target& target, Logs& logs, wire::Ticks horizon)
-      : target_(target), logs_(logs), keeps_graphics_calls_(target.settings.trace_opengl != 0), horizon_(horizon) {}
+  Translator(Target& target, Logs& logs, wire::Ticks horizon) : target_(target), logs_(logs), horizon_(horizon) {}
 
   /// Collects the ends of frames among `records`, for show_presents_to_window().
   void look_for_presents(std::span<const wire::Record> records, const RecordedThread& thread);
@@ -42,9 +41,10 @@ class Translator {
   };
 
   Interval interval_of(const Event& event);
-  Interval interval_of(const Event& event, wire::FrameMark mark);
+  Interval interval_until(const Event& event, wire::Ticks end);
   Interval interval_of(wire::Ticks start, wire::Ticks duration);
   void take_frame_end(Surface surface, Interval time, const RecordedThread& thread);
+  void take_present(Surface surface, Interval time, const RecordedThread& thread);
   void take_any(const Event& event, RecordedThread& thread);
   void take_os_call(const Event& event, Interval time, RecordedThread& thread);
   void take_graphics_call(const Event& event, Interval time, RecordedThread& thread);
@@ -52,7 +52,6 @@ class Translator {
 
   Target& target_;
   Logs& logs_;
-  bool keeps_graphics_calls_;
   wire::Ticks horizon_;
   std::vector<std::pair<Surface, Interval>> presents_;
 };

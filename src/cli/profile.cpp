@@ -16,11 +16,12 @@ constexpr char examples[] = R"(  frametap profile glmark2-es2 -b build:nframes=1
   frametap profile -o gears -f --duration 5 es2gears_x11
   frametap profile --skip-frames 60 --num-frames 600 -- ./game --level 3
   frametap profile --gpu calls --frame-marker glReadPixels python render.py
+  frametap profile --gpu calls vkcube --c 100
   frametap profile -t opengl -e vblank_mode=0 glxgears)";
 
 /// Values of --trace that nsys has and frametap does not record.
 constexpr char untraced_values[] =
-    "cuda nvtx vulkan vulkan-annotations tracy openxr openxr-annotations dx11 dx11-annotations dx12 dx12-annotations "
+    "cuda nvtx tracy openxr openxr-annotations dx11 dx11-annotations dx12 dx12-annotations "
     "wddm mpi openmp openacc nvvideo nvmedia cublas cublas-verbose cudnn cudla cudla-verbose cusolver cusolver-verbose "
     "cusparse cusparse-verbose nccl ucx oshmem python-gil gds syscall tegra-accelerators";
 
@@ -43,17 +44,19 @@ void apply_trace(const std::vector<std::string>& values, RecordingOptions& optio
   const std::vector<std::string> opengl = {"opengl", "opengl-annotations", "egl", "glx", "gles"};
   std::vector<std::string> known = split(untraced_values, ' ');
   std::vector<std::string> untraced;
-  options.trace_opengl = options.trace_os = false;
+  options.trace_opengl = options.trace_vulkan = options.trace_os = false;
   for (const std::string& value : values) {
     if (contains(opengl, value)) {
       options.trace_opengl = true;
+    } else if (value == "vulkan" || value == "vulkan-annotations") {
+      options.trace_vulkan = true;
     } else if (value == "osrt") {
       options.trace_os = true;
     } else if (contains(known, value)) {
       untraced.push_back(value);
     } else if (value != "none") {
-      known.insert(known.begin(), {"opengl", "osrt", "none"});
-      fail("--trace has no value '{}'.{} frametap records opengl and osrt.", value, suggestion(value, known));
+      known.insert(known.begin(), {"opengl", "vulkan", "osrt", "none"});
+      fail("--trace has no value '{}'.{} frametap records opengl, vulkan and osrt.", value, suggestion(value, known));
     }
   }
   if (!untraced.empty()) warn(fmt::format("frametap does not record {}, and goes on without.", join(untraced, ", ")));
@@ -129,16 +132,31 @@ wire::GpuTiming nsys_gpu_timing(const std::string& value) {
   return wire::GpuTiming::calls;
 }
 
-void add_frame_flags(Flags& flags, RecordingOptions& options, std::optional<wire::GpuTiming>& gpu) {
-  flags.add("--gpu", "LEVEL", "Time the GPU by frame, by ranges too (the default), by calls too, or none.",
-            [&](const std::string& value) { gpu = gpu_timing(value); });
-  for (const char* name : {"--opengl-gpu-workload", "--vulkan-gpu-workload"}) {
-    flags.add(name, "VALUE", "", [&](const std::string& value) { gpu = nsys_gpu_timing(value); });
+/// The levels that were given. One alone holds for both APIs.
+struct GpuFlags {
+  std::optional<wire::GpuTiming> opengl;
+  std::optional<wire::GpuTiming> vulkan;
+
+  void apply(RecordingOptions& options) const {
+    const auto by_default = [](bool is_traced) {
+      return is_traced ? wire::GpuTiming::automatic : wire::GpuTiming::none;
+    };
+    options.opengl_timing = opengl.value_or(vulkan.value_or(by_default(options.trace_opengl)));
+    options.vulkan_timing = vulkan.value_or(opengl.value_or(by_default(options.trace_vulkan)));
   }
-  flags.add("--frame-marker", "NAME", "A frame ends with this call or debug group, as well as with a present.",
+};
+
+void add_frame_flags(Flags& flags, RecordingOptions& options, GpuFlags& gpu) {
+  flags.add("--gpu", "LEVEL", "Time the GPU by frame, by ranges too (the default), by calls too, or none.",
+            [&](const std::string& value) { gpu.opengl = gpu.vulkan = gpu_timing(value); });
+  flags.add("--opengl-gpu-workload", "VALUE", "",
+            [&](const std::string& value) { gpu.opengl = nsys_gpu_timing(value); });
+  flags.add("--vulkan-gpu-workload", "VALUE", "",
+            [&](const std::string& value) { gpu.vulkan = nsys_gpu_timing(value); });
+  flags.add("--frame-marker", "NAME", "A frame ends with this call, debug group or label, as well as with a present.",
             [&](const std::string& value) {
               if (value.empty())
-                fail("the name is empty. Give that of a call, such as glReadPixels, or of a debug group.");
+                fail("the name is empty. Give that of a call, such as glReadPixels, or of a debug group or label.");
               options.frame_marker = value;
             });
   flags.add_switch("--vsync", "With false, display times are not asked for, only inferred.", options.time_display);
@@ -149,13 +167,13 @@ int run(const std::vector<std::string>& arguments) {
   RecordingOptions& recording = options.recording;
   std::vector<std::string> traced;
   std::vector<std::string> ignored;
-  std::optional<wire::GpuTiming> gpu;
+  GpuFlags gpu;
 
   Flags flags("profile", "[--] APP [ARGS...]", purpose, examples);
   flags.add("-o,--output", "NAME", "Write NAME.ftap (report%n). Takes %p, %h, %n, %q{VAR}; none writes no file.",
             [&](const std::string& value) { recording.output = value; });
   flags.add_switch("-f,--force-overwrite", "Replace the capture if it exists.", recording.overwrite);
-  flags.add("-t,--trace", "LIST", "Of opengl, osrt and none (opengl,osrt). Frames are always recorded.",
+  flags.add("-t,--trace", "LIST", "Of opengl, vulkan and osrt (all three), or none. Frames are always recorded.",
             [&](const std::string& value) {
               for (const std::string& item : list_value(value)) traced.push_back(lower_case(item));
             });
@@ -179,7 +197,7 @@ int run(const std::vector<std::string>& arguments) {
   recording.command = *command;
   options.flags_as_typed.assign(arguments.begin(), arguments.end() - static_cast<std::ptrdiff_t>(command->size()));
   if (!traced.empty()) apply_trace(traced, recording);
-  recording.gpu_timing = gpu.value_or(recording.trace_opengl ? wire::GpuTiming::automatic : wire::GpuTiming::none);
+  gpu.apply(recording);
   if (!ignored.empty()) say(fmt::format("ignoring {}, which only nsys acts on.", join(ignored, ", ")));
   return run_profile(options);
 }

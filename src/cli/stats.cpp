@@ -50,6 +50,8 @@ void add_filter_flags(Flags& flags, Filter& filter) {
       [&](const std::string& value) { parse_time_range(value, filter); });
   add("--thread", "LIST", "Only these threads, by id or name.", append_to(filter.threads));
   add("--process", "LIST", "Only these processes, by id or program name.", append_to(filter.processes));
+  add("--device", "LIST", "Only the GPU work of these devices, by number or a part of the name.",
+      append_to(filter.devices));
   add("--match", "REGEX", "Only functions with this in their name.", [&](const std::string& value) {
     filter.match = filter.match.empty() ? value : fmt::format("(?:{})|(?:{})", filter.match, value);
   });

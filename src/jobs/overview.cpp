@@ -21,14 +21,15 @@ Table short_summary(const Analysis& analysis) {
   Table table = find_report("summary").make(analysis);
   std::vector<Row> kept;
   for (Row row; table.next_row(row) && std::get<std::string>(row[0]) != "Started";) {
-    constexpr std::string_view left_out[] = {"Driver", "Display", "OpenGL calls", "OS calls", "Processes", "Threads"};
+    constexpr std::string_view left_out[] = {"Driver",   "Display",   "OpenGL calls", "Vulkan calls",
+                                             "OS calls", "Processes", "Threads"};
     const std::string& name = std::get<std::string>(row[0]);
     const bool is_routine = (name == "Lost events" && row[1] == Cell(std::int64_t{0})) ||
                             (name == "Ended" && row[1] == Cell("with exit status 0"));
     if (!is_routine && std::ranges::find(left_out, name) == std::end(left_out)) kept.push_back(row);
   }
   std::erase_if(table.notes, [](const std::string& note) {
-    return note.starts_with("OpenGL calls") || note.starts_with("OS calls");
+    return note.starts_with("OpenGL calls") || note.starts_with("Vulkan calls") || note.starts_with("OS calls");
   });
   table.next_row = rows_from(std::move(kept));
   return table;
@@ -39,7 +40,7 @@ Table short_summary(const Analysis& analysis) {
 void print_overview(const std::string& path) {
   const std::unique_ptr<CaptureReader> reader = open_capture(path);
   const Report& summary = find_report("summary");
-  const Report& calls = find_report("opengl_api_sum");
+  const Report& calls = main_call_report(reader->capture());
   const Report& slow = find_report("frame_slow");
   const Analysis analysis(*reader, {}, summary.folds | calls.folds | slow.folds);
   Document document(stderr, true);

@@ -100,7 +100,7 @@ void run_stats(const StatsOptions& options) {
     if (!has_rows(table.next_row)) {
       // Of the default reports, only the one that people come for is worth a word when it is missing.
       const bool was_asked_for = !options.reports.empty();
-      if (was_asked_for || report.name == "opengl_api_sum") say(report.why_empty(analysis));
+      if (was_asked_for || &report == &main_call_report(analysis.capture)) say(report.why_empty(analysis));
       // A program that asked for a table still gets one.
       if (!was_asked_for || (request.format.kind->is_for_people && is_for_console(request))) continue;
     }

@@ -14,16 +14,37 @@
 namespace frametap {
 
 /// A `wake_up` span covers an OS call of the same name that another thread or a timer's descriptor ended.
-enum class Category { opengl, opengl_range, opengl_gpu, opengl_gpu_range, os, wake_up, profiler, other };
+enum class Category {
+  opengl,
+  opengl_range,
+  opengl_gpu,
+  opengl_gpu_range,
+  vulkan,
+  vulkan_range,
+  vulkan_gpu,
+  vulkan_gpu_range,
+  os,
+  wake_up,
+  profiler,
+  other
+};
 
 // What analyses go by, so that they know no API.
-constexpr bool is_graphics_call(Category category) { return category == Category::opengl; }
+constexpr bool is_graphics_call(Category category) {
+  return category == Category::opengl || category == Category::vulkan;
+}
 constexpr bool is_call(Category category) {
   return is_graphics_call(category) || category == Category::os || category == Category::profiler;
 }
-constexpr bool is_gpu_call(Category category) { return category == Category::opengl_gpu; }
-constexpr bool is_cpu_range(Category category) { return category == Category::opengl_range; }
-constexpr bool is_gpu_range(Category category) { return category == Category::opengl_gpu_range; }
+constexpr bool is_gpu_call(Category category) {
+  return category == Category::opengl_gpu || category == Category::vulkan_gpu;
+}
+constexpr bool is_cpu_range(Category category) {
+  return category == Category::opengl_range || category == Category::vulkan_range;
+}
+constexpr bool is_gpu_range(Category category) {
+  return category == Category::opengl_gpu_range || category == Category::vulkan_gpu_range;
+}
 
 /// What a function does, in terms that hold for any graphics API.
 struct Traits {
@@ -32,6 +53,7 @@ struct Traits {
   bool gpu_work = false;
   bool flush_point = false;
   bool blocking = false;
+  bool display_wait = false;  ///< Though it is no present, a display may hold the app back in it.
 };
 
 struct Name {
@@ -47,6 +69,10 @@ struct Thread {
   std::string name;
   std::string program;
   bool is_silent = false;  ///< It made no recorded call, and only its states are known.
+};
+
+struct Device {
+  std::string name;
 };
 
 /// The call that ends a frame.
@@ -111,7 +137,7 @@ struct Diagnostic {
 struct RunInfo {
   std::vector<std::string> command;
   std::vector<std::string> traced;           ///< The values of --trace that were in force.
-  std::map<std::string, std::string> facts;  ///< By the names in `fact`, and any that a later version adds.
+  std::map<std::string, std::string> facts;  ///< By the names in `fact` and Api, and any that a later version adds.
   std::map<std::string, std::string> environment;
   Nanoseconds os_threshold{};
 };
@@ -126,14 +152,16 @@ inline constexpr char display[] = "display";
 inline constexpr char device[] = "device";
 inline constexpr char driver[] = "driver";
 inline constexpr char ending[] = "ending";
-inline constexpr char gpu_timing[] = "gpu_timing";        ///< The value of --gpu.
-inline constexpr char gpu_caveat[] = "gpu_caveat";        ///< Why this device's GPU times are rough.
-inline constexpr char gpu_obstacle[] = "gpu_obstacle";    ///< Why some context was not timed.
 inline constexpr char compute[] = "compute";              ///< The compute APIs that the app loaded.
 inline constexpr char thread_states[] = "thread_states";  ///< Where they came from.
 inline constexpr char delay[] = "delay";                  ///< In nanoseconds, if there was one.
 inline constexpr char frame_marker[] = "frame_marker";
+inline constexpr char vulkan[] = "vulkan";  ///< The last of vulkan_use that any process got to.
 }  // namespace fact
+
+namespace vulkan_use {
+inline constexpr char loader[] = "loader", driver[] = "driver", under_opengl[] = "under OpenGL", by_app[] = "instance";
+}
 
 /// What changes as the recording goes on.
 struct Progress {
@@ -151,6 +179,7 @@ struct Capture {
   ById<NameId, Name> names;
   ById<ThreadId, Thread> threads;
   ById<StreamId, FrameStream> streams;
+  ById<DeviceId, Device> devices{Device{"OpenGL"}};
   std::vector<Diagnostic> diagnostics;
 
   /// `value` is one of --trace.

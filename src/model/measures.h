@@ -20,6 +20,7 @@ struct GpuWork {
   Nanoseconds end{};
   Nanoseconds busy{};     ///< The part from start to end in which the GPU was at this work.
   Nanoseconds certain{};  ///< Of a batch, the part of `busy` in which no idle time can hide.
+  DeviceId device = opengl_device;
 
   [[nodiscard]] bool is_batch() const { return name == no_name; }
 };

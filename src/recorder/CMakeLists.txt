@@ -19,7 +19,11 @@ endif()
 # Bound at load time, so that no wrapper runs the dynamic linker inside a signal handler.
 target_link_options(frametap_recorder PRIVATE
   -nodefaultlibs LINKER:--version-script=${FRAMETAP_GENERATED_DIR}/exports.map LINKER:-z,now LINKER:-z,defs
-  LINKER:--as-needed)
+  LINKER:--as-needed
+  # Where the preload was dropped, the Vulkan loader opens the recorder itself, and would close it again.
+  LINKER:-z,nodelete)
+# Its api_version is above any app's, since older loaders leave out a layer whose version is lower.
+configure_file(vulkan_layer.json ${PROJECT_BINARY_DIR}/lib/frametap/vulkan/implicit_layer.d/frametap.json COPYONLY)
 set_target_properties(frametap_recorder PROPERTIES
   OUTPUT_NAME frametap-recorder
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/frametap

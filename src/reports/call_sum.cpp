@@ -43,7 +43,7 @@ Table call_sum(const Analysis& analysis) {
                {"StdDev", Quantity::mean_time},
                {is_range ? "Range" : "Name", Quantity::text}},
               rows_from(std::move(rows))};
-  if (is_on_gpu) table.caveats = gpu_caveats(analysis);
+  if (is_on_gpu) table.caveats = gpu_caveats(analysis, api_of(Wanted));
   return table;
 }
 
@@ -55,7 +55,7 @@ extern const Report opengl_api_sum{
     Report::Kind::summary,
     needs::durations,
     call_sum<Category::opengl>,
-    why_no_opengl_calls,
+    why_no_api_calls<opengl_api>,
     "A row for each GL, GLES, EGL and GLX function, the largest total time first.\n"
     "Times are those of the calling thread, from call to return. Time (%) is a share of the listed rows' total."};
 
@@ -65,7 +65,7 @@ extern const Report opengl_khr_range_sum{
     Report::Kind::summary,
     needs::durations,
     call_sum<Category::opengl_range>,
-    why_no_ranges,
+    why_no_ranges<opengl_api>,
     "A row for each name of a debug group. Times are the calling thread's, from the push to the pop's return.\n"
     "A group includes the groups inside it."};
 
@@ -75,7 +75,7 @@ extern const Report opengl_khr_gpu_range_sum{
     Report::Kind::summary,
     needs::gpu_durations,
     call_sum<Category::opengl_gpu_range>,
-    why_no_gpu_ranges,
+    why_no_gpu_ranges<opengl_api>,
     "A row for each name of a debug group. Times are the GPU's, at the work that was issued in the group.\n"
     "A group includes the groups inside it, and not the time in which the GPU waited for the app."};
 
@@ -85,9 +85,49 @@ extern const Report opengl_gpu_sum{
     Report::Kind::summary,
     needs::gpu_durations,
     call_sum<Category::opengl_gpu>,
-    why_no_gpu_calls,
+    why_no_gpu_calls<opengl_api>,
     "A row for each function that draws, dispatches, clears, blits, copies or uploads a texture. Times are the GPU's.\n"
     "It needs `profile --gpu calls`."};
+
+extern const Report vulkan_api_sum{
+    "vulkan_api_sum",
+    "Vulkan API Summary",
+    Report::Kind::summary,
+    needs::durations,
+    call_sum<Category::vulkan>,
+    why_no_api_calls<vulkan_api>,
+    "A row for each Vulkan function, the largest total time first.\n"
+    "Times are those of the calling thread, from call to return. Time (%) is a share of the listed rows' total."};
+
+extern const Report vulkan_marker_sum{
+    "vulkan_marker_sum",
+    "Vulkan Range Summary",
+    Report::Kind::summary,
+    needs::durations,
+    call_sum<Category::vulkan_range>,
+    why_no_ranges<vulkan_api>,
+    "A row for each name of a label. Times are the CPU's, from the call that begins it to the one that ends it.\n"
+    "A label in a command buffer counts each time that it is recorded. It includes the labels inside it."};
+
+extern const Report vulkan_gpu_marker_sum{
+    "vulkan_gpu_marker_sum",
+    "Vulkan GPU Range Summary",
+    Report::Kind::summary,
+    needs::gpu_durations,
+    call_sum<Category::vulkan_gpu_range>,
+    why_no_gpu_ranges<vulkan_api>,
+    "A row for each name of a label. Times are the GPU's. A label counts each time that it is submitted.\n"
+    "It includes the labels inside it, and not the time in which its queue waited between submissions."};
+
+extern const Report vulkan_gpu_sum{
+    "vulkan_gpu_sum",
+    "Vulkan GPU Work Summary",
+    Report::Kind::summary,
+    needs::gpu_durations,
+    call_sum<Category::vulkan_gpu>,
+    why_no_gpu_calls<vulkan_api>,
+    "A row for each function that submits work or begins a render pass. Times are the GPU's, for all that is inside.\n"
+    "With `profile --gpu calls`, there is also one for each that draws, dispatches, traces rays, clears or copies."};
 
 extern const Report osrt_sum{
     "osrt_sum",

@@ -1,12 +1,13 @@
 #include "base/error.h"
 #include "base/text.h"
+#include "model/apis.h"
 #include "reports/report.h"
 
 namespace frametap {
 
 extern const Report summary, frame_sum, frame_slow, frame_trace, vsync_sum, opengl_api_sum, opengl_api_trace,
-    opengl_gpu_sum, opengl_khr_range_sum, opengl_khr_gpu_range_sum, api_wait_sum, thread_state_sum, osrt_sum,
-    osrt_trace;
+    opengl_gpu_sum, opengl_khr_range_sum, opengl_khr_gpu_range_sum, vulkan_api_sum, vulkan_api_trace, vulkan_gpu_sum,
+    vulkan_marker_sum, vulkan_gpu_marker_sum, api_wait_sum, thread_state_sum, osrt_sum, osrt_trace;
 
 namespace {
 
@@ -14,12 +15,20 @@ namespace {
 constexpr const Report* catalogue[] = {
     &summary,        &frame_sum,        &frame_slow,     &frame_trace,          &vsync_sum,
     &opengl_api_sum, &opengl_api_trace, &opengl_gpu_sum, &opengl_khr_range_sum, &opengl_khr_gpu_range_sum,
+    &vulkan_api_sum, &vulkan_api_trace, &vulkan_gpu_sum, &vulkan_marker_sum,    &vulkan_gpu_marker_sum,
     &api_wait_sum,   &thread_state_sum, &osrt_sum,       &osrt_trace,
 };
 
 }  // namespace
 
 std::span<const Report* const> all_reports() { return catalogue; }
+
+const Report& main_call_report(const Capture& capture) {
+  const auto has_rows = [&](const Api& api) { return was_traced(capture, api.calls) && has_any(capture, api.calls); };
+  if (has_rows(opengl_api) != has_rows(vulkan_api)) return has_rows(opengl_api) ? opengl_api_sum : vulkan_api_sum;
+  const bool looked_for_vulkan = !has_any(capture, Category::opengl) && !capture.fact(fact::vulkan).empty();
+  return &main_api(capture) == &vulkan_api || looked_for_vulkan ? vulkan_api_sum : opengl_api_sum;
+}
 
 const Report& find_report(std::string_view name) {
   std::vector<std::string> known;

@@ -62,9 +62,10 @@ Census take_census(const Analysis& analysis, FrameDetail detail) {
 }
 
 std::vector<Named> gpu_time_caveats(const Capture& capture, const Census& census) {
-  std::string text = census.with_gpu > 0 ? capture.fact(fact::gpu_caveat) : "";
+  const Api& api = main_api(capture);
+  std::string text = census.with_gpu > 0 ? capture.fact(api.gpu_caveat) : "";
   if (census.estimates > 0 && census.estimates >= census.with_gpu / 20) {
-    const bool has_remedy = text.empty() && capture.fact(fact::gpu_timing) != "calls";
+    const bool has_remedy = text.empty() && capture.fact(api.gpu_timing) != "calls";
     text = fmt::format(
         "GPU time is an upper bound in {} of {}: the GPU began before the app had flushed, and may have idled in "
         "between. The verdict counts only the certain part. {}",
@@ -118,7 +119,7 @@ std::vector<std::string> frame_notes(const Analysis& analysis, FrameDetail detai
             : "Frame time and CPU time are n/a for a stream with one present: they run from one present to the next.");
   }
   if (census.lacks_cpu) notes.push_back("CPU time is n/a: " + why_no_states(analysis.capture));
-  if (census.lacks_gpu) notes.push_back("GPU time is n/a: " + why_no_gpu_times(analysis));
+  if (census.lacks_gpu) notes.push_back("GPU time is n/a: " + why_no_gpu_times(analysis, main_api(analysis.capture)));
   if (census.lacks_present_wait) notes.emplace_back("Present wait is n/a for frames that end with a range.");
   if (census.is_not_displayed) notes.push_back(display + " is n/a for frames that are not known to go to a window.");
   if (census.is_inferred && !by_frame)
@@ -141,16 +142,30 @@ std::vector<std::string> frame_caveats(const Analysis& analysis, FrameDetail det
   return caveats;
 }
 
-std::vector<std::string> gpu_caveats(const Analysis& analysis) {
-  const auto [busy, certain, missing] = analysis.gpu_totals;
+std::vector<std::string> gpu_caveats(const Analysis& analysis, const Api& api) {
+  Nanoseconds busy{};
+  Nanoseconds certain{};
+  std::uint64_t missing = 0;
+  std::uint64_t devices = 0;
+  for (const DeviceId id : analysis.gpu_totals.ids()) {
+    if ((id == opengl_device) != (&api == &opengl_api)) continue;
+    const GpuTotals& its = analysis.gpu_totals[id];
+    busy += its.busy;
+    certain += its.certain;
+    missing += its.not_measured;
+    devices += its.busy > Nanoseconds{} ? 1 : 0;
+  }
   std::vector<std::string> caveats;
   if (busy == Nanoseconds{} && missing == 0) return caveats;
-  if (const std::string of_device = analysis.capture.fact(fact::gpu_caveat); !of_device.empty()) {
+  if (const std::string of_device = analysis.capture.fact(api.gpu_caveat); !of_device.empty()) {
     caveats.push_back(of_device);
   } else if (is_wide_doubt(busy - certain, busy)) {
     caveats.emplace_back(
         "These times are upper bounds: the GPU began before the app had flushed, and may have idled in between.");
   }
+  if (devices > 1)
+    caveats.push_back(
+        fmt::format("These rows hold the work of {} devices. --device chooses one; summary lists them.", devices));
   if (missing > 0) {
     caveats.push_back(fmt::format(
         "The work of {} is left out. It was still in flight at the end, or the summary says why it was not measured.",

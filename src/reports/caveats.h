@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/analysis.h"
+#include "model/apis.h"
 
 namespace frametap {
 
@@ -17,7 +18,7 @@ std::vector<std::string> frame_notes(const Analysis& analysis, FrameDetail detai
 
 std::vector<std::string> frame_caveats(const Analysis& analysis, FrameDetail detail);
 /// For the GPU times of ranges and calls.
-std::vector<std::string> gpu_caveats(const Analysis& analysis);
+std::vector<std::string> gpu_caveats(const Analysis& analysis, const Api& api);
 /// Needs the study.
 std::vector<std::string> display_caveats(const Analysis& analysis, StreamId stream);
 

@@ -12,12 +12,12 @@ namespace {
 
 class Explanation {
  public:
-  Explanation(const Capture& capture, const Anatomy& slow, const StreamStudy& study)
+  Explanation(const Capture& capture, const Anatomy& slow, const StreamStudy& study, bool trusts_gpu_ranges)
       : capture_(capture),
         slow_(slow),
         normal_(study.normal),
-        cause_(find_cause(capture, slow, study.normal, study.pacing.kind == Pacing::Kind::in_step,
-                          capture.fact(fact::gpu_caveat).empty())) {}
+        cause_(find_cause(capture, slow, study.normal, study.pacing.kind == Pacing::Kind::in_step, trusts_gpu_ranges)) {
+  }
 
   [[nodiscard]] Nanoseconds growth() const { return cause_.growth; }
 
@@ -94,13 +94,13 @@ class Explanation {
   Cause cause_;
 };
 
-Row slow_row(const Analysis& analysis, FrameRef frame) {
+Row slow_row(const Analysis& analysis, FrameRef frame, bool trusts_gpu_ranges) {
   const FrameStream& stream = analysis.capture.streams[frame.stream];
   const StreamStudy& study = analysis.study->of(frame.stream);
   const Nanoseconds time = frame_time(stream, frame.place);
   Row row = {stream.name, stream.frame_at(frame.place), to_cell(time), to_cell(time - study.sample.median)};
   if (const Anatomy* anatomy = analysis.study->anatomy_of(frame)) {
-    const Explanation explanation(analysis.capture, *anatomy, study);
+    const Explanation explanation(analysis.capture, *anatomy, study, trusts_gpu_ranges);
     row.insert(row.end(), {explanation.cause(), to_cell(explanation.growth()), explanation.detail()});
   }
   row.resize(7);
@@ -108,6 +108,7 @@ Row slow_row(const Analysis& analysis, FrameRef frame) {
 }
 
 Table make(const Analysis& analysis) {
+  const bool trusts_gpu_ranges = analysis.capture.fact(main_api(analysis.capture).gpu_caveat).empty();
   return {
       .columns = {{"Stream", Quantity::text},
                   {"Frame", Quantity::id},
@@ -117,9 +118,9 @@ Table make(const Analysis& analysis) {
                   {"Cause Time", Quantity::time},
                   {"Detail", Quantity::text}},
       .next_row =
-          [&analysis, next = std::size_t{0}](Row& row) mutable {
+          [&analysis, trusts_gpu_ranges, next = std::size_t{0}](Row& row) mutable {
             if (next == analysis.study->slow_frames().size()) return false;
-            row = slow_row(analysis, analysis.study->slow_frames()[next++]);
+            row = slow_row(analysis, analysis.study->slow_frames()[next++], trusts_gpu_ranges);
             return true;
           },
       .unit = in_milliseconds,

@@ -1,5 +1,6 @@
 // frame_sum: the distribution of each frame metric, for each stream.
 #include "reports/caveats.h"
+#include "reports/devices.h"
 #include "reports/report.h"
 #include "reports/why_empty.h"
 
@@ -32,6 +33,11 @@ Table make(const Analysis& analysis) {
     rows.push_back(metric_row(stream, "GPU time", measured_in(after_start_up(stream, range), [&](std::size_t place) {
                                 return costs.gpu(id, place);
                               })));
+    for (const DeviceId device : costs.several_devices(id)) {
+      rows.push_back(metric_row(
+          stream, fmt::format("GPU time ({})", describe_device(analysis.capture, device)),
+          measured_in(after_start_up(stream, range), [&](std::size_t place) { return costs.gpu(id, place, device); })));
+    }
     rows.push_back(metric_row(stream, "Present wait",
                               measured_in(range, [&](std::size_t place) { return present_wait(stream, place); })));
     rows.push_back(metric_row(stream, "Display latency",
@@ -67,6 +73,7 @@ extern const Report frame_sum{
     "A row for each metric of each stream. A stream is one window or surface.\n"
     "Frame time runs from one present's return to the next. Present wait is the time inside the present call.\n"
     "CPU time is how long the presenting thread ran outside that call, and GPU time how long the GPU was at work.\n"
+    "If a stream has work on several devices, GPU time is that of each frame's busiest, and each gets a row too.\n"
     "Display latency runs from the start of the present until the frame is shown."};
 
 }  // namespace frametap

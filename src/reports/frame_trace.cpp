@@ -23,7 +23,8 @@ Row frame_row(const Analysis& analysis, StreamId id, std::size_t frame, bool has
 }
 
 Table make(const Analysis& analysis) {
-  const bool has_calls = was_traced(analysis.capture, Category::opengl);
+  const Api& api = main_api(analysis.capture);
+  const bool has_calls = was_traced(analysis.capture, api.calls);
   Table table{
       .columns = {{"Stream", Quantity::text},
                   {"Frame", Quantity::id},
@@ -48,7 +49,8 @@ Table make(const Analysis& analysis) {
       .notes = frame_notes(analysis, FrameDetail::frames),
       .caveats = frame_caveats(analysis, FrameDetail::frames),
   };
-  if (!has_calls) table.notes.emplace_back("Calls and Draws are n/a: opengl was not in --trace.");
+  if (!has_calls)
+    table.notes.push_back(std::string("Calls and Draws are n/a: ") + api.trace_value + " was not in --trace.");
   return table;
 }
 

@@ -30,6 +30,9 @@ struct Report {
 
 std::span<const Report* const> all_reports();
 
+/// The table of calls that people come for: that of the API which the app draws with, unless only the other has rows.
+const Report& main_call_report(const Capture& capture);
+
 /// Fails, with a suggestion, on a name that is not in the catalogue.
 const Report& find_report(std::string_view name);
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "reports/caveats.h"
+#include "reports/devices.h"
 #include "reports/report.h"
 #include "reports/verdict_text.h"
 #include "reports/why_empty.h"
@@ -19,13 +20,15 @@ class Summary {
   Table make() && {
     add_run();
     if (capture_.threads.empty()) {
-      add_missing({"Frames", "FPS", "1% low FPS", "OpenGL calls", "OS calls", "Processes", "Threads", "Overhead (%)"},
+      add_missing({"Frames", "FPS", "1% low FPS", "OpenGL calls", "Vulkan calls", "OS calls", "Processes", "Threads",
+                   "Overhead (%)"},
                   "nothing was recorded.");
       add_verdict();
     } else {
       add_frames();
       add_verdict();
       add_calls("OpenGL calls", Category::opengl);
+      add_calls("Vulkan calls", Category::vulkan);
       add_calls("OS calls", Category::os);
       add_threads();
       add_overhead();
@@ -64,11 +67,23 @@ class Summary {
       add("Command", shell_line(capture_.run.command));
     }
     add_fact("Ended", fact::ending);
-    if (!add_fact("Device", fact::device)) add_missing({"Device"}, "no GL context was seen to name one.");
+    if (!add_fact("Device", fact::device))
+      add_missing({"Device"}, "no GL context or Vulkan device was seen to name one.");
+    add_devices();
     add_fact("Driver", fact::driver);
     add_fact("Display", fact::display);
     add("Duration (s)", Decimal{to_seconds(recorded_time()), 3});
     if (!analysis_.filter.as_typed.empty()) add("Filter", analysis_.filter.as_typed);
+  }
+
+  void add_devices() {
+    // The first stands for OpenGL.
+    if (capture_.devices.size() <= 2) return;
+    std::vector<std::string> devices;
+    for (const DeviceId id : capture_.devices.ids()) {
+      if (id != opengl_device) devices.push_back(describe_device(capture_, id));
+    }
+    add("Vulkan devices", first_few(std::move(devices)));
   }
 
   void add_frames() {
@@ -93,7 +108,7 @@ class Summary {
     add_median("GPU time (ms)",
                measured_in(after_start_up(capture_.streams[*id], range),
                            [&](std::size_t place) { return costs.gpu(*id, place); }),
-               why_no_gpu_times(analysis_));
+               why_no_gpu_times(analysis_, main_api(capture_)));
     const StreamStudy& study = analysis_.study->of(*id);
     add("Slow frames", to_cell(study.sample.slow.size()));
     if (study.missed_vsyncs) add("Missed vsyncs", to_cell(*study.missed_vsyncs));
@@ -155,7 +170,7 @@ class Summary {
     add_fact("CPU governor", fact::cpu_governor);
     add_fact("Clock", fact::clock);
     add_fact("Thread states", fact::thread_states);
-    add_fact("GPU timing", fact::gpu_timing);
+    add_fact("GPU timing", main_api(capture_).gpu_timing);
     std::vector<std::string> variables;
     for (const auto& [name, value] : capture_.run.environment) variables.push_back(fmt::format("{}={}", name, value));
     if (!variables.empty()) add("Environment", shell_line(variables));

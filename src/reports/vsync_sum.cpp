@@ -50,7 +50,8 @@ std::string why_no_displays(const Analysis& analysis) {
   const std::optional<StreamId> id = analysis.selection.main_stream();
   if (!id || analysis.study->of(*id).range.size() == 0) return why_no_frames(analysis);
   return "no vsyncs in " + analysis.capture.path +
-         ": none of its frames is known to go to a window. A pbuffer and a frame marker have no display.";
+         ": none of its frames is known to go to a window. A pbuffer, a headless surface and a frame marker have no "
+         "display.";
 }
 
 }  // namespace

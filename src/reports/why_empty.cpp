@@ -9,13 +9,6 @@
 namespace frametap {
 namespace {
 
-std::string trace_value(Category category) { return category == Category::os ? "osrt" : "opengl"; }
-
-bool has_any(const Capture& capture, Category category) {
-  return std::any_of(capture.names.begin(), capture.names.end(),
-                     [&](const Name& name) { return name.category == category; });
-}
-
 std::string filtered_out(const Analysis& analysis) {
   const bool meant_seconds = analysis.filter.end < std::chrono::microseconds(100);
   return fmt::format(
@@ -36,7 +29,8 @@ std::string known_gaps_or(const Capture& capture, const std::string& otherwise) 
 std::string why_no_calls(const Analysis& analysis, Category category, const std::string& otherwise) {
   const Capture& capture = analysis.capture;
   if (capture.is_whole && !was_traced(capture, category)) {
-    return fmt::format("they were not traced. Profile again with {} in --trace.", trace_value(category));
+    return fmt::format("they were not traced. Profile again with {} in --trace.",
+                       category == Category::os ? "osrt" : api_of(category).trace_value);
   }
   if (!analysis.filter.as_typed.empty() && has_any(capture, category)) return filtered_out(analysis);
   return known_gaps_or(capture, otherwise);
@@ -47,22 +41,52 @@ std::string below_threshold(const Capture& capture) {
                      capture.run.os_threshold.count());
 }
 
-std::string sentence(const char* what, const Analysis& analysis, const std::string& reason) {
+std::string sentence(std::string_view what, const Analysis& analysis, const std::string& reason) {
   return fmt::format("no {} in {}: {}", what, analysis.capture.path, reason);
 }
 
-constexpr char made_no_calls[] =
-    "the app made no GL, GLES, EGL or GLX call while it was recorded. It may draw with another API, or in a process "
-    "that it did not start itself, such as an instance that was already running.";
+struct Words {
+  const char* calls;
+  const char* presents;
+  const char* range;
+  const char* range_functions;
+  const char* place_of_work;
+};
 
-constexpr char made_no_ranges[] = "the app ended none. Mark its passes with glPushDebugGroup and glPopDebugGroup.";
+const Words& words_for(const Api& api) {
+  static constexpr Words opengl{"GL, GLES, EGL or GLX", "eglSwapBuffers or glXSwapBuffers", "debug group",
+                                "glPushDebugGroup and glPopDebugGroup", "in a context"};
+  static constexpr Words vulkan{"Vulkan", "vkQueuePresentKHR", "label",
+                                "vkCmdBeginDebugUtilsLabelEXT and vkCmdEndDebugUtilsLabelEXT", "on a Vulkan queue"};
+  return &api == &vulkan_api ? vulkan : opengl;
+}
+
+std::string made_no_calls(const Capture& capture, const Api& api) {
+  const std::string use = capture.fact(fact::vulkan);
+  const Api& other = &api == &vulkan_api ? opengl_api : vulkan_api;
+  if (&api == &vulkan_api && use == vulkan_use::under_opengl)
+    return "they are those of an OpenGL driver, and are part of the app's OpenGL calls. With --trace vulkan,osrt they "
+           "are recorded in their place.";
+  if (&other == &vulkan_api ? uses_vulkan(capture) : has_any(capture, other.calls) && !uses_vulkan(capture))
+    return fmt::format("the app uses {}. See {}_api_sum.", other.name, other.trace_value);
+  if (&api == &vulkan_api && (use == vulkan_use::loader || use == vulkan_use::driver))
+    return "the app looked for Vulkan, but made no instance that frametap saw. The summary says what may be missing.";
+  return fmt::format(
+      "the app made no {} call while it was recorded. It may draw with another API, or in a process that it did not "
+      "start itself, such as an instance that was already running.",
+      words_for(api).calls);
+}
+
+std::string made_no_ranges(const Api& api) {
+  return fmt::format("the app ended none. Mark its passes with {}.", words_for(api).range_functions);
+}
 
 }  // namespace
 
-bool was_traced(const Capture& capture, Category category) { return capture.has_traced(trace_value(category)); }
-
-std::string why_no_opengl_calls(const Analysis& analysis) {
-  return sentence("OpenGL calls", analysis, why_no_calls(analysis, Category::opengl, made_no_calls));
+template <const Api& Of>
+std::string why_no_api_calls(const Analysis& analysis) {
+  return sentence(fmt::format("{} calls", Of.name), analysis,
+                  why_no_calls(analysis, Of.calls, made_no_calls(analysis.capture, Of)));
 }
 
 std::string why_no_os_calls(const Analysis& analysis) {
@@ -71,9 +95,10 @@ std::string why_no_os_calls(const Analysis& analysis) {
 
 std::string why_no_waits(const Analysis& analysis) {
   const Capture& capture = analysis.capture;
-  const bool no_graphics = was_traced(capture, Category::os) && !has_any(capture, Category::opengl);
+  const Api& api = main_api(capture);
+  const bool no_graphics = was_traced(capture, Category::os) && !has_any(capture, api.calls);
   return sentence("OS calls inside graphics calls", analysis,
-                  no_graphics ? why_no_calls(analysis, Category::opengl, made_no_calls)
+                  no_graphics ? why_no_calls(analysis, api.calls, made_no_calls(capture, api))
                               : why_no_calls(analysis, Category::os, below_threshold(capture)));
 }
 
@@ -82,14 +107,17 @@ std::string why_no_frames(const Analysis& analysis) {
   const bool has_frames = std::any_of(capture.streams.begin(), capture.streams.end(),
                                       [](const FrameStream& s) { return !s.presents.empty(); });
   if (has_frames) return sentence("frames", analysis, filtered_out(analysis));
+  const Api& api = main_api(capture);
+  const Words& words = words_for(api);
   const std::string never_swapped =
-      "a frame ends with a successful eglSwapBuffers or glXSwapBuffers, and the app made none while it was recorded.";
+      fmt::format("a frame ends with a successful {}, and the app made none while it was recorded.", words.presents);
   const std::string marker = capture.fact(fact::frame_marker);
   const std::string advice =
       marker.empty()
-          ? " Name a call from opengl_api_sum, or a debug group, that ends its frames with `profile --frame-marker`."
+          ? fmt::format(" Name a call from {}_api_sum, or a {}, that ends its frames with `profile --frame-marker`.",
+                        api.trace_value, words.range)
           : fmt::format(" Nor did it reach the frame marker '{}'.", marker);
-  const bool drew = capture.is_whole && has_any(capture, Category::opengl);
+  const bool drew = capture.is_whole && has_any(capture, api.calls);
   return sentence("frames", analysis, drew ? never_swapped + advice : known_gaps_or(capture, never_swapped));
 }
 
@@ -104,45 +132,62 @@ std::string why_no_slow_frames(const Analysis& analysis) {
                                     1000 * to_seconds(sample.median)));
 }
 
+template <const Api& Of>
 std::string why_no_ranges(const Analysis& analysis) {
-  return sentence("debug groups", analysis, why_no_calls(analysis, Category::opengl_range, made_no_ranges));
+  return sentence(fmt::format("{}s", words_for(Of).range), analysis,
+                  why_no_calls(analysis, Of.ranges, made_no_ranges(Of)));
 }
 
-std::string why_no_gpu_times(const Analysis& analysis) {
+std::string why_no_gpu_times(const Analysis& analysis, const Api& api) {
   const Capture& capture = analysis.capture;
-  const std::string level = capture.fact(fact::gpu_timing);
+  const std::string level = capture.fact(api.gpu_timing);
   if (level.empty()) return "the capture has no GPU timings.";
   if (level == "none") return "GPU timing was off. Profile again with --gpu ranges.";
-  if (const std::string obstacle = capture.fact(fact::gpu_obstacle); !obstacle.empty()) return obstacle + ".";
-  if (std::vector<GpuWork> any; analysis.reader.gpu_work()(any)) {
-    return "no result came back for this work. Unless a diagnostic says otherwise, it had not been flushed, or not "
-           "finished, when the app ended.";
+  if (const std::string obstacle = capture.fact(api.gpu_obstacle); !obstacle.empty()) return obstacle + ".";
+  if (std::vector<GpuWork> any; &api == &main_api(capture) && analysis.reader.gpu_work()(any)) {
+    return fmt::format(
+        "no result came back for this work. Unless a diagnostic says otherwise, it had not been flushed, or not "
+        "finished, when the app ended{}.",
+        analysis.filter.devices.empty() ? "" : ", or was on another device");
   }
-  return known_gaps_or(capture, "the app gave the GPU no work in a context that frametap saw.");
+  return known_gaps_or(capture,
+                       fmt::format("the app gave the GPU no work {} that frametap saw.", words_for(api).place_of_work));
 }
 
+template <const Api& Of>
 std::string why_no_gpu_ranges(const Analysis& analysis) {
   const Capture& capture = analysis.capture;
-  std::string reason = why_no_gpu_times(analysis);
-  if (capture.fact(fact::gpu_timing) == "frame") {
+  std::string reason = why_no_gpu_times(analysis, Of);
+  if (capture.fact(Of.gpu_timing) == "frame") {
     reason = "only frames were timed. Profile again with --gpu ranges.";
-  } else if (has_any(capture, Category::opengl_gpu_range)) {
+  } else if (has_any(capture, Of.gpu_ranges)) {
     reason = filtered_out(analysis);
-  } else if (has_any(capture, Category::opengl_range) && !capture.fact(fact::gpu_caveat).empty()) {
-    reason = capture.fact(fact::gpu_caveat);
-  } else if (!has_any(capture, Category::opengl_range) && has_any(capture, Category::opengl)) {
-    reason = made_no_ranges;
+  } else if (has_any(capture, Of.ranges) && !capture.fact(Of.gpu_caveat).empty()) {
+    reason = capture.fact(Of.gpu_caveat);
+  } else if (!has_any(capture, Of.ranges) && has_any(capture, Of.calls)) {
+    reason = made_no_ranges(Of);
   }
-  return sentence("GPU times of debug groups", analysis, reason);
+  return sentence(fmt::format("GPU times of {}s", words_for(Of).range), analysis, reason);
 }
 
+template <const Api& Of>
 std::string why_no_gpu_calls(const Analysis& analysis) {
   std::string reason =
-      has_any(analysis.capture, Category::opengl_gpu) ? filtered_out(analysis) : why_no_gpu_times(analysis);
-  if (analysis.capture.fact(fact::gpu_timing) != "calls")
+      has_any(analysis.capture, Of.gpu_calls) ? filtered_out(analysis) : why_no_gpu_times(analysis, Of);
+  // Vulkan's submissions are timed at every level.
+  if (&Of == &opengl_api && analysis.capture.fact(Of.gpu_timing) != "calls")
     reason = "they were not timed one by one. Profile again with --gpu calls.";
   return sentence("GPU times of calls", analysis, reason);
 }
+
+template std::string why_no_api_calls<opengl_api>(const Analysis&);
+template std::string why_no_api_calls<vulkan_api>(const Analysis&);
+template std::string why_no_ranges<opengl_api>(const Analysis&);
+template std::string why_no_ranges<vulkan_api>(const Analysis&);
+template std::string why_no_gpu_ranges<opengl_api>(const Analysis&);
+template std::string why_no_gpu_ranges<vulkan_api>(const Analysis&);
+template std::string why_no_gpu_calls<opengl_api>(const Analysis&);
+template std::string why_no_gpu_calls<vulkan_api>(const Analysis&);
 
 std::string why_no_states(const Capture& capture) {
   return capture.fact(fact::thread_states).empty()

@@ -17,6 +17,7 @@ namespace frametap::wire {
 
 inline constexpr char channel_variable[] = "FRAMETAP_CHANNEL";
 inline constexpr char recorder_file_name[] = "libframetap-recorder.so";
+inline constexpr char vulkan_layer_name[] = "VK_LAYER_FRAMETAP_recorder";
 
 /// The one message of the handover: a byte, with a descriptor attached.
 struct DescriptorMessage {

@@ -1,4 +1,4 @@
-// GPUs whose timestamps need care, known by their GL_RENDERER. The recorder acts on it, and the collector says so.
+// GPUs whose timestamps need care, known by their names. The recorder acts on it, and the collector says so.
 #pragma once
 
 namespace frametap::wire {

@@ -1,18 +1,20 @@
-// The functions that the recorder wraps. Graphics functions come first, sorted by name; OS functions follow.
+// The functions that the recorder wraps: those of OpenGL, then Vulkan, then the OS, each sorted by name.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace frametap::wire {
 
 enum class FunctionId : std::uint32_t {};
 
-/// Bits of Function::traits. codegen/gl_classes.py assigns them.
+/// Bits of Function::traits. The *_classes.py of codegen/ assign them, and the hooks.
 namespace trait {
-inline constexpr std::uint8_t present = 1, draw = 2, gpu_work = 4, flush_point = 8, blocking = 16, timed_wait = 32;
+inline constexpr std::uint8_t present = 1, draw = 2, gpu_work = 4, flush_point = 8, blocking = 16, timed_wait = 32,
+                              display_wait = 64;
 }
 
-/// What the recorder does around a call, besides timing it. codegen/gl_classes.py assigns them.
+/// What the recorder does around a call, besides timing it.
 enum class Hook : std::uint8_t {
   none,
   lookup,
@@ -58,6 +60,55 @@ enum class Hook : std::uint8_t {
   read_query,
   delete_queries,
   get_state,
+
+  // Vulkan: instances, devices and queues.
+  create_instance,
+  destroy_instance,
+  create_device,
+  destroy_device,
+  get_queue,
+  get_queue_2,
+  submit,
+  submit_2,
+  begin_queue_label,
+  end_queue_label,
+  await,
+  await_with_timeout,
+  await_queries,
+  poll,
+  // Surfaces and swapchains.
+  create_xlib_surface,
+  create_xcb_surface,
+  create_wayland_surface,
+  create_headless_surface,
+  destroy_vulkan_surface,
+  create_swapchain,
+  create_swapchains,
+  destroy_swapchain,
+  queue_present,
+  get_past_presents,
+  // Render passes, command pools and their buffers.
+  create_render_pass,
+  create_render_pass_2,
+  destroy_render_pass,
+  create_pool,
+  reset_pool,
+  destroy_pool,
+  allocate_buffers,
+  free_buffers,
+  reset_buffer,
+  // Recording a command buffer.
+  begin_buffer,
+  begin_label,
+  end_label,
+  begin_pass,
+  begin_pass_2,
+  next_subpass,
+  next_subpass_2,
+  begin_rendering,
+  end_pass,
+  execute,
+  action,
 };
 
 struct Function {
@@ -70,8 +121,30 @@ struct Function {
 
 #include "function_table.inc"
 
+inline constexpr std::uint32_t graphics_function_count = opengl_function_count + vulkan_function_count;
+
 constexpr const Function& function(FunctionId id) { return function_table[static_cast<std::uint32_t>(id)]; }
 constexpr const char* name_of(FunctionId id) { return function_names + function(id).name_offset; }
 constexpr bool is_graphics(FunctionId id) { return static_cast<std::uint32_t>(id) < graphics_function_count; }
+constexpr bool is_vulkan(FunctionId id) {
+  return static_cast<std::uint32_t>(id) - opengl_function_count < vulkan_function_count;
+}
+
+/// Looks among the functions of one API, which are those from `low` up to `high`.
+constexpr std::optional<FunctionId> find_function(const char* name, std::uint32_t low, std::uint32_t high) {
+  while (low < high) {
+    const std::uint32_t middle = (low + high) / 2;
+    const char* wanted = name;
+    const char* found = name_of(FunctionId{middle});
+    while (*wanted != '\0' && *wanted == *found) ++wanted, ++found;
+    if (*wanted == *found) return FunctionId{middle};
+    if (static_cast<unsigned char>(*wanted) < static_cast<unsigned char>(*found)) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return std::nullopt;
+}
 
 }  // namespace frametap::wire

@@ -20,6 +20,9 @@ enum class NoteType : std::uint32_t {
   showing,
   sync_values,
   wake_up,
+  device,
+  untimed_edges,
+  also_presented,
 };
 
 /// Stands for a range's name: a hash of its text, never below `lowest_label`. Lower values are FunctionIds.
@@ -51,12 +54,26 @@ struct Range {
   static constexpr NoteType type = NoteType::range;
   Label label;
   Ticks end;
+  std::uint64_t is_vulkan;
 };
 
-/// A batch is a context's GPU work up to a flush point. Its two notes have the time of its first call in their heads.
+/// A process numbers its Vulkan devices from 1. All of its OpenGL contexts count as one device.
+using DeviceNumber = std::uint64_t;
+inline constexpr DeviceNumber opengl_device = 0;
+
+/// It may arrive after other threads' uses of the number.
+struct DeviceNote {
+  static constexpr NoteType type = NoteType::device;
+  DeviceNumber device;
+  char name[256];
+};
+
+/// A batch is a context's GPU work up to a flush point, or a submission to a queue. Its two notes have the time of its
+/// first call in their heads.
 struct GpuBatchBegun {
   static constexpr NoteType type = NoteType::gpu_batch_begun;
   std::uint64_t context;
+  DeviceNumber device = opengl_device;
 };
 
 enum class GpuOutcome : std::uint64_t {
@@ -66,7 +83,8 @@ enum class GpuOutcome : std::uint64_t {
   too_many,
   interrupted,
   context_lost,
-  unfinished
+  unfinished,
+  untimed_queue
 };
 
 struct GpuBatch {
@@ -86,6 +104,24 @@ struct GpuSpan {
   Ticks start;
   Ticks end;
   Ticks busy;
+  DeviceNumber device = opengl_device;
+};
+
+/// Why a Vulkan command buffer has no timestamp at some place.
+enum class NoStamp : std::uint8_t { none, simultaneous_use, secondary_contents, tiling, no_queries, no_result };
+
+/// So many labels, passes or calls of a measured batch have no GPU time. The head has the batch's time.
+struct UntimedEdges {
+  static constexpr NoteType type = NoteType::untimed_edges;
+  std::uint32_t reason;  ///< A NoStamp.
+  std::uint32_t count;
+};
+
+/// One present ended the frames of several surfaces. This is one beyond the first. The head has the call's start.
+struct AlsoPresented {
+  static constexpr NoteType type = NoteType::also_presented;
+  std::uint64_t surface;
+  Ticks end;
 };
 
 /// The thread enters or leaves a blocking graphics call, or ends a frame.
@@ -122,6 +158,8 @@ struct SwapInterval {
   std::int64_t interval;
 };
 
+enum class ShowingSource : std::uint32_t { wayland, page_flip, display_timing, present_wait };
+
 /// What became of a frame.
 struct Showing {
   static constexpr NoteType type = NoteType::showing;
@@ -129,7 +167,7 @@ struct Showing {
   std::int64_t frame;
   std::int64_t age;      ///< Nanoseconds from when it was shown to the head's time.
   std::int64_t refresh;  ///< The display's period in nanoseconds, or 0.
-  Platform platform;
+  ShowingSource source;
   std::uint32_t was_discarded;
 };
 

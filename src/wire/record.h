@@ -27,6 +27,7 @@ enum class Kind : std::uint8_t { call = 1, wide, present, stall, text, note };
 /// What a text event is about. Fields within the text are separated by NUL.
 enum class Topic : std::uint32_t {
   device,                    ///< GL_RENDERER, GL_VERSION
+  vulkan_driver,             ///< its version of Vulkan, its name
   exec,                      ///< working folder, program
   exec_without_environment,  ///< the same, with an environment that will not load the recorder
   exec_out_of_reach,         ///< the same, from a process that can no longer reach the collector
@@ -41,7 +42,16 @@ enum class Topic : std::uint32_t {
   compute_library,           ///< CUDA or OpenCL
   unmatched_pop,             ///< a function that ended a range when none was open
   ranges_too_deep,           ///< nothing: a range is nested too deeply to be kept
+  newer_vulkan_function,     ///< a function of a device's that is not in the registry
+  untimed_queue,             ///< why a queue cannot be timed; not empty if all that it does is transfers
+  device_lost,               ///< nothing
+  vulkan_seen,               ///< one of vulkan_use
 };
+
+/// How far a process got with Vulkan, in order.
+namespace vulkan_use {
+inline constexpr char loader[] = "0", driver[] = "1", under_opengl[] = "2", instance[] = "3";
+}
 
 inline constexpr std::size_t max_text_bytes = 4096;
 

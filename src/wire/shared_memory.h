@@ -16,7 +16,7 @@
 
 namespace frametap::wire {
 
-inline constexpr std::uint32_t layout_version = 2;
+inline constexpr std::uint32_t layout_version = 3;
 inline constexpr std::uint32_t max_threads = 3072;
 inline constexpr std::uint32_t chunk_count = 4096;
 inline constexpr std::size_t chunk_bytes = std::size_t{64} * 1024;
@@ -66,13 +66,19 @@ enum class StateSource : std::uint32_t { none, scheduler_statistics, context_swi
 struct Settings {
   Clock clock;
   std::uint32_t trace_opengl;
+  std::uint32_t trace_vulkan;
   std::uint32_t trace_os;
   Ticks os_threshold;
   double ticks_per_ns;  ///< Right to a few parts in ten thousand.
-  GpuTiming gpu_timing;
+  GpuTiming opengl_timing;
+  GpuTiming vulkan_timing;
   std::uint32_t time_display;
   Label frame_marker;           ///< A FunctionId, the label of a range, or no_marker.
   std::uint64_t pid_namespace;  ///< The collector's, by inode. 0 if it has no /proc of its own.
+
+  [[nodiscard]] bool traces(FunctionId graphics_function) const {
+    return (is_vulkan(graphics_function) ? trace_vulkan : trace_opengl) != 0;
+  }
 };
 
 inline constexpr Label no_marker = function_count;

@@ -13,6 +13,10 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Category, {{Category::other, "other"},
                                         {Category::opengl_range, "opengl_range"},
                                         {Category::opengl_gpu, "opengl_gpu"},
                                         {Category::opengl_gpu_range, "opengl_gpu_range"},
+                                        {Category::vulkan, "vulkan"},
+                                        {Category::vulkan_range, "vulkan_range"},
+                                        {Category::vulkan_gpu, "vulkan_gpu"},
+                                        {Category::vulkan_gpu_range, "vulkan_gpu_range"},
                                         {Category::os, "os"},
                                         {Category::wake_up, "wake_up"},
                                         {Category::profiler, "profiler"}})
@@ -32,7 +36,7 @@ constexpr int max_depth = 16;
 
 constexpr std::pair<const char*, bool Traits::*> trait_names[] = {
     {"present", &Traits::present},         {"draw", &Traits::draw},         {"gpu_work", &Traits::gpu_work},
-    {"flush_point", &Traits::flush_point}, {"blocking", &Traits::blocking},
+    {"flush_point", &Traits::flush_point}, {"blocking", &Traits::blocking}, {"display_wait", &Traits::display_wait},
 };
 
 /// A count or a time, small enough to add to another.
@@ -72,6 +76,10 @@ void read(const json& entry, Thread& thread) {
             entry.at("program").get<std::string>(),
             entry.value("silent", false)};
 }
+
+json write(const Device& device) { return {{"name", device.name}}; }
+
+void read(const json& entry, Device& device) { entry.at("name").get_to(device.name); }
 
 json write(const FrameStream& stream) {
   json entry = {{"name", stream.name}, {"first_frame", stream.first_frame}, {"surface", stream.display.kind}};
@@ -125,6 +133,7 @@ void read_block(const json& block, Capture& capture) {
   read_list(block, "names", capture.names);
   read_list(block, "threads", capture.threads);
   read_list(block, "streams", capture.streams);
+  read_list(block, "devices", capture.devices);
   for (const json& entry : block.value("diagnostics", json::array())) {
     Diagnostic diagnostic{entry.at("name").get<std::string>(), entry.at("kind").get<Diagnostic::Kind>(),
                           static_cast<std::uint64_t>(amount(entry, "count")), entry.at("message").get<std::string>()};
@@ -153,6 +162,7 @@ std::string encode(const CatalogUpdate& update) {
   write_list(block, "names", update.names);
   write_list(block, "threads", update.threads);
   write_list(block, "streams", update.streams);
+  write_list(block, "devices", update.devices);
   for (const auto& [name, diagnostic] : update.diagnostics) {
     block["diagnostics"].push_back(
         {{"name", name}, {"kind", diagnostic.kind}, {"count", diagnostic.count}, {"message", diagnostic.message}});

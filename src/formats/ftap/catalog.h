@@ -17,6 +17,7 @@ struct CatalogUpdate {
   std::map<NameId, Name> names;
   std::map<ThreadId, Thread> threads;
   std::map<StreamId, FrameStream> streams;  ///< Without their presents.
+  std::map<DeviceId, Device> devices;
   std::map<std::string, Diagnostic> diagnostics;
 };
 

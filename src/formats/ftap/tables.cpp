@@ -44,8 +44,9 @@ NameId name_from(std::int64_t value, const Capture& capture) {
 template <std::size_t Columns>
 using Row = std::array<std::int64_t, Columns>;
 
-Row<8> to_row(const GpuWork& work) {
-  if (!work.is_measured) return {index_of(work.thread), plus_one(work.name), work.issued.count()};
+Row<9> to_row(const GpuWork& work) {
+  if (!work.is_measured)
+    return {index_of(work.thread), plus_one(work.name), work.issued.count(), 0, 0, 0, 0, 0, index_of(work.device)};
   const Nanoseconds idle = work.end - work.start - work.busy;
   return {index_of(work.thread),
           plus_one(work.name),
@@ -54,10 +55,11 @@ Row<8> to_row(const GpuWork& work) {
           (work.start - work.issued).count(),
           work.busy.count(),
           idle.count(),
-          (work.busy - work.certain).count()};
+          (work.busy - work.certain).count(),
+          index_of(work.device)};
 }
 
-void from_row(const Row<8>& row, const Capture& capture, GpuWork& work) {
+void from_row(const Row<9>& row, const Capture& capture, GpuWork& work) {
   const Nanoseconds issued = time_from(row[2]);
   const Nanoseconds start = time_from(static_cast<std::int64_t>(static_cast<std::uint64_t>(row[4]) + issued.count()));
   const Nanoseconds busy = time_from(row[5]);
@@ -69,7 +71,8 @@ void from_row(const Row<8>& row, const Capture& capture, GpuWork& work) {
           start,
           start + busy + time_from(row[6]),
           busy,
-          busy - Nanoseconds(row[7])};
+          busy - Nanoseconds(row[7]),
+          id_from(row[8], capture.devices)};
 }
 
 Row<6> to_row(const StateSpan& span) {
@@ -128,11 +131,12 @@ void pack_table(std::span<const std::int64_t> values, std::size_t columns, std::
   out.resize(at + size);
 }
 
-/// Unpacks the first `columns` columns, and returns the number of rows.
-std::size_t unpack_table(Bytes payload, std::size_t columns, TableScratch& scratch) {
+/// Unpacks the first `columns` columns, and returns the number of rows. Those beyond `required` may be missing, and are
+/// then 0.
+std::size_t unpack_table(Bytes payload, std::size_t columns, std::size_t required, TableScratch& scratch) {
   const auto header = take_struct<TableHeader>(payload);
   const std::size_t rows = header.rows;
-  require(rows > 0 && rows <= max_rows && header.columns >= columns && header.columns <= most_columns &&
+  require(rows > 0 && rows <= max_rows && header.columns >= required && header.columns <= most_columns &&
           payload.size() >= header.columns);
   const Bytes widths = payload.first(header.columns);
   payload = payload.subspan(header.columns);
@@ -146,10 +150,11 @@ std::size_t unpack_table(Bytes payload, std::size_t columns, TableScratch& scrat
   for (std::size_t column = 0; column < columns; ++column) {
     std::int64_t* __restrict values = &scratch.values[column * rows];
     std::uint64_t value = 0;
-    plane = read_column(plane, widths[column], rows, [&](std::size_t row, std::uint64_t step) {
-      value += unzigzag(step);
-      values[row] = static_cast<std::int64_t>(value);
-    });
+    plane =
+        read_column(plane, column < widths.size() ? widths[column] : 0, rows, [&](std::size_t row, std::uint64_t step) {
+          value += unzigzag(step);
+          values[row] = static_cast<std::int64_t>(value);
+        });
   }
   return rows;
 }
@@ -170,7 +175,8 @@ template <class T>
 [[gnu::flatten]] void unpack_items(Bytes payload, const Capture& capture, TableScratch& scratch,
                                    std::vector<T>& items) {
   decltype(to_row(items.front())) row{};
-  const std::size_t rows = unpack_table(payload, row.size(), scratch);
+  const std::size_t rows =
+      unpack_table(payload, row.size(), row.size() - (std::is_same_v<T, GpuWork> ? 1 : 0), scratch);
   items.resize(rows);
   for (std::size_t at = 0; at < rows; ++at) {
     for (std::size_t column = 0; column < row.size(); ++column) row[column] = scratch.values[column * rows + at];

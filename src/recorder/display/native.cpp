@@ -6,7 +6,9 @@
 #include <type_traits>
 
 #include "recorder/core/memory.h"
+#include "recorder/core/recording.h"
 #include "recorder/core/strings.h"
+#include "recorder/core/thread_stream.h"
 #include "recorder/loader/modules.h"
 
 namespace frametap::recorder {
@@ -49,15 +51,18 @@ bool may_use_x11() {
       .exists();
 }
 
-void describe_x_display(Word x_display, wire::SurfaceNote& note) {
-  if (x_display != 0) peek_text(note.display, peek(x_display + offsetof(XDisplayFields, display_name)));
-  if (find_text(note.display, ":") == nullptr) copy_text(note.display, variable("DISPLAY"));
-  copy_text(note.authority, variable("XAUTHORITY"));
-}
-
-void describe_wayland_display(wire::SurfaceNote& note) {
-  copy_text(note.display, variable("WAYLAND_DISPLAY", "wayland-0"));
-  copy_text(note.authority, variable("XDG_RUNTIME_DIR"));
+void announce_surface(std::uint64_t identity, wire::Platform platform, Word window, Word x_display) {
+  wire::SurfaceNote note{identity, 0, platform};
+  if (platform == wire::Platform::x11) {
+    note.x_window = static_cast<std::uint32_t>(window);
+    if (x_display != 0) peek_text(note.display, peek(x_display + offsetof(XDisplayFields, display_name)));
+    if (find_text(note.display, ":") == nullptr) copy_text(note.display, variable("DISPLAY"));
+    copy_text(note.authority, variable("XAUTHORITY"));
+  } else if (platform == wire::Platform::wayland) {
+    copy_text(note.display, variable("WAYLAND_DISPLAY", "wayland-0"));
+    copy_text(note.authority, variable("XDG_RUNTIME_DIR"));
+  }
+  store_note(now(), note);
 }
 
 int default_screen(Word x_display) {

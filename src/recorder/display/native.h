@@ -1,4 +1,4 @@
-// Looks into the window system's objects that an app hands to EGL or GLX. They may be anything, so every read is
+// Looks into the window system's objects that an app hands to a graphics API. They may be anything, so every read is
 // checked.
 #pragma once
 
@@ -13,9 +13,8 @@ wire::Platform guess_platform(Word native_display);
 /// Whether the process has loaded a library through which it could have an X window.
 bool may_use_x11();
 
-/// Fills in where the collector can reach the display. `x_display` is Xlib's, or 0.
-void describe_x_display(Word x_display, wire::SurfaceNote& note);
-void describe_wayland_display(wire::SurfaceNote& note);
+/// Tells the collector of a surface, and where it can reach its display. `x_display` is Xlib's, or 0.
+void announce_surface(std::uint64_t identity, wire::Platform platform, Word window, Word x_display);
 
 int default_screen(Word x_display);
 

@@ -118,7 +118,8 @@ void take_event(int descriptor, const drm_event_vblank& event) {
   const std::int64_t refresh = refresh_of(descriptor, flip->crtc != 0 ? flip->crtc : event.crtc_id);
   const std::int64_t shown = std::int64_t{event.tv_sec} * 1'000'000'000 + std::int64_t{event.tv_usec} * 1000;
   const std::int64_t age = read_system_clock(CLOCK_MONOTONIC) - shown;
-  store_note(now(), wire::Showing{flip->content.surface, flip->content.frame, age, refresh, wire::Platform::gbm, 0});
+  store_note(now(), wire::Showing{flip->content.surface, flip->content.frame, age, refresh,
+                                  wire::ShowingSource::page_flip, 0});
 }
 
 void take_events(int descriptor, const char* bytes, long length) {

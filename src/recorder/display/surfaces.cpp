@@ -44,9 +44,11 @@ Surface* find_surface(Word handle) {
 
 std::span<Surface> all_surfaces() { return surfaces; }
 
+std::uint64_t new_surface_identity() { return ++last_identity; }
+
 Surface* renew_surface(Word handle) {
   Surface* surface = find_surface(handle);
-  if (surface != nullptr) reset(*surface, ++last_identity);
+  if (surface != nullptr) reset(*surface, new_surface_identity());
   return surface;
 }
 

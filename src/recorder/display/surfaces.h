@@ -29,6 +29,9 @@ Surface* find_surface(Word handle);
 /// The same, with the state of a surface that has just been created.
 Surface* renew_surface(Word handle);
 
+/// For a surface whose state is kept elsewhere.
+std::uint64_t new_surface_identity();
+
 /// The table, with its unused places.
 std::span<Surface> all_surfaces();
 

@@ -68,6 +68,8 @@ struct Question {
 struct Connection {
   std::atomic<Word> display;  ///< 0 if the place is free.
   std::atomic<bool> is_busy;
+  std::atomic<bool> serves_egl;
+  std::atomic<int> swapchains;
   Library wl;
   wl_event_queue* queue;
   wl_proxy* registry;
@@ -75,6 +77,22 @@ struct Connection {
   clockid_t clock;
   /// An unpaced app makes many frames before the compositor answers for any.
   Question questions[256];
+
+  void add(WaylandUser user) {
+    if (user == WaylandUser::egl) serves_egl = true;
+    if (user == WaylandUser::swapchain) ++swapchains;
+  }
+  /// Returns whether any user is left.
+  bool remove(WaylandUser user) {
+    if (user == WaylandUser::egl) serves_egl = false;
+    if (user == WaylandUser::swapchain && swapchains > 0) --swapchains;
+    return serves_egl || swapchains > 0;
+  }
+  void give_place_up() {
+    for (Question& question : questions) question.feedback = nullptr;
+    registry = presentation = nullptr;
+    display.store(0);
+  }
 };
 constinit Connection connections[8]{};
 
@@ -109,7 +127,7 @@ class Held {
 
 void take_answer(Connection& connection, Question& question, const wl_argument* presented) {
   wire::Showing showing{
-      question.surface, question.frame, 0, 0, wire::Platform::wayland, presented == nullptr ? 1U : 0U};
+      question.surface, question.frame, 0, 0, wire::ShowingSource::wayland, presented == nullptr ? 1U : 0U};
   if (presented != nullptr) {
     const std::uint64_t seconds = std::uint64_t{presented[0].u} << 32 | presented[1].u;
     const std::uint64_t shown = seconds * 1'000'000'000 + presented[2].u;
@@ -157,29 +175,31 @@ void open(Connection& connection, wl_display* display) {
 
 }  // namespace
 
-void open_wayland_feedback(Word wl_display) {
-  for (const Connection& connection : connections) {
-    if (connection.display.load() == wl_display) return;
+void open_wayland_feedback(Word wl_display, WaylandUser user) {
+  for (Connection& connection : connections) {
+    if (connection.display.load() != wl_display) continue;
+    return connection.add(user);
   }
   for (Connection& connection : connections) {
     if (connection.display.load() != 0 || connection.is_busy.exchange(true)) continue;
     Word none = 0;
     const bool is_ours = connection.display.compare_exchange_strong(none, wl_display);
+    if (is_ours) connection.add(user);
     if (is_ours) open(connection, reinterpret_cast<struct wl_display*>(wl_display));
     connection.is_busy.store(false);
     if (is_ours) return;
   }
 }
 
-void close_wayland_feedback(Word wl_display) {
+void close_wayland_feedback(Word wl_display, WaylandUser user) {
   const Held held(wl_display);
   Connection* connection = held.get();
   if (connection == nullptr) return;
   dispatch(*connection);
+  if (connection->remove(user)) return;
   const Library& wl = connection->wl;
-  for (Question& question : connection->questions) {
+  for (const Question& question : connection->questions) {
     if (question.feedback != nullptr) wl.destroy(question.feedback);
-    question.feedback = nullptr;
   }
   if (connection->presentation != nullptr) {
     wl.request(connection->presentation, presentation_destroy);
@@ -187,8 +207,12 @@ void close_wayland_feedback(Word wl_display) {
   }
   wl.destroy(connection->registry);
   wl.destroy_queue(connection->queue);
-  connection->registry = connection->presentation = nullptr;
-  connection->display.store(0);
+  connection->give_place_up();
+}
+
+void abandon_wayland_feedback(Word wl_display) {
+  const Held held(wl_display);
+  if (held.get() != nullptr && !held.get()->remove(WaylandUser::swapchain)) held.get()->give_place_up();
 }
 
 void request_wayland_feedback(Word wl_display, Word wl_surface, std::uint64_t surface, std::int64_t frame) {

@@ -10,11 +10,17 @@
 
 namespace frametap::recorder {
 
-/// Best called before the driver's own first round trip, which then fetches the compositor's list of globals for both.
-void open_wayland_feedback(Word wl_display);
+/// EGL is one user however often it opens the feedback. Each swapchain is another.
+enum class WaylandUser { egl, swapchain };
 
-/// The connection must still be open.
-void close_wayland_feedback(Word wl_display);
+/// Best called before the driver's own first round trip, which then fetches the compositor's list of globals for both.
+void open_wayland_feedback(Word wl_display, WaylandUser user);
+
+/// The connection must still be open. The feedback ends with its last user.
+void close_wayland_feedback(Word wl_display, WaylandUser user);
+
+/// For a swapchain whose connection may be closed. If it was the last user, the feedback is forgotten, not ended.
+void abandon_wayland_feedback(Word wl_display);
 
 /// Reports the answers so far, and asks about the commit that the next present will make.
 void request_wayland_feedback(Word wl_display, Word wl_surface, std::uint64_t surface, std::int64_t frame);

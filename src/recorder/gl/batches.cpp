@@ -87,7 +87,7 @@ bool is_flush_point(const HookedCall& call, Context& context) {
 
 }  // namespace
 
-bool times_each_call() { return recording.settings.gpu_timing == wire::GpuTiming::calls; }
+bool times_each_call() { return recording.settings.opengl_timing == wire::GpuTiming::calls; }
 
 GpuTimer* usable_timer(const Context* context) {
   return context != nullptr && context->may_issue_queries() && recording_is_on() ? context->timer : nullptr;

@@ -11,7 +11,7 @@
 
 namespace frametap::recorder {
 
-constinit Binding linked_bindings[wire::graphics_function_count]{};
+constinit Binding linked_bindings[wire::opengl_function_count]{};
 
 namespace {
 
@@ -31,18 +31,11 @@ constexpr unsigned place_bits = 16;
 constexpr std::size_t plugin_cache_size = 8192;
 constinit std::atomic<std::uint64_t> plugin_cache[plugin_cache_size]{};
 
-constinit std::atomic<bool> reported_missing[wire::graphics_function_count]{};
+constinit std::atomic<bool> reported_missing[wire::opengl_function_count]{};
 
 std::optional<FunctionId> find_function(const char* name) {
   if (after_prefix(name, "gl") == nullptr && after_prefix(name, "egl") == nullptr) return std::nullopt;
-  for (std::uint32_t low = 0, high = wire::graphics_function_count; low < high;) {
-    const std::uint32_t middle = (low + high) / 2;
-    const int order = compare(name, wire::name_of(FunctionId{middle}));
-    if (order == 0) return FunctionId{middle};
-    if (order < 0) high = middle;
-    if (order > 0) low = middle + 1;
-  }
-  return std::nullopt;
+  return wire::find_function(name, 0, wire::opengl_function_count);
 }
 
 void note_provider(const void* code) {
@@ -127,7 +120,7 @@ Binding& resolve(Binding& entered, const void* caller) {
   const std::uint64_t page = reinterpret_cast<std::uintptr_t>(caller) >> 12;
   std::atomic<std::uint64_t>& cached = plugin_cache[(page * 2654435761U + index) % plugin_cache_size];
   const std::uint64_t entry = cached.load(std::memory_order_acquire);
-  static_assert(plugin_cache_size >= wire::graphics_function_count, "one page's functions must not share an entry");
+  static_assert(plugin_cache_size >= wire::opengl_function_count, "one page's functions must not share an entry");
   if (entry >> place_bits == page) {
     return stub_pool(wire::function(FunctionId{index}).stub_pool).bindings[entry % (1U << place_bits) - 1];
   }

@@ -19,7 +19,7 @@ struct Binding {
 };
 
 /// Those of the exported functions, by FunctionId. Each is bound at its first call.
-[[gnu::visibility("hidden")]] extern Binding linked_bindings[wire::graphics_function_count];
+[[gnu::visibility("hidden")]] extern Binding linked_bindings[wire::opengl_function_count];
 
 /// The binding that serves a call to `entered` from `caller`. Its target is null if no library has the function.
 Binding& resolve(Binding& entered, const void* caller);

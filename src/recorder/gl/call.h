@@ -6,6 +6,7 @@
 #include "recorder/core/abi.h"
 #include "recorder/core/active_call.h"
 #include "recorder/core/thread_stream.h"
+#include "recorder/core/timed_call.h"
 #include "recorder/gl/binding.h"
 #include "recorder/gl/hooked_call.h"
 
@@ -20,16 +21,10 @@ class CarefulCall {
   Word end(Word result);
 
  private:
-  void store_event(Word result, wire::Ticks end) const;
-
   HookedCall call_{};
-  ActiveCall outer_;
-  wire::Ticks start_ = 0;
-  std::uint32_t inside_ = 0;
+  TimedCall timed_;
   bool is_the_apps_ = false;
-  bool is_recorded_ = false;
   bool is_hooked_ = false;
-  bool is_marked_ = false;
 };
 
 template <class Result, class... Arguments>
@@ -53,12 +48,6 @@ class Call {
 
  private:
   using Real = Result(Arguments...);
-
-  template <class T>
-  static Word as_word(T value) {
-    if constexpr (std::is_floating_point_v<T>) return 0;
-    return static_cast<Word>(value);
-  }
 
   [[gnu::noinline]] static Result run_carefully(Arguments... arguments, Binding& binding, const void* caller) {
     CarefulCall call;

@@ -57,7 +57,7 @@ Context* hold(Word display, Word handle, bool is_egl) {
 void examine(Context& context, const DriverLookup& lookup) {
   context.was_examined = true;
   TimerDriver driver{};
-  const bool wants_timer = recording.settings.gpu_timing != wire::GpuTiming::none;
+  const bool wants_timer = recording.settings.opengl_timing != wire::GpuTiming::none;
   if (!examine_context(lookup, wants_timer ? &driver : nullptr)) return;
   context.timer = GpuTimer::create(driver);
   if (context.timer == nullptr) store_text(wire::Topic::no_gpu_timer, {"found no memory for its queries"});

@@ -42,7 +42,7 @@ void pop_range(const HookedCall& call, Context& context, wire::Ticks end) {
   const std::uint32_t depth = --context.depth;
   if (depth >= max_range_depth) return;
   const auto [label, start] = context.ranges[depth];
-  if (recording.settings.trace_opengl != 0) store_note(start, wire::Range{label, end});
+  if (recording.settings.trace_opengl != 0) store_note(start, wire::Range{label, end, 0});
   if (GpuTimer* timer = range_timer(context)) {
     const OwnWork work;
     timer->pop_range(depth, start, label);

@@ -4,6 +4,8 @@
 #include <cerrno>
 
 #include "recorder/core/recording.h"
+#include "recorder/core/strings.h"
+#include "recorder/core/thread_stream.h"
 #include "recorder/gl/binding.h"
 #include "recorder/loader/modules.h"
 #include "recorder/loader/next_symbol.h"
@@ -15,6 +17,9 @@ namespace frametap::recorder {
 // Every other name, and every failure, goes to the real dlsym as if the app had called it.
 FRAMETAP_TAIL_JUMP(dlsym) {
   const auto* name = reinterpret_cast<const char*>(arguments[1]);
+  // How the Vulkan loader greets a driver. If no instance follows, a report can say that the layer was passed by.
+  if (name != nullptr && compare(name, "vk_icdGetInstanceProcAddr") == 0 && stream.active_call.was_left())
+    store_text(wire::Topic::vulkan_seen, {wire::vulkan_use::driver});
   if (name == nullptr || !is_graphics_function(name) || !recording_is_on()) return {next_dlsym.address()};
   const int saved_errno = errno;
   void* real = find_for_dlsym(reinterpret_cast<void*>(arguments[0]), name, caller);

@@ -6,6 +6,7 @@
 #include "recorder/core/thread_stream.h"
 #include "recorder/gl/gpu_timer.h"
 #include "recorder/gpu/batch_sum.h"
+#include "recorder/gpu/plausibility.h"
 
 namespace frametap::recorder {
 namespace {
@@ -15,9 +16,6 @@ using wire::GpuOutcome;
 /// Asking about a query makes the driver flush it, so work that the app has not submitted is left alone this long.
 /// So is all work where asking would wait for it.
 constexpr double patience_ns = 100e6;
-/// How far a timestamp may seem to lie before its work was issued, or in the future.
-constexpr double tolerance_ns = 1e6;
-constexpr std::uint32_t implausible_until_distrust = 4;
 
 }  // namespace
 
@@ -98,13 +96,6 @@ void GpuTimer::collect_after_flush(Look look) {
   if (is_crowded || (!has_frames && time - last_look_ > ticks_in(1e6))) collect(look);
 }
 
-/// With no reading of the clock, all that is known is that work runs after it is issued and before it is seen done.
-void GpuTimer::place_clock(const Batch& batch, std::uint64_t gpu_start, std::uint64_t gpu_end) {
-  if (!clock_.is_set() || clock_.to_ticks(gpu_start, batch.issued) < batch.issued)
-    clock_.assume(batch.issued, gpu_start);
-  if (const wire::Ticks time = now(); clock_.to_ticks(gpu_end, time) > time) clock_.assume(time, gpu_end);
-}
-
 GpuOutcome GpuTimer::read_pieces(const Batch& batch) {
   std::uint32_t first = batch.steps;
   std::uint32_t last = 0;
@@ -123,22 +114,21 @@ GpuOutcome GpuTimer::read_pieces(const Batch& batch) {
   }
 
   const std::uint64_t gpu_origin = intervals_[first].start;
-  if (!can_read_clock_ || !clock_.is_set()) place_clock(batch, gpu_origin, intervals_[last].end);
   const wire::Ticks time = now();
+  if (!can_read_clock_ || !clock_.is_set()) clock_.keep_between(batch.issued, gpu_origin, intervals_[last].end, time);
   const wire::Ticks origin = clock_.to_ticks(gpu_origin, batch.submitted + (time - batch.submitted) / 2);
-  const auto tolerance = static_cast<std::int64_t>(ticks_in(tolerance_ns));
   std::int64_t reached = 0;
-  bool is_plausible = gpu_origin != 0 && static_cast<std::int64_t>(origin - batch.issued) > -tolerance;
+  bool is_plausible = gpu_origin != 0;
   for (std::uint32_t i = first; i <= last; ++i) {
     if (steps_[i].kind != Step::Kind::piece) continue;
     const std::int64_t start = std::max(reached, clock_.ticks_between(gpu_origin, intervals_[i].start));
     const std::int64_t end = clock_.ticks_between(gpu_origin, intervals_[i].end);
     // On llvmpipe, the threads that draw the tiles reach the timestamps in any order.
-    is_plausible = is_plausible && (end > start - tolerance || driver_.is_llvmpipe);
+    is_plausible = is_plausible && (end > start - tolerance() || driver_.is_llvmpipe);
     reached = std::max(start, end);
     intervals_[i] = {origin + static_cast<wire::Ticks>(start), origin + static_cast<wire::Ticks>(reached)};
   }
-  if (is_plausible && static_cast<std::int64_t>(intervals_[last].end - time) < tolerance) {
+  if (is_plausible && is_possible(batch.issued, origin, intervals_[last].end, time)) {
     implausible_in_a_row_ = 0;
     return GpuOutcome::measured;
   }

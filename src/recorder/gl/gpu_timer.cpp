@@ -12,7 +12,7 @@ using wire::GpuOutcome;
 
 constexpr std::uint32_t most_batches = 1024;
 
-std::uint32_t most_steps() { return recording.settings.gpu_timing == wire::GpuTiming::calls ? 65536 : 8192; }
+std::uint32_t most_steps() { return recording.settings.opengl_timing == wire::GpuTiming::calls ? 65536 : 8192; }
 
 template <class T>
 T* carve(char*& from, std::size_t count) {
@@ -144,7 +144,7 @@ void GpuTimer::keep_clear_of_deletion(const unsigned* names, int count) {
 }
 
 bool GpuTimer::times_ranges() const {
-  const wire::GpuTiming level = recording.settings.gpu_timing;
+  const wire::GpuTiming level = recording.settings.opengl_timing;
   return level == wire::GpuTiming::automatic ? !driver_.is_tiling : level != wire::GpuTiming::frame;
 }
 

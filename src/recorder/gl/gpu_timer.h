@@ -85,7 +85,6 @@ class GpuTimer {
   std::uint32_t count_finished(Look look);
   void report(Batch& batch);
   wire::GpuOutcome read_pieces(const Batch& batch);
-  void place_clock(const Batch& batch, std::uint64_t gpu_start, std::uint64_t gpu_end);
   void report_range_edge(const Step& step);
   void report_loss(const Batch& batch, wire::GpuOutcome outcome);
 

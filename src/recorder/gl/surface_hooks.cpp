@@ -57,13 +57,7 @@ void note_display(const HookedCall& call, Word handle) {
 
 void announce(Surface& surface, Word x_display) {
   if (surface.was_announced.exchange(true)) return;
-  wire::SurfaceNote note{surface.identity.load(), 0, surface.platform};
-  if (surface.platform == Platform::x11) {
-    note.x_window = static_cast<std::uint32_t>(surface.window.load());
-    describe_x_display(x_display, note);
-  }
-  if (surface.platform == Platform::wayland) describe_wayland_display(note);
-  store_note(now(), note);
+  announce_surface(surface.identity.load(), surface.platform, surface.window.load(), x_display);
 }
 
 bool can_be_x_window(Word handle) { return handle != 0 && handle >> 29 == 0 && may_use_x11(); }
@@ -77,7 +71,7 @@ void note_egl_window(const HookedCall& call, Surface& surface) {
     surface.display = call.arguments[0];
     if (const Word wayland = wayland_display(call.arguments[0])) {
       follow_egl_window(surface, window);
-      open_wayland_feedback(wayland);
+      open_wayland_feedback(wayland, WaylandUser::egl);
     }
   } else if (surface.platform != Platform::gbm) {
     // The platform's own function takes a pointer to the window, of 32 bits under XCB.
@@ -135,7 +129,7 @@ void close_display(Word handle) {
   const Word wayland = wayland_display(handle);
   if (wayland == 0) return;
   const OwnWork work;
-  close_wayland_feedback(wayland);
+  close_wayland_feedback(wayland, WaylandUser::egl);
   for (Surface& surface : all_surfaces()) {
     if (surface.platform == Platform::wayland && surface.display == handle) surface.window = 0;
   }
@@ -159,7 +153,7 @@ void after_present(const HookedCall& call, Surface& surface) {
 bool surface_before_call(const HookedCall& call) {
   if (const Word wayland = call.hook() == Hook::initialize ? wayland_display(call.subject()) : 0) {
     const OwnWork work;
-    open_wayland_feedback(wayland);
+    open_wayland_feedback(wayland, WaylandUser::egl);
   }
   if (call.hook() == Hook::terminate) close_display(call.subject());
   if (Surface* destroyed = call.hook() == Hook::destroy_surface ? find_surface(call.subject()) : nullptr)

@@ -12,9 +12,12 @@ namespace frametap::recorder {
 class GpuClock {
  public:
   GpuClock() = default;
-  /// A unit of the GPU's is said to last a nanosecond.
-  GpuClock(unsigned bits, double ticks_per_ns)
-      : spare_bits_(bits < 64 ? 64 - bits : 0), ticks_per_ns_(ticks_per_ns), rate_(ticks_per_ns) {}
+  /// A unit of the GPU's is said to last `period` nanoseconds.
+  GpuClock(unsigned bits, double ticks_per_ns, double period = 1)
+      : spare_bits_(bits < 64 ? 64 - bits : 0),
+        ticks_per_ns_(ticks_per_ns),
+        stated_rate_(ticks_per_ns * period),
+        rate_(stated_rate_) {}
 
   [[nodiscard]] bool is_set() const { return anchors_ > 0; }
 
@@ -25,7 +28,7 @@ class GpuClock {
 
   /// The GPU's clock read `gpu` at some time from `before` to `after`. Returns false if it has jumped.
   bool calibrate(wire::Ticks before, std::uint64_t gpu, wire::Ticks after) {
-    const Anchor fresh{before + (after - before) / 2, gpu, between(before, after) / 2 + ns(1000)};
+    const Anchor fresh{before + (after - before) / 2, gpu, between(before, after) / 2 + ns(1000) + stated_rate_};
     if (!is_set()) return restart(fresh), true;
     const double elapsed = between(latest_.time, fresh.time);
     // A reading during which the thread lost the CPU would be worse than none.
@@ -34,7 +37,7 @@ class GpuClock {
     const double units = units_since_latest(gpu, fresh.time);
     const double allowed = ns(100e3) + fresh.error + latest_.error + elapsed * (rate_error_ + 0.01);
     const double miss = units * rate_ - elapsed;
-    if (anchors_ > 1 ? miss > allowed || -miss > allowed : units * ticks_per_ns_ * 100 < elapsed) {
+    if (anchors_ > 1 ? miss > allowed || -miss > allowed : units * stated_rate_ * 100 < elapsed) {
       return restart(fresh), false;
     }
     const double total = latest_.units + units;
@@ -48,15 +51,22 @@ class GpuClock {
     const double span = between(oldest_.time, latest_.time);
     const double measured = span / (latest_.units - oldest_.units);
     rate_error_ = (oldest_.error + latest_.error) / span;
-    const double deviation = measured / ticks_per_ns_ - 1;
-    rate_ = deviation > rate_error_ || -deviation > rate_error_ ? measured : ticks_per_ns_;
+    const double deviation = measured / stated_rate_ - 1;
+    rate_ = deviation > rate_error_ || -deviation > rate_error_ ? measured : stated_rate_;
     return true;
   }
 
   /// For a clock that cannot be read directly: takes `gpu` to have been read at `time`.
   void assume(wire::Ticks time, std::uint64_t gpu) {
     restart({time, gpu});
-    rate_ = ticks_per_ns_;
+    rate_ = stated_rate_;
+  }
+
+  /// The same, where all that is known is that work ran after it was issued and before it was seen to be done.
+  void keep_between(wire::Ticks issued, std::uint64_t gpu_start, std::uint64_t gpu_end, wire::Ticks seen) {
+    if (!is_set() || to_ticks(gpu_start, issued) < issued) assume(issued, gpu_start);
+    const wire::Ticks end = to_ticks(gpu_start, issued) + static_cast<wire::Ticks>(ticks_between(gpu_start, gpu_end));
+    if (end > seen) assume(seen, gpu_end);
   }
 
   /// After a disjoint event, nothing that was known holds.
@@ -102,6 +112,7 @@ class GpuClock {
 
   unsigned spare_bits_ = 0;
   double ticks_per_ns_ = 1;
+  double stated_rate_ = 1;
   double rate_ = 1;        ///< Ticks a GPU unit, from oldest_ to latest_.
   double rate_error_ = 0;  ///< As a share of the rate.
   int anchors_ = 0;        ///< 2 stands for more too.

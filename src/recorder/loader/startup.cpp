@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+#include "recorder/core/strings.h"
 #include "recorder/core/thread_stream.h"
 #include "recorder/loader/modules.h"
 #include "recorder/loader/next_symbol.h"
@@ -34,9 +35,11 @@ FRAMETAP_TAIL_JUMP(vfork) {
 // These two only look at their arguments. The jump keeps the caller's RUNPATH and $ORIGIN in force.
 FRAMETAP_TAIL_JUMP(dlopen) {
   note_startup_modules();
-  if ((arguments[1] & RTLD_DEEPBIND) != 0 && arguments[0] != 0) {
-    store_text(wire::Topic::isolated_library, {reinterpret_cast<const char*>(arguments[0])});
-  }
+  const auto* path = reinterpret_cast<const char*>(arguments[0]);
+  if (path == nullptr) return {next_dlopen.address()};
+  if ((arguments[1] & RTLD_DEEPBIND) != 0) store_text(wire::Topic::isolated_library, {path});
+  if (after_prefix(base_name(path), "libvulkan.so") != nullptr && stream.active_call.was_left())
+    store_text(wire::Topic::vulkan_seen, {wire::vulkan_use::loader});
   return {next_dlopen.address()};
 }
 

@@ -1,0 +1,49 @@
+// Times and stores a graphics call that is off the hot path.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "recorder/core/recording.h"
+#include "recorder/core/thread_stream.h"
+
+namespace frametap::recorder {
+
+/// Even if a graphics call is not traced, its times tell which OS calls were inside it.
+inline bool is_timed(wire::FunctionId function) {
+  return recording.settings.traces(function) || recording.settings.trace_os != 0;
+}
+
+/// Its steps come in the order in which they are declared. Hooks run between enter() and start(), and before leave().
+class TimedCall {
+ public:
+  TimedCall() = default;
+  TimedCall(wire::FunctionId function, Frame frame)
+      : function_(function), inside_(stream.active_call.around(frame)), is_recorded_(recording_is_on()) {
+    if (inside_ != 0) outer_ = stream.active_call;
+  }
+
+  void enter(Frame frame) { stream.active_call.enter(frame, wire::tag(wire::Kind::call, function_)); }
+  void start(bool can_block);
+  void stop() { end_ = is_recorded_ ? now() : 0; }
+  /// For a call that is recorded. `presented` is the surface whose frame it has ended.
+  void store(std::optional<std::uint64_t> presented) const;
+  void leave() { stream.active_call = outer_; }
+
+  [[nodiscard]] bool is_inside_another() const { return inside_ != 0; }
+  [[nodiscard]] bool is_recorded() const { return is_recorded_; }
+  /// Both are 0 unless it is recorded.
+  [[nodiscard]] wire::Ticks start_time() const { return start_; }
+  [[nodiscard]] wire::Ticks end_time() const { return end_; }
+
+ private:
+  wire::FunctionId function_{};
+  std::uint32_t inside_ = 0;
+  bool is_recorded_ = false;
+  bool is_marked_ = false;
+  ActiveCall outer_;
+  wire::Ticks start_ = 0;
+  wire::Ticks end_ = 0;
+};
+
+}  // namespace frametap::recorder

@@ -1,0 +1,113 @@
+// Shows the app's commands to the log of their buffer.
+#include "recorder/core/labels.h"
+#include "recorder/vulkan/command_buffers.h"
+#include "recorder/vulkan/device.h"
+#include "recorder/vulkan/render_passes.h"
+
+namespace frametap::recorder::vulkan {
+namespace {
+
+using wire::Hook;
+
+bool is_timed_by_itself(const HookedCall& call) {
+  return call.device().timing == wire::GpuTiming::calls && call.has(wire::trait::gpu_work);
+}
+
+void enter_subpass(const HookedCall& call, CommandBuffer& buffer) {
+  const Hook hook = call.hook();
+  if (hook == Hook::begin_pass || hook == Hook::begin_pass_2) {
+    buffer.pass = call.argument<const VkRenderPassBeginInfo*>(1)->renderPass;
+    buffer.subpass = 0;
+  } else {
+    ++buffer.subpass;
+  }
+  const VkSubpassContents contents = hook == Hook::begin_pass_2 || hook == Hook::next_subpass_2
+                                         ? call.subject<const VkSubpassBeginInfo*>()->contents
+                                         : call.subject<VkSubpassContents>();
+  buffer.log.after_subpass_begins(
+      {views_in(call.device(), buffer.pass, buffer.subpass), contents != VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS},
+      false);
+}
+
+/// Where timestamps must go between two secondary buffers, those before the last such place are executed here, and the
+/// app's call is left with the rest.
+void execute(HookedCall& call, CommandBuffer& buffer) {
+  const Device& device = call.device();
+  const auto count = call.argument<std::uint32_t>(1);
+  const auto* handles = call.subject<const VkCommandBuffer*>();
+  std::uint32_t executed = 0;
+  bool was_bracketed = false;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const CommandBuffer* secondary = command_buffers.find(&device, reinterpret_cast<Word>(handles[i]));
+    if (secondary == nullptr) continue;
+    const bool brackets = buffer.log.must_bracket(secondary->log);
+    if (i > executed && (brackets || was_bracketed)) {
+      FRAMETAP_NEXT(device, vkCmdExecuteCommands)(call.argument<VkCommandBuffer>(0), i - executed, handles + executed);
+      executed = i;
+      if (was_bracketed && !brackets) buffer.log.after_bracketed();
+    }
+    if (i == executed) buffer.log.before_executing(secondary->log);
+    buffer.log.execute(secondary->log);
+    was_bracketed = brackets;
+  }
+  call.arguments[1] = count - executed;
+  call.replace_subject(handles + executed);
+  if (!was_bracketed) call.plan = nullptr;
+}
+
+}  // namespace
+
+void before_command(HookedCall& call) {
+  CommandBuffer* buffer = command_buffers.find(&call.device(), call.arguments[0]);
+  call.plan = buffer;
+  if (buffer == nullptr) return;
+  CommandLog& log = buffer->log;
+  const Hook hook = call.hook();
+  if (hook == Hook::action) {
+    const bool is_timed = is_timed_by_itself(call);
+    log.act(is_timed ? std::optional(call.id) : std::nullopt);
+    if (!is_timed) call.plan = nullptr;
+  } else if (hook == Hook::begin_label) {
+    // VkDebugMarkerMarkerInfoEXT is laid out the same.
+    const char* text = call.subject<const VkDebugUtilsLabelEXT*>()->pLabelName;
+    log.push(label_for(text != nullptr ? text : "", -1));
+  } else if (hook == Hook::begin_pass || hook == Hook::begin_pass_2) {
+    log.begin_pass(call.id, false);
+  } else if (hook == Hook::begin_rendering) {
+    log.begin_pass(call.id, (call.subject<const VkRenderingInfo*>()->flags & VK_RENDERING_RESUMING_BIT) != 0);
+  } else if (hook == Hook::end_pass) {
+    log.end_pass();
+  } else if (hook == Hook::execute) {
+    execute(call, *buffer);
+  }
+}
+
+void after_command(HookedCall& call) {
+  auto* buffer = static_cast<CommandBuffer*>(call.plan);
+  if (buffer == nullptr) return;
+  CommandLog& log = buffer->log;
+  switch (call.hook()) {
+    case Hook::begin_buffer:
+      return begin_buffer(call.device(), *buffer, *call.subject<const VkCommandBufferBeginInfo*>());
+    case Hook::action:
+      return log.after_timed_action();
+    case Hook::begin_label:
+      return log.after_push(call.start);
+    case Hook::end_label:
+      return log.after_pop(call.end);
+    case Hook::begin_rendering: {
+      const auto& info = *call.subject<const VkRenderingInfo*>();
+      return log.after_subpass_begins(
+          {views_in(info.viewMask), (info.flags & VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT) == 0},
+          (info.flags & VK_RENDERING_SUSPENDING_BIT) != 0);
+    }
+    case Hook::end_pass:
+      return log.after_pass_ends();
+    case Hook::execute:
+      return log.after_bracketed();
+    default:
+      return enter_subpass(call, *buffer);
+  }
+}
+
+}  // namespace frametap::recorder::vulkan

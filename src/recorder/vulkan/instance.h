@@ -1,0 +1,35 @@
+// The app's instances.
+#pragma once
+
+#include "recorder/core/strings.h"
+#include "recorder/vulkan/hooked_call.h"
+
+namespace frametap::recorder::vulkan {
+
+struct Instance {
+  VkInstance handle;
+  PFN_vkGetInstanceProcAddr find_next;
+  void** next;
+  std::uint32_t api_version;
+};
+
+void before_create_instance(HookedCall& call);
+void after_create_instance(HookedCall& call);
+void before_destroy_instance(HookedCall& call);
+
+inline bool is_listed(const char* const* names, std::uint32_t count, const char* name) {
+  for (std::uint32_t i = 0; i < count; ++i) {
+    if (compare(names[i], name) == 0) return true;
+  }
+  return false;
+}
+
+/// The loader's link to the next layer, in the chain of an instance's or a device's create info, or null.
+template <class LayerInfo>
+LayerInfo* find_link(const void* chain, VkStructureType type) {
+  const LayerInfo* info = find_in_chain<LayerInfo>(chain, type);
+  while (info != nullptr && info->function != VK_LAYER_LINK_INFO) info = find_in_chain<LayerInfo>(info->pNext, type);
+  return const_cast<LayerInfo*>(info);
+}
+
+}  // namespace frametap::recorder::vulkan

@@ -1,0 +1,40 @@
+// What a command buffer does, as far as timing goes: its work, its timestamps, and the edges of what is to be timed.
+//
+// An edge takes the time of a timestamp that no work separates it from. So it has one even where none may be written,
+// as between a suspended render pass and its resumption.
+#pragma once
+
+#include <cstdint>
+
+#include "recorder/vulkan/stock.h"
+#include "wire/notes.h"
+
+namespace frametap::recorder::vulkan {
+
+struct Step {
+  enum class Kind : std::uint8_t { work, stamp, push, pop, begin_pass, end_pass, begin_call, end_call };
+
+  Kind kind;
+  wire::NoStamp why_none = wire::NoStamp::none;  ///< Of an edge: why no timestamp was written at it.
+  std::uint8_t views = 1;                        ///< Of a stamp: how many queries it has.
+  bool follows_in_subpass = false;               ///< Of a stamp: the one before it is in the same subpass.
+  /// Of a stamp, its run's place times block_size, plus its place in that. Of a submitted label, its depth.
+  std::uint32_t index = 0;
+  wire::Label label = 0;  ///< A label's name, or a FunctionId.
+  /// In a command buffer: when the app recorded this edge of a label, if the other is in another buffer.
+  /// In a batch: when the label's first edge was submitted, or the stamp's time once that is read. Otherwise 0.
+  wire::Ticks time = 0;
+
+  [[nodiscard]] bool opens() const {
+    return kind == Kind::push || kind == Kind::begin_pass || kind == Kind::begin_call;
+  }
+};
+
+/// The queries of one block that a command buffer writes.
+struct Run {
+  QueryBlock block;
+  std::uint32_t used;
+  bool is_own;  ///< If not, it is a secondary buffer's.
+};
+
+}  // namespace frametap::recorder::vulkan

@@ -1,0 +1,17 @@
+// How reports speak of the devices whose work they keep apart.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "model/capture.h"
+
+namespace frametap {
+
+/// With the number that --device takes.
+inline std::string describe_device(const Capture& capture, DeviceId id) {
+  return fmt::format("device {}: {}", index_of(id), capture.devices[id].name);
+}
+
+}  // namespace frametap
