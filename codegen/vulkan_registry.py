@@ -44,9 +44,9 @@ def read_vulkan(path: Path) -> dict[str, Signature]:
         texts = ["".join(p.itertext()) for p in parameters]
         # A structure that is passed by value does not travel as a Word.
         by_value = any(p.findtext("type") in structures and not {"*", "["} & set(t) for p, t in zip(parameters, texts))
-        if is_for_vulkan(command) and not by_value:
-            if name == "vkCreateInstance" or parameters[0].findtext("type") in DISPATCHED_BY:
-                functions[name] = signature(command.findtext("proto/type", ""), texts)
+        is_dispatched = name == "vkCreateInstance" or parameters[0].findtext("type") in DISPATCHED_BY
+        if is_for_vulkan(command) and is_dispatched and not by_value:
+            functions[name] = signature(command.findtext("proto/type", ""), texts)
     for command in root.iterfind("commands/command[@alias]"):
         if command.attrib["alias"] in functions:
             functions[command.attrib["name"]] = functions[command.attrib["alias"]]

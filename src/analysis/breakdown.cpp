@@ -35,7 +35,10 @@ Breakdown break_down(const Capture& capture, const Anatomy& typical, const Anato
     const std::string& os_call = capture.names[calls.second].text;
     const OsWait wait = wait_in(os_call);
     const bool is_long_ioctl = os_call == "ioctl" && amount.time > 200us * static_cast<std::int64_t>(amount.count);
-    if (wait == OsWait::none || (wait == OsWait::io && !is_long_ioctl)) continue;
+    if (wait == OsWait::none || (wait == OsWait::io && !is_long_ioctl)) {
+      if (capture.names[calls.first].traits.blocking) parts.in_kernel += typical.each(amount.time);
+      continue;
+    }
     waits_inside[calls.first] += typical.each(amount.time);
     all_waits_inside += typical.each(amount.time);
     if (wait == OsWait::events) parts.on_socket += typical.each(amount.time);
@@ -74,6 +77,7 @@ Breakdown break_down(const Capture& capture, const Anatomy& typical, const Anato
     parts.graphics_blocked =
         std::min(typical.each(typical.blocked_in_waits) + waits_in_other_calls, parts.graphics_wait.time);
   }
+  parts.in_kernel = std::min(parts.in_kernel, parts.graphics_wait.time - parts.graphics_blocked);
   parts.work = std::max(0ns, parts.frame - parts.graphics_wait.time - os_waits - parts.blocked);
 
   Nanoseconds most{};

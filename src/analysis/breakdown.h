@@ -34,6 +34,9 @@ struct Breakdown {
   Nanoseconds graphics_blocked{};
   Nanoseconds on_socket{};  ///< The part of that in poll and its like, which is how a driver waits for a window system.
 
+  /// The part of `graphics_wait` in which the thread was at work in the kernel, as when it sends pixels to an X server.
+  Nanoseconds in_kernel{};
+
   bool has_states = false;
   Nanoseconds runnable{};
   std::optional<ThreadId> busiest_other;
@@ -49,9 +52,9 @@ struct Breakdown {
 
   [[nodiscard]] Nanoseconds certain_gpu() const { return gpu ? gpu->certain : Nanoseconds{}; }
   /// A driver may spin while it waits, so time in a wait is the GPU's first, whatever the thread's state.
-  [[nodiscard]] Nanoseconds wait_for_gpu() const { return std::min(graphics_wait.time, certain_gpu()); }
+  [[nodiscard]] Nanoseconds wait_for_gpu() const { return std::min(graphics_wait.time - in_kernel, certain_gpu()); }
   [[nodiscard]] Nanoseconds unexplained_wait() const {
-    return std::min(graphics_wait.time - wait_for_gpu(), graphics_blocked);
+    return std::min(graphics_wait.time - in_kernel - wait_for_gpu(), graphics_blocked);
   }
   /// `work`, and the rest of `graphics_wait`, which is the driver's own.
   [[nodiscard]] Nanoseconds cpu() const { return work + graphics_wait.time - wait_for_gpu() - unexplained_wait(); }

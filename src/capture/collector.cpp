@@ -152,8 +152,8 @@ void Collector::check_frame_marker() {
 
 void Collector::check_vulkan() {
   const auto use = target_.run.facts.find(fact::vulkan);
-  // Many programs look whether there is Vulkan, and then draw with OpenGL.
-  if (use == target_.run.facts.end() || target_.builder.present_count() > 0) return;
+  // Many programs look whether there is Vulkan, and then draw with OpenGL, which names a device.
+  if (use == target_.run.facts.end() || target_.run.facts.contains(fact::device)) return;
   if (use->second == vulkan_use::loader) target_.findings.add(Finding::no_vulkan_driver);
   if (use->second == vulkan_use::driver) target_.findings.add(Finding::no_vulkan_instance);
 }

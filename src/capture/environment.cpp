@@ -54,10 +54,14 @@ void Environment::append(const std::string& name, char separator, const std::str
   if (std::ranges::find(items, item) == items.end()) set(name, list.empty() ? item : list + separator + item);
 }
 
-/// As an implicit layer, which every loader looks for under XDG_CONFIG_DIRS. The variables for explicit layers either
+/// As an implicit layer, which every loader looks for in the XDG folders. The variables for explicit layers either
 /// are unknown to older loaders or replace the usual folders, and launchers set them anew for their children.
 void Environment::offer_layer(const std::string& folder) {
-  append("XDG_CONFIG_DIRS", ':', folder, "/etc/xdg");
+  const std::string place = get("FRAMETAP_VULKAN_LAYER").value_or("");
+  if (!place.empty() && place != "first") fail("FRAMETAP_VULKAN_LAYER is '{}'. Set it to first, or unset it.", place);
+  // The loader takes the configuration folders before the data folders, which hold the system's layers.
+  if (place.empty()) append("XDG_DATA_DIRS", ':', folder, "/usr/local/share:/usr/share");
+  if (!place.empty()) append("XDG_CONFIG_DIRS", ':', folder, "/etc/xdg");
   if (get("VK_IMPLICIT_LAYER_PATH")) append("VK_IMPLICIT_LAYER_PATH", ':', folder + "/vulkan/implicit_layer.d");
   // For an app that disables other layers. Only the second is known to loaders before 1.3.262.
   append("VK_LOADER_LAYERS_ALLOW", ',', wire::vulkan_layer_name);

@@ -136,17 +136,21 @@ Wording wording_of(Finding finding) {
               "A context was lost, as after a GPU reset. Its batches from then on ({count} in all) are not measured."};
     case Finding::no_vulkan_driver:
       return {"No Vulkan driver", note,
-              "The app asked for the Vulkan loader, but no driver was loaded, so no Vulkan was measured. The loader "
-              "(libvulkan.so.1) or a driver for this GPU may be missing: see whether vulkaninfo runs."};
+              "The app links or looked for the Vulkan loader, but loaded no driver. If it was to draw with Vulkan, the "
+              "loader (libvulkan.so.1) or a driver for this GPU may be missing: see whether vulkaninfo runs."};
     case Finding::no_vulkan_instance:
       return {"No Vulkan instance", note,
               "The app loaded a Vulkan driver, but made no instance through frametap's layer, so no Vulkan was "
               "measured. If it does draw with Vulkan, it either goes to the driver without the loader, or was started "
-              "without frametap's XDG_CONFIG_DIRS. VK_LOADER_DEBUG=layer shows what the loader finds."};
+              "without frametap's XDG_DATA_DIRS. VK_LOADER_DEBUG=layer shows what the loader finds."};
     case Finding::newer_vulkan_function:
       return {"Newer Vulkan function", note,
               "The app looked up {subjects}, not in the Vulkan registry that frametap was built from. Any calls to "
               "these went straight to the driver, and their GPU work counts towards what surrounds it."};
+    case Finding::layer_above:
+      return {"Layer above frametap", note,
+              "The Vulkan layer {subjects} is between the app and frametap's, so any calls and GPU work of its own "
+              "count as the app's. FRAMETAP_VULKAN_LAYER=first puts frametap's above it."};
     case Finding::untimed_queue:
       return {
           "Queue not timed", note,
@@ -155,7 +159,7 @@ Wording wording_of(Finding finding) {
       return {"Transfers not timed", note,
               "A Vulkan queue that neither draws nor computes {subjects}, so its work is left out of the GPU time."};
     case Finding::untimed_edges:
-      return {"Labels not timed", note,
+      return {untimed_labels, note,
               "Labels, passes or calls ({count} in all) have no GPU time of their own, though their frames do: "
               "{subjects}."};
     case Finding::out_of_queries:

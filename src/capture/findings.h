@@ -48,6 +48,7 @@ enum class Finding {
   no_vulkan_driver,
   no_vulkan_instance,
   newer_vulkan_function,
+  layer_above,
   untimed_queue,
   untimed_transfers,
   untimed_edges,

@@ -86,6 +86,9 @@ bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Fi
     case wire::Topic::newer_vulkan_function:
       findings.add(Finding::newer_vulkan_function, fields[0]);
       break;
+    case wire::Topic::layer_above:
+      findings.add(Finding::layer_above, fields[0]);
+      break;
     case wire::Topic::untimed_queue:
       findings.add(fields[1].empty() ? Finding::untimed_queue : Finding::untimed_transfers, fields[0]);
       return fields[1].empty() && run.facts.try_emplace(vulkan_api.gpu_obstacle, "a queue " + fields[0]).second;

@@ -133,6 +133,9 @@ struct Diagnostic {
   std::string message;  ///< What happened, and what to do.
 };
 
+/// The name of a diagnostic that a report may quote.
+inline constexpr char untimed_labels[] = "Labels not timed";
+
 /// How the run was made.
 struct RunInfo {
   std::vector<std::string> command;

@@ -162,9 +162,12 @@ std::string why_no_gpu_ranges(const Analysis& analysis) {
     reason = "only frames were timed. Profile again with --gpu ranges.";
   } else if (has_any(capture, Of.gpu_ranges)) {
     reason = filtered_out(analysis);
+  } else if (const auto told = std::ranges::find(capture.diagnostics, untimed_labels, &Diagnostic::name);
+             &Of == &vulkan_api && told != capture.diagnostics.end()) {
+    reason = told->message;
   } else if (has_any(capture, Of.ranges) && !capture.fact(Of.gpu_caveat).empty()) {
     reason = capture.fact(Of.gpu_caveat);
-  } else if (!has_any(capture, Of.ranges) && has_any(capture, Of.calls)) {
+  } else if (!has_any(capture, Of.ranges) && has_any(capture, Of.calls) && was_traced(capture, Of.calls)) {
     reason = made_no_ranges(Of);
   }
   return sentence(fmt::format("GPU times of {}s", words_for(Of).range), analysis, reason);

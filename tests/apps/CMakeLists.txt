@@ -55,3 +55,4 @@ foreach(library IN ITEMS GL OpenGL GLESv2 GLESv1_CM epoxy)
 endforeach()
 
 add_subdirectory(render)
+add_subdirectory(vulkan)

@@ -20,6 +20,11 @@ def pytest_runtest_makereport():
         result.longrepr = f"no test may be skipped in CI: {result.longrepr}"
 
 
+def lavapipe_manifest():
+    names = (f"lvp_icd.{os.uname().machine}.json", "lvp_icd.json")
+    return next((name for name in names if Path("/usr/share/vulkan/icd.d", name).exists()), names[0])
+
+
 @pytest.fixture(autouse=True)
 def _clean_place(tmp_path, monkeypatch):
     """Each test runs in an empty folder, on Mesa's software driver and away from the user's own display."""
@@ -28,6 +33,7 @@ def _clean_place(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("LIBGL_ALWAYS_SOFTWARE", "1")
+    monkeypatch.setenv("VK_ICD_FILENAMES", f"/usr/share/vulkan/icd.d/{lavapipe_manifest()}")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 

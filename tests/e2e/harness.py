@@ -21,6 +21,13 @@ ZINK = {"GALLIUM_DRIVER": "zink"}
 GLES = {"GPU_VERSION": "OpenGL ES 3.2 scripted"}
 AT_60_HZ = {"DISPLAY_HZ": "60", "DISPLAY_EXTENSIONS": "EGL_CHROMIUM_sync_control GLX_OML_sync_control"}
 
+SCRIPTED_VULKAN = {"VK_ICD_FILENAMES": str(APPS / "vulkan/scripted.json")}
+VALIDATED = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT:"
+    "VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT",
+}
+
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
@@ -37,6 +44,17 @@ def scripted(script):
 
 def on_mesa(script):
     return app(f"render_mesa {script}")
+
+
+def with_vulkan(script):
+    return app(f"render_vulkan {script}")
+
+
+def profile_vulkan(script, *flags, **driver):
+    """Profiles a script on the scripted Vulkan driver, which must have nothing to complain of."""
+    lines = profile(with_vulkan(script), *flags, env={**SCRIPTED_VULKAN, **driver}).stdout.splitlines()
+    assert [line for line in lines if line.startswith("violation")] == []
+    return lines
 
 
 def start(command, env=None, **options):
@@ -117,6 +135,15 @@ def by_name(name, *flags):
     return {list(row.values())[-1]: row for row in report(name, *flags)}
 
 
+def medians(name, *flags):
+    """In microseconds."""
+    return {key: row["Med (ns)"] / 1000 for key, row in by_name(name, *flags).items()}
+
+
+def instances(name, *flags):
+    return {key: row["Instances"] for key, row in by_name(name, *flags).items()}
+
+
 def remarks(name, *flags):
     """What is said beside a table."""
     return frametap("stats", "-r", name, "-f", "csv", *flags, CAPTURE).stderr
@@ -130,6 +157,11 @@ def why_empty(name, *flags, path=CAPTURE):
     result = frametap("stats", "-r", name, *flags, path)
     assert (result.returncode, result.stdout) == (0, "")
     return result.stderr
+
+
+def display_log():
+    """For each frame on a scripted display, when its present began and when it was shown, in milliseconds."""
+    return [[int(word) / 1e6 for word in line.split()] for line in Path("shown.log").read_text().splitlines()]
 
 
 def wait_until(condition):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import counts, profile_transparently, run
+from harness import SCRIPTED_VULKAN, counts, profile_transparently, run
 
 FAMILIES = {
     "gl": (["GL/gl.h", "GL/glext.h"], 2900),
@@ -20,6 +20,7 @@ FAMILIES = {
 PROTOTYPE = re.compile(r"extern (.+?)\b(e?gl[A-Z]\w+) \((.*)\);")
 # The recorder reads the string that these take, or asks the driver for one. Other tests cover them.
 TAKES_A_NAME = re.compile(r"(egl|glX)(GetProcAddress|Make\w*Current)")
+SHOW = 'static void show(const void* p, int n) { while (n--) printf(" %x", ((unsigned char*)p)[n]); }\n'
 
 
 def compile_c(*arguments):
@@ -27,12 +28,16 @@ def compile_c(*arguments):
     assert result.returncode == 0, result.stderr
 
 
-def declared_functions(preamble, prefix):
+def prototypes_in(preamble):
     Path("headers.c").write_text(preamble)
     compile_c("-aux-info", "prototypes", "-fsyntax-only", "headers.c")
+    return Path("prototypes").read_text()
+
+
+def declared_functions(preamble, prefix):
     return {
         name: (result.strip(), [] if parameters == "void" else parameters.split(", "))
-        for result, name, parameters in PROTOTYPE.findall(Path("prototypes").read_text())
+        for result, name, parameters in PROTOTYPE.findall(prototypes_in(preamble))
         if name.startswith(prefix) and not TAKES_A_NAME.match(name)
     }
 
@@ -60,7 +65,7 @@ def test_every_function_gets_its_arguments_and_is_counted(family):
     headers, at_least = FAMILIES[family]
     preamble = "".join(f"#define {api}_{api}EXT_PROTOTYPES\n" for api in ("GL", "GLX", "EGL"))
     preamble += "".join(f"#include <{header}>\n" for header in [*headers, "stdio.h", "dlfcn.h"])
-    preamble += 'static void show(const void* p, int n) { while (n--) printf(" %x", ((unsigned char*)p)[n]); }\n'
+    preamble += SHOW
     functions = declared_functions(preamble, "glX" if family == "glx" else "")
     assert len(functions) >= at_least
 
@@ -80,3 +85,43 @@ def test_every_function_gets_its_arguments_and_is_counted(family):
 
     assert len(profile_transparently(["./app"])) == 4 * len(functions) + 1
     assert counts() == dict.fromkeys(functions, 4)
+
+
+VULKAN_COMMAND = re.compile(r"extern (void|VkResult) (vkCmd\w+|vkSetDeviceMemoryPriorityEXT) \((.*)\);")
+# The layer or the loader reads what these point to. Other tests cover them.
+TAKES_A_STRUCTURE = re.compile(r"vkCmd(BeginRender|NextSubpass2|ExecuteCommands|\w*Debug)")
+VULKAN_SET_UP = """
+  VkApplicationInfo app = {.apiVersion = VK_API_VERSION_1_3};
+  VkInstance instance; VkPhysicalDevice gpu; VkDevice device; VkCommandPool pool; VkCommandBuffer buffer;
+  uint32_t one = 1;
+  vkCreateInstance(&(VkInstanceCreateInfo){1, .pApplicationInfo = &app}, 0, &instance);
+  vkEnumeratePhysicalDevices(instance, &one, &gpu);
+  vkCreateDevice(gpu, &(VkDeviceCreateInfo){3}, 0, &device);
+  vkCreateCommandPool(device, &(VkCommandPoolCreateInfo){39}, 0, &pool);
+  vkAllocateCommandBuffers(device, &(VkCommandBufferAllocateInfo){40, 0, pool, 0, 1}, &buffer);
+"""
+
+
+def test_every_vulkan_command_gets_its_arguments_and_is_counted():
+    preamble = f"#include <vulkan/vulkan_core.h>\n#include <stdio.h>\n{SHOW}"
+    functions = {
+        name: (result, parameters.split(", "))
+        for result, name, parameters in VULKAN_COMMAND.findall(prototypes_in(preamble))
+        if not TAKES_A_STRUCTURE.match(name)
+    }
+    assert len(functions) >= 200
+
+    definitions = "".join(definition(name, *types) for name, types in functions.items())
+    Path("driver.c").write_text(preamble + definitions.replace("show(&a0, sizeof a0);", ""))
+    compile_c("-shared", "-fPIC", "driver.c", "-o", "more.so")
+    calls = "".join(
+        call(f'((PFN_{name})vkGetDeviceProcAddr(device, "{name}"))', result, parameters).replace(
+            value(parameters[0], 1), "device" if parameters[0] == "VkDevice" else "buffer"
+        )
+        for name, (result, parameters) in functions.items()
+    )
+    Path("app.c").write_text(f"{preamble}int main() {{ {VULKAN_SET_UP} {calls} }}")
+    compile_c("app.c", "-lvulkan", "-o", "app")
+
+    assert len(profile_transparently(["./app"], env={**SCRIPTED_VULKAN, "GPU_MORE": "./more.so"})) == len(functions) + 1
+    assert counts(name="vulkan_api_sum").items() >= dict.fromkeys(functions, 1).items()

@@ -164,7 +164,7 @@ def test_a_table_that_frametap_cannot_have_written_is_refused(kind, row):
 
 def test_columns_that_a_later_version_adds_are_skipped():
     capture = frames_of([10])
-    capture.add_row(ftap.GPU_WORK, 0, 0, MS, 1, 0, 3 * MS, 0, 0, 12345)
+    capture.add_row(ftap.GPU_WORK, 0, 0, MS, 1, 0, 3 * MS, 0, 0, 0, 12345)
     capture.write(CAPTURE)
     assert column("GPU Time (ms)") == [3, 0]
 

@@ -3,14 +3,10 @@
 import pytest
 from pytest import approx
 
-from harness import GLES, by_name, column, metric, profile, remarks, report, scripted, summary, why_empty
+from harness import GLES, by_name, column, medians, metric, profile, remarks, report, scripted, summary, why_empty
 
 GPU_TIME = "GPU Time (ms)"
 APIS = pytest.mark.parametrize("api", [{}, GLES], ids=["gl", "gles"])
-
-
-def medians(name, *flags):
-    return {key: row["Med (ns)"] / 1000 for key, row in by_name(name, *flags).items()}
 
 
 @APIS

@@ -6,6 +6,7 @@ import pytest
 
 from harness import (
     APPS,
+    BUILD,
     RECORDER,
     app,
     counts,
@@ -152,7 +153,13 @@ def test_the_recorder_needs_only_public_symbols_of_the_c_library():
     assert [name for name in needed if not re.match(r"(libc|libdl|libpthread)\.so|ld-linux", name)] == []
     imports = run(["nm", "-D", "--undefined-only", RECORDER]).stdout
     assert "@GLIBC_2" in imports
-    assert not re.search(r"GLIBC_PRIVATE|alloc|__tls_get_addr|pthread_create|sigaction", imports)
+    assert not re.search(r"GLIBC_PRIVATE|__tls_get_addr|sigaction", imports)
+
+
+def test_only_the_vulkan_layer_allocates_or_starts_a_thread():
+    objects = [path for path in (BUILD / "src/recorder").rglob("*.o") if path.parent.name != "vulkan"]
+    assert len(objects) > 30
+    assert not re.search(r"alloc|pthread_create", run(["nm", "--undefined-only", *objects]).stdout)
 
 
 def test_the_recorder_exports_only_what_it_stands_in_for():
@@ -162,4 +169,7 @@ def test_the_recorder_exports_only_what_it_stands_in_for():
 
     c_library = {name.partition("@")[0] for name in exports(system_library("libc.so.6"))}
     others = {name for name in exports(RECORDER) if name.partition("@")[0] not in c_library}
-    assert {name for name in others if not re.fullmatch(r"e?gl\w+@FRAMETAP_GL", name)} == {"__asan_default_options"}
+    assert {name for name in others if not re.fullmatch(r"e?gl\w+@FRAMETAP_GL", name)} == {
+        "__asan_default_options",
+        "frametapNegotiateLayer",
+    }

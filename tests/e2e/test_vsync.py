@@ -11,6 +11,7 @@ from pytest import approx
 from harness import (
     AT_60_HZ,
     column,
+    display_log,
     metric,
     on_mesa,
     profile,
@@ -35,11 +36,6 @@ SOURCES = {
 def vsync():
     (row,) = report("vsync_sum")
     return row
-
-
-def display_log():
-    """For each frame, when its swap began and when it was shown, in milliseconds."""
-    return [[int(word) / 1e6 for word in line.split()] for line in Path("shown.log").read_text().splitlines()]
 
 
 def check_display_times(truth, tolerance=0.02):

@@ -11,6 +11,8 @@
 namespace frametap::recorder {
 namespace {
 
+bool is_vulkan_loader(const char* path) { return after_prefix(base_name(path), "libvulkan.so") != nullptr; }
+
 [[gnu::constructor]] void start() {
   note_startup_modules();
   pthread_atfork(hold_walks_before_fork, allow_walks_in_parent, [] {
@@ -18,6 +20,8 @@ namespace {
     forget_parent();
   });
   open_stream();
+  if (find_module([](const Module& module) { return is_vulkan_loader(module.path); }).exists())
+    store_text(wire::Topic::vulkan_seen, {wire::vulkan_use::loader});
 }
 
 }  // namespace
@@ -38,7 +42,7 @@ FRAMETAP_TAIL_JUMP(dlopen) {
   const auto* path = reinterpret_cast<const char*>(arguments[0]);
   if (path == nullptr) return {next_dlopen.address()};
   if ((arguments[1] & RTLD_DEEPBIND) != 0) store_text(wire::Topic::isolated_library, {path});
-  if (after_prefix(base_name(path), "libvulkan.so") != nullptr && stream.active_call.was_left())
+  if (is_vulkan_loader(path) && stream.active_call.was_left())
     store_text(wire::Topic::vulkan_seen, {wire::vulkan_use::loader});
   return {next_dlopen.address()};
 }

@@ -89,9 +89,10 @@ bool Bracket::record(const Device& device) {
   if (!is_on_host_) {
     const auto reset = FRAMETAP_NEXT(device, vkCmdResetQueryPool);
     for (const Run& run : runs_) reset(buffers_[0], run.block.pool, run.block.first, run.used);
-    if (measures_) reset(buffers_[0], own.pool, own.first, 2);
+    if (measures_) reset(buffers_[0], own.pool, own.first, own_query_count);
   }
   if (measures_) stamp(buffers_[0], start);
+  if (measures_ && device.stamps_twice) stamp(buffers_[0], done);
   if (FRAMETAP_NEXT(device, vkEndCommandBuffer)(buffers_[0]) != VK_SUCCESS) return false;
   if (!measures_) return true;
 
@@ -108,7 +109,8 @@ void Bracket::prepare(const Device& device) {
     return;
   }
   for (const Run& run : runs_) device.reset_on_host(device.handle, run.block.pool, run.block.first, run.used);
-  if (measures_ && own_queries_) device.reset_on_host(device.handle, own_queries_->pool, own_queries_->first, 2);
+  if (measures_ && own_queries_)
+    device.reset_on_host(device.handle, own_queries_->pool, own_queries_->first, own_query_count);
 }
 
 bool Bracket::has_results(const Device& device) {

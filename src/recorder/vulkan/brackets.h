@@ -30,7 +30,8 @@ class Bracket {
 
  private:
   friend class Brackets;
-  static constexpr std::uint32_t done = 2;
+  /// The third query is for a second start, where that is needed. Its place among the results says that all are there.
+  static constexpr std::uint32_t done = 2, own_query_count = 3;
 
   [[nodiscard]] bool fits(const List<Run>& runs, bool measures) const;
   bool find_room(Device& device);

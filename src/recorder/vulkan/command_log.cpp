@@ -50,7 +50,8 @@ NoStamp CommandLog::obstacle() const {
 NoStamp CommandLog::stamp() {
   if (const NoStamp reason = obstacle(); reason != NoStamp::none) return reason;
   const std::uint8_t views = place_ == Place::in_pass ? subpass_.views : 1;
-  if (!current_run_ || runs_[*current_run_].used + views > block_size) {
+  const std::uint32_t queries = device_.stamps_twice && 2 * views <= block_size ? 2 * views : views;
+  if (!current_run_ || runs_[*current_run_].used + queries > block_size) {
     const std::optional<QueryBlock> block = runs_.reserve(runs_.size() + 1) ? spares_.take() : std::nullopt;
     if (!block) return NoStamp::no_queries;
     current_run_ = runs_.size();
@@ -58,11 +59,13 @@ NoStamp CommandLog::stamp() {
   }
   Run& run = runs_[*current_run_];
   // At the bottom of the pipe, it comes after all the work before it, and holds none of the work after it back.
-  FRAMETAP_NEXT(device_, vkCmdWriteTimestamp)
-  (handle_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, run.block.pool, run.block.first + run.used);
+  for (std::uint32_t query = run.used; query < run.used + queries; query += views) {
+    FRAMETAP_NEXT(device_, vkCmdWriteTimestamp)
+    (handle_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, run.block.pool, run.block.first + query);
+  }
   steps_.push({Kind::stamp, NoStamp::none, views, std::exchange(has_stamp_in_subpass_, true) && views > 1,
                *current_run_ * block_size + run.used});
-  run.used += views;
+  run.used += queries;
   owes_stamp_ = false;
   return NoStamp::none;
 }

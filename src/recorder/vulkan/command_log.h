@@ -19,7 +19,7 @@ class SpareBlocks {
 
   std::optional<QueryBlock> take() { return blocks_.empty() ? stock_.take() : std::optional(blocks_.pop()); }
   void give_back(const QueryBlock& block) {
-    if (blocks_.size() >= most_kept || !blocks_.push(block)) stock_.give_back(block);
+    if (blocks_.size() >= most_kept || stock_.is_scarce() || !blocks_.push(block)) stock_.give_back(block);
   }
 
  private:

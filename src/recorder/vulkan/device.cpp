@@ -69,6 +69,7 @@ void plan_measuring(HookedCall& call, Device& device, VkPhysicalDeviceProperties
       wire::tiling_gpus, [&](const char* name) { return find_text(properties.deviceName, name) != nullptr; });
   device.timing = asked == GpuTiming::automatic ? GpuTiming::ranges : asked;
   device.stamps_in_passes = asked != GpuTiming::automatic || !is_tiling;
+  device.stamps_twice = after_prefix(properties.deviceName, "llvmpipe") != nullptr;
   device.timestamp_period = properties.limits.timestampPeriod;
   describe_families(device, instance, gpu, info);
 

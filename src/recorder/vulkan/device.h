@@ -38,6 +38,9 @@ struct Device {
 
   wire::GpuTiming timing;  ///< Never `automatic`.
   bool stamps_in_passes;
+  /// Lavapipe takes a timestamp together with the work that follows it, up to the next one. So each is written twice,
+  /// and the first counts.
+  bool stamps_twice;
   float timestamp_period;
   List<Family> families;
   QueryStock queries{*this};
@@ -47,6 +50,7 @@ struct Device {
   std::atomic<Queue*> queues;
   std::atomic<std::uint32_t> unread_batches;
   std::atomic<bool> is_lost;
+  std::atomic<bool> was_looked_into;  ///< For one of its functions.
 
   [[nodiscard]] bool times_ranges() const { return timing >= wire::GpuTiming::ranges; }
 };

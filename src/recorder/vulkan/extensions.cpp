@@ -20,8 +20,7 @@ class Request {
         original_(*call.subject<const VkDeviceCreateInfo*>()),
         info_(scratch_.copy(&original_)),
         names_(scratch_.copy(original_.ppEnabledExtensionNames, original_.enabledExtensionCount, most_added)) {
-    const auto list = reinterpret_cast<PFN_vkEnumerateDeviceExtensionProperties>(
-        instance_.find_next(instance_.handle, "vkEnumerateDeviceExtensionProperties"));
+    const auto list = instance_.list_extensions;
     std::uint32_t count = 0;
     if (info_ == nullptr || names_ == nullptr || list == nullptr || list(gpu_, nullptr, &count, nullptr) != VK_SUCCESS)
       return;
@@ -69,15 +68,12 @@ class Request {
   }
 
   void add_calibration() {
-    constexpr const char* variants[][3] = {
-        {"VK_EXT_calibrated_timestamps", "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT",
-         "vkGetCalibratedTimestampsEXT"},
-        {"VK_KHR_calibrated_timestamps", "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR",
-         "vkGetCalibratedTimestampsKHR"}};
-    for (const auto& [extension, lister, reader] : variants) {
+    constexpr const char* variants[][2] = {{"VK_EXT_calibrated_timestamps", "vkGetCalibratedTimestampsEXT"},
+                                           {"VK_KHR_calibrated_timestamps", "vkGetCalibratedTimestampsKHR"}};
+    for (std::size_t variant = 0; variant < std::size(variants); ++variant) {
+      const auto& [extension, reader] = variants[variant];
       if (!offers(extension)) continue;
-      const auto list = reinterpret_cast<PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT>(
-          instance_.find_next(instance_.handle, lister));
+      const auto list = instance_.list_time_domains[variant];
       VkTimeDomainEXT domains[16];
       std::uint32_t count = std::size(domains);
       if (list == nullptr || list(gpu_, &count, domains) < 0 ||

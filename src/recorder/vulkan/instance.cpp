@@ -75,11 +75,14 @@ void after_create_instance(HookedCall& call) {
     return release(*call.dispatch);
   }
   instance.handle = *call.argument<const VkInstance*>(2);
-  for (std::uint32_t id = wire::opengl_function_count; id < wire::graphics_function_count; ++id) {
-    const wire::FunctionId function{id};
-    instance.next[place_of(function)] =
-        reinterpret_cast<void*>(instance.find_next(instance.handle, wire::name_of(function)));
-  }
+  const auto find = [&]<class Pointer>(Pointer& function, const char* name) {
+    function = reinterpret_cast<Pointer>(instance.find_next(instance.handle, name));
+  };
+  for (std::uint32_t id = wire::opengl_function_count; id < wire::graphics_function_count; ++id)
+    find(instance.next[place_of(wire::FunctionId{id})], wire::name_of(wire::FunctionId{id}));
+  find(instance.list_extensions, "vkEnumerateDeviceExtensionProperties");
+  find(instance.list_time_domains[0], "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT");
+  find(instance.list_time_domains[1], "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR");
   publish(*call.dispatch, reinterpret_cast<Word>(instance.handle));
 }
 

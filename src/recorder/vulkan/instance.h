@@ -11,6 +11,9 @@ struct Instance {
   PFN_vkGetInstanceProcAddr find_next;
   void** next;
   std::uint32_t api_version;
+  // These are looked up with the rest, since the loader answers later look-ups with the top of the chain.
+  PFN_vkEnumerateDeviceExtensionProperties list_extensions;
+  PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list_time_domains[2];  ///< The EXT, then the KHR.
 };
 
 void before_create_instance(HookedCall& call);

@@ -1,5 +1,6 @@
 // What the Vulkan loader calls: the layer's greeting, and its look-up of functions.
 #include "recorder/core/frame_end.h"
+#include "recorder/loader/modules.h"
 #include "recorder/vulkan/call.h"
 #include "recorder/vulkan/device.h"
 #include "recorder/vulkan/instance.h"
@@ -31,10 +32,20 @@ PFN_vkVoidFunction wrap(const Dispatch& dispatch, const char* name, PFN_vkVoidFu
   return entry != nullptr ? reinterpret_cast<PFN_vkVoidFunction>(entry) : next;
 }
 
+/// An overlay that is above this layer fetches its functions while it makes the device. The loader does so afterwards.
+void look_for_layer_above(Device& device, const void* caller) {
+  if (device.was_looked_into.exchange(true)) return;
+  const Module module = module_with_code_at(caller);
+  // A program may have the loader linked into it.
+  if (module.exists() && module.definition("vkEnumerateInstanceVersion") == nullptr && *module.path != '\0')
+    store_text(wire::Topic::layer_above, {base_name(module.path)});
+}
+
 PFN_vkVoidFunction find_for_device(VkDevice handle, const char* name) {
   if (compare(name, "vkGetDeviceProcAddr") == 0) return reinterpret_cast<PFN_vkVoidFunction>(find_for_device);
   const Dispatch* dispatch = find_dispatch(reinterpret_cast<Word>(handle));
   if (dispatch == nullptr || dispatch->device == nullptr || is_hidden(*dispatch->device, name)) return nullptr;
+  if (dispatch->role == Role::full) look_for_layer_above(*dispatch->device, __builtin_return_address(0));
   const PFN_vkVoidFunction next = dispatch->device->find_next(handle, name);
   if (next != nullptr && dispatch->role != Role::absent && after_prefix(name, "vk") != nullptr &&
       !find_function(name) && after_prefix(name, "vkEnumerate") == nullptr && find_text(name, "ProcAddr") == nullptr) {

@@ -40,6 +40,8 @@ class Stock {
     const Locked locked(mutex_);
     free_.push(block);
   }
+  /// Whether it has ever had none to give.
+  [[nodiscard]] bool is_scarce() const { return is_scarce_.load(std::memory_order_relaxed); }
 
  protected:
   static constexpr std::uint32_t most_blocks = 16384;
@@ -52,6 +54,7 @@ class Stock {
       grow();
       made_ = free_.empty() ? most_blocks : made_ + free_.size();
     }
+    if (free_.empty()) is_scarce_.store(true, std::memory_order_relaxed);
     return free_.empty() ? std::nullopt : std::optional(free_.pop());
   }
 
@@ -61,6 +64,7 @@ class Stock {
  private:
   Mutex mutex_;
   std::uint32_t made_ = 0;
+  std::atomic<bool> is_scarce_ = false;
 };
 
 class QueryStock : public Stock<QueryBlock> {

@@ -5,8 +5,10 @@ target_link_options(scripted_gpu PRIVATE LINKER:-Bsymbolic-functions)
 # The benchmark times frames on it.
 target_compile_options(scripted_gpu PRIVATE -O2)
 
-add_library(renderer OBJECT render.cpp faults.cpp)
-target_include_directories(renderer PUBLIC ..)
+add_library(faults STATIC faults.cpp)
+target_include_directories(faults PUBLIC . ..)
+add_library(renderer OBJECT render.cpp)
+target_link_libraries(renderer PUBLIC faults)
 
 add_executable(render_scripted on_scripted.cpp)
 target_link_libraries(render_scripted PRIVATE renderer script scripted_gpu)
@@ -20,7 +22,10 @@ add_custom_command(
   COMMAND wayland-scanner client-header ${xdg_shell} xdg-shell.h
   COMMAND wayland-scanner private-code ${xdg_shell} xdg-shell.c
   VERBATIM)
-add_executable(render_mesa on_mesa.cpp windows.cpp xdg-shell.c xdg-shell.h)
-target_include_directories(render_mesa SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(render_mesa PRIVATE renderer script EGL OpenGL PkgConfig::windows)
+add_library(windows STATIC windows.cpp xdg-shell.c xdg-shell.h)
+target_include_directories(windows SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(windows PUBLIC PkgConfig::windows)
+
+add_executable(render_mesa on_mesa.cpp)
+target_link_libraries(render_mesa PRIVATE renderer script windows EGL OpenGL)
 set_target_properties(render_scripted render_mesa PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)

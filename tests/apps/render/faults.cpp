@@ -1,4 +1,6 @@
-// Ways for a frame to lose time outside GL. Times are in microseconds.
+// Ways for a frame to lose time. Times are in microseconds.
+#include "faults.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -14,8 +16,6 @@
 #include <cstdio>
 #include <mutex>
 #include <thread>
-
-#include "render.h"
 
 namespace {
 

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "faults.h"
+
 Egl egl;
 
 namespace {

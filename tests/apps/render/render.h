@@ -22,6 +22,3 @@ bool use_context(long number);
 
 /// The steps that mean the same on any driver.
 Steps common_steps();
-
-/// Those that cost time outside GL: sleeps, work, input, locks, and other threads that take the CPU.
-void add_fault_steps(Steps& steps);

@@ -111,6 +111,8 @@ NativeWindow open_wayland_window() {
   return {wayland, reinterpret_cast<EGLNativeWindowType>(egl_window)};
 }
 
+wl_surface* wayland_surface() { return surface; }
+
 void close_wayland_window() {
   wl_egl_window_destroy(egl_window);
   wl_surface_destroy(surface);

@@ -1,4 +1,4 @@
-// Windows for the renderer on Mesa.
+// Windows for the renderers.
 #pragma once
 
 #include <EGL/egl.h>
@@ -18,6 +18,7 @@ void present_to_x_window();
 void set_x_refresh_rate(long hertz);
 
 NativeWindow open_wayland_window();
+struct wl_surface* wayland_surface();
 /// Destroys the window and its surface, whatever EGL still makes of them.
 void close_wayland_window();
 /// Prints whether the compositor still talks to us.
