@@ -11,3 +11,14 @@ target_link_libraries(frame_loop PRIVATE PkgConfig::gles)
 add_library(floor MODULE floor.cpp)
 target_link_libraries(floor PRIVATE frametap_wire ${CMAKE_DL_LIBS})
 target_compile_options(floor PRIVATE -O2 -ftls-model=initial-exec)
+
+add_executable(vulkan_loop vulkan_loop.cpp)
+target_link_libraries(vulkan_loop PRIVATE vulkan Threads::Threads)
+
+add_library(floor_layer MODULE floor_layer.cpp)
+target_link_libraries(floor_layer PRIVATE frametap_wire)
+# The loader opens it at run time, when there is no room left for so much initial-exec storage. So it is preloaded too.
+target_compile_options(floor_layer PRIVATE -O2 -ftls-model=initial-exec)
+configure_file(floor_layer.json layers/floor.json COPYONLY)
+
+add_library(empty_commands MODULE empty_commands.cpp)

@@ -14,7 +14,8 @@ from pathlib import Path
 from statistics import median
 
 from frames import compare_frame_costs, measure_million_frames
-from measuring import BUILD, CAPTURE, FRAMETAP, measure_stats, print_table, run, seconds_for
+from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, measure_stats, print_table, run, seconds_for
+from vulkan import measure_vulkan
 
 CALL_LOOP = str(BUILD / "benchmarks/call_loop")
 CALLS = 20_000_000
@@ -55,18 +56,11 @@ def size_of(path: Path) -> int:
     return sum(file.stat().st_size for file in path.iterdir()) if path.is_dir() else path.stat().st_size
 
 
-def check_nothing_lost(calls: int) -> None:
-    rows = json.loads(run(FRAMETAP, "stats", "-r", "opengl_api_sum", "-f", "json", "--match", "^gl", CAPTURE))
-    recorded = sum(row["Num Calls"] for row in rows)
-    if recorded != calls:
-        raise SystemExit(f"frametap recorded {recorded} of {calls} calls")
-
-
 def sample(tool: Tool, load: str) -> Sample:
     result = json.loads(run(*tool.command, CALL_LOOP, load, str(tool.calls)))
     size = 0
     if tool is OURS:
-        check_nothing_lost(tool.calls)
+        check_calls("opengl_api_sum", "^gl", tool.calls)
     if tool.output:
         output = Path(tool.output)
         size = size_of(output)
@@ -104,7 +98,7 @@ def measure_length(calls: int, rounds: int) -> list[str]:
     # The shell outlives the loop, and reads the peak of its parent, the collector, before that prints its summary.
     script = '"$@" >/dev/null; grep VmHWM /proc/$PPID/status'
     peak = run(FRAMETAP, "profile", "-f", "-o", CAPTURE, "sh", "-c", script, "sh", CALL_LOOP, "mesa", str(calls))
-    check_nothing_lost(calls)
+    check_calls("opengl_api_sum", "^gl", calls)
     seconds, megabytes = measure_stats(rounds)
     return [
         f"{calls:,}",
@@ -132,16 +126,18 @@ def measure_calls(rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--only", choices=["calls", "frames"])
+    parser.add_argument("--only", choices=["calls", "frames", "vulkan"])
     options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        if options.only != "frames":
+        if options.only in (None, "calls"):
             measure_calls(options.rounds)
-        if options.only != "calls":
+        if options.only in (None, "frames"):
             compare_frame_costs(options.rounds)
             measure_million_frames(options.rounds)
+        if options.only in (None, "vulkan"):
+            measure_vulkan(options.rounds)
 
 
 if __name__ == "__main__":

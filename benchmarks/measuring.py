@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 import time
@@ -18,6 +19,13 @@ def run(*command: str) -> str:
     if result.returncode != 0:
         raise SystemExit(f"{' '.join(command)} failed:\n{result.stderr}")
     return result.stdout
+
+
+def check_calls(report: str, pattern: str, calls: int) -> None:
+    rows = json.loads(run(FRAMETAP, "stats", "-r", report, "-f", "json", "--match", pattern, CAPTURE))
+    recorded = sum(row["Num Calls"] for row in rows)
+    if recorded != calls:
+        raise SystemExit(f"frametap recorded {recorded} of {calls} calls")
 
 
 def seconds_for(*command: str) -> float:

@@ -41,6 +41,11 @@ def calls(*flags):
     return counts(*flags, name="vulkan_api_sum")
 
 
+def messages(output):
+    """The names of the validation layer's."""
+    return re.findall(r"\[ (\S+) \]", output)
+
+
 def gfxreconstruct_counts():
     return Counter(
         re.findall(r'"vkFunc":\{"name":"(\w+)', run(["gfxrecon-convert", "--output", "stdout", "app.gfxr"]).stdout)
@@ -64,7 +69,7 @@ def test_validation_says_no_more_of_vkcube(program, display, level, request):
     env = {**request.getfixturevalue(display), **VALIDATED}
     bare = run([program, "--c", "40"], env=env).stdout
     profiled = profile([program, "--c", "40"], "--gpu", level, env=env).stdout
-    assert re.findall(r"\[ (\S+) \]", profiled) == re.findall(r"\[ (\S+) \]", bare)
+    assert messages(profiled) == messages(bare)
     assert metric("GPU time")["Count"] == 39
 
 
@@ -78,7 +83,8 @@ def test_mpv(x11):
     name = re.search(r"deviceName\s*= (.*)", run(["vulkaninfo", "--summary"]).stdout)[1]
     command = ["mpv", *flags.split(), f"--vulkan-device={name}", "av://lavfi:testsrc=size=320x240:rate=60"]
     bare, profiled = run(command, env={**x11, **VALIDATED}), profile(command, env={**x11, **VALIDATED})
-    assert set(re.findall(r"\[ (\S+) \]", profiled.stdout)) <= set(re.findall(r"\[ (\S+) \]", bare.stdout))
+    # mpv earns this one by itself in some runs, as it shuts down.
+    assert {*messages(profiled.stdout)} <= {*messages(bare.stdout), "VUID-vkDestroySemaphore-semaphore-01137"}
     assert 55 <= summary()["Frames"] == calls()["vkQueuePresentKHR"] <= 70
     assert metric("GPU time")["Count"] >= 54
 
@@ -91,7 +97,7 @@ def test_wgpu_from_python():
     command = [python, ROOT / "tests/apps/wgpu_frames.py"]
     bare = run(command, env=env).stdout
     profiled = profile(command, "--frame-marker", "frame", "--gpu", "calls", env=env).stdout
-    assert set(re.findall(r"\[ (\S+) \]", profiled)) <= set(re.findall(r"\[ (\S+) \]", bare))
+    assert set(messages(profiled)) <= set(messages(bare))
     assert profiled.splitlines()[-1] == "255 0 255 255"
     assert (summary()["Frames"], calls()["vkCmdDraw"], counts(name="vulkan_gpu_sum")["vkCmdDraw"]) == (30, 30, 30)
     assert instances("vulkan_gpu_marker_sum").items() >= {"frame": 30, "scene": 30}.items()

@@ -115,7 +115,7 @@ def test_validation_is_there_to_say_something():
     [
         "push light pass plain draw 200 end-pass pop push heavy pass plain draw 1600 end-pass pop",
         "pass plain push light draw 200 pop draw 800 push heavy draw 1600 pop end-pass",
-        "pass plain draw 200 end-pass push light dispatch 8000 pop barrier push heavy dispatch 64000 pop",
+        "pass plain draw 200 end-pass barrier push light dispatch 8000 pop barrier push heavy dispatch 64000 pop",
     ],
     ids=["around passes", "inside a pass", "dispatches"],
 )
