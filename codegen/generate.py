@@ -25,15 +25,18 @@ def stubs_for(functions: int) -> int:
     return 2 * functions + 16
 
 
-def classify(name: str) -> dict[str, object]:
+def classify(name: str, is_of_device: bool) -> dict[str, object]:
     """A function's traits, and its hook with the argument that the hook is about."""
     classes = vulkan_classes if name.startswith("vk") else gl_classes
     traits = [trait for trait, pattern in classes.TRAITS.items() if re.fullmatch(pattern, name)]
+    traits += ["of_device"] if is_of_device else []
     hooks = ((hook, argument) for pattern, hook, argument in classes.HOOKS if re.fullmatch(pattern, name))
     return {"traits": ["timed_wait"] if name in os_functions.TIMED_WAITS else traits, "hook": next(hooks, ("none", 0))}
 
 
-def template_values(functions: Functions, vulkan_functions: Functions, machine: str) -> dict[str, object]:
+def template_values(
+    functions: Functions, vulkan_functions: Functions, of_device: set[str], machine: str
+) -> dict[str, object]:
     uses = Counter(functions.values())
     signatures = sorted(uses)
     names = [*functions, *vulkan_functions, *os_functions.names(machine)]
@@ -43,7 +46,7 @@ def template_values(functions: Functions, vulkan_functions: Functions, machine: 
             "name": name,
             "offset": offset,
             "pool": signatures.index(functions[name]) if name in functions else 0,
-            **classify(name),
+            **classify(name, name in of_device),
         }
         for name, offset in zip(names, offsets)
     ]
@@ -69,7 +72,7 @@ def main() -> None:
     options = parser.parse_args()
 
     functions = registry.read_all(options.registry, options.include)
-    values = template_values(functions, read_vulkan(options.vulkan), options.machine)
+    values = template_values(functions, *read_vulkan(options.vulkan), options.machine)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         undefined=jinja2.StrictUndefined,

@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 from registry import Signature, signature
 
-DISPATCHED_BY = {"VkInstance", "VkPhysicalDevice", "VkDevice", "VkQueue", "VkCommandBuffer"}
+OF_INSTANCE = {"VkInstance", "VkPhysicalDevice"}
+DISPATCHED_BY = OF_INSTANCE | {"VkDevice", "VkQueue", "VkCommandBuffer"}
 
 # The loader calls these for its own ends, so a layer cannot tell which calls are the app's.
 THE_LOADERS = {
@@ -25,8 +26,8 @@ def is_for_vulkan(element: ElementTree.Element, attribute: str = "api") -> bool:
     return "vulkan" in element.get(attribute, "vulkan").split(",")
 
 
-def read_vulkan(path: Path) -> dict[str, Signature]:
-    """Sorted by name."""
+def read_vulkan(path: Path) -> tuple[dict[str, Signature], set[str]]:
+    """The functions, sorted by name, and the names of those that belong to a device."""
     root = ElementTree.parse(path).getroot()
     structures = {t.get("name") for t in root.iterfind("types/type") if t.get("category") in ("struct", "union")}
     owners = [*root.iterfind("feature"), *root.iterfind("extensions/extension")]
@@ -38,6 +39,7 @@ def read_vulkan(path: Path) -> dict[str, Signature]:
     }
 
     functions = {name: signature("VkResult", ["Word"] * count) for name, count in LATER_FUNCTIONS.items()}
+    of_instance = {"vkCreateInstance"}
     for command in root.iterfind("commands/command[proto]"):
         name = command.findtext("proto/name", "")
         parameters = [p for p in command.iterfind("param") if is_for_vulkan(p)]
@@ -47,11 +49,15 @@ def read_vulkan(path: Path) -> dict[str, Signature]:
         is_dispatched = name == "vkCreateInstance" or parameters[0].findtext("type") in DISPATCHED_BY
         if is_for_vulkan(command) and is_dispatched and not by_value:
             functions[name] = signature(command.findtext("proto/type", ""), texts)
+        if parameters[0].findtext("type") in OF_INSTANCE:
+            of_instance.add(name)
     for command in root.iterfind("commands/command[@alias]"):
+        if command.attrib["alias"] in of_instance:
+            of_instance.add(command.attrib["name"])
         if command.attrib["alias"] in functions:
             functions[command.attrib["name"]] = functions[command.attrib["alias"]]
 
     wanted = (required | set(LATER_FUNCTIONS)) - THE_LOADERS
     if "vkQueueSubmit2" not in wanted:
         raise SystemExit(f"{path} is older than Vulkan 1.3")
-    return {name: functions[name] for name in sorted(functions) if name in wanted}
+    return {name: functions[name] for name in sorted(functions) if name in wanted}, wanted - of_instance

@@ -46,6 +46,18 @@ def test_its_tables_open_whole_too():
     assert "eglSwapBuffers" in [row["Name"] for row in report("thread_state_sum", path=path)]
 
 
+def test_so_does_its_vulkan_work():
+    """Twelve frames on the scripted driver, each with 3 ms on one device and 1 ms on another."""
+    path = ROOT / "tests/golden/format-1-vulkan.ftap"
+    medians = {row["Metric"]: row["Med (ms)"] for row in report("frame_sum", path=path)}
+    assert (medians["GPU time"], medians["GPU time (device 2: scripted two)"]) == pytest.approx((3, 1), rel=0.001)
+    assert counts(name="vulkan_gpu_sum", path=path) == {"vkQueueSubmit": 24, "vkCmdBeginRenderPass": 12}
+    assert counts(name="vulkan_api_sum", path=path)["vkCmdDraw"] == 12
+    for name in ("vulkan_marker_sum", "vulkan_gpu_marker_sum"):
+        assert [(row["Range"], row["Instances"]) for row in report(name, path=path)] == [("scene", 12)]
+    assert report("vsync_sum", path=path)[0]["Source"] == "VK_GOOGLE_display_timing"
+
+
 @pytest.fixture
 def data():
     """A capture of four blocks of 500 calls each."""

@@ -110,7 +110,10 @@ def test_with_vsync_false_the_driver_is_not_asked():
 
 def test_several_windows_are_several_streams():
     profile_vulkan(
-        "window plane window plane repeat 12 [ dispatch 1000 present-only 1 every 3 [ dispatch 3000 present-only 2 ] ] quit",
+        (
+            "window plane window plane repeat 12 [ dispatch 1000 present-only 1 "
+            "every 3 [ dispatch 3000 present-only 2 ] ] quit"
+        ),
         DISPLAY_HZ="500",
     )
     assert frames_by_stream() == {"render_vulkan #1": 12, "render_vulkan #2": 4}

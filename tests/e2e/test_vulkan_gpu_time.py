@@ -64,7 +64,10 @@ def test_without_calibration_the_durations_are_still_right():
 
 @pytest.mark.parametrize("submit", ["submit", "submit2"])
 def test_submissions_passes_and_nested_labels(submit):
-    frame = "push frame push shadows pass plain draw 300 end-pass pop push lit pass dynamic draw 500 push glass draw 200 pop end-pass pop pop push empty pop"
+    frame = (
+        "push frame push shadows pass plain draw 300 end-pass pop push lit pass dynamic draw 500 "
+        "push glass draw 200 pop end-pass pop pop push empty pop"
+    )
     profile_vulkan(f"repeat 20 [ {frame} split dispatch 400 {submit} wait ] quit")
     assert medians(LABELS) == approx({"frame": 1000, "shadows": 300, "lit": 700, "glass": 200, "empty": 0}, rel=0.005)
     call = {"submit": "vkQueueSubmit", "submit2": "vkQueueSubmit2"}[submit]
@@ -118,7 +121,10 @@ def test_the_level_decides_what_is_timed(flags, rows):
 
 
 def test_debug_markers_and_labels_on_the_queue():
-    frame = "queue-push frame marker-push old dispatch 300 marker-pop submit wait sleep 3000 queue-push post dispatch 200 submit queue-pop queue-pop"
+    frame = (
+        "queue-push frame marker-push old dispatch 300 marker-pop submit wait sleep 3000 "
+        "queue-push post dispatch 200 submit queue-pop queue-pop"
+    )
     profile_vulkan(f"with VK_EXT_debug_marker repeat 10 [ {frame} ] quit")
     assert medians(LABELS) == approx({"frame": 500, "old": 300, "post": 200}, rel=0.005)
     assert instances(LABELS) == instances("vulkan_marker_sum") == {"frame": 10, "old": 10, "post": 10}
@@ -128,7 +134,8 @@ def test_debug_markers_and_labels_on_the_queue():
 @pytest.mark.parametrize("edge", ["next", "split", "submit wait sleep 3000"])
 def test_a_label_may_end_in_another_command_buffer(edge):
     profile_vulkan(
-        f"repeat 10 [ dispatch 100 push across dispatch 300 {edge} work 1000 dispatch 400 pop dispatch 100 submit ] quit"
+        f"repeat 10 [ dispatch 100 push across dispatch 300 {edge} work 1000 "
+        "dispatch 400 pop dispatch 100 submit ] quit"
     )
     assert (medians(LABELS), instances(LABELS)) == (approx({"across": 700}, rel=0.005), {"across": 10})
     on_cpu = by_name("vulkan_marker_sum")["across"]
@@ -162,7 +169,10 @@ def test_a_wait_for_a_semaphore_is_not_work():
 
 
 def test_devices_are_kept_apart():
-    frame = "device 2 push a dispatch 5000 pop submit finish device 1 push a dispatch 2000 every 10 dispatch 6000 pop present"
+    frame = (
+        "device 2 push a dispatch 5000 pop submit finish device 1 push a "
+        "dispatch 2000 every 10 dispatch 6000 pop present"
+    )
     profile_vulkan(f"window headless repeat 20 [ {frame} ] quit", DISPLAY_HZ="1000")
     assert column(GPU_TIME) == approx(([5] * 9 + [8]) * 2, rel=0.005)
     assert metric("GPU time (device 1: scripted one)")["Med (ms)"] == approx(2, rel=0.005)

@@ -49,7 +49,10 @@ USES = {
         {"a": (20, 300), "b": (20, 100), "all": (20, 400)},
     ),
     "secondary in a pass": (
-        f"record '1 in-pass' {INSIDE} end record '2 in-pass' push b draw 100 pop end repeat 20 [ push all pass secondaries execute '1 2' end-pass pop submit wait ]",
+        (
+            f"record '1 in-pass' {INSIDE} end record '2 in-pass' push b draw 100 pop end repeat 20 [ push "
+            "all pass secondaries execute '1 2' end-pass pop submit wait ]"
+        ),
         {"a": (20, 300), "b": (20, 100), "all": (20, 450)},
     ),
     "simultaneous secondary": (
@@ -61,7 +64,10 @@ USES = {
         {"a": (40, 300)},
     ),
     "multiview secondary": (
-        f"record '1 in-pass stereo' {INSIDE} end repeat 20 [ pass 'stereo secondaries' execute 1 end-pass submit wait ]",
+        (
+            f"record '1 in-pass stereo' {INSIDE} end repeat 20 [ pass "
+            "'stereo secondaries' execute 1 end-pass submit wait ]"
+        ),
         {"a": (20, 300)},
     ),
     "suspended": (
@@ -69,7 +75,10 @@ USES = {
         {"a": (20, 300), "b": (20, 100)},
     ),
     "suspended across buffers": (
-        "repeat 20 [ push a pass suspend draw 300 end-pass pop next push none pop next push b pass 'resume suspend' draw 100 end-pass pop next pass resume draw 50 end-pass submit ]",
+        (
+            "repeat 20 [ push a pass suspend draw 300 end-pass pop next push none pop next push b pass 'resume suspend' "
+            "draw 100 end-pass pop next pass resume draw 50 end-pass submit ]"
+        ),
         {"a": (20, 300), "none": (20, 0), "b": (20, 100)},
     ),
     "device masks": (f"with masks repeat 20 [ {A} next {B} submit ]", {"a": (20, 300), "b": (20, 100)}),
@@ -148,11 +157,17 @@ def test_each_way_in_which_a_driver_may_time_several_views(views, factor):
     ("script", "reason"),
     [
         (
-            "with two-queues record '1 simultaneous' dispatch 50 push a dispatch 300 pop dispatch 50 end repeat 10 [ queue 2 use 1 submit queue 1 use 1 submit ]",
+            (
+                "with two-queues record '1 simultaneous' dispatch 50 push a dispatch 300 pop dispatch 50 "
+                "end repeat 10 [ queue 2 use 1 submit queue 1 use 1 submit ]"
+            ),
             "simultaneous use",
         ),
         (
-            "record '1 in-pass' draw 200 end record '2 in-pass simultaneous' draw 50 push a draw 100 pop draw 50 end repeat 20 [ pass secondaries execute '1 2' end-pass submit wait ]",
+            (
+                "record '1 in-pass' draw 200 end record '2 in-pass simultaneous' draw 50 push a draw 100 pop draw 50 end "
+                "repeat 20 [ pass secondaries execute '1 2' end-pass submit wait ]"
+            ),
             "simultaneous use",
         ),
     ],

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "recorder/vulkan/brackets.h"
+#include "recorder/vulkan/timestamp.h"
 
 namespace frametap::recorder::vulkan {
 namespace {
@@ -80,24 +81,19 @@ void Bracket::record_copies(const Device& device) const {
 bool Bracket::record(const Device& device) {
   const VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
   const QueryBlock own = own_queries_.value_or(QueryBlock{});
-  // At the bottom of the pipe, the start too comes after earlier work, and after the semaphores that this waits for.
-  const auto stamp = [&](VkCommandBuffer buffer, std::uint32_t place) {
-    FRAMETAP_NEXT(device, vkCmdWriteTimestamp)
-    (buffer, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, own.pool, own.first + place);
-  };
   if (FRAMETAP_NEXT(device, vkBeginCommandBuffer)(buffers_[0], &info) != VK_SUCCESS) return false;
   if (!is_on_host_) {
     const auto reset = FRAMETAP_NEXT(device, vkCmdResetQueryPool);
     for (const Run& run : runs_) reset(buffers_[0], run.block.pool, run.block.first, run.used);
     if (measures_) reset(buffers_[0], own.pool, own.first, own_query_count);
   }
-  if (measures_) stamp(buffers_[0], start);
-  if (measures_ && device.stamps_twice) stamp(buffers_[0], done);
+  if (measures_) write_timestamp(device, buffers_[0], own.pool, own.first + start);
+  if (measures_ && device.is_lavapipe) hasten_timestamp(device, buffers_[0], own.pool, own.first + done, false);
   if (FRAMETAP_NEXT(device, vkEndCommandBuffer)(buffers_[0]) != VK_SUCCESS) return false;
   if (!measures_) return true;
 
   if (FRAMETAP_NEXT(device, vkBeginCommandBuffer)(buffers_[1], &info) != VK_SUCCESS) return false;
-  stamp(buffers_[1], end);
+  write_timestamp(device, buffers_[1], own.pool, own.first + end);
   if (!is_on_host_) record_copies(device);
   return FRAMETAP_NEXT(device, vkEndCommandBuffer)(buffers_[1]) == VK_SUCCESS;
 }

@@ -2,7 +2,7 @@
 
 #include "recorder/core/recording.h"
 #include "recorder/core/thread_stream.h"
-#include "recorder/vulkan/device.h"
+#include "recorder/vulkan/timestamp.h"
 
 namespace frametap::recorder::vulkan {
 
@@ -50,7 +50,7 @@ NoStamp CommandLog::obstacle() const {
 NoStamp CommandLog::stamp() {
   if (const NoStamp reason = obstacle(); reason != NoStamp::none) return reason;
   const std::uint8_t views = place_ == Place::in_pass ? subpass_.views : 1;
-  const std::uint32_t queries = device_.stamps_twice && 2 * views <= block_size ? 2 * views : views;
+  const std::uint32_t queries = device_.is_lavapipe && 2 * views <= block_size ? 2 * views : views;
   if (!current_run_ || runs_[*current_run_].used + queries > block_size) {
     const std::optional<QueryBlock> block = runs_.reserve(runs_.size() + 1) ? spares_.take() : std::nullopt;
     if (!block) return NoStamp::no_queries;
@@ -58,11 +58,9 @@ NoStamp CommandLog::stamp() {
     runs_.push({*block, 0, true});
   }
   Run& run = runs_[*current_run_];
-  // At the bottom of the pipe, it comes after all the work before it, and holds none of the work after it back.
-  for (std::uint32_t query = run.used; query < run.used + queries; query += views) {
-    FRAMETAP_NEXT(device_, vkCmdWriteTimestamp)
-    (handle_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, run.block.pool, run.block.first + query);
-  }
+  const std::uint32_t query = run.block.first + run.used;
+  write_timestamp(device_, handle_, run.block.pool, query);
+  if (queries > views) hasten_timestamp(device_, handle_, run.block.pool, query + views, place_ == Place::in_pass);
   steps_.push({Kind::stamp, NoStamp::none, views, std::exchange(has_stamp_in_subpass_, true) && views > 1,
                *current_run_ * block_size + run.used});
   run.used += queries;

@@ -69,7 +69,7 @@ void plan_measuring(HookedCall& call, Device& device, VkPhysicalDeviceProperties
       wire::tiling_gpus, [&](const char* name) { return find_text(properties.deviceName, name) != nullptr; });
   device.timing = asked == GpuTiming::automatic ? GpuTiming::ranges : asked;
   device.stamps_in_passes = asked != GpuTiming::automatic || !is_tiling;
-  device.stamps_twice = after_prefix(properties.deviceName, "llvmpipe") != nullptr;
+  device.is_lavapipe = after_prefix(properties.deviceName, "llvmpipe") != nullptr;
   device.timestamp_period = properties.limits.timestampPeriod;
   describe_families(device, instance, gpu, info);
 
@@ -148,6 +148,8 @@ void after_create_device(HookedCall& call) {
   for (std::uint32_t id = wire::opengl_function_count; id < wire::graphics_function_count; ++id) {
     const char* name = wire::name_of(wire::FunctionId{id});
     const std::uint32_t place = place_of(wire::FunctionId{id});
+    // The validation layer warns of any other.
+    if ((wire::function(wire::FunctionId{id}).traits & wire::trait::of_device) == 0) continue;
     void* next = reinterpret_cast<void*>(device.find_next(device.handle, name));
     // The loader stands in for a driver that has no labels, and may offer those functions through the instance alone.
     device.next[place] =

@@ -38,9 +38,7 @@ struct Device {
 
   wire::GpuTiming timing;  ///< Never `automatic`.
   bool stamps_in_passes;
-  /// Lavapipe takes a timestamp together with the work that follows it, up to the next one. So each is written twice,
-  /// and the first counts.
-  bool stamps_twice;
+  bool is_lavapipe;
   float timestamp_period;
   List<Family> families;
   QueryStock queries{*this};

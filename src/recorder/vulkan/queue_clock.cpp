@@ -79,17 +79,22 @@ QueueClock::Interval QueueClock::place(Batch& batch) {
     if (!std::exchange(has_told_of_roughness_, true)) store_text(wire::Topic::rough_gpu_clock, {});
     clock_.keep_between(batch.issued, *start, *end, time);
   }
-  const wire::Ticks origin = clock_.to_ticks(*start, batch.issued + (time - batch.issued) / 2);
+  wire::Ticks origin = clock_.to_ticks(*start, batch.issued + (time - batch.issued) / 2);
+  // A new reading moves the clock a little, which must not make a batch overlap the one before it.
+  if (origin < last_end_ && clock_.ticks_between(last_end_on_gpu_, *start) >= 0) origin = last_end_;
   const std::int64_t length = clock_.ticks_between(*start, *end);
   const Interval whole{origin, origin + static_cast<wire::Ticks>(std::max<std::int64_t>(length, 0))};
   if (length > -tolerance() && is_possible(batch.issued, whole.start, whole.end, time)) {
     implausible_in_a_row_ = 0;
+    last_end_ = whole.end;
+    last_end_on_gpu_ = *end;
     place_stamps(batch, *start, whole);
     return whole;
   }
 
   // Either the clock has jumped, or queries and readings are not on the same clock.
   clock_.forget();
+  last_end_ = 0;
   can_read_ = can_read_ && ++implausible_in_a_row_ < implausible_until_distrust;
   calibrate();
   batch.outcome = GpuOutcome::implausible;

@@ -30,6 +30,8 @@ class QueueClock {
   bool can_read_;
   bool has_told_of_roughness_ = false;
   wire::Ticks jumped_at_ = 0;
+  wire::Ticks last_end_ = 0;
+  std::uint64_t last_end_on_gpu_ = 0;
   std::uint32_t implausible_in_a_row_ = 0;
 };
 

@@ -136,7 +136,12 @@ PFN_vkVoidFunction find(const char* name);
 
 Functions all_functions() {
   Functions all = {
-      SCRIPTED(vkGetDeviceProcAddr, [](auto, auto name) { return find(name); }),
+      SCRIPTED(vkGetDeviceProcAddr,
+               [](auto, auto name) {
+                 require(!std::string_view(name).starts_with("vkGetPhysicalDevice"),
+                         "a device that is asked for an instance's function");
+                 return find(name);
+               }),
       SCRIPTED(
           vkCreateInstance,
           [](auto, auto, auto out) { return *out = reinterpret_cast<VkInstance>(new VkPhysicalDevice_T), VK_SUCCESS; }),
@@ -224,7 +229,7 @@ Functions all_functions() {
       {"vkBindImageMemory", reinterpret_cast<PFN_vkVoidFunction>(succeed)},
   };
   std::istringstream idle(
-      "vkDestroyInstance vkGetPhysicalDeviceFeatures vkGetPhysicalDeviceFormatProperties "
+      "vkDestroyInstance vkDestroySurfaceKHR vkGetPhysicalDeviceFeatures vkGetPhysicalDeviceFormatProperties "
       "vkGetPhysicalDeviceImageFormatProperties "
       "vkGetPhysicalDeviceSparseImageFormatProperties vkDestroyImage vkDestroyImageView vkDestroyFramebuffer "
       "vkDestroyShaderModule "
@@ -232,6 +237,8 @@ Functions all_functions() {
       "vkCmdDebugMarkerEndEXT "
       "vkCmdSetLineWidth vkCmdSetScissor vkCmdPushConstants");
   for (std::string name; idle >> name;) all[name] = do_nothing;
+  for (const std::string kind : {"XlibSurfaceKHR", "DisplayPlaneSurfaceKHR", "HeadlessSurfaceEXT"})
+    all["vkCreate" + kind] = all["vkCreateImage"];
   for (const auto part : {command_functions, queue_functions, display_functions}) all.merge(part());
   return all;
 }
