@@ -32,7 +32,7 @@ def read_vulkan(path: Path) -> tuple[dict[str, Signature], set[str]]:
     structures = {t.get("name") for t in root.iterfind("types/type") if t.get("category") in ("struct", "union")}
     owners = [*root.iterfind("feature"), *root.iterfind("extensions/extension")]
     required = {
-        command.get("name")
+        command.attrib["name"]
         for owner in owners
         if is_for_vulkan(owner) and is_for_vulkan(owner, "supported")
         for command in owner.iterfind("require/command")

@@ -76,8 +76,8 @@ USES = {
     ),
     "suspended across buffers": (
         (
-            "repeat 20 [ push a pass suspend draw 300 end-pass pop next push none pop next push b pass 'resume suspend' "
-            "draw 100 end-pass pop next pass resume draw 50 end-pass submit ]"
+            "repeat 20 [ push a pass suspend draw 300 end-pass pop next push none pop next push b "
+            "pass 'resume suspend' draw 100 end-pass pop next pass resume draw 50 end-pass submit ]"
         ),
         {"a": (20, 300), "none": (20, 0), "b": (20, 100)},
     ),
@@ -165,8 +165,8 @@ def test_each_way_in_which_a_driver_may_time_several_views(views, factor):
         ),
         (
             (
-                "record '1 in-pass' draw 200 end record '2 in-pass simultaneous' draw 50 push a draw 100 pop draw 50 end "
-                "repeat 20 [ pass secondaries execute '1 2' end-pass submit wait ]"
+                "record '1 in-pass' draw 200 end record '2 in-pass simultaneous' draw 50 push a draw 100 pop "
+                "draw 50 end repeat 20 [ pass secondaries execute '1 2' end-pass submit wait ]"
             ),
             "simultaneous use",
         ),
