@@ -19,7 +19,19 @@ THE_LOADERS = {
 }
 
 # By their number of arguments: functions that the layer must see even if the installed registry is older than they are.
-LATER_FUNCTIONS = {"vkCmdEndRendering2EXT": 2, "vkCmdEndRendering2KHR": 2, "vkWaitForPresent2KHR": 3}
+# They end a pass, wait, give the GPU work, or are the common ones of Vulkan 1.4.
+LATER_BY_COUNT = {
+    2: """vkCmdEndRendering2EXT vkCmdEndRendering2KHR vkCmdBuildClusterAccelerationStructureIndirectNV
+        vkCmdBuildPartitionedAccelerationStructuresNV vkCmdCopyMemoryIndirectKHR vkCmdCopyMemoryToImageIndirectKHR
+        vkCmdCopyTensorARM vkCmdCudaLaunchKernelNV vkCmdDecompressMemoryEXT vkCmdDispatchTileQCOM
+        vkCmdBindDescriptorSets2 vkCmdPushConstants2 vkCmdPushDescriptorSet2 vkCopyImageToImage vkCopyImageToMemory
+        vkCopyMemoryToImage vkUnmapMemory2""",
+    3: """vkWaitForPresent2KHR vkCmdConvertCooperativeVectorMatrixNV vkCmdDispatchDataGraphARM
+        vkCmdExecuteGeneratedCommandsEXT vkCmdPreprocessGeneratedCommandsEXT vkMapMemory2 vkTransitionImageLayout""",
+    5: "vkCmdBindIndexBuffer2 vkCmdPushDescriptorSetWithTemplate",
+    6: "vkCmdDecompressMemoryIndirectCountEXT vkCmdPushDescriptorSet",
+}
+LATER_FUNCTIONS = {name: count for count, names in LATER_BY_COUNT.items() for name in names.split()}
 
 
 def is_for_vulkan(element: ElementTree.Element, attribute: str = "api") -> bool:

@@ -36,9 +36,9 @@ Amount Anatomy::of(NameId name) const {
 
 void Anatomy::add(const Anatomy& other) {
   frames += other.frames;
-  for (const auto member :
-       {&Anatomy::time, &Anatomy::in_calls, &Anatomy::with_states, &Anatomy::running, &Anatomy::runnable,
-        &Anatomy::blocked_in_waits, &Anatomy::blocked_elsewhere, &Anatomy::gpu_busy, &Anatomy::gpu_certain}) {
+  for (const auto member : {&Anatomy::time, &Anatomy::in_calls, &Anatomy::with_states, &Anatomy::running,
+                            &Anatomy::runnable, &Anatomy::in_waits, &Anatomy::blocked_in_waits,
+                            &Anatomy::blocked_elsewhere, &Anatomy::gpu_busy, &Anatomy::gpu_certain}) {
     this->*member += other.*member;
   }
   add_all(parts, other.parts);
@@ -124,6 +124,21 @@ void AnatomyFold::add_other_rows(const SpanBatch& batch, std::size_t first, std:
   }
 }
 
+void AnatomyFold::add_overhang(const SpanBatch& batch, std::size_t row, Frames::iterator frame, Frames& frames) {
+  const NameId name = batch.names[row];
+  if (batch.inside[row] != no_name || !is_call(capture_.names[name].category)) return;
+  const Nanoseconds end = batch.starts[row] + batch.durations[row];
+  for (; frame != frames.end() && frame->second.begin < end; ++frame) {
+    Chosen& chosen = frame->second;
+    if (chosen.begin <= batch.starts[row] || chosen.thread != batch.thread) continue;
+    const Nanoseconds until = std::min(end, frame->first.first);
+    if (until - chosen.begin >= chosen.negligible) chosen.anatomy.parts[name] += {until - chosen.begin, 1};
+    chosen.anatomy.in_calls += until - chosen.begin;
+    chosen.reached = std::max(chosen.reached, until);
+    chosen.last_call = name;
+  }
+}
+
 void AnatomyFold::add_rows(const SpanBatch& batch, Frames& frames) {
   const Nanoseconds* starts = batch.starts.data();
   for (std::size_t row = 0; row < batch.size();) {
@@ -136,6 +151,7 @@ void AnatomyFold::add_rows(const SpanBatch& batch, Frames& frames) {
     const std::size_t first = row;
     while (++row < batch.size() && starts[row] >= low && starts[row] < high) {
     }
+    add_overhang(batch, row - 1, next, frames);
     if (!is_inside) continue;
     if (next->second.thread != batch.thread) {
       if (next->second.negligible == 0ns) add_other_rows(batch, first, row, next->second.anatomy);
@@ -192,6 +208,7 @@ void AnatomyFold::add(const StateSpan& whole) {
     anatomy.with_states += span.duration;
     anatomy.running += span.running;
     anatomy.runnable += span.runnable;
+    if (span.inside != no_name) anatomy.in_waits += span.duration;
     (span.inside != no_name ? anatomy.blocked_in_waits : anatomy.blocked_elsewhere) += span.blocked();
     if (span.inside == no_name || is_traced_[span.inside]) return;
     anatomy.parts[span.inside] += {span.duration, 1};

@@ -36,10 +36,11 @@ struct Anatomy {
   /// OS calls inside graphics calls: by the graphics call, then the OS call.
   std::map<std::pair<NameId, NameId>, Amount> inner;
 
-  Nanoseconds with_states{};  ///< How much of the time the next four cover.
+  Nanoseconds with_states{};  ///< How much of the time the next five cover.
   Nanoseconds running{};
   Nanoseconds runnable{};
-  Nanoseconds blocked_in_waits{};  ///< Inside blocking graphics calls.
+  Nanoseconds in_waits{};  ///< In the blocking graphics calls that have states of their own.
+  Nanoseconds blocked_in_waits{};
   Nanoseconds blocked_elsewhere{};
   /// Of the process's other threads.
   struct Other {
@@ -96,6 +97,8 @@ class AnatomyFold {
 
   void add_rows(const SpanBatch& batch, Frames& frames);
   void add_row(const SpanBatch& batch, std::size_t row, Nanoseconds end, Chosen& frame);
+  /// Where several threads end frames, one may be in a call when its frame begins. Looks from `frame` on.
+  void add_overhang(const SpanBatch& batch, std::size_t row, Frames::iterator frame, Frames& frames);
   void add_other_rows(const SpanBatch& batch, std::size_t first, std::size_t last, Anatomy& anatomy) const;
   void put_away(Chosen& frame);
   template <class Visit>

@@ -73,9 +73,14 @@ Breakdown break_down(const Capture& capture, const Anatomy& typical, const Anato
   parts.graphics_blocked = std::min(all_waits_inside, parts.graphics_wait.time);
   if (parts.has_states) {
     parts.runnable = typical.each(typical.runnable);
-    parts.blocked = std::max(0ns, typical.each(typical.blocked_elsewhere) - os_waits - waits_in_other_calls);
+    const Nanoseconds elsewhere =
+        std::max(0ns, typical.each(typical.blocked_elsewhere) - os_waits - waits_in_other_calls);
+    // A driver may block in a call that was told not to wait, and that therefore has no states.
+    const Nanoseconds without_states = parts.graphics_wait.time - waits_in_other_calls - typical.each(typical.in_waits);
+    const Nanoseconds unmarked = std::clamp(without_states, 0ns, elsewhere);
+    parts.blocked = elsewhere - unmarked;
     parts.graphics_blocked =
-        std::min(typical.each(typical.blocked_in_waits) + waits_in_other_calls, parts.graphics_wait.time);
+        std::min(typical.each(typical.blocked_in_waits) + waits_in_other_calls + unmarked, parts.graphics_wait.time);
   }
   parts.in_kernel = std::min(parts.in_kernel, parts.graphics_wait.time - parts.graphics_blocked);
   parts.work = std::max(0ns, parts.frame - parts.graphics_wait.time - os_waits - parts.blocked);

@@ -23,7 +23,7 @@ Wording wording_of(Finding finding) {
     case Finding::cleared_environment:
       return {"Cleared environment", gap,
               "{subjects} was started with an environment that lacks frametap's LD_PRELOAD or FRAMETAP_CHANNEL, so it "
-              "was not recorded. Pass both on, or profile it directly."};
+              "was not recorded, or only its Vulkan calls were. Pass both on, or profile it directly."};
     case Finding::out_of_reach:
       return {"Out of reach", gap,
               "{subjects} was started in namespaces from which it cannot reach frametap, so it was not recorded. "
@@ -141,12 +141,14 @@ Wording wording_of(Finding finding) {
     case Finding::no_vulkan_instance:
       return {"No Vulkan instance", note,
               "The app loaded a Vulkan driver, but made no instance through frametap's layer, so no Vulkan was "
-              "measured. If it does draw with Vulkan, it either goes to the driver without the loader, or was started "
-              "without frametap's XDG_DATA_DIRS. VK_LOADER_DEBUG=layer shows what the loader finds."};
+              "measured. It may have given up before that, gone to the driver without the loader, or been started with "
+              "FRAMETAP_NO_VULKAN_LAYER or without frametap's XDG_DATA_DIRS. VK_LOADER_DEBUG=layer shows what the "
+              "loader finds."};
     case Finding::newer_vulkan_function:
       return {"Newer Vulkan function", note,
-              "The app looked up {subjects}, not in the Vulkan registry that frametap was built from. Any calls to "
-              "these went straight to the driver, and their GPU work counts towards what surrounds it."};
+              "The device has {subjects}, not in the Vulkan registry that frametap was built from. Any calls to "
+              "these went straight to the driver, and any GPU work of theirs is sure to count only towards its "
+              "submission."};
     case Finding::layer_above:
       return {"Layer above frametap", note,
               "The Vulkan layer {subjects} is between the app and frametap's, so any calls and GPU work of its own "
@@ -171,6 +173,11 @@ Wording wording_of(Finding finding) {
       return {"Device lost", note,
               "A Vulkan device was lost, as after a GPU reset. The work that it had in flight, and all that followed, "
               "is not measured."};
+    case Finding::costly_timestamps:
+      return {"Costly timestamps", note,
+              "On lavapipe each timestamp is a flush of about 0.1 ms, and this app has little work between two. Its "
+              "GPU times and frame times are too long by that, and Overhead leaves it out. --gpu frame takes fewer, "
+              "and --gpu none shows the app's own pace."};
     case Finding::display_unreachable:
       return {"Display not asked", note, "The refresh rate or the display times may be missing: {subjects}."};
     case Finding::display_clock:

@@ -54,6 +54,7 @@ enum class Finding {
   untimed_edges,
   out_of_queries,
   device_lost,
+  costly_timestamps,
   display_unreachable,
   display_clock,
   no_scheduler_statistics,

@@ -95,6 +95,9 @@ bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Fi
     case wire::Topic::device_lost:
       findings.add(Finding::device_lost);
       break;
+    case wire::Topic::costly_timestamps:
+      findings.add(Finding::costly_timestamps);
+      break;
     case wire::Topic::exec:
     case wire::Topic::exec_out_of_reach:
     case wire::Topic::exec_without_environment:

@@ -16,7 +16,7 @@ constexpr int wrong_usage = 2;
 
 std::string usage() {
   std::string text =
-      "frametap: a frame profiler for unmodified OpenGL and EGL programs.\n\nUsage: frametap COMMAND "
+      "frametap: a frame profiler for unmodified OpenGL, EGL and Vulkan programs.\n\nUsage: frametap COMMAND "
       "[OPTIONS]\n\nCommands:\n";
   for (const Command* command : commands) text += fmt::format("  {:10}{}\n", command->name, command->purpose);
   return text + R"(

@@ -142,7 +142,11 @@ std::string why_no_gpu_times(const Analysis& analysis, const Api& api) {
   const Capture& capture = analysis.capture;
   const std::string level = capture.fact(api.gpu_timing);
   if (level.empty()) return "the capture has no GPU timings.";
-  if (level == "none") return "GPU timing was off. Profile again with --gpu ranges.";
+  if (level == "none") {
+    return was_traced(capture, api.calls)
+               ? "GPU timing was off. Profile again with --gpu ranges."
+               : "GPU timing is off for an API that is not in --trace. Add it there, or give --gpu ranges.";
+  }
   if (const std::string obstacle = capture.fact(api.gpu_obstacle); !obstacle.empty()) return obstacle + ".";
   if (std::vector<GpuWork> any; &api == &main_api(capture) && analysis.reader.gpu_work()(any)) {
     return fmt::format(

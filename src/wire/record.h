@@ -45,6 +45,7 @@ enum class Topic : std::uint32_t {
   newer_vulkan_function,     ///< a function of a device's that is not in the registry
   untimed_queue,             ///< why a queue cannot be timed; not empty if all that it does is transfers
   device_lost,               ///< nothing
+  costly_timestamps,         ///< nothing
   layer_above,               ///< its library
   vulkan_seen,               ///< one of vulkan_use
 };

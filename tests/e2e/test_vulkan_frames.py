@@ -1,5 +1,6 @@
 """Vulkan's frames: streams, display times, the verdict and stutters."""
 
+import re
 from statistics import median
 
 import pytest
@@ -53,7 +54,6 @@ def latency_errors():
         ("VK_GOOGLE_display_timing", "", ""),
         ("VK_GOOGLE_display_timing", "with VK_GOOGLE_display_timing", "past-presents"),
         ("VK_KHR_present_wait", "", ""),
-        ("VK_KHR_present_wait", "with 1.0", ""),
         ("VK_KHR_present_wait", "with VK_KHR_present_id", ""),
     ],
 )
@@ -77,12 +77,28 @@ def test_an_app_gets_all_of_its_own_timing_records():
     assert profile_transparently(with_vulkan(script), env={**SCRIPTED_VULKAN, **TIMING}) == ["10 records from 1003"]
 
 
-@pytest.mark.parametrize("source", SOURCES)
-def test_frames_that_a_mailbox_replaces_are_not_shown(source):
+@pytest.mark.parametrize(
+    ("options", "driver", "source"),
+    [
+        ("with mailbox", {}, "inferred"),
+        ("with 1.0", {}, "inferred"),
+        ("", VALIDATED, "inferred"),
+        ("", {"GPU_VENDOR": str(0x10DE)}, "inferred"),
+        ("", {"GPU_VENDOR": str(0x10DE), "FRAMETAP_PRESENT_WAIT": "1"}, "VK_KHR_present_wait"),
+        ("with VK_KHR_present_id with VK_KHR_present_wait", {"GPU_VENDOR": str(0x10DE)}, "VK_KHR_present_wait"),
+    ],
+    ids=["mailbox", "1.0", "validation", "NVIDIA", "NVIDIA if asked", "NVIDIA if the app does"],
+)
+def test_present_wait_is_used_only_where_it_is_safe_and_true(options, driver, source):
+    printed = profile_vulkan(f"{options} window plane repeat 20 present quit", **WAITING, **driver)
+    assert (report("vsync_sum")[0]["Source"], "Threading" in "".join(printed)) == (source, False)
+
+
+def test_frames_that_a_mailbox_replaces_are_not_shown():
     profile_vulkan(
         "with mailbox window plane repeat 100 [ sleep 4000 present ] sleep 50000 quit",
         DISPLAY_LOG="shown.log",
-        **SOURCES[source],
+        **TIMING,
     )
     shown = [time for time in column("Displayed At (ms)") if time is not None]
     assert len(shown) == approx(len({time for _, time in display_log()}), abs=3)
@@ -185,6 +201,12 @@ def test_stutter(fault, cause, detail):
     profile_vulkan(f"window plane repeat 40 [ {fault} dispatch 1000 present ] quit", **TIMING)
     (row,) = [row for row in report("frame_slow") if row["Frame"] == 25]
     assert (row["Cause"], detail in row["Detail"]) == (cause, True), row
+
+
+def test_a_wait_that_began_in_another_threads_frame_is_no_work():
+    threads = "thread [ repeat 25 [ dispatch 3000 submit wait ] ] " * 6
+    profile_vulkan(f"device 1 {threads} join quit", "--frame-marker", "vkQueueSubmit")
+    assert re.search(r"waits (2\.[5-9]|3\.\d) ms in vkWaitForFences", summary()["Why"]), summary()["Why"]
 
 
 def test_waits_are_looked_into():

@@ -142,6 +142,12 @@ def test_a_label_may_end_in_another_command_buffer(edge):
     assert (on_cpu["Instances"], on_cpu["Min (ns)"] > 990_000) == (10, True)
 
 
+def test_a_queue_is_labelled_while_another_thread_submits():
+    labels = "thread repeat 20000 [ queue-push a queue-pop ]"
+    profile_vulkan(f"device 1 {labels} repeat 2000 [ dispatch 1 submit throttle 4 ] join quit")
+    assert (instances("vulkan_marker_sum"), counts(name=WORK)) == ({"a": 20000}, {"vkQueueSubmit": 2000})
+
+
 def test_labels_that_are_unbalanced_or_too_deep_are_counted():
     profile_vulkan("pop queue-pop submit repeat 70 push deep dispatch 100 repeat 70 pop submit quit")
     assert "(2 in all)" in summary()["Unmatched pops"]

@@ -87,6 +87,7 @@ def test_mpv(x11):
     assert {*messages(profiled.stdout)} <= {*messages(bare.stdout), "VUID-vkDestroySemaphore-semaphore-01137"}
     assert 55 <= summary()["Frames"] == calls()["vkQueuePresentKHR"] <= 70
     assert metric("GPU time")["Count"] >= 54
+    assert "works for 0.0 ms" not in summary()["Why"]
 
 
 def test_wgpu_from_python():
@@ -166,6 +167,10 @@ def test_newer_functions_and_structures_pass_through():
 def test_the_app_sees_neither_absent_functions_nor_those_that_the_layer_switched_on():
     script = "has vkCmdTraceRaysKHR has vkGetCalibratedTimestampsEXT has vkCmdDraw quit"
     assert profile_transparently(with_vulkan(script)) == ["no", "no", "yes"]
+
+
+def test_the_loader_has_no_error_to_report():
+    assert "ERROR" not in profile(with_vulkan(SMALL), env={"VK_LOADER_DEBUG": "error"}).stderr
 
 
 def test_the_trace_has_a_row_for_each_call_in_order():

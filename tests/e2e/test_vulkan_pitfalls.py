@@ -81,6 +81,14 @@ USES = {
         ),
         {"a": (20, 300), "none": (20, 0), "b": (20, 100)},
     ),
+    "a buffer of labels alone": (
+        "repeat 20 [ dispatch 100 next push a next dispatch 300 next pop next barrier dispatch 50 submit ]",
+        {"a": (20, 300)},
+    ),
+    "a secondary of labels alone": (
+        "record '1 secondary' push a pop end repeat 20 [ dispatch 100 execute 1 dispatch 50 submit wait ]",
+        {"a": (20, 0)},
+    ),
     "device masks": (f"with masks repeat 20 [ {A} next {B} submit ]", {"a": (20, 300), "b": (20, 100)}),
     "Vulkan 1.0": (f"with 1.0 repeat 20 [ {A} submit throttle 1 ]", {"a": (20, 300)}),
 }
@@ -181,12 +189,12 @@ def test_a_label_that_cannot_have_timestamps_is_counted_and_its_submission_timed
 
 
 def test_a_tiling_gpu_gets_no_timestamps_inside_a_pass_unless_asked():
-    script = f"repeat 5 [ push all pass plain draw 50 {INSIDE} end-pass pop submit ] quit"
+    script = f"repeat 5 [ push all pass plain {INSIDE} push b draw 50 pop end-pass pop submit ] quit"
     profile_vulkan(script, GPU_RENDERER="Mali-G610")
     assert medians(LABELS) == approx({"all": 400}, rel=0.005)
     assert ("tiling" in summary()["Labels not timed"], "tile by tile" in remarks(LABELS)) == (True, True)
     profile_vulkan(script, "--gpu", "ranges", GPU_RENDERER="Mali-G610")
-    assert medians(LABELS) == approx({"all": 400, "a": 300}, rel=0.005)
+    assert medians(LABELS) == approx({"all": 400, "a": 300, "b": 50}, rel=0.005)
 
 
 def test_queues_that_are_made_with_flags():
@@ -242,10 +250,27 @@ def test_queries_that_run_out_come_back():
     many = "repeat 1500 [ push many dispatch 1 pop ]"
     profile_vulkan(
         f"dispatch 1 submit wait {many} submit wait record 1 end reset-pool repeat 3 [ {A} submit wait ] quit",
-        GPU_QUERY_POOLS="1",
+        GPU_QUERY_POOLS="2",
     )
     assert "no more queries" in summary().get("Labels not timed", "") + summary().get("Out of queries", "")
     assert (instances(LABELS)["a"], medians(LABELS)["a"]) == (3, approx(300, rel=0.005))
+
+
+def test_submissions_are_timed_though_labels_have_taken_all_queries():
+    script = "record 1 repeat 1500 [ push many dispatch 1 pop ] end repeat 5 [ dispatch 300 submit wait ] quit"
+    profile_vulkan(script, *BY_SUBMIT, GPU_QUERY_POOLS="1")
+    assert column(GPU_TIME) == approx([0.3] * 5, rel=0.005)
+
+
+def test_the_first_draw_of_a_pass_has_a_start_of_its_own():
+    profile_vulkan("pass stereo draw 300 draw 300 end-pass submit quit", "--gpu", "calls", GPU_VIEWS="in turn")
+    row = by_name(WORK)["vkCmdDraw"]
+    assert (row["Min (ns)"], row["Max (ns)"]) == approx((600e3, 600e3), rel=0.005)
+
+
+def test_lavapipes_flushes_are_owned_up_to():
+    profile_transparently(with_vulkan("repeat 300 [ push a dispatch 1 pop ] submit quit"))
+    assert "--gpu none" in summary()["Costly timestamps"]
 
 
 def test_more_submissions_in_flight_than_are_timed():

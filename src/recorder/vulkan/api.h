@@ -23,6 +23,10 @@ constexpr std::uint32_t place_of(wire::FunctionId function) {
   return static_cast<std::uint32_t>(function) - wire::opengl_function_count;
 }
 
+constexpr bool is_of_device(wire::FunctionId function) {
+  return (wire::function(function).traits & wire::trait::of_device) != 0;
+}
+
 /// The next layer's function, or null. `table` is an Instance or a Device.
 #define FRAMETAP_NEXT(table, name) \
   reinterpret_cast<PFN_##name>((table).next[place_of(std::integral_constant<wire::FunctionId, id_of(#name)>{})])

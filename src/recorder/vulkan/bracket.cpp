@@ -43,7 +43,7 @@ bool Bracket::fits(const List<Run>& runs, bool measures) const {
 
 /// There may be no room for the results of the later runs.
 bool Bracket::find_room(Device& device) {
-  if (!own_queries_) own_queries_ = device.queries.take();
+  if (!own_queries_) own_queries_ = device.bracket_queries.take();
   if (!own_queries_) return false;
   const std::uint32_t blocks = runs_.size() + 1;
   if (is_on_host_) return fetched_.resize(blocks * block_size);

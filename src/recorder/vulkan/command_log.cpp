@@ -28,20 +28,14 @@ void CommandLog::begin(const Start& start) {
   const bool can_resume = FRAMETAP_NEXT(device_, vkCmdBeginRendering) != nullptr ||
                           FRAMETAP_NEXT(device_, vkCmdBeginRenderingKHR) != nullptr;
   place_ = can_resume ? Place::unknown : Place::outside;
-  if (start.subpass) after_subpass_begins(*start.subpass, false);
-}
-
-bool CommandLog::is_after_stamp() const {
-  for (std::uint32_t i = steps_.size(); i > 0 && steps_[i - 1].kind != Kind::work; --i) {
-    if (steps_[i - 1].kind == Kind::stamp) return true;
-  }
-  return false;
+  if (start.subpass) enter(*start.subpass, false);
 }
 
 NoStamp CommandLog::obstacle() const {
   if (ban_ != NoStamp::none) return ban_;
   // There is no work here, so the timestamps on either side will do, unless they are banned too.
-  if (place_ == Place::unknown || place_ == Place::suspended) return NoStamp::secondary_contents;
+  if (place_ == Place::unknown || place_ == Place::suspended)
+    return device_.stamps_in_passes ? NoStamp::secondary_contents : NoStamp::tiling;
   if (place_ == Place::outside) return NoStamp::none;
   if (!device_.stamps_in_passes) return NoStamp::tiling;
   return subpass_.is_inline ? NoStamp::none : NoStamp::secondary_contents;
@@ -74,7 +68,7 @@ void CommandLog::add_edge(Kind kind, wire::Label label) {
   if (!opens) steps_.push({.kind = kind, .label = label});
   const std::uint32_t place = steps_.size() - 1;
   // One call's end is the next one's start.
-  const bool needs_stamp = is_timed_ && (kind != Kind::begin_call || !is_after_stamp());
+  const bool needs_stamp = is_timed_ && (kind != Kind::begin_call || last_on_gpu(steps_) != Kind::stamp);
   const NoStamp why_none = needs_stamp ? stamp() : NoStamp::none;
   if (opens) {
     steps_.push({.kind = kind, .why_none = why_none, .label = label});
@@ -138,6 +132,12 @@ void CommandLog::begin_pass(wire::FunctionId function, bool resumes) {
 }
 
 void CommandLog::after_subpass_begins(Subpass subpass, bool suspends) {
+  // Attachments are loaded and cleared here, and stored at the end.
+  if (is_timed_ && place_ != Place::suspended) steps_.push({Kind::work});
+  enter(subpass, suspends);
+}
+
+void CommandLog::enter(Subpass subpass, bool suspends) {
   place_ = Place::in_pass;
   subpass_ = subpass;
   suspends_ = suspends;
@@ -151,12 +151,16 @@ void CommandLog::end_pass() {
 
 void CommandLog::after_pass_ends() {
   place_ = suspends_ ? Place::suspended : Place::outside;
-  if (is_timed_ && !suspends_) add_edge(Kind::end_pass);
+  if (is_timed_ && !suspends_) {
+    steps_.push({Kind::work});
+    add_edge(Kind::end_pass);
+  }
   awaits_action_ = is_timed_;
 }
 
 bool CommandLog::must_bracket(const CommandLog& secondary) const {
-  return is_timed_ && place_ != Place::in_pass && secondary.has_edges_ && secondary.ban_ != NoStamp::none;
+  return is_timed_ && place_ != Place::in_pass &&
+         ((secondary.has_edges_ && secondary.ban_ != NoStamp::none) || secondary.has_only_edges());
 }
 
 void CommandLog::before_executing(const CommandLog& secondary) {
@@ -182,6 +186,6 @@ void CommandLog::execute(const CommandLog& secondary) {
   awaits_action_ = is_timed_;
 }
 
-void CommandLog::after_bracketed() { stamp(); }
+void CommandLog::after_bracketed() { owes_stamp_ = stamp() != NoStamp::none; }
 
 }  // namespace frametap::recorder::vulkan

@@ -73,6 +73,11 @@ class CommandLog {
   [[nodiscard]] const List<Step>& steps() const { return steps_; }
   [[nodiscard]] const List<Run>& runs() const { return runs_; }
   [[nodiscard]] bool is_whole() const { return !steps_.has_failed() && !runs_.has_failed(); }
+  /// It has labels but no action, and so no timestamp: it might come where a render pass is suspended.
+  [[nodiscard]] bool has_only_edges() const { return has_edges_ && place_ == Place::unknown; }
+  [[nodiscard]] bool ends_suspended(bool starts_suspended) const {
+    return place_ == Place::unknown ? starts_suspended : place_ == Place::suspended;
+  }
   [[nodiscard]] bool is_simultaneous() const { return is_simultaneous_; }
 
  private:
@@ -83,10 +88,10 @@ class CommandLog {
     suspended,
   };
 
-  [[nodiscard]] bool is_after_stamp() const;
   [[nodiscard]] wire::NoStamp obstacle() const;
   wire::NoStamp stamp();
   void add_edge(Step::Kind kind, wire::Label label = 0);
+  void enter(Subpass subpass, bool suspends);
   void find_place(bool resumes);
   void add_work();
 

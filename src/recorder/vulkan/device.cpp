@@ -77,7 +77,7 @@ void plan_measuring(HookedCall& call, Device& device, VkPhysicalDeviceProperties
     return family.only_transfers && family.queue_count > 0 && family.timestamp_bits > 0;
   });
   const bool is_timed = device.timing != GpuTiming::none;
-  device.can = add_extensions(call, std::min(instance.api_version, properties.apiVersion),
+  device.can = add_extensions(call, properties,
                               {is_timed, is_timed && has_transfer_queue, recording.settings.time_display != 0});
   if (!is_timed) return;
   choose_routes(device, info);
@@ -91,7 +91,7 @@ void write_number(char*& out, std::uint32_t number) {
   *out++ = static_cast<char>('0' + number % 10);
 }
 
-void announce(const HookedCall& call, const Device& device, const VkPhysicalDeviceProperties& properties) {
+void announce(const HookedCall& call, Device& device, const VkPhysicalDeviceProperties& properties) {
   wire::DeviceNote note{device.number, {}};
   copy_text(note.name, properties.deviceName);
   store_note(now(), note);
@@ -107,6 +107,7 @@ void announce(const HookedCall& call, const Device& device, const VkPhysicalDevi
   end[-1] = '\0';
   VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
   if (device.can.name_driver) get_properties(*call.dispatch->instance, call.argument<VkPhysicalDevice>(0), &driver);
+  device.is_mesa = after_prefix(driver.driverInfo, "Mesa") != nullptr;
   store_text(wire::Topic::vulkan_driver, {version, driver.driverInfo});
   look_for_compute_libraries(now());
 }
@@ -149,11 +150,9 @@ void after_create_device(HookedCall& call) {
     const char* name = wire::name_of(wire::FunctionId{id});
     const std::uint32_t place = place_of(wire::FunctionId{id});
     // The validation layer warns of any other.
-    if ((wire::function(wire::FunctionId{id}).traits & wire::trait::of_device) == 0) continue;
+    if (!is_of_device(wire::FunctionId{id})) continue;
     void* next = reinterpret_cast<void*>(device.find_next(device.handle, name));
-    // The loader stands in for a driver that has no labels, and may offer those functions through the instance alone.
-    device.next[place] =
-        next == nullptr && find_text(name, "DebugUtils") != nullptr ? call.dispatch->next[place] : next;
+    device.next[place] = next == nullptr && is_offered_by_instance(name) ? call.dispatch->next[place] : next;
   }
   if (plan.dispatch->role == Role::full) {
     const auto find = [&](const char* name) {
@@ -176,6 +175,7 @@ void before_destroy_device(HookedCall& call) {
     forget_render_passes(device);
     if (is_idle) {
       device.queries.destroy_all();
+      device.bracket_queries.destroy_all();
       device.results.destroy_all();
     }
   }

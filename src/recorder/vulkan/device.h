@@ -39,9 +39,12 @@ struct Device {
   wire::GpuTiming timing;  ///< Never `automatic`.
   bool stamps_in_passes;
   bool is_lavapipe;
+  bool is_mesa;
   float timestamp_period;
   List<Family> families;
-  QueryStock queries{*this};
+  QueryStock queries{*this, block_size};
+  /// They are kept apart, so that no number of labels can leave a submission without its own.
+  QueryStock bracket_queries{*this, 4};
   ResultStock results{*this};
 
   Mutex new_queues;

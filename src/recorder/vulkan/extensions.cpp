@@ -1,5 +1,7 @@
 #include "recorder/vulkan/extensions.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <initializer_list>
 
@@ -12,11 +14,12 @@ namespace {
 /// A copy of the app's create info, and what the GPU offers.
 class Request {
  public:
-  Request(HookedCall& call, std::uint32_t api_version)
+  Request(HookedCall& call, const VkPhysicalDeviceProperties& properties)
       : scratch_(call.scratch),
         instance_(*call.dispatch->instance),
         gpu_(call.argument<VkPhysicalDevice>(0)),
-        api_version_(api_version),
+        api_version_(std::min(instance_.api_version, properties.apiVersion)),
+        vendor_(properties.vendorID),
         original_(*call.subject<const VkDeviceCreateInfo*>()),
         info_(scratch_.copy(&original_)),
         names_(scratch_.copy(original_.ppEnabledExtensionNames, original_.enabledExtensionCount, most_added)) {
@@ -31,8 +34,7 @@ class Request {
 
   Abilities grant(Wishes wishes) {
     if (offered_.empty()) return can_;
-    can_.name_driver = offers(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME) &&
-                       (wishes.read_clock || wishes.time_display || instance_.api_version >= VK_API_VERSION_1_1);
+    can_.name_driver = offers(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME) && instance_.has_extended_properties;
     if (wishes.read_clock) add_calibration();
     if (wishes.reset_on_host) add_host_reset();
     if (wishes.time_display && has(VK_KHR_SWAPCHAIN_EXTENSION_NAME)) add_display_times();
@@ -101,7 +103,15 @@ class Request {
     if (!is_core) add(VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, {can_.reset_on_host});
   }
 
+  /// NVIDIA's drivers have frozen and crashed with it, and older validation layers take the waits for a race.
+  [[nodiscard]] bool may_use_present_wait() const {
+    constexpr std::uint32_t nvidia = 0x10DE;
+    return is_present_wait_forced() ||
+           (!instance_.is_validated && (vendor_ != nvidia || has(VK_KHR_PRESENT_WAIT_EXTENSION_NAME)));
+  }
+
   [[nodiscard]] bool supports_present_wait() const {
+    if (!instance_.has_extended_properties) return false;
     if (!offers(VK_KHR_PRESENT_ID_EXTENSION_NAME) || !offers(VK_KHR_PRESENT_WAIT_EXTENSION_NAME)) return false;
     VkPhysicalDevicePresentIdFeaturesKHR ids{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR};
     VkPhysicalDevicePresentWaitFeaturesKHR waits{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR, &ids};
@@ -123,7 +133,7 @@ class Request {
       return add(VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME,
                  {"vkGetPastPresentationTimingGOOGLE", "vkGetRefreshCycleDurationGOOGLE"});
     }
-    can_.present_wait = supports_present_wait() &&
+    can_.present_wait = may_use_present_wait() && supports_present_wait() &&
                         enable(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR,
                                &VkPhysicalDevicePresentIdFeaturesKHR::presentId) &&
                         enable(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR,
@@ -137,6 +147,7 @@ class Request {
   const Instance& instance_;
   VkPhysicalDevice gpu_;
   std::uint32_t api_version_;
+  std::uint32_t vendor_;
   const VkDeviceCreateInfo& original_;
   VkDeviceCreateInfo* info_;
   const char** names_;
@@ -147,8 +158,13 @@ class Request {
 
 }  // namespace
 
-Abilities add_extensions(HookedCall& call, std::uint32_t api_version, Wishes wishes) {
-  return Request(call, api_version).grant(wishes);
+Abilities add_extensions(HookedCall& call, const VkPhysicalDeviceProperties& properties, Wishes wishes) {
+  return Request(call, properties).grant(wishes);
+}
+
+bool is_present_wait_forced() {
+  const char* choice = find_variable(environ, "FRAMETAP_PRESENT_WAIT");
+  return choice != nullptr && compare(choice, "1") == 0;
 }
 
 bool is_hidden(const Device& device, const char* function) {

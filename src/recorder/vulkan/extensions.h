@@ -23,9 +23,10 @@ struct Abilities {
   const char* hidden[5];
 };
 
-/// Before vkCreateDevice, whose create info it replaces. `api_version` is what both instance and GPU have.
-Abilities add_extensions(HookedCall& call, std::uint32_t api_version, Wishes wishes);
+/// Before vkCreateDevice, whose create info it replaces.
+Abilities add_extensions(HookedCall& call, const VkPhysicalDeviceProperties& properties, Wishes wishes);
 
+bool is_present_wait_forced();
 bool is_hidden(const Device& device, const char* function);
 
 /// vkGetPhysicalDeviceProperties2, for one structure.

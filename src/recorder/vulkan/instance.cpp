@@ -1,11 +1,14 @@
 #include "recorder/vulkan/instance.h"
 
 #include "recorder/core/frame_end.h"
+#include "recorder/loader/modules.h"
 #include "recorder/vulkan/call.h"
 #include "recorder/vulkan/swapchains.h"
 
 namespace frametap::recorder::vulkan {
 namespace {
+
+constexpr const char* properties_extension = VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME;
 
 /// Zink and ANGLE draw with Vulkan, partly on threads of their own.
 bool serves_opengl(const VkInstanceCreateInfo& info) {
@@ -35,12 +38,10 @@ void choose_hot_functions() {
 /// The extensions that the layer may add to a device need this one, which Vulkan 1.1 includes. The loader has it
 /// whatever the drivers do.
 void add_properties_extension(HookedCall& call, const VkInstanceCreateInfo& info) {
-  constexpr const char* name = VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME;
-  if (is_listed(info.ppEnabledExtensionNames, info.enabledExtensionCount, name)) return;
   VkInstanceCreateInfo* copy = call.scratch.copy(&info);
   const char** names = call.scratch.copy(info.ppEnabledExtensionNames, info.enabledExtensionCount, 1);
   if (copy == nullptr || names == nullptr) return;
-  names[copy->enabledExtensionCount++] = name;
+  names[copy->enabledExtensionCount++] = properties_extension;
   copy->ppEnabledExtensionNames = names;
   call.replace_subject(copy);
 }
@@ -58,6 +59,13 @@ void before_create_instance(HookedCall& call) {
   }
   const std::uint32_t version = info.pApplicationInfo != nullptr ? info.pApplicationInfo->apiVersion : 0;
   *instance = {VK_NULL_HANDLE, link->u.pLayerInfo->pfnNextGetInstanceProcAddr, call.dispatch->next, version};
+  instance->has_extended_properties =
+      version >= VK_API_VERSION_1_1 ||
+      is_listed(info.ppEnabledExtensionNames, info.enabledExtensionCount, properties_extension);
+  for (const VkLayerInstanceLink* below = link->u.pLayerInfo; below != nullptr; below = below->pNext) {
+    const Module layer = module_with_code_at(reinterpret_cast<void*>(below->pfnNextGetInstanceProcAddr));
+    instance->is_validated = instance->is_validated || find_text(layer.path, "khronos_validation") != nullptr;
+  }
   link->u.pLayerInfo = link->u.pLayerInfo->pNext;
   call.target = reinterpret_cast<void*>(instance->find_next(VK_NULL_HANDLE, "vkCreateInstance"));
   call.dispatch->instance = instance;
@@ -65,7 +73,7 @@ void before_create_instance(HookedCall& call) {
   if (call.role != Role::absent) choose_hot_functions();
   const bool may_add =
       recording.settings.vulkan_timing != wire::GpuTiming::none || recording.settings.time_display != 0;
-  if (call.role == Role::full && may_add && version < VK_API_VERSION_1_1) add_properties_extension(call, info);
+  if (call.role == Role::full && may_add && !instance->has_extended_properties) add_properties_extension(call, info);
 }
 
 void after_create_instance(HookedCall& call) {
@@ -78,8 +86,12 @@ void after_create_instance(HookedCall& call) {
   const auto find = [&]<class Pointer>(Pointer& function, const char* name) {
     function = reinterpret_cast<Pointer>(instance.find_next(instance.handle, name));
   };
-  for (std::uint32_t id = wire::opengl_function_count; id < wire::graphics_function_count; ++id)
-    find(instance.next[place_of(wire::FunctionId{id})], wire::name_of(wire::FunctionId{id}));
+  for (std::uint32_t id = wire::opengl_function_count; id < wire::graphics_function_count; ++id) {
+    const char* name = wire::name_of(wire::FunctionId{id});
+    // Each function of a device's that is asked for here takes one of the loader's few places for unknown ones.
+    if (!is_of_device(wire::FunctionId{id}) || is_offered_by_instance(name))
+      find(instance.next[place_of(wire::FunctionId{id})], name);
+  }
   find(instance.list_extensions, "vkEnumerateDeviceExtensionProperties");
   find(instance.list_time_domains[0], "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT");
   find(instance.list_time_domains[1], "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR");

@@ -24,7 +24,7 @@ bool LabelStack::match(List<Step>& steps, wire::Ticks issued) {
       const Open& open = open_[step.index];
       // The buffer that ends a label may have been recorded before the one that begins it.
       if (open.recorded != 0 && step.time != 0 && recording.settings.trace_vulkan != 0)
-        store_note(open.recorded, wire::Range{open.label, std::max(open.recorded, step.time), 1});
+        store_note(std::min(open.recorded, step.time), wire::Range{open.label, std::max(open.recorded, step.time), 1});
       step.label = open.label;
       step.time = open.issued;
       has_marker = has_marker || open.label == recording.settings.frame_marker;

@@ -74,11 +74,9 @@ void PresentWaiter::answer(std::uint32_t number) {
   const VkResult result = wait(number, slice_ns);
   const wire::Ticks time = now();
   if (result == VK_TIMEOUT) return;
-  // If the next frame is there already, this one either gave way to it, or was shown while the thread had no CPU.
+  // If the next frame is there already, this one was shown while the thread had no CPU.
   const bool is_overtaken = is_shown(result) && number + 1 != asked_.load() && is_shown(wait(number + 1, 0));
-  Question& question = questions_[number % capacity];
-  question.was_replaced = is_overtaken && question.may_be_replaced;
-  question.shown = is_shown(result) && (!is_overtaken || question.was_replaced) ? time : 0;
+  questions_[number % capacity].shown = is_shown(result) && !is_overtaken ? time : 0;
   answered_.store(number + 1);
 }
 
@@ -98,16 +96,15 @@ void PresentWaiter::report() {
   for (; reported_ != answered_.load(); ++reported_) {
     const Question& question = questions_[reported_ % capacity];
     if (question.shown == 0) continue;
-    store_note(question.shown, wire::Showing{surface_, question.frame, 0, 0, wire::ShowingSource::present_wait,
-                                             question.was_replaced ? 1U : 0U});
+    store_note(question.shown, wire::Showing{surface_, question.frame, 0, 0, wire::ShowingSource::present_wait, 0});
   }
 }
 
-void PresentWaiter::ask(std::uint64_t id, std::int64_t frame, bool may_be_replaced) {
+void PresentWaiter::ask(std::uint64_t id, std::int64_t frame) {
   report();
   const std::uint32_t number = asked_.load();
   if (number - reported_ == capacity) return;
-  questions_[number % capacity] = {id, frame, may_be_replaced};
+  questions_[number % capacity] = {id, frame};
   asked_.store(number + 1);
   wake();
 }

@@ -21,14 +21,12 @@ class PresentWaiter {
       : device_(device), swapchain_(swapchain), surface_(surface) {}
 
   /// After a present. It also reports the answers so far.
-  void ask(std::uint64_t id, std::int64_t frame, bool may_be_replaced);
+  void ask(std::uint64_t id, std::int64_t frame);
 
  private:
   struct Question {
     std::uint64_t id;
     std::int64_t frame;
-    bool may_be_replaced;
-    bool was_replaced;
     wire::Ticks shown;  ///< 0 if it is not known.
   };
   static constexpr std::uint32_t capacity = 256;

@@ -30,6 +30,9 @@ bool is_queued(VkPresentModeKHR mode) {
   return mode == VK_PRESENT_MODE_FIFO_KHR || mode == VK_PRESENT_MODE_FIFO_RELAXED_KHR;
 }
 
+/// In other modes, the wait also returns for a frame that was thrown away, and nothing tells the two apart.
+bool is_awaited(const Swapchain& swapchain) { return swapchain.waiter != nullptr && is_queued(swapchain.mode); }
+
 /// Null unless its present has succeeded.
 Swapchain* presented(const HookedCall& call, std::uint32_t place) {
   const VkPresentInfoKHR& info = info_of(call);
@@ -105,8 +108,8 @@ void before_present(HookedCall& call) {
     if (swapchain == nullptr) continue;
     note_mode(*swapchain, modes, i);
     // An app that has display timing of its own may never read it.
-    const bool driver_tells = plans[i].id && (swapchain->waiter != nullptr ||
-                                              (swapchain->timing != nullptr && !device.can.app_has_display_timing));
+    const bool driver_tells =
+        plans[i].id && (is_awaited(*swapchain) || (swapchain->timing != nullptr && !device.can.app_has_display_timing));
     const Surface& surface = swapchain->surface;
     if (swapchain->wayland_display != 0 && !driver_tells)
       request_wayland_feedback(swapchain->wayland_display, surface.window, surface.identity, surface.presents + 1);
@@ -131,7 +134,7 @@ void after_present(HookedCall& call) {
     if (swapchain->wayland_display != 0) collect_wayland_feedback(swapchain->wayland_display);
     const std::optional<std::uint64_t> id = static_cast<const Plan*>(call.plan)[i].id;
     if (!id) continue;
-    if (swapchain->waiter != nullptr) swapchain->waiter->ask(*id, frame, !is_queued(swapchain->mode));
+    if (is_awaited(*swapchain)) swapchain->waiter->ask(*id, frame);
     if (swapchain->timing == nullptr) continue;
     swapchain->timing->add_present(static_cast<std::uint32_t>(*id), frame, !is_queued(swapchain->mode));
     if (!call.device().can.app_has_display_timing) swapchain->timing->read_and_report();

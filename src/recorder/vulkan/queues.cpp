@@ -14,6 +14,12 @@ constexpr std::uint32_t most_in_flight = 1024;
 /// VK_DEVICE_QUEUE_CREATE_INTERNALLY_SYNCHRONIZED_BIT_KHR.
 constexpr VkFlags internally_synchronized = 4;
 
+void end_frame_with(const HookedCall& call) {
+  if (call.end == 0) return;
+  mark_thread_at(call.end);
+  end_marked_frame(call.end, call.end);
+}
+
 }  // namespace
 
 Queue::Queue(Device& device, VkQueue handle, std::uint32_t family, bool is_shared)
@@ -23,7 +29,10 @@ Queue::Queue(Device& device, VkQueue handle, std::uint32_t family, bool is_share
       is_shared_(is_shared),
       brackets_(device, handle, family),
       reporter_(device, family_) {
-  if (family_.route != Family::Route::none) reporter_.calibrate();
+  if (family_.route == Family::Route::none) return;
+  reporter_.calibrate();
+  // Now, before the app's command buffers can have taken all that the driver has.
+  if (const std::optional<QueryBlock> block = device.bracket_queries.take()) device.bracket_queries.give_back(*block);
 }
 
 Queue* Queue::find(const Device& device, VkQueue handle) {
@@ -47,18 +56,24 @@ void Queue::begin_call() {
   if (!planned_.empty()) abandon_plan();
 }
 
-Batch* Queue::plan_batch(wire::FunctionId function) {
-  Batch* batch = nullptr;
-  if (const Locked locked(mutex_); !spare_.empty()) batch = spare_.pop();
-  if (batch == nullptr) batch = create<Batch>();
+Batch* Queue::new_batch(wire::FunctionId function, bool is_label) {
+  Batch* batch = spare_.empty() ? create<Batch>() : spare_.pop();
   if (batch == nullptr) return nullptr;
   batch->issued = last_issued_ = std::max(now(), last_issued_ + 1);
   batch->function = function;
-  batch->begins_call = planned_.empty();
-  batch->is_queue_label = batch->is_counted = batch->ends_call = false;
+  batch->is_queue_label = is_label;
+  batch->is_counted = batch->begins_call = batch->ends_call = false;
   batch->bracket = nullptr;
   batch->steps.clear();
   batch->runs.clear();
+  return batch;
+}
+
+Batch* Queue::plan_batch(wire::FunctionId function) {
+  const Locked locked(mutex_);
+  Batch* batch = new_batch(function, false);
+  if (batch == nullptr) return nullptr;
+  batch->begins_call = planned_.empty();
   planned_.push(batch);
   return batch;
 }
@@ -90,31 +105,33 @@ void Queue::equip(Batch& batch, bool is_protected) {
 }
 
 void Queue::end_call(const HookedCall& call) {
-  const bool is_label = !planned_.empty() && planned_.first()->is_queue_label;
-  const bool is_lost = !is_label && call.result == VK_ERROR_DEVICE_LOST;
-  if (!is_label && call.result != VK_SUCCESS && !is_lost) abandon_plan();
+  if (call.result != VK_SUCCESS && call.result != VK_ERROR_DEVICE_LOST) abandon_plan();
   bool has_marker = false;
   while (!planned_.empty()) {
     Batch* batch = planned_.pop();
     batch->ends_call = planned_.empty();
-    if (recording_is_on())
-      has_marker = (is_label ? queue_labels_ : buffer_labels_).match(batch->steps, batch->issued) || has_marker;
+    if (recording_is_on()) has_marker = buffer_labels_.match(batch->steps, batch->issued) || has_marker;
     if (batch->bracket != nullptr) brackets_.add_submitted(batch->bracket);
     reporter_.announce(*batch);
     const Locked locked(mutex_);
-    if (is_label && !device_.times_ranges()) {
-      spare_.push(batch);
-      continue;
-    }
     if (batch->awaits_results()) ++measured_in_flight_;
     ++device_.unread_batches;
     in_flight_.push(batch);
   }
-  if (!is_label && call.result == VK_SUCCESS) brackets_.fence_if_due();
+  if (call.result == VK_SUCCESS) brackets_.fence_if_due();
   if (is_shared_) turn_.unlock();
-  if (!has_marker || call.end == 0) return;
-  mark_thread_at(call.end);
-  end_marked_frame(call.end, call.end);
+  if (has_marker) end_frame_with(call);
+}
+
+bool Queue::add_label_edge(wire::FunctionId function, const Step& edge) {
+  const Locked locked(mutex_);
+  Batch* batch = new_batch(function, true);
+  if (batch == nullptr) return false;
+  batch->steps.push(edge);
+  const bool is_marker = queue_labels_.match(batch->steps, batch->issued);
+  if (device_.times_ranges()) ++device_.unread_batches;
+  (device_.times_ranges() ? in_flight_ : spare_).push(batch);
+  return is_marker;
 }
 
 void Queue::report_first() {
@@ -172,18 +189,12 @@ void note_queue(const HookedCall& call) {
 void after_queue_label(HookedCall& call) {
   Queue* queue = recording_is_on() ? Queue::find(call.device(), call.argument<VkQueue>(0)) : nullptr;
   if (queue == nullptr) return;
-  queue->begin_call();
-  if (Batch* batch = queue->plan_batch(call.id)) {
-    batch->is_queue_label = true;
-    if (call.hook() == wire::Hook::begin_queue_label) {
-      const char* text = call.subject<const VkDebugUtilsLabelEXT*>()->pLabelName;
-      batch->steps.push(
-          {.kind = Step::Kind::push, .label = label_for(text != nullptr ? text : "", -1), .time = call.start});
-    } else {
-      batch->steps.push({.kind = Step::Kind::pop, .time = call.end});
-    }
+  Step edge{.kind = Step::Kind::pop, .time = call.end};
+  if (call.hook() == wire::Hook::begin_queue_label) {
+    const char* text = call.subject<const VkDebugUtilsLabelEXT*>()->pLabelName;
+    edge = {.kind = Step::Kind::push, .label = label_for(text != nullptr ? text : "", -1), .time = call.start};
   }
-  queue->end_call(call);
+  if (queue->add_label_edge(call.id, edge)) end_frame_with(call);
   queue->collect(true);
 }
 

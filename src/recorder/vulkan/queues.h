@@ -25,6 +25,10 @@ class Queue {
   void equip(Batch& batch, bool is_protected);
   void end_call(const HookedCall& call);
 
+  /// On any thread, since older versions of Vulkan let an app label a queue while it submits to it. Returns whether the
+  /// frame marker has ended.
+  bool add_label_edge(wire::FunctionId function, const Step& edge);
+
   /// Reports the batches that are done.
   void collect(bool may_skip);
   /// Reports the rest as unfinished. Returns whether the GPU is known to be done with all that the layer gave it.
@@ -34,6 +38,8 @@ class Queue {
 
  private:
   wire::GpuOutcome outlook(bool is_protected);
+  /// The caller holds `mutex_`.
+  Batch* new_batch(wire::FunctionId function, bool is_label);
   void abandon_plan();
   void report_first();
 
@@ -48,14 +54,14 @@ class Queue {
   Brackets brackets_;
   BatchList planned_;
   LabelStack buffer_labels_{"vkCmdEndDebugUtilsLabelEXT"};
-  LabelStack queue_labels_{"vkQueueEndDebugUtilsLabelEXT"};
-  wire::Ticks last_issued_ = 0;
   bool has_told_of_obstacle_ = false;
 
   /// Guards the rest. It is never held across a call that can wait.
   Mutex mutex_;
   BatchList in_flight_;
   BatchList spare_;
+  LabelStack queue_labels_{"vkQueueEndDebugUtilsLabelEXT"};
+  wire::Ticks last_issued_ = 0;
   std::atomic<std::uint32_t> measured_in_flight_ = 0;
   Reporter reporter_;
 };

@@ -1,5 +1,8 @@
 #include "recorder/vulkan/reporter.h"
 
+#include <algorithm>
+
+#include "recorder/core/recording.h"
 #include "recorder/core/thread_stream.h"
 
 namespace frametap::recorder::vulkan {
@@ -101,6 +104,18 @@ void Reporter::report_steps(const Batch& batch, QueueClock::Interval whole) {
   times.report_losses(batch.issued);
 }
 
+void Reporter::weigh_flushes(const Batch& batch, wire::Ticks busy) {
+  constexpr std::uint64_t enough_stamps = 200;
+  constexpr double small_work_ns = 300'000;
+  if (has_told_of_flushes_) return;
+  stamps_ += 2 + std::ranges::count(batch.steps, Kind::stamp, &Step::kind);
+  busy_ += busy;
+  has_told_of_flushes_ =
+      stamps_ >= enough_stamps &&
+      static_cast<double>(busy_) < static_cast<double>(stamps_) * small_work_ns * recording.settings.ticks_per_ns;
+  if (has_told_of_flushes_) store_text(wire::Topic::costly_timestamps, {});
+}
+
 void Reporter::report(Batch& batch) {
   if (batch.is_queue_label) {
     for (const Step& step : batch.steps) report_label(queue_labels_, step, true);
@@ -117,6 +132,7 @@ void Reporter::report(Batch& batch) {
     return call_.reset();
   }
 
+  if (device_.is_lavapipe) weigh_flushes(batch, busy);
   if (device_.times_ranges()) report_steps(batch, whole);
   queue_labels_.add_piece(whole.start, whole.end);
   if (batch.begins_call) call_ = wire::GpuSpan{static_cast<wire::Label>(batch.function), whole.start, 0, 0};

@@ -21,11 +21,16 @@ class Reporter {
   void store(wire::Ticks issued, std::optional<wire::GpuSpan> span) const;
   void report_label(RangeSums& sums, const Step& edge, bool has_time);
   void report_steps(const Batch& batch, QueueClock::Interval whole);
+  /// Says so if lavapipe's timestamps take much of the time that they measure.
+  void weigh_flushes(const Batch& batch, wire::Ticks busy);
 
   const Device& device_;
   QueueClock clock_;
   RangeSums buffer_labels_;
   RangeSums queue_labels_;
+  std::uint64_t stamps_ = 0;
+  wire::Ticks busy_ = 0;
+  bool has_told_of_flushes_ = false;
   std::optional<wire::GpuSpan> call_;  ///< The submitting call's batches so far, unless one was not measured.
 };
 

@@ -30,6 +30,14 @@ struct Step {
   }
 };
 
+/// The last of its work and its timestamps, if it has either.
+inline std::optional<Step::Kind> last_on_gpu(const List<Step>& steps) {
+  for (std::uint32_t i = steps.size(); i-- > 0;) {
+    if (steps[i].kind == Step::Kind::work || steps[i].kind == Step::Kind::stamp) return steps[i].kind;
+  }
+  return std::nullopt;
+}
+
 /// The queries of one block that a command buffer writes.
 struct Run {
   QueryBlock block;

@@ -7,7 +7,7 @@
 namespace frametap::recorder::vulkan {
 namespace {
 
-constexpr std::uint32_t blocks_a_pool = 64;
+constexpr std::uint32_t queries_a_pool = 2048;
 constexpr std::uint32_t blocks_a_buffer = 512;
 constexpr VkDeviceSize block_bytes = block_size * sizeof(QueryResult);
 
@@ -16,14 +16,15 @@ constexpr VkDeviceSize block_bytes = block_size * sizeof(QueryResult);
 std::optional<QueryBlock> QueryStock::take() {
   return take_or([this] {
     const VkQueryPoolCreateInfo info{VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP,
-                                     blocks_a_pool * block_size};
+                                     queries_a_pool};
     VkQueryPool pool = VK_NULL_HANDLE;
     if (!pools_.reserve(pools_.size() + 1) ||
         FRAMETAP_NEXT(device_, vkCreateQueryPool)(device_.handle, &info, nullptr, &pool) != VK_SUCCESS) {
       return;
     }
     pools_.push(pool);
-    for (std::uint32_t block = blocks_a_pool; block-- > 0;) free_.push({pool, block * block_size});
+    for (std::uint32_t block = queries_a_pool / queries_a_block_; block-- > 0;)
+      free_.push({pool, block * queries_a_block_});
   });
 }
 

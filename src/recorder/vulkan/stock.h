@@ -1,5 +1,5 @@
-// A device's timestamp queries, and the mapped memory that their results are copied into. Both come in blocks of the
-// same size, and are made as they are needed.
+// A device's timestamp queries, and the mapped memory that their results are copied into. Both come in blocks, and
+// are made as they are needed.
 #pragma once
 
 #include <cstdint>
@@ -69,12 +69,13 @@ class Stock {
 
 class QueryStock : public Stock<QueryBlock> {
  public:
-  using Stock::Stock;
+  QueryStock(Device& device, std::uint32_t queries_a_block) : Stock(device), queries_a_block_(queries_a_block) {}
 
   std::optional<QueryBlock> take();
   void destroy_all();
 
  private:
+  std::uint32_t queries_a_block_;
   List<VkQueryPool> pools_;
 };
 

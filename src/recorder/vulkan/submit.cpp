@@ -74,6 +74,15 @@ void add_buffer(Batch& batch, CommandBuffer* buffer) {
   }
 }
 
+/// `has_stamp_nearby` if the submission ends after it, or it comes in a suspended render pass.
+bool must_begin_batch(CommandBuffer& buffer, const Batch& batch, bool has_stamp_nearby) {
+  const CommandLog& log = buffer.log;
+  // Its labels then get the time of the bracket's start.
+  if (log.has_only_edges() && !has_stamp_nearby && last_on_gpu(batch.steps) == Kind::work) return true;
+  // A buffer that comes a second time needs its queries read and reset in between.
+  return log.is_simultaneous() && !log.runs().empty() && std::exchange(buffer.last_batch, batch.issued) == batch.issued;
+}
+
 template <class Info>
 void plan_batches(HookedCall& call, Queue& queue, Info& info) {
   using V = Version<Info>;
@@ -87,14 +96,14 @@ void plan_batches(HookedCall& call, Queue& queue, Info& info) {
   if (entries == nullptr || !mask_count) return;
 
   std::uint32_t used = 0;
+  bool is_suspended = false;
   for (std::uint32_t first = 0, next = 0; first < count; first = next) {
     Batch* batch = queue.plan_batch(call.id);
     for (; next < count && batch != nullptr; ++next) {
       CommandBuffer* buffer = command_buffers.find(&call.device(), reinterpret_cast<Word>(V::handle_of(given[next])));
-      // A buffer that comes a second time needs its queries read and reset in between.
-      if (buffer != nullptr && buffer->log.is_simultaneous() && !buffer->log.runs().empty() &&
-          std::exchange(buffer->last_batch, batch->issued) == batch->issued) {
-        break;
+      if (buffer != nullptr) {
+        if (must_begin_batch(*buffer, *batch, is_suspended || next + 1 == count)) break;
+        is_suspended = buffer->log.ends_suspended(is_suspended);
       }
       add_buffer(*batch, buffer);
     }

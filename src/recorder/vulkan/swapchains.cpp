@@ -90,7 +90,11 @@ void after_creating(const HookedCall& call, const VkSwapchainCreateInfoKHR& info
   if (swapchain == nullptr && display != 0) close_wayland_feedback(display, WaylandUser::swapchain);
   if (swapchain == nullptr || surface->platform == Platform::offscreen || !recording_is_on()) return;
   if (device.can.display_timing) swapchain->timing = create<DisplayTiming>(device, handle, surface->identity);
-  if (device.can.present_wait) swapchain->waiter = PresentWaiter::start(device, handle, surface->identity);
+  // These two tell exactly, and their driver would wait on a connection that the app may close at any time.
+  const bool window_system_tells =
+      surface->platform == Platform::wayland || (surface->platform == Platform::x11 && device.is_mesa);
+  if (device.can.present_wait && (!window_system_tells || is_present_wait_forced()))
+    swapchain->waiter = PresentWaiter::start(device, handle, surface->identity);
 }
 
 }  // namespace

@@ -60,6 +60,7 @@ VkResult list_extensions(const std::string& names, std::uint32_t* count, VkExten
 void get_properties(VkPhysicalDevice gpu, VkPhysicalDeviceProperties* out) {
   *out = {VK_MAKE_API_VERSION(0, 1, static_cast<int>(setting("GPU_API", 3)), 0)};
   (text_setting("GPU_RENDERER", "scripted") + (gpu->number == 0 ? " one" : " two")).copy(out->deviceName, 255);
+  out->vendorID = static_cast<std::uint32_t>(setting("GPU_VENDOR"));
   out->limits.timestampPeriod = static_cast<float>(setting("GPU_PERIOD", 1));
 }
 

@@ -8,6 +8,7 @@
 // Variables set it up:
 //
 //   GPU_RENDERER                 the name of its GPUs
+//   GPU_VENDOR                   their vendor's number
 //   GPU_EXTENSIONS               those of its devices, beyond the swapchain
 //   GPU_API                      the minor version of Vulkan (3)
 //   GPU_BITS, GPU_COMPUTE_BITS, GPU_TRANSFER_BITS     of each family's timestamps (64)
