@@ -26,6 +26,8 @@ add_subdirectory(codegen)
 add_subdirectory(src)
 
 if(FRAMETAP_TESTS)
+  # NVIDIA's own headers, which scripts/test installs.
+  file(GLOB FRAMETAP_NVTX_DIR CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/build/clients/lib/*/site-packages/nvidia/nvtx/include)
   add_subdirectory(tests)
   add_subdirectory(benchmarks)
 endif()

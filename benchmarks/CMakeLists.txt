@@ -22,3 +22,10 @@ target_compile_options(floor_layer PRIVATE -O2 -ftls-model=initial-exec)
 configure_file(floor_layer.json layers/floor.json COPYONLY)
 
 add_library(empty_commands MODULE empty_commands.cpp)
+
+if(FRAMETAP_NVTX_DIR)
+  add_executable(annotation_loop annotation_loop.cpp)
+  target_link_libraries(annotation_loop PRIVATE frametap_wire ${CMAKE_DL_LIBS})
+  target_include_directories(annotation_loop PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(annotation_loop SYSTEM PRIVATE ${FRAMETAP_NVTX_DIR})
+endif()

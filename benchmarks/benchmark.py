@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from annotating import measure_annotations
 from frames import compare_frame_costs, measure_million_frames
 from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, measure_stats, print_table, run, seconds_for
 from vulkan import measure_vulkan
@@ -126,7 +127,7 @@ def measure_calls(rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--only", choices=["calls", "frames", "vulkan"])
+    parser.add_argument("--only", choices=["calls", "frames", "vulkan", "annotations"])
     options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)
     with tempfile.TemporaryDirectory() as folder:
@@ -138,6 +139,8 @@ def main() -> None:
             measure_million_frames(options.rounds)
         if options.only in (None, "vulkan"):
             measure_vulkan(options.rounds)
+        if options.only in (None, "annotations"):
+            measure_annotations(options.rounds)
 
 
 if __name__ == "__main__":

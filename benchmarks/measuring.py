@@ -12,6 +12,7 @@ from statistics import median
 BUILD = Path(__file__).resolve().parents[1] / "build"
 FRAMETAP = str(BUILD / "bin/frametap")
 CAPTURE = "capture.ftap"
+PROFILE = (FRAMETAP, "profile", "-f", "-o", CAPTURE)
 
 
 def run(*command: str) -> str:
@@ -23,7 +24,7 @@ def run(*command: str) -> str:
 
 def check_calls(report: str, pattern: str, calls: int) -> None:
     rows = json.loads(run(FRAMETAP, "stats", "-r", report, "-f", "json", "--match", pattern, CAPTURE))
-    recorded = sum(row["Num Calls"] for row in rows)
+    recorded = sum(row.get("Num Calls") or row["Instances"] for row in rows)
     if recorded != calls:
         raise SystemExit(f"frametap recorded {recorded} of {calls} calls")
 
@@ -32,6 +33,10 @@ def seconds_for(*command: str) -> float:
     start = time.perf_counter()
     run(*command)
     return time.perf_counter() - start
+
+
+def spread(values: list[float]) -> str:
+    return f"{median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
 def print_table(title: str, rows: list[list[str]]) -> None:

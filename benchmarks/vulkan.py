@@ -7,12 +7,11 @@ import random
 from pathlib import Path
 from statistics import median
 
-from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, print_table, run
+from measuring import BUILD, PROFILE, check_calls, print_table, run, spread
 
 LOOP = str(BUILD / "benchmarks/vulkan_loop")
 CALLS = 10_000_000
 PEER_CALLS = 500_000
-PROFILE = (FRAMETAP, "profile", "-f", "-o", CAPTURE)
 SCRIPTED = f"VK_ICD_FILENAMES={BUILD}/tests/apps/vulkan/scripted.json"
 DRIVERS = {
     "lavapipe": (f"VK_ICD_FILENAMES={':'.join(map(str, Path('/usr/share/vulkan/icd.d').glob('lvp_icd*')))}",),
@@ -41,10 +40,6 @@ def nanoseconds_a_call(driver: str, tool: str, threads: int) -> float:
     if tool == "frametap":
         check_calls("vulkan_api_sum", "^vkCmd", threads * calls)
     return float(result["ns_per_call"])
-
-
-def spread(values: list[float]) -> str:
-    return f"{median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
 def compare_command_costs(driver: str, rounds: int) -> None:

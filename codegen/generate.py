@@ -15,6 +15,7 @@ import gl_classes
 import os_functions
 import registry
 import vulkan_classes
+from gl_memory import MemoryCall, read_memory_calls
 from vulkan_registry import read_vulkan
 
 Functions = dict[str, registry.Signature]
@@ -35,7 +36,11 @@ def classify(name: str, is_of_device: bool) -> dict[str, object]:
 
 
 def template_values(
-    functions: Functions, vulkan_functions: Functions, of_device: set[str], machine: str
+    functions: Functions,
+    vulkan_functions: Functions,
+    of_device: set[str],
+    memory_calls: dict[str, MemoryCall],
+    machine: str,
 ) -> dict[str, object]:
     uses = Counter(functions.values())
     signatures = sorted(uses)
@@ -45,6 +50,7 @@ def template_values(
         {
             "name": name,
             "offset": offset,
+            "memory_call": list(memory_calls).index(name) + 1 if name in memory_calls else 0,
             "pool": signatures.index(functions[name]) if name in functions else 0,
             **classify(name, name in of_device),
         }
@@ -55,6 +61,7 @@ def template_values(
         "vulkan_functions": vulkan_functions,
         "pools": [(signature, stubs_for(uses[signature])) for signature in signatures],
         "table": table,
+        "memory_calls": memory_calls,
         "ids": {name: index for index, name in enumerate(names)},
         "fingerprint": zlib.crc32(" ".join(names).encode()),
         "os_exports": os_functions.exports(machine),
@@ -72,7 +79,9 @@ def main() -> None:
     options = parser.parse_args()
 
     functions = registry.read_all(options.registry, options.include)
-    values = template_values(functions, *read_vulkan(options.vulkan), options.machine)
+    values = template_values(
+        functions, *read_vulkan(options.vulkan), read_memory_calls(options.registry / "gl.xml"), options.machine
+    )
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         undefined=jinja2.StrictUndefined,

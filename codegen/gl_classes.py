@@ -31,6 +31,7 @@ TRAITS = {
 }
 
 # Names are those of wire::Hook. The number is the argument that the hook is about: a name, a surface, a context.
+# For a context that is made, it is the one to share with.
 HOOKS = [
     (r"eglGetProcAddress|glXGetProcAddress(ARB)?", "lookup", 0),
     (r"eglGetDisplay", "get_display", 0),
@@ -49,7 +50,8 @@ HOOKS = [
     (EGL_PRESENT, "present_unless_false", 1),
     (r"glXSwapBuffersMscOML", "present_unless_negative", 1),
     (r"glXSwapBuffers", "present", 1),
-    (r"eglCreateContext|glXCreate(New)?Context\w*", "create_context", 0),
+    (r"glXCreateNewContext|glXCreateContextWithConfigSGIX", "create_context", 3),
+    (r"eglCreateContext|glXCreateContext\w*", "create_context", 2),
     (r"(egl|glX)DestroyContext", "destroy_context", 1),
     (r"glXMakeCurrent", "make_current", 2),
     (r"eglMakeCurrent|glXMakeContextCurrent|glXMakeCurrentReadSGI", "make_current", 3),

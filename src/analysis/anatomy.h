@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "analysis/busy_union.h"
+#include "model/busy_union.h"
 #include "model/spans.h"
 
 namespace frametap {

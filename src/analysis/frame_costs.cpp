@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/busy_union.h"
+#include "model/busy_union.h"
 
 namespace frametap {
 namespace {

@@ -64,12 +64,10 @@ void FrameMap::Cursor::move(ThreadId thread, Nanoseconds time) {
   if (next_ < list.size()) stretch_ = {stretch_.begin, list[next_].time, list[next_].frame};
 }
 
-bool has_marked_stream(const Capture& capture) { return std::ranges::any_of(capture.streams, &FrameStream::is_marked); }
-
 std::vector<FrameMap> frame_maps(const Capture& capture) {
   std::vector<FrameMap> maps;
   if (!std::ranges::all_of(capture.streams, &FrameStream::is_marked)) maps.emplace_back(capture, false);
-  if (has_marked_stream(capture)) maps.emplace_back(capture, true);
+  if (std::ranges::any_of(capture.streams, &FrameStream::is_marked)) maps.emplace_back(capture, true);
   return maps;
 }
 

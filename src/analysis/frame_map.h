@@ -74,8 +74,6 @@ class FrameMap {
   bool is_of_markers_;
 };
 
-bool has_marked_stream(const Capture& capture);
-
 /// One for each kind of stream that the capture has.
 std::vector<FrameMap> frame_maps(const Capture& capture);
 

@@ -20,6 +20,11 @@ struct FrameRange {
   [[nodiscard]] std::size_t size() const { return last - first; }
 };
 
+/// The stream of --frame-marker comes before those of presents, and these before one of the app's own marks.
+inline int standing_of(const Capture& capture, const FrameStream& stream) {
+  return !stream.is_marked() ? 1 : capture.run.facts.contains(fact::frame_marker) ? 2 : 0;
+}
+
 /// `place` is not 0.
 inline Nanoseconds frame_time(const FrameStream& stream, std::size_t place) {
   return stream.presents[place].end - stream.presents[place - 1].end;

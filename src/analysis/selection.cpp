@@ -16,7 +16,9 @@ ById<NameId, bool> matching_names(const Capture& capture, const std::string& pat
   if (pattern.empty()) return kept;
   const RE2 expression(pattern, RE2::Quiet);
   if (!expression.ok()) fail("--match '{}' is not a regular expression: {}.", pattern, expression.error());
-  for (const NameId id : kept.ids()) kept[id] = RE2::PartialMatch(capture.names[id].text, expression);
+  for (const NameId id : kept.ids())
+    kept[id] = RE2::PartialMatch(capture.names[id].text, expression) ||
+               RE2::PartialMatch(printed_name(capture.names[id]), expression);
   return kept;
 }
 
@@ -72,11 +74,11 @@ Selection::Selection(const Capture& capture, const Filter& filter)
       end_(filter.end) {
   const auto in_processes = matching_threads(capture, filter.processes, {"process", &Thread::pid, &Thread::program});
   for (const ThreadId id : threads_.ids()) threads_[id] = threads_[id] && in_processes[id];
-  std::tuple<bool, bool, std::size_t> best{};
+  std::tuple<bool, int, std::size_t> best{};
   for (const StreamId id : capture.streams.ids()) {
     const FrameStream& stream = capture.streams[id];
     if (stream.presents.empty() || !in_processes[stream.presents.front().thread]) continue;
-    const std::tuple rank{is_presented_by_selected(stream), stream.is_marked(), stream.presents.size()};
+    const std::tuple rank{is_presented_by_selected(stream), standing_of(capture, stream), stream.presents.size()};
     if (rank <= best) continue;
     best = rank;
     main_stream_ = id;

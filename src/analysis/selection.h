@@ -45,8 +45,8 @@ class Selection {
   /// Empty unless a selected thread presents the stream.
   [[nodiscard]] FrameRange frames_of(const FrameStream& stream) const;
 
-  /// Of the streams that a selected thread presents, or else of those in the selected processes: that of the frame
-  /// marker, or else the longest.
+  /// Of the streams that a selected thread presents, or else of those in the selected processes: the longest of the
+  /// best standing.
   [[nodiscard]] std::optional<StreamId> main_stream() const { return main_stream_; }
 
  private:

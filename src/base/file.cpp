@@ -21,8 +21,8 @@ std::optional<std::int64_t> number_in_environment(const char* name) {
 }
 
 void give_to_sudo_caller(const Descriptor& file, const std::string& path) {
-  const std::optional<std::int64_t> user = number_in_environment("SUDO_UID");
-  if (geteuid() != 0 || !user) return;
+  const std::optional<std::int64_t> user = sudo_caller();
+  if (!user) return;
   // Through a link, the file could be one that the caller must not own.
   struct stat named {};
   if (lstat(path.c_str(), &named) != 0 || !S_ISREG(named.st_mode) || named.st_nlink != 1) return;
@@ -72,6 +72,8 @@ std::string read_small_file(const std::string& path) {
   const ssize_t count = file.is_open() ? read(file.get(), buffer.data(), buffer.size()) : -1;
   return count > 0 ? std::string(trim({buffer.data(), static_cast<std::size_t>(count)})) : "";
 }
+
+std::optional<std::int64_t> sudo_caller() { return geteuid() == 0 ? number_in_environment("SUDO_UID") : std::nullopt; }
 
 std::optional<Descriptor> create_new_file(const std::string& path) {
   const int number = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

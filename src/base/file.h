@@ -40,6 +40,9 @@ int write_all(const Descriptor& file, Bytes bytes);
 /// The first few kilobytes of a file in /proc or /sys, trimmed. Empty if it cannot be read.
 std::string read_small_file(const std::string& path);
 
+/// The user who started this process with sudo, if one did.
+std::optional<std::int64_t> sudo_caller();
+
 /// Creates a file that must not exist yet. Nothing if it does. Under sudo, it belongs to the user who called sudo.
 std::optional<Descriptor> create_new_file(const std::string& path);
 

@@ -19,6 +19,7 @@ enum class Quantity {
   count,
   share,  ///< A part of 1, shown as a percentage.
   time,
+  value,      ///< A counter's, with as many digits as it takes.
   mean_time,  ///< A time that has a decimal even in nanoseconds.
 };
 

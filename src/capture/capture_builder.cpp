@@ -20,12 +20,22 @@ ThreadId CaptureBuilder::add_thread(const Thread& thread) {
 }
 
 void CaptureBuilder::rename(Track& track, const std::string& name) {
-  if (name == track.thread.name) return;
-  track.thread.name = name;
+  const auto given = given_names_.find({track.thread.process, track.thread.tid});
+  const std::string& best = given != given_names_.end() ? given->second : name;
+  if (best == track.thread.name) return;
+  track.thread.name = best;
   writer_.catalog().threads[track.pending.thread] = track.thread;
 }
 
+void CaptureBuilder::name_thread(ProcessId process, std::int64_t tid, std::string name) {
+  // No more threads than this can be recording, so the rest are long gone.
+  if (given_names_.size() > 4 * wire::max_threads) given_names_.erase(given_names_.begin());
+  given_names_[{process, tid}] = std::move(name);
+}
+
 NameId CaptureBuilder::define(Name name) {
+  // So many, at their longest, still fit in one block.
+  if (writer_.catalog().names.size() >= 500) writer_.write_catalog();
   const NameId id{name_count_++};
   writer_.catalog().names[id] = std::move(name);
   return id;
@@ -72,6 +82,11 @@ void CaptureBuilder::define(wire::Label label, std::string text) {
   for (const auto& [category, id] : known->names) writer_.catalog().names[id] = {known->text, category, {}};
 }
 
+std::string CaptureBuilder::text_of(wire::Label label) const {
+  const auto found = labels_.find(label);
+  return found != labels_.end() ? found->second.text : "";
+}
+
 std::vector<std::string> CaptureBuilder::range_names() const {
   std::vector<std::string> names;
   names.reserve(labels_.size());
@@ -81,15 +96,14 @@ std::vector<std::string> CaptureBuilder::range_names() const {
 
 DeviceId CaptureBuilder::device_of(ProcessId process, wire::DeviceNumber number) {
   if (number == wire::opengl_device) return opengl_device;
-  const auto [entry, is_new] = devices_.try_emplace({process, number}, static_cast<DeviceId>(devices_.size() + 1));
-  if (is_new) name_device(entry->second, "Vulkan");
+  const auto [entry, is_new] = devices_.try_emplace({process, number});
+  if (is_new) name_device(entry->second = DeviceId{++device_count_}, "Vulkan");
   return entry->second;
 }
 
-void CaptureBuilder::add_range(Track& track, NameId name, Nanoseconds start, Nanoseconds duration) {
+void CaptureBuilder::write_ranges(Track& track) {
   track.ranges.thread = track.pending.thread;
-  track.ranges.add(name, start, duration);
-  if (track.ranges.size() == rows_per_table) write(track.ranges);
+  write(track.ranges);
 }
 
 std::optional<StreamId> CaptureBuilder::stream_of(Surface surface) const {
@@ -97,9 +111,22 @@ std::optional<StreamId> CaptureBuilder::stream_of(Surface surface) const {
   return found != surfaces_.end() ? found->second.stream : std::nullopt;
 }
 
+std::string CaptureBuilder::marker_of(Surface surface) const {
+  return surface != Surface::marker_of(surface.process) ? ""
+         : frame_marker_.empty()                        ? wire::own_frame_mark
+                                                        : frame_marker_;
+}
+
 bool CaptureBuilder::has_seen_frame_marker() const {
-  return std::any_of(surfaces_.begin(), surfaces_.end(),
-                     [](const auto& entry) { return entry.first == Surface::marker_of(entry.first.process); });
+  return has_forgotten_marker_ || std::any_of(surfaces_.begin(), surfaces_.end(), [](const auto& entry) {
+           return entry.first == Surface::marker_of(entry.first.process);
+         });
+}
+
+void CaptureBuilder::forget(ProcessId process) {
+  has_forgotten_marker_ = has_forgotten_marker_ || surfaces_.contains(Surface::marker_of(process));
+  surfaces_.erase(surfaces_.lower_bound({process, 0}), surfaces_.upper_bound(Surface::marker_of(process)));
+  devices_.erase(devices_.lower_bound({process, 0}), devices_.upper_bound({process, UINT64_MAX}));
 }
 
 void CaptureBuilder::describe(Surface surface, const Display& display) {
@@ -114,11 +141,8 @@ void CaptureBuilder::add_present(Surface surface, const Track& track, Nanosecond
   const bool is_marker = surface == Surface::marker_of(surface.process);
   if (!state.stream) {
     state.stream = StreamId{stream_count_++};
-    state.entry = {fmt::format("{} #{}", track.thread.program, stream_count_), state.skipped + 1};
-    if (is_marker) {
-      state.entry.name += fmt::format(" ({})", frame_marker_);
-      state.entry.marker = frame_marker_;
-    }
+    state.entry = {fmt::format("{} #{}", track.thread.program, stream_count_), state.skipped + 1, marker_of(surface)};
+    if (is_marker) state.entry.name += fmt::format(" ({})", state.entry.marker);
     writer_.catalog().streams[*state.stream] = state.entry;
   }
   std::vector<Present>& presents = pending_presents_[*state.stream];
@@ -138,7 +162,7 @@ void CaptureBuilder::write(SpanBatch& batch) {
 void CaptureBuilder::write(Track& track) {
   span_count_ += track.pending.size();
   write(track.pending);
-  write(track.ranges);
+  write_ranges(track);
 }
 
 void CaptureBuilder::write_tables() {

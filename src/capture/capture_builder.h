@@ -33,7 +33,9 @@ class CaptureBuilder {
 
   ThreadId add_thread(const Thread& thread);
   void replace_thread(ThreadId id, const Thread& thread) { writer_.catalog().threads[id] = thread; }
+  /// `name` is the kernel's. One that the app has given with name_thread() comes before it.
   void rename(Track& track, const std::string& name);
+  void name_thread(ProcessId process, std::int64_t tid, std::string name);
 
   NameId name_of(wire::FunctionId function) {
     const NameId known = function_names_[static_cast<std::uint32_t>(function)];
@@ -48,6 +50,10 @@ class CaptureBuilder {
   /// The name of a range, on the CPU or the GPU. Its text may come later.
   NameId name_of(wire::Label label, Category category);
   void define(wire::Label label, std::string text);
+  /// Empty until it has come.
+  [[nodiscard]] std::string text_of(wire::Label label) const;
+  NameId define(Name name);
+  void redefine(NameId id, Name name) { writer_.catalog().names[id] = std::move(name); }
   [[nodiscard]] std::vector<std::string> range_names() const;
   /// The ranges since the last call whose names were too many to keep.
   std::uint64_t take_nameless_count() { return std::exchange(nameless_count_, 0); }
@@ -56,9 +62,12 @@ class CaptureBuilder {
   DeviceId device_of(ProcessId process, wire::DeviceNumber number);
   void name_device(DeviceId id, std::string name) { writer_.catalog().devices[id] = {std::move(name)}; }
 
-  void add_range(Track& track, NameId name, Nanoseconds start, Nanoseconds duration);
+  void add_range(Track& track, NameId name, Nanoseconds start, Nanoseconds duration) {
+    track.ranges.add(name, start, duration);
+    if (track.ranges.size() >= rows_per_table) write_ranges(track);
+  }
 
-  /// For GpuWork, StateSpan, ftap::Showing and ftap::IntervalChange.
+  /// For GpuWork, StateSpan, CounterSample, ftap::Showing and ftap::IntervalChange.
   template <class T>
   void add(const T& item) {
     auto& items = std::get<std::vector<T>>(tables_);
@@ -71,7 +80,10 @@ class CaptureBuilder {
   void add_present(Surface surface, const Track& track, Nanoseconds start, Nanoseconds end);
   /// Nothing until the surface has a present in the window.
   [[nodiscard]] std::optional<StreamId> stream_of(Surface surface) const;
+  /// What ends its frames, if no present does.
+  [[nodiscard]] std::string marker_of(Surface surface) const;
   [[nodiscard]] bool has_seen_frame_marker() const;
+  void forget(ProcessId process);
   /// For a surface that has a stream.
   void describe(Surface surface, const Display& display);
 
@@ -105,13 +117,14 @@ class CaptureBuilder {
     items.clear();
   }
   void write(SpanBatch& batch);
+  void write_ranges(Track& track);
   LabelNames* find_label(wire::Label label);
 
   NameId define(wire::FunctionId function);
-  NameId define(Name name);
 
   ftap::Writer writer_;
   std::string frame_marker_;
+  std::map<std::pair<ProcessId, std::int64_t>, std::string> given_names_;
   wire::Settings settings_;
   std::map<std::pair<ProcessId, wire::DeviceNumber>, DeviceId> devices_;
   std::vector<NameId> function_names_;
@@ -121,12 +134,14 @@ class CaptureBuilder {
   std::unordered_map<wire::Label, LabelNames> labels_;
   LabelNames nameless_{"(other ranges)"};
   std::uint64_t nameless_count_ = 0;
-  std::tuple<std::vector<GpuWork>, std::vector<StateSpan>, std::vector<ftap::Showing>,
+  std::tuple<std::vector<GpuWork>, std::vector<StateSpan>, std::vector<CounterSample>, std::vector<ftap::Showing>,
              std::vector<ftap::IntervalChange>>
       tables_;
   std::uint32_t name_count_ = 0;
   std::uint32_t thread_count_ = 0;
   std::uint32_t stream_count_ = 0;
+  std::uint32_t device_count_ = 0;
+  bool has_forgotten_marker_ = false;
   std::map<Surface, SurfaceState> surfaces_;
   std::map<StreamId, std::vector<Present>> pending_presents_;
   std::uint64_t span_count_ = 0;

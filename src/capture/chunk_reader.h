@@ -80,14 +80,18 @@ struct Event {
   std::span<const wire::Record> following;
 };
 
+inline bool is_range(wire::Record head) {
+  return head.kind() == wire::Kind::range || head.kind() == wire::Kind::wide_range;
+}
+
 /// Removes the first event from `records`. Nothing at their end, or at a record that the recorder cannot have written.
 inline std::optional<Event> take_event(std::span<const wire::Record>& records) {
   if (records.empty()) return std::nullopt;
   const wire::Record head = records.front();
-  std::size_t following = head.kind() == wire::Kind::call ? 0 : 1;
+  std::size_t following = head.kind() <= wire::Kind::range ? 0 : 1;
   if (head.kind() >= wire::Kind::text) following = wire::records_for_text(head.value());
   if (head.kind() < wire::Kind::call || head.kind() > wire::Kind::note || following >= records.size() ||
-      head.name() >= wire::function_count) {
+      head.name() >= (is_range(head) ? wire::AnnotationNames::places : wire::function_count)) {
     return std::nullopt;
   }
   const Event event{head, records.subspan(1, following)};

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "live/answers.h"
 
 namespace frametap {
 namespace {
@@ -22,6 +23,7 @@ constexpr wire::Ticks counter_slack = 1 << 24;
 Collector::Collector(wire::Header& header, Descriptor file, Setup setup)
     : header_(header),
       call_cost_ns_(setup.call_cost_ns),
+      capture_range_(setup.window.range ? setup.window.range->as_typed : ""),
       chunks_(header),
       target_{setup.settings,
               std::move(setup.run),
@@ -30,7 +32,8 @@ Collector::Collector(wire::Header& header, Descriptor file, Setup setup)
               CaptureBuilder(std::move(file), setup.frame_marker, setup.settings),
               {}},
       logs_{GpuLog(target_), DisplayLog(target_, header),
-            ThreadStates(target_, setup.state_source, std::move(setup.switches))} {
+            ThreadStates(target_, setup.state_source, std::move(setup.switches)),
+            AnnotationNames(target_, header.annotation_names), MemoryLog(target_)} {
   target_.builder.writer().catalog().run = target_.run;
   target_.builder.writer().write_catalog();
 }
@@ -40,6 +43,7 @@ void Collector::settle(std::uint32_t slot, RecordedThread& thread) {
   target_.builder.rename(thread.track, chunks_.describe(slot).name);
   target_.builder.write(thread.track);
   thread.track.pending = {thread.track.pending.thread};
+  thread.track.ranges = {};
 
   const ThreadTally tally = chunks_.tally(slot);
   const ThreadTally seen = std::exchange(thread.tally_seen, tally);
@@ -85,6 +89,14 @@ void Collector::flush() {
   writer.write_catalog();
 }
 
+void Collector::forget(ProcessId process) {
+  logs_.gpu.give_up(process);
+  logs_.display.forget(process);
+  logs_.memory.forget(process);
+  target_.builder.forget(process);
+  target_.recent.forget(process);
+}
+
 std::size_t Collector::drain() {
   if (is_damaged_) {
     header_.stopped.store(1);
@@ -95,12 +107,14 @@ std::size_t Collector::drain() {
   for (const std::uint32_t slot : snapshot.started) {
     const Thread thread = chunks_.describe(slot);
     const auto [key, id] = logs_.threads.begin(thread, chunks_.has_foreign_ids(slot));
+    lifetimes_.begin(thread, !chunks_.has_foreign_ids(slot));
+    logs_.memory.add_thread(thread, id, !chunks_.has_foreign_ids(slot));
     threads_.emplace(slot, RecordedThread{{thread, {id}}, key});
   }
   Translator translator(target_, logs_, wire::read_clock(target_.settings.clock) + counter_slack);
-  if (target_.window.depends_on_presents()) {
-    for (const RecordRun& run : snapshot.runs) translator.look_for_presents(run.records, threads_.at(run.slot));
-    translator.show_presents_to_window();
+  if (target_.window.depends_on_events()) {
+    for (const RecordRun& run : snapshot.runs) translator.look_for_edges(run.records, threads_.at(run.slot));
+    translator.show_edges_to_window();
   }
 
   std::size_t records = 0;
@@ -128,11 +142,14 @@ std::size_t Collector::drain() {
     thread.nesting.release_all(thread.track.pending);
     settle(slot, thread);
     logs_.threads.end(thread.state_key, thread.track.pending.thread);
+    lifetimes_.end(thread.track.thread, snapshot_time);
     threads_.erase(slot);
   }
   chunks_.release();
   logs_.threads.update(false);
   logs_.display.update(snapshot_time, false);
+  logs_.memory.update(snapshot_time);
+  for (const ProcessId process : lifetimes_.take_gone(snapshot_time)) forget(process);
   if (now() - last_flush_ >= flush_interval) flush();
   if (target_.scale.wants_sample(wire::read_clock(target_.settings.clock))) {
     target_.scale.add_sample(sample_clocks(target_.settings.clock));
@@ -140,11 +157,18 @@ std::size_t Collector::drain() {
   return records;
 }
 
+std::string Collector::answer(std::string_view request, pid_t sender) {
+  return live::answer(request, sender,
+                      {target_.recent, now(), [this](std::uint64_t label) { return logs_.gpu.text_of(label); },
+                       [this](std::int64_t pid) { return logs_.memory.current(pid); }});
+}
+
 void Collector::check_frame_marker() {
   const auto marker = target_.run.facts.find(fact::frame_marker);
   if (marker == target_.run.facts.end() || target_.builder.has_seen_frame_marker()) return;
   std::vector<std::string> known = target_.builder.range_names();
   for (std::uint32_t id = 0; id < wire::function_count; ++id) known.emplace_back(wire::name_of(wire::FunctionId{id}));
+  for (std::string& text : logs_.annotations.texts()) known.push_back(std::move(text));
   std::erase(known, marker->second);
   target_.findings.add(Finding::marker_not_seen,
                        fmt::format("'{}'.{}", marker->second, suggestion(marker->second, known)));
@@ -163,15 +187,21 @@ void Collector::finish(const std::string& ending) {
   drain();
   logs_.threads.update(true);
   logs_.display.update(now(), true);
-  logs_.gpu.finish();
+  logs_.gpu.give_up(std::nullopt);
+  logs_.memory.update(Nanoseconds::max());
   for (auto& [slot, thread] : threads_) thread.nesting.release_all(thread.track.pending);
   if (!chunks_.has_seen_a_thread() && !target_.findings.has_gap())
     target_.findings.add(Finding::recorder_not_loaded, target_.run.command.front());
   check_frame_marker();
   check_vulkan();
-  if (now() < target_.window.begin()) {
+  if (const auto python = target_.run.facts.find(fact::python);
+      python != target_.run.facts.end() && python->second == "asked")
+    target_.findings.add(Finding::no_python);
+  if (target_.window.awaits_range()) {
+    target_.findings.add(Finding::capture_range_not_seen, capture_range_);
+  } else if (now() < target_.window.begin()) {
     target_.findings.add(Finding::window_not_reached);
-  } else if (target_.window.depends_on_presents()) {
+  } else if (target_.window.awaits_frames()) {
     target_.findings.add(Finding::frames_not_reached);
   }
   target_.run.facts[fact::ending] = ending;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "capture/chunk_reader.h"
+#include "capture/lifetimes.h"
 #include "capture/translator.h"
 
 namespace frametap {
@@ -31,6 +32,9 @@ class Collector {
   /// Takes in the rest, tells the recorders to stop and completes the file. `ending` says how the run ended.
   void finish(const std::string& ending);
 
+  /// For a client of the live socket.
+  std::string answer(std::string_view request, pid_t sender);
+
   [[nodiscard]] Nanoseconds now() const { return target_.now(); }
   [[nodiscard]] const Window& window() const { return target_.window; }
   [[nodiscard]] const CaptureBuilder& builder() const { return target_.builder; }
@@ -40,14 +44,17 @@ class Collector {
  private:
   void settle(std::uint32_t slot, RecordedThread& thread);
   void flush();
+  void forget(ProcessId process);
   void check_frame_marker();
   void check_vulkan();
 
   wire::Header& header_;
   double call_cost_ns_;
+  std::string capture_range_;
   ChunkReader chunks_;
   Target target_;
   Logs logs_;
+  Lifetimes lifetimes_;
   std::map<std::uint32_t, RecordedThread> threads_;  ///< By slot.
   Nanoseconds last_flush_{};
   Nanoseconds overhead_{};

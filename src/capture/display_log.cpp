@@ -160,6 +160,11 @@ void DisplayLog::write(Surface surface, Watched& watched) {
   watched.showings.clear();
 }
 
+void DisplayLog::forget(ProcessId process) {
+  std::erase_if(listened_to_, [process](Surface surface) { return surface.process == process; });
+  std::erase_if(surfaces_, [process](const auto& entry) { return entry.first.process == process; });
+}
+
 void DisplayLog::update(Nanoseconds snapshot_time, bool is_last) {
   // A present is recorded when it returns, which may be well after its frame was shown.
   const Nanoseconds known_until = is_last ? Nanoseconds::max() : snapshot_time - 250ms;

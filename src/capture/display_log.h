@@ -27,6 +27,7 @@ class DisplayLog {
 
   /// Call after the presents of a snapshot have been added. `snapshot_time` is from before it was taken.
   void update(Nanoseconds snapshot_time, bool is_last);
+  void forget(ProcessId process);
 
  private:
   struct Watched {

@@ -86,6 +86,13 @@ void Environment::load_recorder(const std::string& recorder, const std::string& 
   set(wire::channel_variable, channel);
 }
 
+std::optional<std::string> Environment::inject_into_nvtx(const std::string& recorder) {
+  const std::string tool = get("NVTX_INJECTION64_PATH").value_or("");
+  if (!tool.empty() && !tool.ends_with(wire::recorder_file_name)) return tool;
+  set("NVTX_INJECTION64_PATH", recorder);
+  return std::nullopt;
+}
+
 std::map<std::string, std::string> Environment::graphics_variables() const {
   std::map<std::string, std::string> variables;
   for (const std::string& entry : entries_) {

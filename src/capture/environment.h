@@ -18,6 +18,9 @@ class Environment {
   /// Puts the recorder first among the preloads, and shows the Vulkan loader its layer. The user's own of both stay.
   void load_recorder(const std::string& recorder, const std::string& channel);
 
+  /// NVTX takes one tool. If the user has named another, that stays, and is returned.
+  std::optional<std::string> inject_into_nvtx(const std::string& recorder);
+
   /// The variables that steer graphics drivers. No others are stored, since people mail captures around.
   [[nodiscard]] std::map<std::string, std::string> graphics_variables() const;
 

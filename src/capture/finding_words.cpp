@@ -87,11 +87,10 @@ Wording wording_of(Finding finding) {
           "disk, or choose another with --output."};
     case Finding::marker_not_seen:
       return {"Frame marker not seen", note,
-              "The app made no call, and ended no debug group or label, named {subjects} `frametap stats` lists the "
+              "The app made no call, and ended no range, named {subjects} `frametap stats` lists the "
               "names that it used."};
     case Finding::unmatched_pop:
-      return {"Unmatched pops", note,
-              "{subjects} was called with no debug group or label open ({count} in all), and ended no range."};
+      return {"Unmatched pops", note, "{subjects} was called with no range open ({count} in all), and ended none."};
     case Finding::ranges_too_deep:
       return {"Ranges too deep", loss,
               "Debug groups or labels nested more than 64 deep are not recorded ({count} in all). Check that each push "
@@ -101,6 +100,36 @@ Wording wording_of(Finding finding) {
           "Too many range names", note,
           "The app used more than 20,000 names for its debug groups and labels. Ranges with further names are counted "
           "together, as (other ranges). Keep numbers out of the names."};
+    case Finding::annotations_too_deep:
+      return {"Too many open ranges", loss,
+              "A thread had more than 1,024 nested zones or NVTX ranges open, or more than 16,384 that it had started. "
+              "The rest ({count} in all) are not recorded. Check that each is ended."};
+    case Finding::too_many_annotations:
+      return {"Too many annotation names", note,
+              "The app used more than 100,000 names, or 12 MB of them, for its zones, NVTX ranges and counters. "
+              "Further ones are counted together, as (other names). Keep numbers out of the names."};
+    case Finding::counter_not_finite:
+      return {"Counter not a number", note,
+              "Counters were set to infinity or NaN ({count} in all). Those values are left out."};
+    case Finding::no_python:
+      return {"No Python", note,
+              "--enable-python-profiling found no interpreter to profile. It needs CPython 3.8 or later, with its "
+              "functions exported and a standard stream open."};
+    case Finding::python_too_deep:
+      return {"Python recursion too deep", note,
+              "Python calls were nested more than 200 deep ({count} in all). Until such a call returned, no further "
+              "function of any thread was a zone, so that the app would not run out of stack."};
+    case Finding::capture_range_not_seen:
+      return {"Capture range not seen", gap,
+              "the app never began a range named '{subjects}', so nothing was recorded. Profile without "
+              "--capture-range: nvtx_sum lists the names. For a range in a domain, write NAME@DOMAIN or NAME@*."};
+    case Finding::other_nvtx_tool:
+      return {"Other NVTX tool", note,
+              "NVTX_INJECTION64_PATH names {subjects}, which gets the app's NVTX ranges in frametap's place. Unset it "
+              "to record them."};
+    case Finding::unknown_format:
+      return {"Unknown texture format", note,
+              "The size of a texel in the format {subjects} is not known, and is taken to be 4 bytes."};
     case Finding::no_gpu_timer:
       return {"No GPU timer", note,
               "A context {subjects}, so its GPU time is not measured. A newer driver may offer timestamp queries."};

@@ -5,7 +5,7 @@
 namespace frametap {
 namespace {
 
-/// Processes that die leave their batches behind.
+/// A context that is never used again leaves its batches behind.
 constexpr std::size_t most_in_flight = 65536;
 
 Nanoseconds part_of(Nanoseconds time, wire::Ticks part, wire::Ticks whole) {
@@ -43,6 +43,7 @@ void GpuLog::write_if_whole(std::map<Key, Halves>::iterator batch) {
   work.certain = part_of(work.busy, result->certain, result->busy);
   work.device = device;
   work.is_measured = result->outcome == wire::GpuOutcome::measured;
+  target_.recent.add_work(std::get<1>(batch->first), {work, std::get<2>(batch->first)});
   if (target_.window.contains(work.issued)) {
     add_finding(result->outcome, device, target_.findings);
     target_.builder.add(work);
@@ -57,6 +58,7 @@ void GpuLog::add(const CaptureBuilder::Track& track, wire::Ticks issued, const w
     write_if_whole(batches_.begin());
   }
   const auto batch = batches_.try_emplace({issued, track.thread.process, note.context}).first;
+  target_.recent.begin_batch(track.thread, target_.scale.to_time(issued));
   batch->second.issuer = track.pending.thread;
   batch->second.device = target_.builder.device_of(track.thread.process, note.device);
   write_if_whole(batch);
@@ -70,17 +72,23 @@ void GpuLog::add(const CaptureBuilder::Track& track, wire::Ticks issued, const w
 
 void GpuLog::add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuSpan& note) {
   GpuWork work = convert(track.pending.thread, issued, note.start, note.end, note.busy);
-  if (!target_.window.contains(work.issued)) return;
+  const bool is_range = note.label >= wire::lowest_label;
+  if (!is_range && note.label >= wire::graphics_function_count) return;
+  const auto function = static_cast<wire::FunctionId>(note.label);
   work.device = target_.builder.device_of(track.thread.process, note.device);
+  // Submissions do not nest with the labels that span them.
+  if (is_range || (wire::function(function).traits & wire::trait::flush_point) == 0)
+    target_.recent.add_work(track.thread.process, {work, note.queue, is_range ? note.label : note.label + 1});
+  if (!target_.window.contains(work.issued)) return;
   const Api& api = work.device == opengl_device ? opengl_api : vulkan_api;
-  if (note.label >= wire::lowest_label) {
-    work.name = target_.builder.name_of(note.label, api.gpu_ranges);
-  } else if (note.label < wire::graphics_function_count) {
-    work.name = target_.builder.name_of(static_cast<wire::FunctionId>(note.label), api.gpu_calls);
-  } else {
-    return;
-  }
+  work.name =
+      is_range ? target_.builder.name_of(note.label, api.gpu_ranges) : target_.builder.name_of(function, api.gpu_calls);
   target_.builder.add(work);
+}
+
+std::string GpuLog::text_of(std::uint64_t recent_label) const {
+  return recent_label >= wire::lowest_label ? target_.builder.text_of(recent_label)
+                                            : wire::name_of(static_cast<wire::FunctionId>(recent_label - 1));
 }
 
 void GpuLog::add(const wire::UntimedEdges& note) {
@@ -97,9 +105,10 @@ void GpuLog::add(const wire::UntimedEdges& note) {
     target_.findings.add(Finding::untimed_edges, reasons[note.reason], note.count);
 }
 
-void GpuLog::finish() {
-  while (!batches_.empty()) {
-    const auto batch = batches_.begin();
+void GpuLog::give_up(std::optional<ProcessId> process) {
+  for (auto next = batches_.begin(); next != batches_.end();) {
+    const auto batch = next++;
+    if (process && process != std::get<ProcessId>(batch->first)) continue;
     if (!batch->second.issuer) {
       batches_.erase(batch);
       continue;

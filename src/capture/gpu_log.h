@@ -19,8 +19,11 @@ class GpuLog {
   void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuSpan& note);
   void add(const wire::UntimedEdges& note);
 
-  /// The batches that are still in flight are written as not measured.
-  void finish();
+  /// The name of some live::Work.
+  [[nodiscard]] std::string text_of(std::uint64_t recent_label) const;
+
+  /// The batches that are still in flight are written as not measured: those of one process, or all.
+  void give_up(std::optional<ProcessId> process);
 
  private:
   using Key = std::tuple<wire::Ticks, ProcessId, std::uint64_t>;

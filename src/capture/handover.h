@@ -15,6 +15,7 @@ class Handover {
  public:
   explicit Handover(const SharedMemory& memory);
 
+  [[nodiscard]] const std::string& socket_name() const { return socket_name_; }
   /// The value of FRAMETAP_CHANNEL.
   [[nodiscard]] std::string channel() const;
 

@@ -1,6 +1,8 @@
 #include "capture/notes.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "base/text.h"
 #include "capture/text_events.h"
@@ -49,11 +51,26 @@ void apply_note(const Event& event, Nanoseconds time, CaptureBuilder::Track& tra
     return add_range(target.builder.name_of(static_cast<wire::FunctionId>(woken->function), Category::wake_up),
                      woken->end);
   }
+  if (const auto note = note_in<wire::CounterValue>(event); note && target.window.contains(time)) {
+    const auto place = static_cast<std::uint32_t>(note->name);
+    const auto value = std::bit_cast<double>(note->bits);
+    if (!std::isfinite(value)) return target.findings.add(Finding::counter_not_finite);
+    if (logs.annotations.is_counter(place))
+      target.builder.add(CounterSample{track.pending.thread, logs.annotations.at(place), time, value});
+  }
+  if (const auto note = note_in<wire::ThreadName>(event))
+    return target.builder.name_thread(process, static_cast<std::int64_t>(note->tid), text_of(note->name));
+  if (const auto note = note_in<wire::GlObject>(event)) return logs.memory.add(process, time, *note);
+  if (const auto note = note_in<wire::VulkanObject>(event)) return logs.memory.add(process, time, *note);
+  if (const auto note = note_in<wire::ContextChange>(event)) return logs.memory.add(process, time, *note);
+  if (const auto note = note_in<wire::ObjectLabel>(event)) return logs.memory.add(process, time, *note);
+  if (const auto note = note_in<wire::DriverMemory>(event)) return logs.memory.add(process, time, *note);
   if (const auto note = note_in<wire::Showing>(event)) return logs.display.add(process, time, *note);
   if (const auto note = note_in<wire::SyncValues>(event)) return logs.display.add(process, time, *note);
   if (const auto note = note_in<wire::SwapInterval>(event)) return logs.display.add(process, *note);
   if (const auto note = note_in<wire::SurfaceNote>(event)) return logs.display.add(process, *note);
   if (const auto note = note_in<wire::DeviceNote>(event); note && note->device != wire::opengl_device) {
+    logs.memory.add(process, time, *note);
     target.builder.name_device(target.builder.device_of(process, note->device), text_of(note->name));
     if (add_device(vulkan_api, text_of(note->name), target.run)) target.builder.writer().catalog().run = target.run;
   }

@@ -4,9 +4,11 @@
 #include <cstring>
 #include <optional>
 
+#include "capture/annotation_names.h"
 #include "capture/chunk_reader.h"
 #include "capture/display_log.h"
 #include "capture/gpu_log.h"
+#include "capture/memory_log.h"
 #include "capture/thread_states.h"
 
 namespace frametap {
@@ -27,6 +29,8 @@ struct Logs {
   GpuLog gpu;
   DisplayLog display;
   ThreadStates threads;
+  AnnotationNames annotations;
+  MemoryLog memory;
 };
 
 /// For all notes but those that end frames. `time` is that in the note's head.

@@ -11,6 +11,7 @@
 #include "capture/inheritance.h"
 #include "capture/output_file.h"
 #include "capture/supervisor.h"
+#include "live/server.h"
 #include "system/machine.h"
 
 namespace frametap {
@@ -35,6 +36,10 @@ wire::Clock choose_clock() {
   return chosen == "counter" ? wire::Clock::counter : wire::Clock::monotonic;
 }
 
+wire::Label label_of(const std::string& name) {
+  return wire::label_of(name.data(), std::min(name.size(), wire::max_label_bytes));
+}
+
 wire::Label frame_marker_of(const RecordingOptions& options) {
   const std::string& name = options.frame_marker;
   if (name.empty()) return wire::no_marker;
@@ -44,7 +49,30 @@ wire::Label frame_marker_of(const RecordingOptions& options) {
       fail("--frame-marker {} needs osrt in --trace.", name);
     return id;
   }
-  return wire::label_of(name.data(), std::min(name.size(), wire::max_label_bytes));
+  return label_of(name);
+}
+
+wire::Settings settings_for(const RecordingOptions& options, wire::Clock clock, double tick_length) {
+  // A little low, since the tick's length is rough as yet. The collector applies the exact threshold.
+  const double threshold_ticks = static_cast<double>(options.os_threshold.count()) / tick_length * 0.99;
+  const auto flag = [](bool value) { return value ? 1U : 0U; };
+  const std::optional<CaptureRange>& range = options.window.range;
+  return {clock,
+          flag(options.trace_opengl),
+          flag(options.trace_vulkan),
+          flag(options.trace_os),
+          flag(options.trace_nvtx),
+          flag(options.profile_python),
+          flag(options.track_memory),
+          static_cast<wire::Ticks>(threshold_ticks),
+          1 / tick_length,
+          options.opengl_timing,
+          options.vulkan_timing,
+          flag(options.time_display),
+          frame_marker_of(options),
+          range ? label_of(range->name) : 0,
+          range && range->domain ? label_of(*range->domain) : 0,
+          own_pid_namespace()};
 }
 
 /// Perf's records if this user may have them, and else the scheduler's statistics.
@@ -87,6 +115,7 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
   if (options.trace_opengl) run.traced.emplace_back("opengl");
   if (options.trace_vulkan) run.traced.emplace_back("vulkan");
   if (options.trace_os) run.traced.emplace_back("osrt");
+  if (options.trace_nvtx) run.traced.emplace_back("nvtx");
   run.facts = {
       {fact::version, "frametap " FRAMETAP_VERSION},
       {fact::started, timestamp_now()},
@@ -95,6 +124,8 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
       {opengl_api.gpu_timing, gpu_timing_names[static_cast<std::size_t>(options.opengl_timing)]},
       {vulkan_api.gpu_timing, gpu_timing_names[static_cast<std::size_t>(options.vulkan_timing)]},
   };
+  if (options.profile_python) run.facts[fact::python] = "asked";
+  if (options.track_memory) run.facts[fact::memory] = "followed";
   if (options.window.delay > 0ns) run.facts[fact::delay] = std::to_string(options.window.delay.count());
   if (!options.frame_marker.empty()) run.facts[fact::frame_marker] = options.frame_marker;
   if (const std::string governor = cpu_governor(); !governor.empty()) run.facts[fact::cpu_governor] = governor;
@@ -107,29 +138,35 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
   return run;
 }
 
-void wait_for_work(const Signals& signals, const Handover& handover, const timespec& longest) {
+void wait_for_work(const Signals& signals, const Handover& handover, const std::optional<live::Server>& server,
+                   const timespec& longest) {
   std::vector<pollfd> descriptors = {{signals.descriptor().get(), POLLIN, 0}};
   handover.watch(descriptors);
+  if (server) server->watch(descriptors);
   ppoll(descriptors.data(), descriptors.size(), &longest, nullptr);
 }
 
-void run_to_end(const RecordingOptions& options, const Signals& signals, Handover& handover, Collector& collector,
-                Supervisor& supervisor) {
+void run_to_end(const RecordingOptions& options, const Signals& signals, Handover& handover,
+                std::optional<live::Server> server, Collector& collector, Supervisor& supervisor) {
   bool is_collecting = true;
   std::size_t records = 0;
   while (!supervisor.is_over()) {
-    wait_for_work(signals, handover, records >= wire::Chunk::capacity / 4 ? busy_poll_interval : idle_poll_interval);
+    wait_for_work(signals, handover, server,
+                  records >= wire::Chunk::capacity / 4 ? busy_poll_interval : idle_poll_interval);
     handover.serve();
+    if (server) server->receive();
     records = is_collecting ? collector.drain() : 0;
+    if (server) server->answer(std::bind_front(&Collector::answer, &collector));
     const Nanoseconds now = collector.now();
     supervisor.update(now);
     if (supervisor.is_over() || now < collector.window().end()) continue;
 
-    if (options.kill_signal) {
+    if (options.kill_signal && (options.range_ends_app || !collector.window().was_closed_by_range())) {
       if (!supervisor.is_ending_app()) supervisor.end_app(*options.kill_signal, now);
     } else if (is_collecting && now - collector.window().end() >= time_to_return) {
       collector.finish("after the window, unrecorded");
       is_collecting = false;
+      server.reset();
       say("the capture is complete. The app runs on unrecorded, and frametap waits for it.");
     }
   }
@@ -149,28 +186,22 @@ RecordingResult record(const RecordingOptions& options) {
 
   const wire::Clock clock = choose_clock();
   const double tick_length = measure_tick_length(clock);
-  // A little low, since the tick's length is rough as yet. The collector applies the exact threshold.
-  const double threshold_ticks = static_cast<double>(options.os_threshold.count()) / tick_length * 0.99;
-  const wire::Settings settings{clock,
-                                options.trace_opengl ? 1U : 0U,
-                                options.trace_vulkan ? 1U : 0U,
-                                options.trace_os ? 1U : 0U,
-                                static_cast<wire::Ticks>(threshold_ticks),
-                                1 / tick_length,
-                                options.opengl_timing,
-                                options.vulkan_timing,
-                                options.time_display ? 1U : 0U,
-                                frame_marker_of(options),
-                                own_pid_namespace()};
+  const wire::Settings settings = settings_for(options, clock, tick_length);
   const double call_cost = estimate_call_cost_ns(clock, tick_length);
 
   Signals signals;
   const SharedMemory memory(settings);
   Handover handover(memory);
+  live::Server server(handover.socket_name() + live::socket_suffix);
   RunInfo run = describe_run(options, environment, clock);
   // Another kind of dynamic linker would complain of the recorder, or refuse to start the app.
-  if (linkage != Linkage::is_32_bit && linkage != Linkage::foreign)
-    environment.load_recorder(find_recorder(), handover.channel());
+  std::optional<std::string> other_nvtx_tool;
+  if (linkage != Linkage::is_32_bit && linkage != Linkage::foreign) {
+    const std::string recorder = find_recorder();
+    environment.load_recorder(recorder, handover.channel());
+    if (options.trace_nvtx || options.window.range || !options.frame_marker.empty())
+      other_nvtx_tool = environment.inject_into_nvtx(recorder);
+  }
 
   App app(program, options.command, environment, signals);
   std::optional<ContextSwitches> switches;
@@ -185,8 +216,9 @@ RecordingResult record(const RecordingOptions& options) {
                       {std::move(run), settings, options.window, scale, call_cost, options.frame_marker, state_source,
                        std::move(switches)});
   collector.findings().add_obstacle(linkage, options.command.front());
+  if (other_nvtx_tool) collector.findings().add(Finding::other_nvtx_tool, *other_nvtx_tool);
   Supervisor supervisor(app, signals, options.wait_for_all);
-  run_to_end(options, signals, handover, collector, supervisor);
+  run_to_end(options, signals, handover, std::move(server), collector, supervisor);
   if (WIFSIGNALED(*app.status())) terminal.restore();
   return {supervisor.exit_status(),         supervisor.ended_by_ctrl_c(),        output.path(),
           collector.builder().span_count(), collector.builder().present_count(), collector.write_error()};

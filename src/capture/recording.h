@@ -25,6 +25,9 @@ struct RecordingOptions {
   bool trace_opengl = true;
   bool trace_vulkan = true;
   bool trace_os = true;
+  bool trace_nvtx = true;
+  bool profile_python = false;
+  bool track_memory = true;
   Nanoseconds os_threshold{1000};
   wire::GpuTiming opengl_timing = wire::GpuTiming::automatic;
   wire::GpuTiming vulkan_timing = wire::GpuTiming::automatic;
@@ -32,6 +35,7 @@ struct RecordingOptions {
   std::string frame_marker;  ///< Empty for none.
   WindowOptions window;
   std::optional<int> kill_signal = SIGTERM;  ///< For the end of the window.
+  bool range_ends_app = true;                ///< If not, the app goes on when the capture range closes the window.
   bool wait_for_all = true;
 };
 

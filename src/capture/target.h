@@ -5,6 +5,7 @@
 #include "capture/findings.h"
 #include "capture/tick_scale.h"
 #include "capture/window.h"
+#include "live/recent.h"
 #include "wire/shared_memory.h"
 
 namespace frametap {
@@ -16,6 +17,7 @@ struct Target {
   Window window;
   CaptureBuilder builder;
   Findings findings;
+  live::Recent recent;
 
   [[nodiscard]] Nanoseconds now() const { return scale.to_time(wire::read_clock(settings.clock)); }
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "base/text.h"
 #include "wire/devices.h"
@@ -85,6 +86,14 @@ bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Fi
       return note_vulkan_use(fields[0], run);
     case wire::Topic::newer_vulkan_function:
       findings.add(Finding::newer_vulkan_function, fields[0]);
+      break;
+    case wire::Topic::annotations_too_deep:
+      findings.add(Finding::annotations_too_deep);
+      break;
+    case wire::Topic::python_profiled:
+      return std::exchange(run.facts[fact::python], "profiled") != "profiled";
+    case wire::Topic::python_too_deep:
+      findings.add(Finding::python_too_deep);
       break;
     case wire::Topic::layer_above:
       findings.add(Finding::layer_above, fields[0]);

@@ -25,8 +25,7 @@ Surface surface_of(const Event& present, const RecordedThread& thread) {
 }  // namespace
 
 Translator::Interval Translator::interval_of(const Event& event) {
-  return interval_of(event.head.first,
-                     event.head.kind() == wire::Kind::call ? event.head.value() : event.following[0].first);
+  return interval_of(event.head.first, event.following.empty() ? event.head.value() : event.following[0].first);
 }
 
 Translator::Interval Translator::interval_until(const Event& event, wire::Ticks end) {
@@ -42,23 +41,61 @@ Translator::Interval Translator::interval_of(wire::Ticks start, wire::Ticks dura
   return {target_.scale.to_time(start), target_.scale.to_time(start + duration)};
 }
 
-void Translator::look_for_presents(std::span<const wire::Record> records, const RecordedThread& thread) {
+void Translator::look_for_edges(std::span<const wire::Record> records, const RecordedThread& thread) {
+  const ProcessId process = thread.track.thread.process;
   while (const std::optional<Event> event = take_event(records)) {
     if (const auto mark = note_in<wire::FrameMark>(*event)) {
-      presents_.emplace_back(Surface::marker_of(thread.track.thread.process), interval_until(*event, mark->end));
+      edges_.push_back({interval_until(*event, mark->end), Surface::marker_of(process)});
+    } else if (const auto edge = note_in<wire::CaptureEdge>(*event)) {
+      edges_.push_back({interval_of(event->head.first, 0), *edge});
     } else if (target_.settings.frame_marker != wire::no_marker) {
       continue;
     } else if (event->head.kind() == wire::Kind::present) {
-      presents_.emplace_back(surface_of(*event, thread), interval_of(*event));
+      edges_.push_back({interval_of(*event), surface_of(*event, thread)});
     } else if (const auto also = note_in<wire::AlsoPresented>(*event)) {
-      presents_.emplace_back(Surface{thread.track.thread.process, also->surface}, interval_until(*event, also->end));
+      edges_.push_back({interval_until(*event, also->end), Surface{process, also->surface}});
     }
   }
 }
 
-void Translator::show_presents_to_window() {
-  std::stable_sort(presents_.begin(), presents_.end(), [](auto& a, auto& b) { return a.second.end < b.second.end; });
-  for (const auto& [surface, time] : presents_) target_.window.see_present(surface, time.start, time.end);
+void Translator::show_edges_to_window() {
+  std::ranges::stable_sort(edges_, {}, [](const Edge& edge) { return edge.time.end; });
+  for (const auto& [time, of] : edges_) {
+    if (const auto* surface = std::get_if<Surface>(&of)) target_.window.see_present(*surface, time.start, time.end);
+    if (const auto* edge = std::get_if<wire::CaptureEdge>(&of))
+      target_.window.see_range_edge(time.end, edge->is_end != 0);
+  }
+}
+
+void Translator::take_range(const Event& event, RecordedThread& thread) {
+  const Interval time = interval_of(event);
+  const NameId name = target_.window.contains(time.start) ? logs_.annotations.at(event.head.name()) : no_name;
+  if (name == no_name) return;
+  ++thread.timed_calls;
+  target_.builder.add_range(thread.track, name, time.start, time.length());
+}
+
+/// Takes the short ranges at the start of `records`, and returns their number.
+std::size_t Translator::take_plain_ranges(std::span<const wire::Record> records, RecordedThread& thread) {
+  if (records.empty()) return 0;
+  const auto [piece, last_of_piece] = target_.scale.piece_for(records.front().first);
+  const wire::Ticks horizon = std::min(horizon_, last_of_piece);
+  const Window& window = target_.window;
+  std::size_t count = 0;
+  for (; count < records.size(); ++count) {
+    __builtin_prefetch(records.data() + count + 64);
+    const wire::Record record = records[count];
+    const wire::Ticks last_tick = record.first + record.value();
+    if (record.kind() != wire::Kind::range || record.first < piece.from || record.first > horizon ||
+        last_tick > horizon)
+      break;
+    const Nanoseconds start = piece.at(record.first);
+    const NameId name = window.contains(start) ? logs_.annotations.at(record.name()) : no_name;
+    if (name == no_name) break;
+    target_.builder.add_range(thread.track, name, start, piece.at(last_tick) - start);
+  }
+  thread.timed_calls += count;
+  return count;
 }
 
 void Translator::take_os_call(const Event& event, Interval time, RecordedThread& thread) {
@@ -73,6 +110,8 @@ void Translator::take_os_call(const Event& event, Interval time, RecordedThread&
 }
 
 void Translator::take_frame_end(Surface surface, Interval time, const RecordedThread& thread) {
+  target_.recent.add_frame(thread.track.thread, surface.handle, target_.builder.marker_of(surface),
+                           {time.end, thread.track.pending.thread});
   if (time.start < target_.window.begin()) target_.builder.skip_present(surface);
   if (target_.window.contains(time.start)) target_.builder.add_present(surface, thread.track, time.start, time.end);
 }
@@ -174,6 +213,11 @@ bool Translator::take(std::span<const wire::Record> records, RecordedThread& thr
   while (!records.empty()) {
     const std::optional<Event> event = take_event(records);
     if (!event) return false;
+    if (is_range(event->head)) {
+      take_range(*event, thread);
+      records = records.subspan(take_plain_ranges(records, thread));
+      continue;
+    }
     const std::size_t spans_before = thread.track.pending.size();
     take_any(*event, thread);
     if (thread.track.pending.size() > spans_before && !thread.nesting.holds_any()) {

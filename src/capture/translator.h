@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <span>
-#include <utility>
+#include <variant>
 #include <vector>
 
 #include "capture/nesting.h"
@@ -25,9 +25,9 @@ class Translator {
   /// No call in the records can have ended later than `horizon`.
   Translator(Target& target, Logs& logs, wire::Ticks horizon) : target_(target), logs_(logs), horizon_(horizon) {}
 
-  /// Collects the ends of frames among `records`, for show_presents_to_window().
-  void look_for_presents(std::span<const wire::Record> records, const RecordedThread& thread);
-  void show_presents_to_window();
+  /// Collects the ends of frames and the edges of the capture range among `records`, for show_edges_to_window().
+  void look_for_edges(std::span<const wire::Record> records, const RecordedThread& thread);
+  void show_edges_to_window();
 
   /// Returns false if the records are damaged.
   bool take(std::span<const wire::Record> records, RecordedThread& thread);
@@ -48,12 +48,18 @@ class Translator {
   void take_any(const Event& event, RecordedThread& thread);
   void take_os_call(const Event& event, Interval time, RecordedThread& thread);
   void take_graphics_call(const Event& event, Interval time, RecordedThread& thread);
+  void take_range(const Event& event, RecordedThread& thread);
+  std::size_t take_plain_ranges(std::span<const wire::Record> records, RecordedThread& thread);
   std::size_t take_plain_calls(std::span<const wire::Record> records, RecordedThread& thread);
 
   Target& target_;
   Logs& logs_;
   wire::Ticks horizon_;
-  std::vector<std::pair<Surface, Interval>> presents_;
+  struct Edge {
+    Interval time;
+    std::variant<Surface, wire::CaptureEdge> of;
+  };
+  std::vector<Edge> edges_;
 };
 
 }  // namespace frametap

@@ -5,13 +5,22 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
 
 #include "base/time.h"
 #include "model/ids.h"
 
 namespace frametap {
 
+struct CaptureRange {
+  std::string as_typed;
+  std::string name;
+  std::optional<std::string> domain;      ///< Nothing for any.
+  std::optional<std::int64_t> count = 1;  ///< How many of the ranges it takes to close the window.
+};
+
 struct WindowOptions {
+  std::optional<CaptureRange> range;
   Nanoseconds delay{};
   std::int64_t skip_frames = 0;
   std::optional<Nanoseconds> duration;
@@ -28,14 +37,20 @@ struct Surface {
   auto operator<=>(const Surface&) const = default;
 };
 
-/// It opens once both the delay and the skipped frames are over, and closes with the duration or the frame count,
-/// whichever ends first. Frames are counted for each surface, and the first to reach a count decides.
+/// It opens once the capture range has begun and both the delay and the skipped frames are over. It closes with that
+/// range, the duration or the frame count, whichever ends first. Frames are counted for each surface, and the first to
+/// reach a count decides.
 class Window {
  public:
   explicit Window(const WindowOptions& options);
 
-  /// While this holds, presents must be shown to see_present() before the calls around them are judged.
-  [[nodiscard]] bool depends_on_presents() const;
+  /// While this holds, presents and the capture range's edges must be shown to it before the calls around them are
+  /// judged.
+  [[nodiscard]] bool depends_on_events() const { return awaits_frames() || awaits_range() || ranges_left_ > 0; }
+  [[nodiscard]] bool awaits_frames() const;
+  [[nodiscard]] bool awaits_range() const { return awaits_range_; }
+  [[nodiscard]] bool was_closed_by_range() const { return was_closed_by_range_; }
+  void see_range_edge(Nanoseconds time, bool is_end);
   void see_present(Surface surface, Nanoseconds start, Nanoseconds end);
 
   /// Either is Nanoseconds::max() until it is known.
@@ -51,6 +66,10 @@ class Window {
   Nanoseconds end_ = Nanoseconds::max();
   std::map<Surface, std::int64_t> presents_;  ///< Before the window opens, those so far; then those inside it.
   bool has_all_frames_ = false;
+  bool awaits_range_;
+  bool was_closed_by_range_ = false;
+  std::int64_t ranges_left_;
+  std::int64_t open_ranges_ = 0;
 };
 
 }  // namespace frametap

@@ -152,4 +152,10 @@ std::int64_t integer_value(const std::string& value, std::int64_t lowest) {
   return *number;
 }
 
+int pid_value(const std::string& value) {
+  const std::int64_t pid = parse_integer(value).value_or(0);
+  if (pid < 1 || pid > INT32_MAX) fail("'{}' is not the id of a process.", value);
+  return static_cast<int>(pid);
+}
+
 }  // namespace frametap

@@ -43,5 +43,6 @@ class Flags {
 std::vector<std::string> list_value(const std::string& value);
 
 std::int64_t integer_value(const std::string& value, std::int64_t lowest);
+int pid_value(const std::string& value);
 
 }  // namespace frametap

@@ -11,7 +11,7 @@
 namespace frametap {
 namespace {
 
-constexpr const Command* commands[] = {&profile_command, &stats_command};
+constexpr const Command* commands[] = {&profile_command, &stats_command, &top_command, &info_command};
 constexpr int wrong_usage = 2;
 
 std::string usage() {

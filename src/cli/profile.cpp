@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "cli/capture_range.h"
 #include "cli/command.h"
 #include "cli/flags.h"
 
@@ -21,14 +22,14 @@ constexpr char examples[] = R"(  frametap profile glmark2-es2 -b build:nframes=1
 
 /// Values of --trace that nsys has and frametap does not record.
 constexpr char untraced_values[] =
-    "cuda nvtx tracy openxr openxr-annotations dx11 dx11-annotations dx12 dx12-annotations "
+    "cuda tracy openxr openxr-annotations dx11 dx11-annotations dx12 dx12-annotations "
     "wddm mpi openmp openacc nvvideo nvmedia cublas cublas-verbose cudnn cudla cudla-verbose cusolver cusolver-verbose "
     "cusparse cusparse-verbose nccl ucx oshmem python-gil gds syscall tegra-accelerators";
 
 /// Flags of nsys that scripts often pass. Each takes a value.
 constexpr char ignored_flags[] =
-    "-s,--sample -b,--backtrace -w,--show-output -x,--stop-on-exit -c,--capture-range -p,--nvtx-capture "
-    "--capture-range-end --cpuctxsw --gpuctxsw --syscall --export --discard-environment "
+    "-s,--sample -b,--backtrace -w,--show-output -x,--stop-on-exit "
+    "--cpuctxsw --gpuctxsw --syscall --export --discard-environment "
     "--trace-fork-before-exec --gpu-metrics-device --gpu-metrics-devices "
     "--gpu-metrics-frequency --gpu-metrics-set --cuda-memory-usage --cuda-graph-trace --cuda-flush-interval "
     "--cuda-um-cpu-page-faults --cuda-um-gpu-page-faults --cudabacktrace --osrt-backtrace-depth "
@@ -44,19 +45,22 @@ void apply_trace(const std::vector<std::string>& values, RecordingOptions& optio
   const std::vector<std::string> opengl = {"opengl", "opengl-annotations", "egl", "glx", "gles"};
   std::vector<std::string> known = split(untraced_values, ' ');
   std::vector<std::string> untraced;
-  options.trace_opengl = options.trace_vulkan = options.trace_os = false;
+  options.trace_opengl = options.trace_vulkan = options.trace_os = options.trace_nvtx = false;
   for (const std::string& value : values) {
     if (contains(opengl, value)) {
       options.trace_opengl = true;
     } else if (value == "vulkan" || value == "vulkan-annotations") {
       options.trace_vulkan = true;
+    } else if (value == "nvtx") {
+      options.trace_nvtx = true;
     } else if (value == "osrt") {
       options.trace_os = true;
     } else if (contains(known, value)) {
       untraced.push_back(value);
     } else if (value != "none") {
-      known.insert(known.begin(), {"opengl", "vulkan", "osrt", "none"});
-      fail("--trace has no value '{}'.{} frametap records opengl, vulkan and osrt.", value, suggestion(value, known));
+      known.insert(known.begin(), {"opengl", "vulkan", "osrt", "nvtx", "none"});
+      fail("--trace has no value '{}'.{} frametap records opengl, vulkan, osrt and nvtx.", value,
+           suggestion(value, known));
     }
   }
   if (!untraced.empty()) warn(fmt::format("frametap does not record {}, and goes on without.", join(untraced, ", ")));
@@ -153,10 +157,10 @@ void add_frame_flags(Flags& flags, RecordingOptions& options, GpuFlags& gpu) {
             [&](const std::string& value) { gpu.opengl = nsys_gpu_timing(value); });
   flags.add("--vulkan-gpu-workload", "VALUE", "",
             [&](const std::string& value) { gpu.vulkan = nsys_gpu_timing(value); });
-  flags.add("--frame-marker", "NAME", "A frame ends with this call, debug group or label, as well as with a present.",
+  flags.add("--frame-marker", "NAME", "A frame ends with this call, range or zone, as well as with a present.",
             [&](const std::string& value) {
               if (value.empty())
-                fail("the name is empty. Give that of a call, such as glReadPixels, or of a debug group or label.");
+                fail("the name is empty. Give that of a call, such as glReadPixels, or of a range or a zone.");
               options.frame_marker = value;
             });
   flags.add_switch("--vsync", "With false, display times are not asked for, only inferred.", options.time_display);
@@ -173,14 +177,17 @@ int run(const std::vector<std::string>& arguments) {
   flags.add("-o,--output", "NAME", "Write NAME.ftap (report%n). Takes %p, %h, %n, %q{VAR}; none writes no file.",
             [&](const std::string& value) { recording.output = value; });
   flags.add_switch("-f,--force-overwrite", "Replace the capture if it exists.", recording.overwrite);
-  flags.add("-t,--trace", "LIST", "Of opengl, vulkan and osrt (all three), or none. Frames are always recorded.",
+  flags.add("-t,--trace", "LIST", "Of opengl, vulkan, osrt and nvtx (all four), or none. Frames are always recorded.",
             [&](const std::string& value) {
               for (const std::string& item : list_value(value)) traced.push_back(lower_case(item));
             });
   flags.add("--osrt-threshold", "NS", "Leave out OS calls shorter than this (1000).",
             [&](const std::string& value) { recording.os_threshold = parse_time(value, in_nanoseconds); });
   add_frame_flags(flags, recording, gpu);
+  flags.add_switch("--enable-python-profiling", "Record each Python function as a zone.", recording.profile_python);
+  flags.add_switch("--memory", "With false, the app's graphics memory is not followed.", recording.track_memory);
   add_window_flags(flags, recording);
+  CaptureRangeFlags capture_range(flags);
   flags.add("-e,--env-var", "A=B,...", "Set these variables for the app.",
             [&](const std::string& value) { add_variables(value, recording); });
   flags.add_switch("-n,--inherit-environment", "With false, the app gets only the variables of --env-var.",
@@ -198,6 +205,7 @@ int run(const std::vector<std::string>& arguments) {
   options.flags_as_typed.assign(arguments.begin(), arguments.end() - static_cast<std::ptrdiff_t>(command->size()));
   if (!traced.empty()) apply_trace(traced, recording);
   gpu.apply(recording);
+  capture_range.apply(recording, ignored);
   if (!ignored.empty()) say(fmt::format("ignoring {}, which only nsys acts on.", join(ignored, ", ")));
   return run_profile(options);
 }

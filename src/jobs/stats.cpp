@@ -41,7 +41,7 @@ std::vector<Request> plan(const StatsOptions& options) {
   std::vector<const Report*> reports;
   for (const std::string& name : options.reports) reports.push_back(&find_report(name));
   for (const Report* report : all_reports()) {
-    if (options.reports.empty() && report->kind != Report::Kind::trace) reports.push_back(report);
+    if (options.reports.empty() && report->kind != Report::Kind::on_request) reports.push_back(report);
   }
 
   // A single report repeats too, so that it can go to several places.

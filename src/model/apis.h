@@ -44,9 +44,13 @@ inline constexpr Api vulkan_api{"Vulkan",
 /// For a category of either.
 constexpr const Api& api_of(Category category) { return vulkan_api.has(category) ? vulkan_api : opengl_api; }
 
+constexpr const char* trace_value_of(Category category) {
+  return category == Category::os ? "osrt" : is_nvtx(category) ? "nvtx" : api_of(category).trace_value;
+}
+
 /// Whether calls of this category were asked for when the capture was made.
 inline bool was_traced(const Capture& capture, Category category) {
-  return capture.has_traced(category == Category::os ? "osrt" : api_of(category).trace_value);
+  return capture.has_traced(trace_value_of(category));
 }
 
 inline bool has_any(const Capture& capture, Category category) {

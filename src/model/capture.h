@@ -25,6 +25,13 @@ enum class Category {
   vulkan_gpu_range,
   os,
   wake_up,
+  zone,
+  nvtx_push_pop,
+  nvtx_start_end,
+  nvtx_mark,
+  counter,
+  memory,
+  memory_detail,
   profiler,
   other
 };
@@ -39,8 +46,12 @@ constexpr bool is_call(Category category) {
 constexpr bool is_gpu_call(Category category) {
   return category == Category::opengl_gpu || category == Category::vulkan_gpu;
 }
+constexpr bool is_nvtx(Category category) {
+  return category >= Category::nvtx_push_pop && category <= Category::nvtx_mark;
+}
 constexpr bool is_cpu_range(Category category) {
-  return category == Category::opengl_range || category == Category::vulkan_range;
+  return category == Category::opengl_range || category == Category::vulkan_range || category == Category::zone ||
+         is_nvtx(category);
 }
 constexpr bool is_gpu_range(Category category) {
   return category == Category::opengl_gpu_range || category == Category::vulkan_gpu_range;
@@ -60,7 +71,14 @@ struct Name {
   std::string text;
   Category category = Category::other;
   Traits traits;
+  /// A zone's file and line, an NVTX range's domain, or where a figure of memory comes from.
+  std::string source;
 };
+
+/// An NVTX range has its domain and a colon before it, even if the domain is the default one, which has no name.
+inline std::string printed_name(const Name& name) {
+  return is_nvtx(name.category) ? name.source + ':' + name.text : name.text;
+}
 
 struct Thread {
   ProcessId process{};
@@ -159,6 +177,8 @@ inline constexpr char compute[] = "compute";              ///< The compute APIs 
 inline constexpr char thread_states[] = "thread_states";  ///< Where they came from.
 inline constexpr char delay[] = "delay";                  ///< In nanoseconds, if there was one.
 inline constexpr char frame_marker[] = "frame_marker";
+inline constexpr char memory[] = "memory";  ///< There if it was followed.
+inline constexpr char python[] = "python";  ///< "asked" or "profiled", with --enable-python-profiling.
 inline constexpr char vulkan[] = "vulkan";  ///< The last of vulkan_use that any process got to.
 }  // namespace fact
 

@@ -1,8 +1,9 @@
-// What is measured beside the spans: the GPU's work, and the states of threads.
+// What is measured beside the spans: the GPU's work, the states of threads, and counters.
 #pragma once
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "base/time.h"
@@ -38,7 +39,17 @@ struct StateSpan {
   [[nodiscard]] Nanoseconds blocked() const { return duration - running - runnable; }
 };
 
-/// Fills in the next items, or returns false. They come in no particular order.
+/// A counter's value, or a category of memory's bytes, from this time on. Each process has its own.
+struct CounterSample {
+  ThreadId thread{};
+  NameId name = no_name;
+  Nanoseconds time{};
+  double value = 0;
+  std::optional<std::int64_t> objects;
+};
+
+/// Fills in the next items, or returns false. They come in no particular order, except that the samples of a category
+/// of memory come in that of their times.
 template <class T>
 using ItemSource = std::function<bool(std::vector<T>&)>;
 

@@ -59,6 +59,7 @@ class CaptureReader {
   /// New passes over these.
   [[nodiscard]] virtual ItemSource<GpuWork> gpu_work() const = 0;
   [[nodiscard]] virtual ItemSource<StateSpan> thread_states() const = 0;
+  [[nodiscard]] virtual ItemSource<CounterSample> counters() const = 0;
 };
 
 }  // namespace frametap

@@ -45,6 +45,8 @@ std::string heading(const Column& column, const TimeUnit& unit) {
 
 std::string number_text(const Cell& cell, const Column& column, const TimeUnit& unit) {
   if (const auto* decimal = std::get_if<Decimal>(&cell)) return nearly(decimal->value, decimal->places);
+  if (const auto* value = std::get_if<double>(&cell); value != nullptr && column.quantity == Quantity::value)
+    return fmt::format("{:.15g}", *value);
   const std::int64_t factor = column.quantity == Quantity::share ? 100 : 1;
   const std::int64_t divisor = is_time(column) ? unit.nanoseconds : 1;
   int places = is_time(column) ? unit.decimals : 0;
@@ -63,7 +65,9 @@ std::string readable_text(const Cell& cell, const Column& column, const TimeUnit
   if (std::holds_alternative<NotMeasured>(cell)) return "n/a";
   if (const auto* text = std::get_if<std::string>(&cell)) return printable(*text);
   std::string number = number_text(cell, column, unit);
-  return format.group_digits && column.quantity != Quantity::id ? group_digits(std::move(number)) : number;
+  return format.group_digits && column.quantity != Quantity::id && number.find('e') == std::string::npos
+             ? group_digits(std::move(number))
+             : number;
 }
 
 }  // namespace frametap

@@ -3,6 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 set_source_files_properties(${FRAMETAP_GENERATED_WRAPPERS} PROPERTIES GENERATED ON)
 add_library(frametap_recorder MODULE ${sources} ${FRAMETAP_GENERATED_WRAPPERS})
 target_link_libraries(frametap_recorder PRIVATE frametap_wire c gcc)
+target_include_directories(frametap_recorder PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(frametap_recorder SYSTEM PRIVATE ${display_headers_INCLUDE_DIRS})
 target_compile_options(frametap_recorder PRIVATE
   -O2 -U_FORTIFY_SOURCE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fvisibility=hidden

@@ -1,6 +1,8 @@
 // The reports that have a row for each function, range or kind of GPU work.
 #include <algorithm>
+#include <set>
 
+#include "analysis/nesting.h"
 #include "reports/caveats.h"
 #include "reports/report.h"
 #include "reports/why_empty.h"
@@ -8,43 +10,71 @@
 namespace frametap {
 namespace {
 
-template <Category Wanted>
-Table call_sum(const Analysis& analysis) {
+/// The usual columns up to the name, and then `last_columns`, whose cells `describe` gives.
+Table usual_table(const Analysis& analysis, const ById<NameId, DurationStats>& stats, const std::set<Category>& wanted,
+                  const char* count_heading, const std::vector<Column>& last_columns,
+                  const std::function<Row(NameId, const Name&)>& describe) {
   const auto& names = analysis.capture.names;
-  constexpr bool is_range = is_cpu_range(Wanted) || is_gpu_range(Wanted);
-  constexpr bool is_on_gpu = is_gpu_call(Wanted) || is_gpu_range(Wanted);
-  const auto& stats = is_on_gpu ? analysis.gpu_durations : analysis.durations;
   std::vector<NameId> listed;
   Nanoseconds total{};
   for (const NameId id : names.ids()) {
-    if (names[id].category != Wanted || !analysis.selection.keeps(id) || stats[id].moments.count() == 0) continue;
+    if (!wanted.contains(names[id].category) || !analysis.selection.keeps(id) || stats[id].moments.count() == 0)
+      continue;
     listed.push_back(id);
     total += stats[id].moments.total();
   }
-  std::sort(listed.begin(), listed.end(), [&](NameId a, NameId b) {
-    const Nanoseconds total_a = stats[a].moments.total();
-    const Nanoseconds total_b = stats[b].moments.total();
-    return total_a != total_b ? total_a > total_b : names[a].text < names[b].text;
+  std::ranges::sort(listed, {}, [&](NameId id) {
+    return std::tuple(-stats[id].moments.total(), std::string_view(names[id].text), id);
   });
 
   std::vector<Row> rows;
   for (const NameId id : listed) {
     const Moments& calls = stats[id].moments;
-    rows.push_back({share_of(calls.total(), total), to_cell(calls.total()), to_cell(calls.count()), calls.mean(),
-                    stats[id].median, to_cell(calls.min()), to_cell(calls.max()), calls.deviation(), names[id].text});
+    Row& row = rows.emplace_back(Row{share_of(calls.total(), total), to_cell(calls.total()), to_cell(calls.count()),
+                                     calls.mean(), stats[id].median, to_cell(calls.min()), to_cell(calls.max()),
+                                     calls.deviation()});
+    std::ranges::move(describe(id, names[id]), std::back_inserter(row));
   }
   Table table{{{"Time", Quantity::share},
                {"Total Time", Quantity::time},
-               {is_range ? "Instances" : "Num Calls", Quantity::count},
+               {count_heading, Quantity::count},
                {"Avg", Quantity::mean_time},
                {"Med", Quantity::mean_time},
                {"Min", Quantity::time},
                {"Max", Quantity::time},
-               {"StdDev", Quantity::mean_time},
-               {is_range ? "Range" : "Name", Quantity::text}},
+               {"StdDev", Quantity::mean_time}},
               rows_from(std::move(rows))};
+  std::ranges::copy(last_columns, std::back_inserter(table.columns));
+  return table;
+}
+
+template <Category Wanted>
+Table call_sum(const Analysis& analysis) {
+  constexpr bool is_range = is_cpu_range(Wanted) || is_gpu_range(Wanted);
+  constexpr bool is_on_gpu = is_gpu_call(Wanted) || is_gpu_range(Wanted);
+  Table table = usual_table(analysis, is_on_gpu ? analysis.gpu_durations : analysis.durations, {Wanted},
+                            is_range ? "Instances" : "Num Calls", {{is_range ? "Range" : "Name", Quantity::text}},
+                            [](NameId, const Name& name) { return Row{printed_name(name)}; });
   if (is_on_gpu) table.caveats = gpu_caveats(analysis, api_of(Wanted));
   return table;
+}
+
+Table nvtx_ranges(const Analysis& analysis) {
+  return usual_table(
+      analysis, analysis.durations, {Category::nvtx_push_pop, Category::nvtx_start_end}, "Instances",
+      {{"Style", Quantity::text}, {"Range", Quantity::text}}, [](NameId, const Name& name) {
+        return Row{name.category == Category::nvtx_push_pop ? "PushPop" : "StartEnd", printed_name(name)};
+      });
+}
+
+Table zones(const Analysis& analysis) {
+  ById<NameId, Nanoseconds> own;
+  if (has_any(analysis.capture, Category::zone)) own = self_times(analysis.reader, analysis.selection, Category::zone);
+  return usual_table(analysis, analysis.durations, {Category::zone}, "Num Calls",
+                     {{"Name", Quantity::text}, {"Self Time", Quantity::time}, {"Source", Quantity::text}},
+                     [&own](NameId id, const Name& name) {
+                       return Row{name.text, to_cell(own[id]), name.source};
+                     });
 }
 
 }  // namespace
@@ -128,6 +158,42 @@ extern const Report vulkan_gpu_sum{
     why_no_gpu_calls<vulkan_api>,
     "A row for each function that submits work or begins a render pass. Times are the GPU's, for all that is inside.\n"
     "With `profile --gpu calls`, there is also one for each that draws, dispatches, traces rays, clears or copies."};
+
+extern const Report nvtx_sum{
+    "nvtx_sum",
+    "NVTX Range Summary",
+    Report::Kind::summary,
+    needs::durations,
+    nvtx_ranges,
+    why_no_nvtx_ranges,
+    "A row for each NVTX range of either style, named DOMAIN:TEXT. A range includes those inside it."};
+
+extern const Report nvtx_pushpop_sum{"nvtx_pushpop_sum",
+                                     "NVTX Push/Pop Range Summary",
+                                     Report::Kind::on_request,
+                                     needs::durations,
+                                     call_sum<Category::nvtx_push_pop>,
+                                     why_no_nvtx_ranges,
+                                     "The rows of nvtx_sum for ranges that are pushed and popped."};
+
+extern const Report nvtx_startend_sum{
+    "nvtx_startend_sum",
+    "NVTX Start/End Range Summary",
+    Report::Kind::on_request,
+    needs::durations,
+    call_sum<Category::nvtx_start_end>,
+    why_no_nvtx_ranges,
+    "The rows of nvtx_sum for ranges that are started and ended, perhaps on different threads."};
+
+extern const Report zone_sum{
+    "zone_sum",
+    "Zone Summary",
+    Report::Kind::summary,
+    needs::durations,
+    zones,
+    why_no_zones,
+    "A row for each zone of <frametap/frametap.h> or frametap.zone, and for each Python function that was profiled.\n"
+    "Self Time leaves out the zones inside it. Source is its file and line."};
 
 extern const Report osrt_sum{
     "osrt_sum",

@@ -24,7 +24,9 @@ template <Category Wanted>
 Table call_trace(const Analysis& analysis) {
   const Capture& capture = analysis.capture;
   Timeline timeline = calls_in_order(analysis, Wanted);
-  const auto frames = std::make_shared<FrameMap>(capture, has_marked_stream(capture));
+  const auto best = std::ranges::max_element(capture.streams, {},
+                                             [&](const FrameStream& stream) { return standing_of(capture, stream); });
+  const auto frames = std::make_shared<FrameMap>(capture, best != capture.streams.end() && best->is_marked());
   return {
       .columns = {{"Start", Quantity::time},
                   {"Duration", Quantity::time},
@@ -40,7 +42,7 @@ Table call_trace(const Analysis& analysis) {
             const Thread& thread = capture.threads[span->thread];
             row = {to_cell(span->start),
                    to_cell(span->duration),
-                   capture.names[span->name].text,
+                   printed_name(capture.names[span->name]),
                    frame_number(capture, cursor.at(span->thread, span->start).frame),
                    thread.pid,
                    thread.tid,
@@ -91,7 +93,7 @@ Table vulkan_trace(const Analysis& analysis) {
 extern const Report opengl_api_trace{
     "opengl_api_trace",
     "OpenGL API Trace",
-    Report::Kind::trace,
+    Report::Kind::on_request,
     needs::nothing,
     call_trace<Category::opengl>,
     why_no_api_calls<opengl_api>,
@@ -100,16 +102,24 @@ extern const Report opengl_api_trace{
 extern const Report vulkan_api_trace{
     "vulkan_api_trace",
     "Vulkan API Trace",
-    Report::Kind::trace,
+    Report::Kind::on_request,
     needs::nothing,
     vulkan_trace,
     why_no_api_calls<vulkan_api>,
     "A row for each Vulkan call, in order of start. Start counts from the launch of the app."};
 
+extern const Report nvtx_mark_trace{"nvtx_mark_trace",
+                                    "NVTX Mark Trace",
+                                    Report::Kind::on_request,
+                                    needs::nothing,
+                                    call_trace<Category::nvtx_mark>,
+                                    why_no_nvtx_ranges,
+                                    "A row for each NVTX mark, in order. Start counts from the launch of the app."};
+
 extern const Report osrt_trace{
     "osrt_trace",
     "OS Runtime Trace",
-    Report::Kind::trace,
+    Report::Kind::on_request,
     needs::nothing,
     call_trace<Category::os>,
     why_no_os_calls,

@@ -59,7 +59,7 @@ Table make(const Analysis& analysis) {
 extern const Report frame_trace{
     "frame_trace",
     "Frame Trace",
-    Report::Kind::trace,
+    Report::Kind::on_request,
     needs::frame_calls | needs::frame_costs,
     make,
     why_no_frames,

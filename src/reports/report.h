@@ -14,7 +14,7 @@ struct Report {
   enum class Kind {
     facts,    ///< Printed by default, and always in full.
     summary,  ///< Printed by default if it has rows.
-    trace,    ///< Printed only on request.
+    on_request,
   };
 
   std::string_view name;
@@ -31,6 +31,7 @@ struct Report {
 std::span<const Report* const> all_reports();
 
 /// The table of calls that people come for: that of the API which the app draws with, unless only the other has rows.
+/// With no graphics calls, it is that of the app's own annotations.
 const Report& main_call_report(const Capture& capture);
 
 /// Fails, with a suggestion, on a name that is not in the catalogue.

@@ -29,8 +29,7 @@ std::string known_gaps_or(const Capture& capture, const std::string& otherwise) 
 std::string why_no_calls(const Analysis& analysis, Category category, const std::string& otherwise) {
   const Capture& capture = analysis.capture;
   if (capture.is_whole && !was_traced(capture, category)) {
-    return fmt::format("they were not traced. Profile again with {} in --trace.",
-                       category == Category::os ? "osrt" : api_of(category).trace_value);
+    return fmt::format("they were not traced. Profile again with {} in --trace.", trace_value_of(category));
   }
   if (!analysis.filter.as_typed.empty() && has_any(capture, category)) return filtered_out(analysis);
   return known_gaps_or(capture, otherwise);
@@ -195,6 +194,44 @@ template std::string why_no_gpu_ranges<opengl_api>(const Analysis&);
 template std::string why_no_gpu_ranges<vulkan_api>(const Analysis&);
 template std::string why_no_gpu_calls<opengl_api>(const Analysis&);
 template std::string why_no_gpu_calls<vulkan_api>(const Analysis&);
+
+std::string why_no_nvtx_ranges(const Analysis& analysis) {
+  const Capture& capture = analysis.capture;
+  const bool has_some = std::ranges::any_of(capture.names, is_nvtx, &Name::category);
+  return sentence("such NVTX ranges", analysis,
+                  has_some && !analysis.filter.as_typed.empty()
+                      ? filtered_out(analysis)
+                      : why_no_calls(analysis, Category::nvtx_mark,
+                                     has_some ? "the app has only other kinds. See nvtx_sum and nvtx_mark_trace."
+                                              : "the app ended none while it was recorded."));
+}
+
+std::string why_no_zones(const Analysis& analysis) {
+  return sentence("zones", analysis,
+                  has_any(analysis.capture, Category::zone)
+                      ? filtered_out(analysis)
+                      : known_gaps_or(analysis.capture,
+                                      "the app ended none. Mark them with <frametap/frametap.h> or frametap.zone, or "
+                                      "profile with --enable-python-profiling."));
+}
+
+std::string why_no_counters(const Analysis& analysis) {
+  std::vector<CounterSample> any;
+  return sentence("counters", analysis,
+                  analysis.reader.counters()(any)
+                      ? filtered_out(analysis)
+                      : known_gaps_or(analysis.capture,
+                                      "the app set none with frametap_counter, and allocated no graphics memory."));
+}
+
+std::string why_no_memory(const Analysis& analysis) {
+  const Capture& capture = analysis.capture;
+  std::string reason =
+      known_gaps_or(capture, "the app made no OpenGL context or Vulkan device, or allocated nothing in one.");
+  if (capture.fact(fact::memory).empty()) reason = "memory was not followed. Profile again with --memory true.";
+  if (has_any(capture, Category::memory) && !analysis.filter.as_typed.empty()) reason = filtered_out(analysis);
+  return sentence("figures of memory", analysis, reason);
+}
 
 std::string why_no_states(const Capture& capture) {
   return capture.fact(fact::thread_states).empty()

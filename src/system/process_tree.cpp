@@ -58,6 +58,17 @@ std::vector<RunningProcess> descendants(const std::vector<RunningProcess>& left_
   return found;
 }
 
+std::vector<pid_t> ancestry(pid_t pid) {
+  std::vector<pid_t> line;
+  while (pid > 0 && std::ranges::count(line, pid) == 0) {
+    const std::string status = read_small_file("/proc/" + std::to_string(pid) + "/status");
+    const std::size_t field = status.find("\nPPid:");
+    if (field == std::string::npos) break;
+    line.push_back(std::exchange(pid, static_cast<pid_t>(std::strtol(&status[field + 6], nullptr, 10))));
+  }
+  return line;
+}
+
 bool ignores_signal(pid_t pid, int signal) {
   const std::string status = read_small_file("/proc/" + std::to_string(pid) + "/status");
   const std::size_t field = status.find("\nSigIgn:");

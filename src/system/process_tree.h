@@ -16,6 +16,9 @@ struct RunningProcess {
 /// All descendants that have not ended, except for the processes in `left_out` and what is below them.
 std::vector<RunningProcess> descendants(const std::vector<RunningProcess>& left_out = {});
 
+/// The process, its parent, and so on. Empty if there is no such process.
+std::vector<pid_t> ancestry(pid_t pid);
+
 bool ignores_signal(pid_t pid, int signal);
 
 /// Whether this process was started by a shell.

@@ -16,6 +16,8 @@
 namespace frametap::wire {
 
 inline constexpr char channel_variable[] = "FRAMETAP_CHANNEL";
+/// The value that leaves a child out on purpose.
+inline constexpr char no_channel[] = "off";
 inline constexpr char recorder_file_name[] = "libframetap-recorder.so";
 inline constexpr char vulkan_layer_name[] = "VK_LAYER_FRAMETAP_recorder";
 

@@ -76,6 +76,18 @@ enum class Hook : std::uint8_t {
   await_with_timeout,
   await_queries,
   poll,
+  // Memory.
+  allocate_memory,
+  create_image,
+  create_buffer,
+  bind_image,
+  bind_buffer,
+  bind_images,
+  bind_buffers,
+  name_object,
+  free_memory,
+  destroy_image,
+  destroy_buffer,
   // Surfaces and swapchains.
   create_xlib_surface,
   create_xcb_surface,
@@ -112,7 +124,8 @@ enum class Hook : std::uint8_t {
 };
 
 struct Function {
-  std::uint32_t name_offset;  ///< An offset, since a pointer would cost every process a relocation.
+  std::uint32_t name_offset : 24;  ///< An offset, since a pointer would cost every process a relocation.
+  std::uint32_t memory_call : 8;   ///< From 1, for a GL function that changes what memory an object takes.
   std::uint8_t traits;
   Hook hook;
   std::uint8_t hook_argument;

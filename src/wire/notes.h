@@ -23,6 +23,14 @@ enum class NoteType : std::uint32_t {
   device,
   untimed_edges,
   also_presented,
+  capture_edge,
+  counter_value,
+  thread_name,
+  context,
+  gl_object,
+  vulkan_object,
+  object_label,
+  driver_memory,
 };
 
 /// Stands for a range's name: a hash of its text, never below `lowest_label`. Lower values are FunctionIds.
@@ -30,8 +38,9 @@ using Label = std::uint64_t;
 inline constexpr Label lowest_label = Label{1} << 63;
 inline constexpr std::size_t max_label_bytes = 1024;
 
-constexpr Label label_of(const char* text, std::size_t length) {
-  Label hash = 0xCBF29CE484222325;
+/// `before` is the label of a text that this one continues.
+constexpr Label label_of(const char* text, std::size_t length, Label before = 0xCBF29CE484222325) {
+  Label hash = before;
   for (std::size_t i = 0; i < length; ++i) hash = (hash ^ static_cast<unsigned char>(text[i])) * 0x100000001B3;
   return hash | lowest_label;
 }
@@ -55,6 +64,28 @@ struct Range {
   Label label;
   Ticks end;
   std::uint64_t is_vulkan;
+};
+
+/// The name of the stream of frametap_frame_mark.
+inline constexpr char own_frame_mark[] = "frametap_frame_mark";
+
+/// The range of --capture-range begins or ends.
+struct CaptureEdge {
+  static constexpr NoteType type = NoteType::capture_edge;
+  std::uint64_t is_end;
+};
+
+struct CounterValue {
+  static constexpr NoteType type = NoteType::counter_value;
+  std::uint64_t name;  ///< Its place in AnnotationNames.
+  std::uint64_t bits;  ///< Of a double.
+};
+
+/// The name that NVTX has given to a thread of this process.
+struct ThreadName {
+  static constexpr NoteType type = NoteType::thread_name;
+  std::uint64_t tid;
+  char name[64];
 };
 
 /// A process numbers its Vulkan devices from 1. All of its OpenGL contexts count as one device.
@@ -104,6 +135,7 @@ struct GpuSpan {
   Ticks start;
   Ticks end;
   Ticks busy;
+  std::uint64_t queue = 0;  ///< The `context` of its batches.
   DeviceNumber device = opengl_device;
 };
 

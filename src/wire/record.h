@@ -5,13 +5,16 @@
 //
 //   kind      head: first   head: name   head: value   followed by
 //   call      start         FunctionId   duration      nothing
+//   range     start         a place      duration      nothing
 //   wide      start         FunctionId   inside        {duration, 0}
+//   wide_range, as wide but with a place
 //   present   start         FunctionId   inside        {duration, surface}
 //   stall     start         0            0             {duration, 0}
 //   text      time          Topic        length        the bytes, padded to whole records
 //   note      time          NoteType     length        the bytes of a structure of wire/notes.h, padded likewise
 //
-// `inside` is the FunctionId plus 1 of the graphics call that seems to be in progress, or 0.
+// `inside` is the FunctionId plus 1 of the graphics call that seems to be in progress, or 0. A place is that of
+// a name in AnnotationNames.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +25,7 @@ namespace frametap::wire {
 /// A reading of the recording's clock. Only the collector knows how long a tick is.
 using Ticks = std::uint64_t;
 
-enum class Kind : std::uint8_t { call = 1, wide, present, stall, text, note };
+enum class Kind : std::uint8_t { call = 1, range, wide, wide_range, present, stall, text, note };
 
 /// What a text event is about. Fields within the text are separated by NUL.
 enum class Topic : std::uint32_t {
@@ -46,6 +49,9 @@ enum class Topic : std::uint32_t {
   untimed_queue,             ///< why a queue cannot be timed; not empty if all that it does is transfers
   device_lost,               ///< nothing
   costly_timestamps,         ///< nothing
+  annotations_too_deep,      ///< nothing
+  python_profiled,           ///< nothing
+  python_too_deep,           ///< nothing
   layer_above,               ///< its library
   vulkan_seen,               ///< one of vulkan_use
 };

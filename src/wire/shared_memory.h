@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "wire/annotation_names.h"
 #include "wire/clock.h"
 #include "wire/functions.h"
 #include "wire/lifeline.h"
@@ -16,7 +17,7 @@
 
 namespace frametap::wire {
 
-inline constexpr std::uint32_t layout_version = 3;
+inline constexpr std::uint32_t layout_version = 4;
 inline constexpr std::uint32_t max_threads = 3072;
 inline constexpr std::uint32_t chunk_count = 4096;
 inline constexpr std::size_t chunk_bytes = std::size_t{64} * 1024;
@@ -68,12 +69,17 @@ struct Settings {
   std::uint32_t trace_opengl;
   std::uint32_t trace_vulkan;
   std::uint32_t trace_os;
+  std::uint32_t trace_nvtx;
+  std::uint32_t profile_python;
+  std::uint32_t track_memory;
   Ticks os_threshold;
   double ticks_per_ns;  ///< Right to a few parts in ten thousand.
   GpuTiming opengl_timing;
   GpuTiming vulkan_timing;
   std::uint32_t time_display;
   Label frame_marker;           ///< A FunctionId, the label of a range, or no_marker.
+  Label capture_range;          ///< 0 for none.
+  Label capture_domain;         ///< 0 for any.
   std::uint64_t pid_namespace;  ///< The collector's, by inode. 0 if it has no /proc of its own.
 
   [[nodiscard]] bool traces(FunctionId graphics_function) const {
@@ -99,6 +105,7 @@ struct Header {
   std::atomic<std::uint64_t> lost_events;               ///< For want of a slot or a chunk.
   std::atomic<std::uint32_t> chunk_owner[chunk_count];  ///< A slot's index plus one, or 0 if free.
   ThreadSlot slots[max_threads];
+  AnnotationNames annotation_names;
 };
 
 /// Whole chunks, so that every chunk starts on a page whatever the page size.

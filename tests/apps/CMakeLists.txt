@@ -56,3 +56,5 @@ endforeach()
 
 add_subdirectory(render)
 add_subdirectory(vulkan)
+add_subdirectory(annotations)
+add_subdirectory(devices)

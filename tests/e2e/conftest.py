@@ -1,6 +1,7 @@
 import os
 import resource
 import subprocess
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,10 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import frametap, wait_until  # noqa: E402
+from harness import FRAMETAP, ROOT, frametap, wait_until  # noqa: E402
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(ROOT / "python"))
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -34,6 +38,9 @@ def _clean_place(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("LIBGL_ALWAYS_SOFTWARE", "1")
     monkeypatch.setenv("VK_ICD_FILENAMES", f"/usr/share/vulkan/icd.d/{lavapipe_manifest()}")
+    monkeypatch.setenv("PYTHONPATH", f"{ROOT}/python:{ROOT}/tests/apps")
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setenv("FRAMETAP_PROGRAM", str(FRAMETAP))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 

@@ -50,6 +50,18 @@ def with_vulkan(script):
     return app(f"render_vulkan {script}")
 
 
+def in_python(code, *options):
+    """FRAMETAP_TEST_PYTHON names another interpreter to try the package on."""
+    return [os.environ.get("FRAMETAP_TEST_PYTHON", "/usr/bin/python3"), *options, "-c", code]
+
+
+def client_python():
+    """The interpreter that has the packages of tests/requirements.txt."""
+    if not (ROOT / "build/clients/installed.txt").exists():
+        pytest.skip("scripts/test has not installed its Python packages")
+    return ROOT / "build/clients/bin/python"
+
+
 def profile_vulkan(script, *flags, **driver):
     """Profiles a script on the scripted Vulkan driver, which must have nothing to complain of."""
     lines = profile(with_vulkan(script), *flags, env={**SCRIPTED_VULKAN, **driver}).stdout.splitlines()

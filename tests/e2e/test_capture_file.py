@@ -58,6 +58,27 @@ def test_so_does_its_vulkan_work():
     assert report("vsync_sum", path=path)[0]["Source"] == "VK_GOOGLE_display_timing"
 
 
+def test_so_do_its_annotations_and_memory():
+    """Five frames of a Python script, each with a zone, an NVTX range and a counter, and a texture of 1 MiB."""
+    path = ROOT / "tests/golden/format-1-annotations.ftap"
+    assert [(row["Name"], row["Num Calls"], row["Source"]) for row in report("zone_sum", path=path)] == [
+        ("step", 5, "<string>:5")
+    ]
+    assert [(row["Range"], row["Instances"]) for row in report("nvtx_sum", path=path)] == [("sim:solve", 5)]
+    assert [row["Value"] for row in report("counter_trace", "--match", "load", path=path)] == [0, 0.5, 1, 1.5, 2]
+    assert list(report("mem_sum", "--match", "Textures", path=path)[0].values()) == [
+        "Textures",
+        2**20,
+        2**20,
+        1,
+        "estimated",
+    ]
+    assert ([row["Category"] for row in report("mem_detail_sum", path=path)], summary(path=path)["Frames"]) == (
+        ["Textures: 2D"],
+        5,
+    )
+
+
 @pytest.fixture
 def data():
     """A capture of four blocks of 500 calls each."""

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from harness import ROOT, frametap
+from harness import ROOT, app, counts, frametap, in_python, profile
 
 PAGES = {"profile": ROOT / "docs/profile.md", "stats": ROOT / "docs/reports.md"}
 
@@ -22,6 +22,14 @@ def test_the_examples_run(x11):
         result = frametap(*shlex.split(line)[1:], env=x11)
         assert result.returncode == 0, (line, result.stderr)
         assert "no OpenGL calls" not in result.stderr
+
+
+def test_the_python_examples_run():
+    profile(app("play draw 1"), "-o", "report1")
+    pages = "".join((ROOT / "docs" / name).read_text() for name in ("python.md", "annotations.md"))
+    printed = profile(in_python("\n".join(re.findall(r"```python\n(.*?)```", pages, flags=re.S)))).stdout
+    assert [word in printed for word in ("Resident memory", "llvmpipe", "glDrawArrays")] == [True] * 3
+    assert counts(name="zone_sum") == {"physics": 1, "plan": 1}
 
 
 @pytest.mark.parametrize("command", PAGES)

@@ -241,6 +241,16 @@ def test_every_report_is_listed_and_described():
             "opengl_gpu_sum",
             "opengl_khr_range_sum",
             "opengl_khr_gpu_range_sum",
+            "nvtx_sum",
+            "nvtx_pushpop_sum",
+            "nvtx_startend_sum",
+            "nvtx_pushpop_trace",
+            "nvtx_mark_trace",
+            "zone_sum",
+            "mem_sum",
+            "mem_detail_sum",
+            "counter_sum",
+            "counter_trace",
         ]
     )
     assert "poll inside eglSwapBuffers" in frametap("stats", "--help-reports", "api_wait_sum").stdout

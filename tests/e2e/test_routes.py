@@ -172,4 +172,5 @@ def test_the_recorder_exports_only_what_it_stands_in_for():
     assert {name for name in others if not re.fullmatch(r"e?gl\w+@FRAMETAP_GL", name)} == {
         "__asan_default_options",
         "frametapNegotiateLayer",
+        "InitializeInjectionNvtx2",
     }

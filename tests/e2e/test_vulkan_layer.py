@@ -13,6 +13,7 @@ from harness import (
     SCRIPTED_VULKAN,
     VALIDATED,
     ZINK,
+    client_python,
     column,
     counts,
     instances,
@@ -91,11 +92,8 @@ def test_mpv(x11):
 
 
 def test_wgpu_from_python():
-    python = ROOT / "build/clients/bin/python"
-    if not (ROOT / "build/clients/installed.txt").exists():
-        pytest.skip("scripts/test has not installed wgpu")
     env = {**VALIDATED, "XDG_RUNTIME_DIR": str(Path.cwd())}
-    command = [python, ROOT / "tests/apps/wgpu_frames.py"]
+    command = [client_python(), ROOT / "tests/apps/wgpu_frames.py"]
     bare = run(command, env=env).stdout
     profiled = profile(command, "--frame-marker", "frame", "--gpu", "calls", env=env).stdout
     assert set(messages(profiled)) <= set(messages(bare))

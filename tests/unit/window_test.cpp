@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 /// Frame N of the first surface ends at N * 10 ms. A second surface presents half as often.
 Window after_twenty_frames(const WindowOptions& options) {
   Window window(options);
-  for (int frame = 1; frame <= 20 && window.depends_on_presents(); ++frame) {
+  for (int frame = 1; frame <= 20 && window.depends_on_events(); ++frame) {
     if (frame % 2 == 0) window.see_present({ProcessId{1}, 2}, frame * 10ms - 5ms, frame * 10ms - 4ms);
     window.see_present({ProcessId{1}, 1}, frame * 10ms - 1ms, frame * 10ms);
   }

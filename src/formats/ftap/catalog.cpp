@@ -19,6 +19,13 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Category, {{Category::other, "other"},
                                         {Category::vulkan_gpu_range, "vulkan_gpu_range"},
                                         {Category::os, "os"},
                                         {Category::wake_up, "wake_up"},
+                                        {Category::zone, "zone"},
+                                        {Category::nvtx_push_pop, "nvtx_push_pop"},
+                                        {Category::nvtx_start_end, "nvtx_start_end"},
+                                        {Category::nvtx_mark, "nvtx_mark"},
+                                        {Category::counter, "counter"},
+                                        {Category::memory, "memory"},
+                                        {Category::memory_detail, "memory_detail"},
                                         {Category::profiler, "profiler"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Display::Kind, {{Display::Kind::unknown, "unknown"},
                                              {Display::Kind::window, "window"},
@@ -51,12 +58,15 @@ json write(const Name& name) {
   for (const auto& [key, trait] : trait_names) {
     if (name.traits.*trait) traits.push_back(key);
   }
-  return {{"text", name.text}, {"category", name.category}, {"traits", traits}};
+  json entry = {{"text", name.text}, {"category", name.category}, {"traits", traits}};
+  if (!name.source.empty()) entry["source"] = name.source;
+  return entry;
 }
 
 void read(const json& entry, Name& name) {
   entry.at("text").get_to(name.text);
   entry.at("category").get_to(name.category);
+  name.source = entry.value("source", "");
   const json& traits = entry.at("traits");
   for (const auto& [key, trait] : trait_names) {
     name.traits.*trait = std::find(traits.begin(), traits.end(), key) != traits.end();

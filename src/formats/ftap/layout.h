@@ -34,7 +34,8 @@ enum class BlockType : std::uint32_t {
   gpu_work = 5,
   thread_states = 6,
   showings = 7,
-  swap_intervals = 8
+  swap_intervals = 8,
+  counters = 9
 };
 
 struct BlockHeader {

@@ -54,6 +54,7 @@ class Reader final : public CaptureReader {
 
   [[nodiscard]] ItemSource<GpuWork> gpu_work() const override { return items<GpuWork>(); }
   [[nodiscard]] ItemSource<StateSpan> thread_states() const override { return items<StateSpan>(); }
+  [[nodiscard]] ItemSource<CounterSample> counters() const override { return items<CounterSample>(); }
 
  private:
   enum class Outcome { good, cut, damaged };
@@ -136,7 +137,7 @@ class Reader final : public CaptureReader {
         if (type == BlockType::catalog) apply_catalog(payload, capture_);
         if (type == BlockType::spans) add_span_block(payload, offset);
         if (type == BlockType::presents) add_presents(payload);
-        if (type > BlockType::end && type <= BlockType::swap_intervals) table_blocks_[type].push_back(offset);
+        if (type > BlockType::end && type <= BlockType::counters) table_blocks_[type].push_back(offset);
       } catch (const Malformed&) {
         return stop_early(Outcome::damaged, offset);
       }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "base/error.h"
@@ -107,6 +108,17 @@ void from_row(const Row<3>& row, const Capture& capture, IntervalChange& item) {
   item = {id_from(row[0], capture.streams), {amount(row[1]), row[2]}};
 }
 
+Row<5> to_row(const CounterSample& sample) {
+  return {index_of(sample.thread), plus_one(sample.name), sample.time.count(),
+          std::bit_cast<std::int64_t>(sample.value), sample.objects.value_or(-1)};
+}
+
+void from_row(const Row<5>& row, const Capture& capture, CounterSample& sample) {
+  sample = {id_from(row[0], capture.threads), name_from(row[1], capture), time_from(row[2]),
+            std::bit_cast<double>(row[3]), row[4] != -1 ? std::optional(amount(row[4])) : std::nullopt};
+  require(sample.name != no_name && std::isfinite(sample.value));
+}
+
 /// `values` holds the rows one after the other.
 void pack_table(std::span<const std::int64_t> values, std::size_t columns, std::vector<std::uint8_t>& out) {
   const std::size_t rows = values.size() / columns;
@@ -117,7 +129,8 @@ void pack_table(std::span<const std::int64_t> values, std::size_t columns, std::
     std::uint64_t all_bits = 0;
     for (std::size_t row = 0; row < rows; ++row) {
       const std::int64_t before = row > 0 ? values[(row - 1) * columns + column] : 0;
-      all_bits |= steps[row] = zigzag(values[row * columns + column] - before);
+      all_bits |= steps[row] =
+          zigzag(static_cast<std::int64_t>(static_cast<std::uint64_t>(values[row * columns + column]) - before));
     }
     out.push_back(static_cast<std::uint8_t>((std::bit_width(all_bits) + 7) / 8));
     for (int plane = 0; plane < out.back(); ++plane) {
@@ -188,6 +201,8 @@ template void pack_items(std::span<const GpuWork>, std::vector<std::uint8_t>&);
 template void pack_items(std::span<const StateSpan>, std::vector<std::uint8_t>&);
 template void pack_items(std::span<const Showing>, std::vector<std::uint8_t>&);
 template void pack_items(std::span<const IntervalChange>, std::vector<std::uint8_t>&);
+template void pack_items(std::span<const CounterSample>, std::vector<std::uint8_t>&);
+template void unpack_items(Bytes, const Capture&, TableScratch&, std::vector<CounterSample>&);
 template void unpack_items(Bytes, const Capture&, TableScratch&, std::vector<GpuWork>&);
 template void unpack_items(Bytes, const Capture&, TableScratch&, std::vector<StateSpan>&);
 template void unpack_items(Bytes, const Capture&, TableScratch&, std::vector<Showing>&);

@@ -1,4 +1,4 @@
-// Table blocks: rows of integers, which hold GPU work, thread states, display times and swap intervals.
+// Table blocks: rows of integers, which hold GPU work, thread states, display times, swap intervals and counters.
 #pragma once
 
 #include <cstdint>
@@ -35,6 +35,8 @@ template <>
 inline constexpr BlockType table_type<Showing> = BlockType::showings;
 template <>
 inline constexpr BlockType table_type<IntervalChange> = BlockType::swap_intervals;
+template <>
+inline constexpr BlockType table_type<CounterSample> = BlockType::counters;
 
 /// Appends a payload of between 1 and max_rows items.
 template <class T>

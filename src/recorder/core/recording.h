@@ -13,7 +13,8 @@ struct ProcessIdentity {
   std::atomic<std::uint32_t> serial;
   std::int32_t pid;
   bool has_foreign_ids;
-  wire::Chunk* current_chunk[wire::max_threads];  ///< Of lane 0, by slot.
+  wire::Chunk* current_chunk[wire::max_threads];      ///< Of lane 0, by slot.
+  std::atomic<void*> open_ranges[wire::max_threads];  ///< By slot.
 };
 
 enum class Phase : std::uint32_t { not_joined, joining, on, off, sandboxed };

@@ -58,8 +58,9 @@ void collect_after_flush(const HookedCall& call, const Context& context) {
   GpuTimer* timer = usable_timer(&context);
   if (timer == nullptr || timer->is_in_batch() || !timer->has_results_to_collect()) return;
   const OwnWork work;
-  // A context that comes back has been away since its last batch.
-  timer->collect_after_flush(call.hook() == Hook::make_current ? GpuTimer::Look::at_all : GpuTimer::Look::at_older);
+  // A context that comes back has been away since its last batch, and an app that reads back has waited for it.
+  const bool may_be_done = call.hook() == Hook::make_current || can_block(call);
+  timer->collect_after_flush(may_be_done ? GpuTimer::Look::at_all : GpuTimer::Look::at_older);
 }
 
 bool asks_for_result(const HookedCall& call) {

@@ -4,6 +4,7 @@
 #include "recorder/core/thread_stream.h"
 #include "recorder/gl/batches.h"
 #include "recorder/gl/debug_groups.h"
+#include "recorder/gl/memory_hooks.h"
 #include "recorder/gl/query_guards.h"
 
 namespace frametap::recorder {
@@ -28,6 +29,7 @@ void update_hot_classes() {
 std::uint8_t class_of(wire::FunctionId function) {
   const HookedCall call{function};
   if (is_frame_marker(function) || call.has(wire::trait::blocking)) return 0;
+  if (wire::function(function).memory_call != 0 && recording.settings.track_memory != 0) return 0;
   if (call.hook() == Hook::get_state) return call_class::state_getter;
   if (call.hook() == Hook::none || call.hook() == Hook::call_list || call.hook() == Hook::upload ||
       call.hook() == Hook::fence) {
@@ -43,6 +45,7 @@ void context_before_call(const HookedCall& call, bool submits) {
     guard_before_call(call, *context);
     batches_before_call(call, *context, submits);
   }
+  memory_before_call(call);
   // Before the call, since another thread may be given the handle as soon as it is free.
   if (hook == Hook::destroy_context) forget_context(call.subject());
   if (hook == Hook::terminate) forget_contexts_of(call.subject());
@@ -67,6 +70,14 @@ void context_after_call(const HookedCall& call, Word result, wire::Ticks start, 
     guard_after_call(call, *context);
     batches_after_call(call, *context, start, end);
   }
+  memory_after_call(call, result);
+  update_hot_classes();
+}
+
+void end_frame_in_current_context() {
+  // From a debug callback, no GL call may be made.
+  if (current_context == nullptr || !stream.active_call.was_left() || !current_context->may_issue_queries()) return;
+  end_marked_batch(*current_context);
   update_hot_classes();
 }
 

@@ -23,4 +23,7 @@ std::uint8_t class_of(wire::FunctionId function);
 void context_before_call(const HookedCall& call, bool submits);
 void context_after_call(const HookedCall& call, Word result, wire::Ticks start, wire::Ticks end);
 
+/// For a frame that ends with no call of OpenGL's.
+void end_frame_in_current_context();
+
 }  // namespace frametap::recorder

@@ -4,6 +4,7 @@
 
 #include "recorder/core/frame_end.h"
 #include "recorder/core/own_work.h"
+#include "recorder/gl/memory_hooks.h"
 
 namespace frametap::recorder {
 
@@ -43,6 +44,7 @@ Context* hold(Word display, Word handle, bool is_egl) {
     context.handle = handle;
     context.is_egl = is_egl;
     context.timer = nullptr;
+    context.get_integer = nullptr;
     context.list = Context::List::none;
     context.depth = context.query_reads_that_flush = 0;
     context.was_examined = context.is_in_primitive = false;
@@ -56,6 +58,7 @@ Context* hold(Word display, Word handle, bool is_egl) {
 
 void examine(Context& context, const DriverLookup& lookup) {
   context.was_examined = true;
+  examine_for_memory(context, lookup);
   TimerDriver driver{};
   const bool wants_timer = recording.settings.opengl_timing != wire::GpuTiming::none;
   if (!examine_context(lookup, wants_timer ? &driver : nullptr)) return;

@@ -22,6 +22,8 @@ struct Context {
   Word draw_surface;
   bool is_egl;
   bool was_examined;
+  bool is_es;  ///< This and the next are known only if memory is followed.
+  void (*get_integer)(unsigned, int*);
   GpuTimer* timer;  ///< Null if its GPU work is not timed.
   Allowance batches;
   bool upload_began_piece;

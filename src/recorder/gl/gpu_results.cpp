@@ -48,7 +48,7 @@ std::uint32_t GpuTimer::count_finished(Look look) {
       submit();
       store_text(wire::Topic::added_flush, {});
       if (driver_.waits_when_asked) break;
-    } else if ((look == Look::at_older && batch.submitted > last_look_) ||
+    } else if ((look == Look::at_older && batch.submitted > std::max(last_look_, last_wait_)) ||
                (look != Look::at_finished && driver_.waits_when_asked &&
                 (batch.submitted > older_looks_[2] || time - batch.submitted < ticks_in(patience_ns)))) {
       break;
@@ -79,6 +79,11 @@ void GpuTimer::collect(Look look) {
   if (batches_.empty() && !is_in_batch()) {
     for (; batch_.steps > 0; --batch_.steps, steps_.drop(1)) report_range_edge(steps_[0]);
   }
+  // These ended before the next batch began, and need not wait for it.
+  for (Batch& next = batches_.empty() ? batch_ : batches_[0];
+       next.steps > 0 && steps_[0].kind == Step::Kind::pop && steps_[0].closed <= next.issued;
+       --next.steps, steps_.drop(1))
+    report_range_edge(steps_[0]);
   older_looks_ = {last_look_, older_looks_[0], older_looks_[1]};
   last_look_ = now();
 }
@@ -91,6 +96,7 @@ void GpuTimer::collect_after_frame() {
 void GpuTimer::collect_after_flush(Look look) {
   // A look may make the app wait for the driver's own thread, which has nothing left to do after a present anyway.
   const wire::Ticks time = now();
+  if (look == Look::at_all) last_wait_ = time;
   const bool has_frames = time - last_frame_ < ticks_in(100e6);
   const bool is_crowded = batches_.size() >= 64 || steps_.room() < steps_.size();
   if (is_crowded || (!has_frames && time - last_look_ > ticks_in(1e6))) collect(look);
@@ -147,7 +153,8 @@ void GpuTimer::report_range_edge(const Step& step) {
   if (step.kind == Step::Kind::gap) ranges_.add_gap();
   if (step.kind == Step::Kind::push) ranges_.push(step.index, step.issued);
   if (step.kind != Step::Kind::pop) return;
-  if (const auto span = ranges_.pop(step.index, step.issued, step.label)) store_note(step.issued, *span);
+  std::optional<wire::GpuSpan> span = ranges_.pop(step.index, step.issued, step.label);
+  if (span) span->queue = identity(), store_note(step.issued, *span);
 }
 
 void GpuTimer::report(Batch& batch) {
@@ -167,7 +174,8 @@ void GpuTimer::report(Batch& batch) {
       const auto [start, end] = intervals_[i];
       sum.add(start, end, step.closed);
       ranges_.add_piece(start, end);
-      if (step.label != wire::no_marker) store_note(step.issued, wire::GpuSpan{step.label, start, end, end - start});
+      if (step.label != wire::no_marker)
+        store_note(step.issued, wire::GpuSpan{step.label, start, end, end - start, identity()});
     }
   }
   steps_.drop(batch.steps);

@@ -103,6 +103,7 @@ class GpuTimer {
   GpuClock clock_;
   RangeSums ranges_;
   wire::Ticks last_look_ = 0;
+  wire::Ticks last_wait_ = 0;  ///< What was submitted before it is likely to be done.
   std::array<wire::Ticks, 3> older_looks_{};
   wire::Ticks last_frame_ = 0;
   wire::Ticks no_calibration_before_ = 0;

@@ -74,7 +74,9 @@ int start_program(const char* program, Search search, Strings environment, Start
   const char* path = search == Search::in_path ? find_in_path(program, found) : program;
   const char* preload = find_variable(environment, "LD_PRELOAD");
   const char* ours = preload != nullptr ? find_text(preload, wire::recorder_file_name) : nullptr;
-  announce(path, ours != nullptr ? find_variable(environment, wire::channel_variable) : nullptr);
+  const char* channel = find_variable(environment, wire::channel_variable);
+  if (channel == nullptr || compare(channel, wire::no_channel) != 0)
+    announce(path, ours != nullptr ? channel : nullptr);
   if (ours == nullptr || !rejects_recorder(path)) return start(environment);
 
   const char* entry = preload - (sizeof "LD_PRELOAD=" - 1);

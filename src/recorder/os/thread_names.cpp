@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 
+#include "recorder/annotations/zones.h"
 #include "recorder/core/recording.h"
 #include "recorder/core/strings.h"
 #include "recorder/loader/next_symbol.h"
@@ -44,6 +45,7 @@ int frametap_setname(pthread_t thread, const char* name) {
 }
 
 FRAMETAP_TAIL_JUMP(prctl) {
+  if (void* answer = answer_for_prctl(arguments)) return {answer};
   check_prctl_for_sandbox(arguments);
   return {static_cast<int>(arguments[0]) == PR_SET_NAME ? reinterpret_cast<void*>(set_own_name) : next_prctl.address()};
 }

@@ -6,6 +6,7 @@
 #include "recorder/core/thread_stream.h"
 #include "recorder/vulkan/command_buffers.h"
 #include "recorder/vulkan/instance.h"
+#include "recorder/vulkan/memory.h"
 #include "recorder/vulkan/queues.h"
 #include "recorder/vulkan/render_passes.h"
 #include "recorder/vulkan/swapchains.h"
@@ -64,6 +65,8 @@ void plan_measuring(HookedCall& call, Device& device, VkPhysicalDeviceProperties
   const auto gpu = call.argument<VkPhysicalDevice>(0);
   const auto& info = *call.subject<const VkDeviceCreateInfo*>();
   FRAMETAP_NEXT(instance, vkGetPhysicalDeviceProperties)(gpu, &properties);
+  FRAMETAP_NEXT(instance, vkGetPhysicalDeviceMemoryProperties)(gpu, &device.memory);
+  device.gpu = gpu;
   const GpuTiming asked = recording.settings.vulkan_timing;
   const bool is_tiling = std::ranges::any_of(
       wire::tiling_gpus, [&](const char* name) { return find_text(properties.deviceName, name) != nullptr; });
@@ -81,9 +84,7 @@ void plan_measuring(HookedCall& call, Device& device, VkPhysicalDeviceProperties
                               {is_timed, is_timed && has_transfer_queue, recording.settings.time_display != 0});
   if (!is_timed) return;
   choose_routes(device, info);
-  VkPhysicalDeviceMemoryProperties memory;
-  FRAMETAP_NEXT(instance, vkGetPhysicalDeviceMemoryProperties)(gpu, &memory);
-  device.results.choose_from(memory);
+  device.results.choose_from(device.memory);
 }
 
 void write_number(char*& out, std::uint32_t number) {
@@ -169,6 +170,7 @@ void after_create_device(HookedCall& call) {
 void before_destroy_device(HookedCall& call) {
   Device& device = call.device();
   if (call.role == Role::full) {
+    forget_memory(device);
     forget_swapchains(device);
     const bool is_idle = close_queues(device);
     forget_command_buffers(device);

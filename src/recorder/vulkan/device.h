@@ -29,6 +29,8 @@ struct Family {
 
 struct Device {
   VkDevice handle;
+  VkPhysicalDevice gpu;
+  VkPhysicalDeviceMemoryProperties memory;
   void** next;
   PFN_vkGetDeviceProcAddr find_next;
   Abilities can;

@@ -35,6 +35,7 @@ class Request {
   Abilities grant(Wishes wishes) {
     if (offered_.empty()) return can_;
     can_.name_driver = offers(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME) && instance_.has_extended_properties;
+    can_.tell_memory_use = offers(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME) && instance_.has_extended_properties;
     if (wishes.read_clock) add_calibration();
     if (wishes.reset_on_host) add_host_reset();
     if (wishes.time_display && has(VK_KHR_SWAPCHAIN_EXTENSION_NAME)) add_display_times();

@@ -15,6 +15,7 @@ struct Abilities {
   const char* read_clock;     ///< The name of vkGetCalibratedTimestamps, or null.
   const char* reset_on_host;  ///< That of vkResetQueryPool, or null.
   bool name_driver;
+  bool tell_memory_use;
   bool display_timing;
   bool app_has_display_timing;  ///< Then the results are the app's to read.
   bool present_wait;

@@ -62,6 +62,7 @@ void Reporter::announce(const Batch& batch) const {
 void Reporter::store(wire::Ticks issued, std::optional<wire::GpuSpan> span) const {
   if (!span) return;
   span->device = device_.number;
+  span->queue = identity();
   store_note(issued, *span);
 }
 
@@ -123,6 +124,8 @@ void Reporter::report(Batch& batch) {
   }
   const QueueClock::Interval whole = batch.awaits_results() ? clock_.place(batch) : QueueClock::Interval{};
   const wire::Ticks busy = whole.end - whole.start;
+  // First, so that whoever looks on finds a batch with all that is in it.
+  if (batch.outcome == wire::GpuOutcome::measured && device_.times_ranges()) report_steps(batch, whole);
   if (batch.is_counted)
     store_note(batch.issued, wire::GpuBatch{identity(), batch.outcome, whole.start, whole.end, busy, busy});
   if (batch.outcome != wire::GpuOutcome::measured) {
@@ -133,7 +136,6 @@ void Reporter::report(Batch& batch) {
   }
 
   if (device_.is_lavapipe) weigh_flushes(batch, busy);
-  if (device_.times_ranges()) report_steps(batch, whole);
   queue_labels_.add_piece(whole.start, whole.end);
   if (batch.begins_call) call_ = wire::GpuSpan{static_cast<wire::Label>(batch.function), whole.start, 0, 0};
   if (!call_) return;

@@ -162,6 +162,10 @@ void add_fault_steps(Steps& steps) {
   });
   steps.with_text.insert({
       {"read-file", read_file},
+      {"wait-for",
+       [](const std::string& path) {
+         while (access(path.c_str(), F_OK) != 0) usleep(1000);
+       }},
       {"name", [](const std::string& text) { pthread_setname_np(pthread_self(), text.c_str()); }},
   });
 }

@@ -12,7 +12,7 @@ foreach(stage IN ITEMS vert frag comp)
     DEPENDS scene.${stage}
     VERBATIM)
 endforeach()
-add_executable(render_vulkan renderer.cpp scene.cpp submissions.cpp commands.cpp swapchains.cpp
+add_executable(render_vulkan memory.cpp renderer.cpp scene.cpp submissions.cpp commands.cpp swapchains.cpp
   scene.vert.h scene.frag.h scene.comp.h)
 target_include_directories(render_vulkan SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(render_vulkan PRIVATE script faults windows vulkan)

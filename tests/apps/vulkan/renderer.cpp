@@ -164,6 +164,7 @@ int main(int /*argc*/, char** argv) {
          std::puts(vkGetDeviceProcAddr(gpu().device, name.c_str()) != nullptr ? "yes" : "no");
        }},
   };
-  for (const auto add : {add_submission_steps, add_command_steps, add_window_steps, add_fault_steps}) add(steps);
+  for (const auto add : {add_submission_steps, add_command_steps, add_memory_steps, add_window_steps, add_fault_steps})
+    add(steps);
   act_out(argv + 1, steps);
 }

@@ -82,4 +82,5 @@ void close_windows();
 
 void add_submission_steps(Steps& steps);
 void add_command_steps(Steps& steps);
+void add_memory_steps(Steps& steps);
 void add_window_steps(Steps& steps);

@@ -72,6 +72,19 @@ void get_features(VkPhysicalDevice /*gpu*/, VkPhysicalDeviceFeatures2* all) {
   }
 }
 
+const VkPhysicalDeviceMemoryProperties memory_properties{
+    2,
+    {{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
+     {VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT, 1}},
+    2,
+    {{1 << 30, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {1 << 30}}};
+
+void get_memory_budget(VkPhysicalDevice /*gpu*/, VkPhysicalDeviceMemoryProperties2* all) {
+  all->memoryProperties = memory_properties;
+  if (all->pNext != nullptr)
+    static_cast<VkPhysicalDeviceMemoryBudgetPropertiesEXT*>(all->pNext)->heapUsage[0] = 77 << 20;
+}
+
 void enable_features(VkDevice device, const void* chain) {
   const std::map<int, const char*> single = {
       {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES, "hostQueryReset"},
@@ -179,13 +192,8 @@ Functions all_functions() {
                                                 family(1, VK_QUEUE_COMPUTE_BIT), family(2, 0)},
                                                count, out);
                }),
-      SCRIPTED(vkGetPhysicalDeviceMemoryProperties,
-               [](auto, auto out) {
-                 *out = {2,
-                         {{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT},
-                          {VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT}},
-                         1};
-               }),
+      SCRIPTED(vkGetPhysicalDeviceMemoryProperties, [](auto, auto out) { *out = memory_properties; }),
+      SCRIPTED(vkGetPhysicalDeviceMemoryProperties2, get_memory_budget),
       SCRIPTED(
           vkGetPhysicalDeviceCalibrateableTimeDomainsEXT,
           [](auto, auto count, auto out) { return list<VkTimeDomainEXT>({VK_TIME_DOMAIN_DEVICE_EXT}, count, out); }),
@@ -227,6 +235,7 @@ Functions all_functions() {
        reinterpret_cast<PFN_vkVoidFunction>(+[](VkCommandBuffer, const Future* future) { future->show("command"); })},
       {"vkGetPhysicalDeviceFuture",
        reinterpret_cast<PFN_vkVoidFunction>(+[](VkPhysicalDevice, const Future* future) { future->show("GPU"); })},
+      {"vkBindBufferMemory2", reinterpret_cast<PFN_vkVoidFunction>(succeed)},
       {"vkBindImageMemory", reinterpret_cast<PFN_vkVoidFunction>(succeed)},
   };
   std::istringstream idle(

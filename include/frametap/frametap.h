@@ -1,0 +1,111 @@
+/* Zones, frame marks and counters for frametap, in C and C++. There is nothing to link.
+ *
+ *   void step(void) {
+ *     FRAMETAP_ZONE("physics");          until the end of the block
+ *     frametap_counter("bodies", 42);
+ *   }
+ *   frametap_zone_begin("loading");  ...  frametap_zone_end();      on one thread, and nested
+ *   frametap_frame_mark();             ends a frame
+ *
+ * A name is any text, and is read before the call returns. Unless the program runs under `frametap profile`, each of
+ * these is a branch that is never taken. With FRAMETAP_DISABLE defined, and on other systems than Linux, they are
+ * nothing at all. */
+#ifndef FRAMETAP_FRAMETAP_H
+#define FRAMETAP_FRAMETAP_H
+
+#include <stdint.h>
+
+/* Later versions only add to its end. */
+struct frametap_recorder {
+  uint64_t size;
+  uint32_t (*name)(const char* name, const char* file, int line);
+  uint64_t (*start)(uint32_t name);
+  void (*record)(uint32_t name, uint64_t start);
+  void (*begin)(const char* name, const char* file, int line);
+  void (*end)(void);
+  void (*frame_mark)(void);
+  void (*counter)(const char* name, double value);
+};
+
+/* No kernel has this option of prctl. The recorder answers it with the address of its functions, which works however
+ * the program was linked. */
+#define FRAMETAP_PRCTL_OPTION 0x46544150
+
+#if defined(__linux__) && defined(__GNUC__) && !defined(FRAMETAP_DISABLE)
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* One for each program or library. */
+extern const struct frametap_recorder* frametap_recorder_;
+__attribute__((weak, visibility("hidden"))) const struct frametap_recorder* frametap_recorder_; /* NOLINT */
+
+#define FRAMETAP_IS_ON_ __builtin_expect(!!frametap_recorder_, 0)
+
+/* Before the program's own constructors, so that they can have zones. */
+__attribute__((constructor(101))) static void frametap_attach_(void) {
+  const int saved = errno;
+  if (!frametap_recorder_ && getenv("FRAMETAP_CHANNEL")) prctl(FRAMETAP_PRCTL_OPTION, &frametap_recorder_, 0L, 0L, 0L);
+  errno = saved;
+}
+
+struct frametap_scope_ {
+  uint64_t start; /* 0 if it is not recorded. */
+  uint32_t name;
+};
+
+static __inline__ struct frametap_scope_ frametap_enter_(const char* name, const char* file, int line) {
+  struct frametap_scope_ scope = {0, 0};
+  if (FRAMETAP_IS_ON_) {
+    scope.name = frametap_recorder_->name(name, file, line);
+    scope.start = frametap_recorder_->start(scope.name);
+  }
+  return scope;
+}
+
+static __inline__ void frametap_leave_(const struct frametap_scope_* scope) {
+  if (__builtin_expect(!!scope->start, 0)) frametap_recorder_->record(scope->name, scope->start);
+}
+
+static __inline__ void frametap_zone_begin_at_(const char* name, const char* file, int line) {
+  if (FRAMETAP_IS_ON_) frametap_recorder_->begin(name, file, line);
+}
+
+static __inline__ void frametap_zone_end(void) {
+  if (FRAMETAP_IS_ON_) frametap_recorder_->end();
+}
+
+static __inline__ void frametap_frame_mark(void) {
+  if (FRAMETAP_IS_ON_) frametap_recorder_->frame_mark();
+}
+
+static __inline__ void frametap_counter(const char* name, double value) {
+  if (FRAMETAP_IS_ON_) frametap_recorder_->counter(name, value);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#define FRAMETAP_JOIN_NOW_(a, b) a##b
+#define FRAMETAP_JOIN_(a, b) FRAMETAP_JOIN_NOW_(a, b)
+#define FRAMETAP_ZONE(name)                                                \
+  const struct frametap_scope_ FRAMETAP_JOIN_(frametap_zone_, __COUNTER__) \
+      __attribute__((cleanup(frametap_leave_), unused)) = frametap_enter_(name, __FILE__, __LINE__)
+#define frametap_zone_begin(name) frametap_zone_begin_at_(name, __FILE__, __LINE__)
+
+#else
+
+#define FRAMETAP_ZONE(name) ((void)(name))
+#define frametap_zone_begin(name) ((void)(name))
+#define frametap_zone_end() ((void)0)
+#define frametap_frame_mark() ((void)0)
+#define frametap_counter(name, value) ((void)(name), (void)(value))
+
+#endif
+#endif

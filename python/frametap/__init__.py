@@ -1,0 +1,23 @@
+"""Annotate a program for frametap, ask a running one for its statistics, and read captures."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from frametap import settings
+from frametap._aliases import install_omni_aliases
+from frametap._annotations import counter, frame_mark, is_profiled, zone
+
+if TYPE_CHECKING:
+    from frametap.capture import Capture
+
+__all__ = ["counter", "frame_mark", "install_omni_aliases", "is_profiled", "open", "settings", "zone"]
+
+
+def open(path: str | os.PathLike[str]) -> Capture:
+    """Opens any file that `frametap stats` reads."""
+    # Imported here, so that an app that only has zones does not load subprocess and json.
+    from frametap.capture import Capture
+
+    return Capture(path)

@@ -1,0 +1,48 @@
+"""Finds the frametap program, and runs it."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+RECORDER = "libframetap-recorder.so"
+
+
+def _preloads() -> list[str]:
+    return [library for library in re.split("[: ]", os.environ.get("LD_PRELOAD", "")) if library]
+
+
+def find_program() -> str:
+    """That of FRAMETAP_PROGRAM, of this recording, of the package's own checkout, or on the PATH."""
+    if os.environ.get("FRAMETAP_PROGRAM"):
+        return os.environ["FRAMETAP_PROGRAM"]
+    places = [Path(library).parent / "../../bin" for library in _preloads() if library.endswith("/" + RECORDER)]
+    places.append(Path(__file__).resolve().parent / "../../build/bin")
+    found = shutil.which("frametap", path=os.pathsep.join(map(str, places))) or shutil.which("frametap")
+    if not found:
+        raise FileNotFoundError("the frametap program is not on the PATH. Put it there, or set FRAMETAP_PROGRAM.")
+    return found
+
+
+def run_for_json(*arguments: str) -> Any:  # noqa: ANN401
+    """Raises ValueError with the program's own message. It is not recorded, even if this process is."""
+    environment = {
+        **os.environ,
+        "LD_PRELOAD": ":".join(library for library in _preloads() if not library.endswith(RECORDER)),
+        "FRAMETAP_CHANNEL": "off",
+        "FRAMETAP_NO_VULKAN_LAYER": "1",
+    }
+    done = subprocess.run(
+        [find_program(), *arguments], env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=False
+    )
+    if done.returncode != 0:
+        message = " ".join(done.stderr.decode(errors="replace").split())
+        raise ValueError(
+            message.partition("frametap: ")[2] or f"frametap ended with status {done.returncode}. {message}"
+        )
+    return json.loads(done.stdout or "[]")

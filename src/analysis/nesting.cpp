@@ -1,0 +1,56 @@
+#include "analysis/nesting.h"
+
+#include <utility>
+
+namespace frametap {
+namespace {
+
+Nanoseconds end_of(const Span& span) { return span.start + span.duration; }
+
+}  // namespace
+
+NestedRanges::NestedRanges(const CaptureReader& reader, Category category)
+    : timeline_(reader.spans(), [&names = reader.capture().names, category](ThreadId, NameId name, Nanoseconds) {
+        return names[name].category == category;
+      }) {
+  std::map<std::string_view, std::uint32_t> numbers;
+  for (const Name& name : reader.capture().names) {
+    domains_.add(is_nvtx(name.category) ? numbers.try_emplace(name.source, numbers.size()).first->second : 0);
+  }
+}
+
+const std::vector<NestedRanges::Range>* NestedRanges::next() {
+  const std::optional<Span> span = timeline_.next();
+  if (!span) return nullptr;
+  std::vector<Range>& path = paths_[{span->thread, domains_[span->name]}];
+  // One that ends after the range it began in, as a coroutine's does, is not inside that.
+  while (!path.empty() && (end_of(path.back().span) < end_of(*span) ||
+                           (end_of(path.back().span) == span->start && path.back().span.start < span->start)))
+    path.pop_back();
+  path.push_back({*span, ++count_});
+  return &path;
+}
+
+ById<NameId, Nanoseconds> self_times(const CaptureReader& reader, const Selection& selection, Category category) {
+  ById<NameId, Nanoseconds> times(reader.capture().names.size());
+  const auto is_selected = [&](const Span& span) {
+    return selection.keeps(span.thread) && selection.keeps(span.start);
+  };
+  // By depth and thread: how far the children of the range at that depth have reached, since they may overlap.
+  std::map<ThreadId, std::vector<Nanoseconds>> reached_by_thread;
+  NestedRanges ranges(reader, category);
+  while (const auto* path = ranges.next()) {
+    const Span& span = path->back().span;
+    if (is_selected(span)) times[span.name] += span.duration;
+    std::vector<Nanoseconds>& reached = reached_by_thread[span.thread];
+    reached.resize(path->size());
+    reached.back() = span.start;
+    if (path->size() < 2) continue;
+    const Span& parent = (path->end() - 2)->span;
+    const Nanoseconds from = std::max(span.start, std::exchange(*(reached.end() - 2), end_of(span)));
+    if (is_selected(parent)) times[parent.name] -= end_of(span) - from;
+  }
+  return times;
+}
+
+}  // namespace frametap

@@ -1,0 +1,37 @@
+// Gives the capture's names to the places of the recorders' table of annotations.
+#pragma once
+
+#include <map>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "capture/target.h"
+
+namespace frametap {
+
+class AnnotationNames {
+ public:
+  AnnotationNames(Target& target, const wire::AnnotationNames& shared) : target_(target), shared_(shared) {}
+
+  /// no_name for a place that holds none, which only damage gives.
+  NameId at(std::uint32_t place) {
+    return place < known_.size() && known_[place] != no_name ? known_[place] : read(place);
+  }
+
+  [[nodiscard]] bool is_counter(std::uint32_t place) { return at(place) != no_name && counters_.contains(at(place)); }
+  /// Of the ranges so far, for suggestions.
+  [[nodiscard]] std::vector<std::string> texts() const;
+
+ private:
+  NameId read(std::uint32_t place);
+
+  Target& target_;
+  const wire::AnnotationNames& shared_;
+  std::vector<NameId> known_;
+  std::set<NameId> counters_;
+  /// A name may have several places, such as one for each process.
+  std::map<std::tuple<Category, std::string, std::string>, NameId> by_text_;
+};
+
+}  // namespace frametap

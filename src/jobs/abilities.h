@@ -1,0 +1,11 @@
+// What frametap can measure on this machine, and how to get the rest.
+#pragma once
+
+#include "base/table.h"
+#include "devices/survey.h"
+
+namespace frametap {
+
+Table describe_abilities(const Survey& survey);
+
+}  // namespace frametap

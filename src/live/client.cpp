@@ -1,0 +1,98 @@
+#include "live/client.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "live/server.h"
+#include "system/process_tree.h"
+#include "wire/channel.h"
+
+namespace frametap::live {
+namespace {
+
+constexpr int patience_ms = 5000;
+
+/// By frametap's pid: those of this user, and those of root, which may have been started with sudo.
+std::map<pid_t, Descriptor> connect_to_all() {
+  std::set<std::string> names;
+  std::ifstream sockets("/proc/net/unix");
+  for (std::string line; std::getline(sockets, line);) {
+    if (const std::size_t at = line.find(" @frametap-"); at != std::string::npos && line.ends_with(socket_suffix))
+      names.insert(line.substr(at + 2));
+  }
+  std::map<pid_t, Descriptor> found;
+  for (const std::string& name : names) {
+    Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    const wire::AbstractAddress server(name.data(), name.size());
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    if (connect(socket.get(), reinterpret_cast<const sockaddr*>(&server.address), server.size) == 0 &&
+        getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+        (peer.uid == geteuid() || peer.uid == 0)) {
+      found[peer.pid] = std::move(socket);
+    }
+  }
+  return found;
+}
+
+/// The nearest above it, or else those below it.
+std::vector<pid_t> related_to(pid_t pid, const std::map<pid_t, Descriptor>& all) {
+  const std::vector<pid_t> line = ancestry(pid);
+  if (line.empty()) fail("there is no process {}.", pid);
+  for (const pid_t ancestor : line) {
+    if (all.contains(ancestor)) return {ancestor};
+  }
+  std::vector<pid_t> below;
+  for (const auto& [collector, socket] : all) {
+    if (std::ranges::count(ancestry(collector), pid) > 0) below.push_back(collector);
+  }
+  if (below.empty())
+    fail("process {} is not being profiled by this user. Start it with `frametap profile -o none APP`.", pid);
+  return below;
+}
+
+}  // namespace
+
+Client::Client(std::optional<pid_t> pid) {
+  std::map<pid_t, Descriptor> all = connect_to_all();
+  if (pid)
+    std::erase_if(all, [related = related_to(*pid, all)](const auto& entry) {
+      return std::ranges::count(related, entry.first) == 0;
+    });
+  if (all.empty()) fail("nothing is being profiled. Start an app with `frametap profile -o none APP`.");
+  if (all.size() > 1) {
+    std::vector<std::string> choices;
+    for (const auto& [collector, socket] : all) {
+      std::string command = read_small_file(fmt::format("/proc/{}/cmdline", collector));
+      std::ranges::replace(command, '\0', ' ');
+      choices.push_back(fmt::format("frametap top {}    # {}", collector, first_cells(printable(command), 90)));
+    }
+    fail("{} apps are being profiled. Choose one:\n{}", all.size(), join(choices, "\n"));
+  }
+  collector_ = all.begin()->first;
+  socket_ = std::move(all.begin()->second);
+}
+
+std::optional<std::string> Client::ask(const std::string& request) {
+  const std::string line = request + '\n';
+  if (send(socket_.get(), line.data(), line.size(), MSG_NOSIGNAL) < 0) return std::nullopt;
+  std::string answer;
+  for (std::array<char, 4096> buffer{}; !answer.ends_with('\n');) {
+    pollfd waited{socket_.get(), POLLIN, 0};
+    if (poll(&waited, 1, patience_ms) == 0) fail("frametap ({}) does not answer. It may be stopped.", collector_);
+    const ssize_t count = recv(socket_.get(), buffer.data(), buffer.size(), 0);
+    if (count == 0 || (count < 0 && errno != EAGAIN)) return std::nullopt;
+    answer.append(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  }
+  return answer;
+}
+
+}  // namespace frametap::live

@@ -1,0 +1,28 @@
+// Finds the recordings on this machine, and asks one for its live state.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+
+#include "base/file.h"
+
+namespace frametap::live {
+
+class Client {
+ public:
+  /// For the pid of the app, of a wrapper or of frametap itself. With none, there must be just one recording.
+  explicit Client(std::optional<pid_t> pid);
+
+  /// Nothing once the recording has ended. Throws Error if frametap does not answer.
+  std::optional<std::string> ask(const std::string& request);
+
+  [[nodiscard]] pid_t collector() const { return collector_; }
+
+ private:
+  Descriptor socket_;
+  pid_t collector_ = 0;
+};
+
+}  // namespace frametap::live

@@ -1,0 +1,19 @@
+// How much room a GL format takes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace frametap {
+
+struct TexelBlock {
+  std::int64_t bytes;
+  std::int64_t width = 1;
+  std::int64_t height = 1;
+  bool is_depth_or_stencil = false;
+};
+
+/// `pixel_type` decides the size of a format that has none, or is 0.
+std::optional<TexelBlock> block_of(std::uint32_t format, std::uint32_t pixel_type);
+
+}  // namespace frametap

@@ -1,0 +1,82 @@
+#include "recorder/annotations/names.h"
+
+#include "recorder/core/strings.h"
+
+namespace frametap::recorder {
+namespace {
+
+using wire::Annotation;
+using wire::AnnotationNames;
+
+constexpr std::uint32_t most_probes = 256;
+
+std::uint32_t length_of(const char* text) {
+  std::uint32_t length = 0;
+  while (length < wire::max_label_bytes && text[length] != '\0') ++length;
+  return length;
+}
+
+Token bits_for(const NewName& name) {
+  if (name.kind >= Annotation::counter) return 0;
+  const wire::Settings& settings = recording.settings;
+  const bool is_nvtx = name.kind != Annotation::zone;
+  const wire::Label text = wire::label_of(name.text, length_of(name.text));
+  const wire::Label domain = wire::label_of(name.source, length_of(name.source));
+  // As reports print it, too.
+  const wire::Label with_domain = wire::label_of(name.text, length_of(name.text), wire::label_of(":", 1, domain));
+  const bool ends_frame = text == settings.frame_marker || (is_nvtx && with_domain == settings.frame_marker);
+  const bool is_capture_range = text == settings.capture_range && name.kind != Annotation::mark &&
+                                (settings.capture_domain == 0 || !is_nvtx || domain == settings.capture_domain);
+  return (ends_frame ? token::ends_frame : 0) | (is_capture_range ? token::is_capture_range : 0) |
+         (is_nvtx && settings.trace_nvtx == 0 ? token::is_not_traced : 0);
+}
+
+/// Returns where its head ends, or 0 if there is no room.
+std::uint32_t write_text(AnnotationNames& names, const NewName& name) {
+  const wire::AnnotationName head{name.kind, name.line, length_of(name.text), length_of(name.source)};
+  const std::uint32_t size = sizeof head + head.text_length + head.source_length + 2;
+  if (names.count.load() >= AnnotationNames::most_names || names.used_bytes.load() > AnnotationNames::text_bytes - size)
+    return 0;
+  const std::uint32_t start = names.used_bytes.fetch_add(size);
+  if (start > AnnotationNames::text_bytes - size) return 0;
+  char* text = names.texts + start + sizeof head;
+  copy_bytes(text - sizeof head, &head, sizeof head);
+  copy_bytes(text, name.text, head.text_length);
+  copy_bytes(text + head.text_length + 1, name.source, head.source_length);
+  return start + sizeof head;
+}
+
+}  // namespace
+
+Token add_name(std::uint64_t hash, const NewName& name) {
+  AnnotationNames& names = recording.header->annotation_names;
+  std::uint32_t text = 0;
+  for (std::uint32_t probe = 0; probe < most_probes; ++probe) {
+    const auto index = static_cast<std::uint32_t>((hash + probe) & token::place);
+    if (index < wire::annotation_kinds) continue;
+    AnnotationNames::Place& place = names.table[index];
+    std::uint64_t found = place.hash.load();
+    if (found == 0) {
+      text = text != 0 ? text : write_text(names, name);
+      if (text == 0) break;
+      const Token token = index | bits_for(name);
+      if (place.hash.compare_exchange_strong(found, hash)) {
+        place.token = token;
+        place.text.store(text, std::memory_order_release);
+        ++names.count;
+        return token;
+      }
+    }
+    // If another thread is between its two stores, this one takes the next place. The collector merges the two.
+    if (found == hash && place.text.load(std::memory_order_acquire) != 0) return place.token;
+  }
+  return static_cast<Token>(name.kind) | bits_for(name);
+}
+
+const char* text_of(Token name) {
+  const AnnotationNames& names = recording.header->annotation_names;
+  const std::uint32_t text = names.table[name & token::place].text.load(std::memory_order_acquire);
+  return text != 0 && text < AnnotationNames::text_bytes ? names.texts + text : "(other names)";
+}
+
+}  // namespace frametap::recorder

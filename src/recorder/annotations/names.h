@@ -1,0 +1,82 @@
+// Finds the token of an annotation's name. A name that is known costs one hash of its text and one look at a table.
+#pragma once
+
+#include <cstdint>
+
+#include "recorder/core/recording.h"
+
+namespace frametap::recorder {
+
+/// A name's place in wire::AnnotationNames, with these bits.
+using Token = std::uint32_t;
+namespace token {
+inline constexpr Token place = wire::AnnotationNames::places - 1;
+inline constexpr Token ends_frame = 1 << 24, is_capture_range = 1 << 25, is_not_traced = 1 << 26;
+}  // namespace token
+
+[[gnu::always_inline]] inline std::uint64_t mix(std::uint64_t value) {
+  const __uint128_t product = __uint128_t{value ^ 0x2D358DCCAA6C78A5} * 0x9E3779B97F4A7C15;
+  return static_cast<std::uint64_t>(product >> 64) ^ static_cast<std::uint64_t>(product);
+}
+
+/// It reads whole words, and so past the text's end, but never past that of its page.
+[[gnu::always_inline]] inline std::uint64_t hash_text(const char* text, std::uint64_t hash) {
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  for (const char* at = text; at < text + wire::max_label_bytes; at += 8) {
+    std::uint64_t word = 0;
+    if (reinterpret_cast<std::uintptr_t>(at) % 4096 <= 4096 - 8) [[likely]] {
+      __builtin_memcpy(&word, at, 8);
+    } else {
+      for (int i = 0; i < 8 && at[i] != '\0'; ++i) word |= std::uint64_t{static_cast<unsigned char>(at[i])} << 8 * i;
+    }
+    const std::uint64_t zeros = (word - ones) & ~word & ones << 7;
+    if (zeros != 0) return mix(hash ^ (word & (zeros ^ (zeros - 1))));
+    hash = mix(hash ^ word);
+  }
+  return hash;
+}
+
+/// To start a hash with. `source` is whatever tells the name's source from others in this process.
+constexpr std::uint64_t seed_of(wire::Annotation kind, std::uint64_t source, std::uint32_t line = 0) {
+  return (source << 3 | static_cast<std::uint32_t>(kind)) * 0xD6E8FEB86659FD93 + line * 0xA0761D6478BD642F;
+}
+
+struct NewName {
+  wire::Annotation kind;
+  const char* text;
+  const char* source;
+  std::uint32_t line;
+};
+
+/// Looks further, and adds the name if it is not there.
+Token add_name(std::uint64_t hash, const NewName& name);
+
+/// `describe` gives the NewName, and is seldom called.
+template <class Describe>
+[[gnu::always_inline]] inline Token find_name(std::uint64_t hash, Describe describe) {
+  hash |= std::uint64_t{1} << 63;
+  const auto& place = recording.header->annotation_names.table[hash & token::place];
+  const bool is_known =
+      place.hash.load(std::memory_order_relaxed) == hash && place.text.load(std::memory_order_acquire) != 0;
+  return is_known ? place.token : add_name(hash, describe());
+}
+
+/// Null counts as empty.
+[[gnu::always_inline]] inline Token name_in_file(wire::Annotation kind, const char* text, const char* file, int line) {
+  text = text != nullptr ? text : "";
+  const auto number = static_cast<std::uint32_t>(line);
+  return find_name(hash_text(text, seed_of(kind, reinterpret_cast<std::uintptr_t>(file), number)), [&] {
+    return NewName{kind, text, file != nullptr ? file : "", number};
+  });
+}
+
+/// The same where the file's name may be at another address each time.
+inline Token zone_in_named_file(const char* text, const char* file, std::uint32_t line) {
+  return find_name(hash_text(text, seed_of(wire::Annotation::zone, hash_text(file, 0), line)), [&] {
+    return NewName{wire::Annotation::zone, text, file, line};
+  });
+}
+
+const char* text_of(Token name);
+
+}  // namespace frametap::recorder

@@ -1,0 +1,181 @@
+// Makes each Python function a zone, through the interpreter's hook for evaluating a frame (PEP 523). That one hook
+// serves every thread, however it was started, and leaves sys.setprofile and sys.settrace to the app.
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "recorder/annotations/ranges.h"
+#include "recorder/core/abi.h"
+#include "recorder/core/strings.h"
+#include "recorder/loader/modules.h"
+#include "recorder/loader/next_symbol.h"
+
+namespace frametap::recorder {
+namespace {
+
+using Object = void;
+/// It gets the thread, the frame and a flag. In 3.8 it gets only the last two.
+using Evaluate = Object*(Word, Word, Word);
+
+/// The app's own interpreter.
+struct Python {
+  int minor_version;
+  void* interpreter;
+  long extra_index;  ///< Where each code object keeps its token.
+  Evaluate* evaluate;
+  void (*set_evaluate)(void*, Evaluate*);  ///< Null in 3.8.
+  Evaluate* (*get_evaluate)(void*);
+  Object* (*code_of_frame)(Word);  ///< Null before 3.12.
+  long (*request_extra)(void (*)(void*));
+  int (*get_extra)(Object*, long, void**);
+  int (*set_extra)(Object*, long, void*);
+  Object* (*get_attribute)(Object*, const char*);
+  const char* (*as_utf8)(Object*);
+  long (*as_long)(Object*);
+  void (*release)(Object*);
+  void (*fetch_error)(Object**, Object**, Object**);
+  void (*restore_error)(Object*, Object*, Object*);
+  const char* (*get_version)();
+  void* (*main_interpreter)();
+  void* (*own_thread)();
+  int (*take_lock)();
+  void (*release_lock)(int);
+
+  bool find_in(const Module& module) {
+    const auto get = [&module]<class Function>(Function*& function, const char* name, const char* older = "") {
+      function = reinterpret_cast<Function*>(module.definition(name));
+      if (function == nullptr) function = reinterpret_cast<Function*>(module.definition(older));
+      return function != nullptr;
+    };
+    get(set_evaluate, "_PyInterpreterState_SetEvalFrameFunc");
+    get(get_evaluate, "_PyInterpreterState_GetEvalFrameFunc");
+    get(code_of_frame, "PyUnstable_InterpreterFrame_GetCode");
+    return get(evaluate, "_PyEval_EvalFrameDefault") && get(get_version, "Py_GetVersion") &&
+           get(request_extra, "PyUnstable_Eval_RequestCodeExtraIndex", "_PyEval_RequestCodeExtraIndex") &&
+           get(get_extra, "PyUnstable_Code_GetExtra", "_PyCode_GetExtra") &&
+           get(set_extra, "PyUnstable_Code_SetExtra", "_PyCode_SetExtra") &&
+           get(get_attribute, "PyObject_GetAttrString") && get(as_utf8, "PyUnicode_AsUTF8") &&
+           get(as_long, "PyLong_AsLong") && get(release, "Py_DecRef") && get(fetch_error, "PyErr_Fetch") &&
+           get(restore_error, "PyErr_Restore") && get(main_interpreter, "PyInterpreterState_Main") &&
+           get(own_thread, "PyGILState_GetThisThreadState") && get(take_lock, "PyGILState_Ensure") &&
+           get(release_lock, "PyGILState_Release");
+  }
+};
+
+constinit Python python{};
+constinit std::atomic<int> threads_too_deep{0};
+constinit thread_local std::uint32_t depth = 0;
+
+/// From 3.11 on, a call between Python functions takes no room on the C stack, unless there is a hook. So the hook
+/// steps aside for a recursion that goes deeper than this.
+constexpr std::uint32_t deepest = 200;
+
+[[gnu::noinline]] Token name_code(Object* code) {
+  // A generator may be resumed with an exception in flight. Restoring it also clears any of ours.
+  Object* error[3];
+  python.fetch_error(&error[0], &error[1], &error[2]);
+  Object* parts[] = {python.get_attribute(code, python.minor_version >= 11 ? "co_qualname" : "co_name"),
+                     python.get_attribute(code, "co_filename"), python.get_attribute(code, "co_firstlineno")};
+  const auto text = [](Object* string) {
+    const char* bytes = string != nullptr ? python.as_utf8(string) : nullptr;
+    return bytes != nullptr ? bytes : "?";
+  };
+  const Token name =
+      zone_in_named_file(text(parts[0]), text(parts[1]), parts[2] != nullptr ? python.as_long(parts[2]) : 0);
+  python.set_extra(code, python.extra_index, reinterpret_cast<void*>(Word{name} + 1));
+  for (Object* part : parts) python.release(part);
+  python.restore_error(error[0], error[1], error[2]);
+  return name;
+}
+
+[[gnu::always_inline]] inline Token name_of_frame(Word frame) {
+  // In each of 3.8 to 3.11, the code is a frame's fifth word.
+  Object* code = python.code_of_frame != nullptr ? python.code_of_frame(frame) : reinterpret_cast<Object**>(frame)[4];
+  void* known = nullptr;
+  python.get_extra(code, python.extra_index, &known);
+  const Token name = known != nullptr ? static_cast<Token>(reinterpret_cast<Word>(known) - 1) : name_code(code);
+  if (python.code_of_frame != nullptr) python.release(code);
+  return name;
+}
+
+Object* evaluate(Word first, Word second, Word third);
+
+[[gnu::noinline]] Object* evaluate_without_hook(Word first, Word second, Word third) {
+  // Another tool's hook may be calling this one.
+  const bool is_ours = python.get_evaluate(python.interpreter) == evaluate;
+  if (is_ours) python.set_evaluate(python.interpreter, python.evaluate);
+  store_text(wire::Topic::python_too_deep, {});
+  ++threads_too_deep;
+  Object* result = python.evaluate(first, second, third);
+  --threads_too_deep;
+  if (is_ours && python.get_evaluate(python.interpreter) == python.evaluate)
+    python.set_evaluate(python.interpreter, evaluate);
+  return result;
+}
+
+Object* evaluate(Word first, Word second, Word third) {
+  const Token name = name_of_frame(python.minor_version > 8 ? second : first);
+  // Not counted up and down, since greenlets switch stacks in between.
+  const std::uint32_t outer = depth++;
+  const wire::Ticks start = begin_range(name);
+  Object* result = outer >= deepest && python.minor_version >= 11 ? evaluate_without_hook(first, second, third)
+                                                                  : python.evaluate(first, second, third);
+  store_range(name, start, now());
+  depth = outer;
+  return result;
+}
+
+/// 3.8 has the hook, among the first words of the interpreter, but no function to set it.
+Evaluate** hook_of_3_8() {
+  auto** word = static_cast<Evaluate**>(python.interpreter);
+  for (Evaluate** end = word + 128; word != end; ++word) {
+    if (*word == python.evaluate || *word == evaluate) return word;
+  }
+  return nullptr;
+}
+
+/// With the interpreter's lock.
+void set_hook() {
+  Evaluate** hook = python.set_evaluate == nullptr ? hook_of_3_8() : nullptr;
+  Evaluate* current = python.get_evaluate != nullptr ? python.get_evaluate(python.interpreter)
+                      : hook != nullptr              ? *hook
+                                                     : nullptr;
+  if (current != python.evaluate || threads_too_deep != 0) return;
+  python.extra_index = python.request_extra(nullptr);
+  if (python.extra_index < 0) return;
+  if (hook != nullptr) *hook = evaluate;
+  if (hook == nullptr) python.set_evaluate(python.interpreter, evaluate);
+  store_text(wire::Topic::python_profiled, {});
+}
+
+void attach(const Module& module) {
+  if (python.evaluate == nullptr || module.definition("_PyEval_EvalFrameDefault") != python.evaluate) {
+    Python found{};
+    const char* version = found.find_in(module) ? after_prefix(found.get_version(), "3.") : nullptr;
+    found.minor_version = version != nullptr ? static_cast<int>(std::strtol(version, nullptr, 10)) : 0;
+    if (found.minor_version < 8 || (found.minor_version >= 12 && found.code_of_frame == nullptr)) return;
+    python = found;
+  }
+  if (python.main_interpreter() == nullptr || python.own_thread() == nullptr) return;
+  const int lock = python.take_lock();
+  python.interpreter = python.main_interpreter();
+  set_hook();
+  python.release_lock(lock);
+}
+
+}  // namespace
+
+/// Every interpreter asks this of its standard streams as it starts, however it was loaded or configured.
+FRAMETAP_EXPORT int frametap_isatty(int descriptor) asm("isatty");
+int frametap_isatty(int descriptor) {
+  static constinit NextSymbol next{"isatty"};
+  if (descriptor <= STDERR_FILENO && recording.settings.profile_python != 0 && recording_is_on()) {
+    const int saved = errno;
+    if (const Module caller = module_with_code_at(__builtin_return_address(0)); caller.exists()) attach(caller);
+    errno = saved;
+  }
+  return next.as<int(int)>()(descriptor);
+}
+
+}  // namespace frametap::recorder

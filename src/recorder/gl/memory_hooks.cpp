@@ -1,0 +1,163 @@
+#include "recorder/gl/memory_hooks.h"
+
+#include <GL/gl.h>
+#include <GL/glext.h>
+
+#include "recorder/core/own_work.h"
+#include "recorder/core/strings.h"
+#include "wire/memory_notes.h"
+
+namespace frametap::recorder {
+namespace {
+
+using wire::GlChange;
+using wire::Hook;
+using wire::ObjectKind;
+using ContextKind = wire::ContextChange::Kind;
+
+#include "memory_calls.inc"
+
+/// Each target, and the state that says what is bound to it. Proxy targets hold no memory, and are not here.
+constexpr GLenum bindings[][2] = {
+    {GL_ARRAY_BUFFER, GL_ARRAY_BUFFER_BINDING},
+    {GL_ELEMENT_ARRAY_BUFFER, GL_ELEMENT_ARRAY_BUFFER_BINDING},
+    {GL_UNIFORM_BUFFER, GL_UNIFORM_BUFFER_BINDING},
+    {GL_SHADER_STORAGE_BUFFER, GL_SHADER_STORAGE_BUFFER_BINDING},
+    {GL_PIXEL_PACK_BUFFER, GL_PIXEL_PACK_BUFFER_BINDING},
+    {GL_PIXEL_UNPACK_BUFFER, GL_PIXEL_UNPACK_BUFFER_BINDING},
+    {GL_COPY_READ_BUFFER, GL_COPY_READ_BUFFER_BINDING},
+    {GL_COPY_WRITE_BUFFER, GL_COPY_WRITE_BUFFER_BINDING},
+    {GL_DRAW_INDIRECT_BUFFER, GL_DRAW_INDIRECT_BUFFER_BINDING},
+    {GL_DISPATCH_INDIRECT_BUFFER, GL_DISPATCH_INDIRECT_BUFFER_BINDING},
+    {GL_PARAMETER_BUFFER, GL_PARAMETER_BUFFER_BINDING},
+    {GL_TRANSFORM_FEEDBACK_BUFFER, GL_TRANSFORM_FEEDBACK_BUFFER_BINDING},
+    {GL_ATOMIC_COUNTER_BUFFER, GL_ATOMIC_COUNTER_BUFFER_BINDING},
+    {GL_QUERY_BUFFER, GL_QUERY_BUFFER_BINDING},
+    {GL_TEXTURE_BUFFER, GL_TEXTURE_BUFFER_BINDING},
+    {GL_RENDERBUFFER, GL_RENDERBUFFER_BINDING},
+    {GL_TEXTURE_1D, GL_TEXTURE_BINDING_1D},
+    {GL_TEXTURE_2D, GL_TEXTURE_BINDING_2D},
+    {GL_TEXTURE_3D, GL_TEXTURE_BINDING_3D},
+    {GL_TEXTURE_1D_ARRAY, GL_TEXTURE_BINDING_1D_ARRAY},
+    {GL_TEXTURE_2D_ARRAY, GL_TEXTURE_BINDING_2D_ARRAY},
+    {GL_TEXTURE_RECTANGLE, GL_TEXTURE_BINDING_RECTANGLE},
+    {GL_TEXTURE_CUBE_MAP, GL_TEXTURE_BINDING_CUBE_MAP},
+    {GL_TEXTURE_CUBE_MAP_ARRAY, GL_TEXTURE_BINDING_CUBE_MAP_ARRAY},
+    {GL_TEXTURE_2D_MULTISAMPLE, GL_TEXTURE_BINDING_2D_MULTISAMPLE},
+    {GL_TEXTURE_2D_MULTISAMPLE_ARRAY, GL_TEXTURE_BINDING_2D_MULTISAMPLE_ARRAY},
+};
+
+bool is_followed() { return recording.settings.track_memory != 0 && recording_is_on(); }
+
+/// Null unless the call changes the objects of a current context.
+const wire::MemoryCall* memory_call_of(const HookedCall& call) {
+  const std::uint32_t number = wire::function(call.id).memory_call;
+  return number != 0 && current_context != nullptr && !current_context->is_in_primitive ? &memory_calls[number - 1]
+                                                                                        : nullptr;
+}
+
+std::int32_t integer_at(const HookedCall& call, std::int8_t place, std::int32_t otherwise = 0) {
+  return place >= 0 ? static_cast<std::int32_t>(call.arguments[place]) : otherwise;
+}
+
+std::uint32_t unsigned_at(const HookedCall& call, std::int8_t place) {
+  return static_cast<std::uint32_t>(integer_at(call, place));
+}
+
+std::optional<std::uint32_t> bound_to(const Context& context, GLenum target) {
+  if (target >= GL_TEXTURE_CUBE_MAP_POSITIVE_X && target <= GL_TEXTURE_CUBE_MAP_NEGATIVE_Z)
+    target = GL_TEXTURE_CUBE_MAP;
+  for (const auto& [known, binding] : bindings) {
+    if (known != target || context.get_integer == nullptr) continue;
+    int name = 0;
+    context.get_integer(binding, &name);
+    return name;
+  }
+  return std::nullopt;
+}
+
+void tell_of_names(const HookedCall& call, const wire::MemoryCall& places) {
+  const auto* names = reinterpret_cast<const std::uint32_t*>(call.arguments[places.name]);
+  const wire::Ticks time = now();
+  for (std::int32_t i = 0; names != nullptr && i < integer_at(call, places.size); ++i) {
+    if (names[i] == 0) continue;
+    store_note(time, wire::GlObject{.context = current_context->handle,
+                                    .name = names[i],
+                                    .target = unsigned_at(call, places.target),
+                                    .kind = places.kind,
+                                    .change = places.change});
+  }
+}
+
+void tell_of_label(const HookedCall& call, const wire::MemoryCall& places) {
+  const GLenum type = unsigned_at(call, places.target);
+  const bool is_buffer = type == GL_BUFFER || type == GL_BUFFER_OBJECT_EXT;
+  if (!is_buffer && type != GL_TEXTURE && type != GL_RENDERBUFFER) return;
+  wire::ObjectLabel note{current_context->handle, unsigned_at(call, places.name),
+                         is_buffer            ? ObjectKind::buffer
+                         : type == GL_TEXTURE ? ObjectKind::texture
+                                              : ObjectKind::renderbuffer};
+  const auto* text = reinterpret_cast<const char*>(call.arguments[3]);
+  const std::int32_t length = integer_at(call, places.size);
+  // For the older function, it is a length of 0 that stands for text with a NUL.
+  const bool has_nul = length < 0 || (length == 0 && after_prefix(wire::name_of(call.id), "glLabel") != nullptr);
+  for (std::size_t i = 0; text != nullptr && i + 1 < sizeof note.text &&
+                          (has_nul || i < static_cast<std::size_t>(length)) && text[i] != '\0';
+       ++i)
+    note.text[i] = text[i];
+  store_note(now(), note);
+}
+
+void tell_of_storage(const HookedCall& call, const wire::MemoryCall& places) {
+  const Context& context = *current_context;
+  // It has only gone into the list.
+  if (places.change == GlChange::image && context.list == Context::List::compiling) return;
+  const GLenum target = unsigned_at(call, places.target);
+  const std::optional<std::uint32_t> name =
+      places.name >= 0 ? unsigned_at(call, places.name) : bound_to(context, target);
+  if (!name || (*name == 0 && places.kind != ObjectKind::texture)) return;
+  const std::int64_t bytes = places.kind == ObjectKind::buffer ? static_cast<std::int64_t>(call.arguments[places.size])
+                                                               : integer_at(call, places.size);
+  store_note(now(), wire::GlObject{context.handle, bytes, *name, target, unsigned_at(call, places.format),
+                                   context.is_es ? unsigned_at(call, places.type) : 0,
+                                   integer_at(call, places.level, places.change == GlChange::storage ? 1 : 0),
+                                   integer_at(call, places.width, 1), integer_at(call, places.height, 1),
+                                   integer_at(call, places.depth, 1), integer_at(call, places.samples, 1), places.kind,
+                                   places.change});
+}
+
+}  // namespace
+
+void examine_for_memory(Context& context, const DriverLookup& lookup) {
+  const char* (*get_string)(unsigned) = nullptr;
+  if (!is_followed() || !lookup.find(get_string, "glGetString")) return;
+  const char* version = get_string(GL_VERSION);
+  context.is_es = version != nullptr && after_prefix(version, "OpenGL ES") != nullptr;
+  lookup.find(context.get_integer, "glGetIntegerv");
+}
+
+void memory_before_call(const HookedCall& call) {
+  if (!is_followed()) return;
+  if (call.hook() == Hook::destroy_context)
+    store_note(now(), wire::ContextChange{ContextKind::destroyed, call.subject()});
+  if (call.hook() == Hook::terminate)
+    store_note(now(), wire::ContextChange{ContextKind::display_terminated, 0, call.subject()});
+  if (const wire::MemoryCall* places = memory_call_of(call); places != nullptr && places->change == GlChange::deleted) {
+    const OwnWork work;
+    tell_of_names(call, *places);
+  }
+}
+
+void memory_after_call(const HookedCall& call, Word result) {
+  if (!is_followed()) return;
+  if (call.hook() == Hook::create_context && result != 0)
+    store_note(now(), wire::ContextChange{ContextKind::created, result, call.arguments[0], call.subject()});
+  const wire::MemoryCall* places = memory_call_of(call);
+  if (places == nullptr || places->change == GlChange::deleted) return;
+  const OwnWork work;
+  if (places->change == GlChange::created) return tell_of_names(call, *places);
+  if (places->change == GlChange::labelled) return tell_of_label(call, *places);
+  tell_of_storage(call, *places);
+}
+
+}  // namespace frametap::recorder

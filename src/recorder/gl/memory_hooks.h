@@ -1,0 +1,16 @@
+// Tells the collector of each call that changes what memory a GL object takes, and of which contexts share objects.
+#pragma once
+
+#include "recorder/gl/contexts.h"
+#include "recorder/gl/hooked_call.h"
+
+namespace frametap::recorder {
+
+/// For a context that is current for the first time.
+void examine_for_memory(Context& context, const DriverLookup& lookup);
+
+/// Ends are told before the call, since another thread may be given the name as soon as it is free.
+void memory_before_call(const HookedCall& call);
+void memory_after_call(const HookedCall& call, Word result);
+
+}  // namespace frametap::recorder

@@ -1,0 +1,19 @@
+// What the kernel says of a process's memory.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace frametap {
+
+/// Nothing if the process has ended.
+std::optional<std::int64_t> resident_bytes(pid_t pid);
+
+/// The GPU memory that its DRM clients hold, from the fdinfo in `folder`, such as /proc/1234. Nothing if it has no
+/// client whose driver tells.
+std::optional<std::int64_t> drm_bytes(const std::string& folder);
+
+}  // namespace frametap

@@ -1,0 +1,10 @@
+include_directories(${PROJECT_SOURCE_DIR}/include)
+
+add_executable(zones zones.cpp)
+add_executable(embedded_python embedded_python.cpp)
+if(FRAMETAP_NVTX_DIR)
+  add_executable(nvtx_ranges nvtx_ranges.cpp)
+  target_include_directories(nvtx_ranges SYSTEM PRIVATE ${FRAMETAP_NVTX_DIR})
+  target_link_libraries(nvtx_ranges PRIVATE script)
+  target_include_directories(nvtx_ranges PRIVATE ..)
+endif()
