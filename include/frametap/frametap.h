@@ -59,10 +59,16 @@ struct frametap_scope_ {
   uint32_t name;
 };
 
-static __inline__ struct frametap_scope_ frametap_enter_(const char* name, const char* file, int line) {
+/* A literal is looked up once, and `known` then has its number plus 1. For any other name, `known` is null. */
+static __inline__ struct frametap_scope_ frametap_enter_(const char* name, const char* file, int line,
+                                                         uint32_t* known) {
   struct frametap_scope_ scope = {0, 0};
   if (FRAMETAP_IS_ON_) {
-    scope.name = frametap_recorder_->name(name, file, line);
+    scope.name = known ? __atomic_load_n(known, __ATOMIC_RELAXED) : 0;
+    if (scope.name-- == 0) {
+      scope.name = frametap_recorder_->name(name, file, line);
+      if (known) __atomic_store_n(known, scope.name + 1, __ATOMIC_RELAXED);
+    }
     scope.start = frametap_recorder_->start(scope.name);
   }
   return scope;
@@ -92,11 +98,14 @@ static __inline__ void frametap_counter(const char* name, double value) {
 }
 #endif
 
-#define FRAMETAP_JOIN_NOW_(a, b) a##b
-#define FRAMETAP_JOIN_(a, b) FRAMETAP_JOIN_NOW_(a, b)
-#define FRAMETAP_ZONE(name)                                                \
-  const struct frametap_scope_ FRAMETAP_JOIN_(frametap_zone_, __COUNTER__) \
-      __attribute__((cleanup(frametap_leave_), unused)) = frametap_enter_(name, __FILE__, __LINE__)
+/* Being static, is_literal is decided before any inlining. */
+#define FRAMETAP_NUMBERED_ZONE_(name, number)                                                             \
+  static const int frametap_is_literal_##number = __builtin_constant_p(name);                             \
+  static uint32_t frametap_known_##number;                                                                \
+  const struct frametap_scope_ frametap_zone_##number __attribute__((cleanup(frametap_leave_), unused)) = \
+      frametap_enter_(name, __FILE__, __LINE__, frametap_is_literal_##number ? &frametap_known_##number : 0)
+#define FRAMETAP_COUNTED_ZONE_(name, number) FRAMETAP_NUMBERED_ZONE_(name, number)
+#define FRAMETAP_ZONE(name) FRAMETAP_COUNTED_ZONE_(name, __COUNTER__)
 #define frametap_zone_begin(name) frametap_zone_begin_at_(name, __FILE__, __LINE__)
 
 #else

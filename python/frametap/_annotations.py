@@ -45,13 +45,14 @@ class _RecordedZone(Zone):
         self._starts.append((get_ident(), self._recorder.start(self._token)))
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        starts = self._starts[:]
+        starts = self._starts
+        if len(starts) == 1:
+            self._recorder.record(self._token, starts.pop(0)[1])
+            return
         # A generator may be resumed on another thread.
-        begun = (
-            starts[-1] if len(starts) == 1 else next((s for s in reversed(starts) if s[0] == get_ident()), starts[0])
-        )
+        begun = next((each for each in starts[::-1] if each[0] == get_ident()), starts[0])
         self._recorder.record(self._token, begun[1])
-        self._starts.remove(begun)
+        starts.remove(begun)
 
     def __call__(self, function: Function) -> Function:
         import inspect

@@ -7,12 +7,15 @@ import os
 import re
 import socket
 import struct
-import threading
+import time
 from typing import Any
 
 from frametap._recorder import channel
 
 PATIENCE_SECONDS = 5
+POLLING_SECONDS = 0.1
+POLLS_BEFORE_ASKING_AHEAD = 16
+MOST_IDLE_LINES = 16
 
 
 class _Connection(socket.socket):
@@ -82,42 +85,57 @@ def _socket_for(pid: int | None) -> str | None:
     return sockets[related[0]] if related else None
 
 
-def _exchange(connection: socket.socket, request: bytes) -> bytes:
-    """Empty if the other end has closed."""
-    try:
-        connection.sendall(request, socket.MSG_NOSIGNAL)
-        answer = part = connection.recv(65536)
+class _Line:
+    """A connection that serves one request again and again."""
+
+    def __init__(self, connection: socket.socket, request: bytes) -> None:
+        self._connection = connection
+        self._request = request
+        self._last_asked = 0.0
+        self._streak = 0
+
+    def _receive(self) -> bytes:
+        answer = part = self._connection.recv(65536)
         while part and not part.endswith(b"\n"):
-            part = connection.recv(65536)
+            part = self._connection.recv(65536)
             answer += part
-    except BlockingIOError:
-        raise TimeoutError(f"frametap has not answered for {PATIENCE_SECONDS} s. It may be stopped.") from None
-    except ConnectionError:
-        return b""
-    return answer if part else b""
+        return answer if part else b""
+
+    def exchange(self, may_ask_ahead: bool) -> bytes:
+        """Empty if the other end has closed."""
+        now = time.monotonic()
+        has_asked_ahead = self._streak > POLLS_BEFORE_ASKING_AHEAD
+        self._streak = self._streak + 1 if may_ask_ahead and now - self._last_asked < POLLING_SECONDS else 0
+        self._last_asked = now
+        try:
+            answer = self._receive() if has_asked_ahead else b""
+            if not has_asked_ahead or not self._streak:
+                self._connection.sendall(self._request, socket.MSG_NOSIGNAL)
+                answer = self._receive()
+            if self._streak > POLLS_BEFORE_ASKING_AHEAD:
+                self._connection.sendall(self._request, socket.MSG_NOSIGNAL)
+        except BlockingIOError:
+            raise TimeoutError(f"frametap has not answered for {PATIENCE_SECONDS} s. It may be stopped.") from None
+        except ConnectionError:
+            return b""
+        return answer
 
 
-class _Kept(threading.local):
-    """A thread's last connection. A forked child must not use its parent's."""
-
-    key: tuple[int, int | None] | None = None
-    connection: socket.socket | None = None
+# By process too, since a forked child must not use its parent's. A line is taken out while it is in use, so that no
+# other thread gets it, and an exchange that is interrupted leaves no answer behind.
+_idle_lines: dict[object, _Line] = {}
 
 
-_kept = _Kept()
+def ask(pid: int | None, request: dict[str, object], may_ask_ahead: bool = False) -> dict[str, Any] | None:
+    """None if the process is not being profiled. `pid` is None for this one.
 
-
-def ask(pid: int | None, request: dict[str, object]) -> dict[str, Any] | None:
-    """None if the process is not being profiled. `pid` is None for this one."""
-    if pid is not None:
-        if not os.path.exists(f"/proc/{pid}"):
-            raise ProcessLookupError(f"there is no process {pid}: it has ended, or never ran")
-        request = {**request, "pid": pid}
-    line = json.dumps(request).encode() + b"\n"
-    key = (os.getpid(), pid)
-    # It is put back only after a whole exchange, so that an interrupted one leaves no answer behind.
-    connection, _kept.connection = _kept.connection if _kept.key == key else None, None
-    answer = _exchange(connection, line) if connection else b""
+    With `may_ask_ahead`, a caller that polls gets the answer as of its last call, and so never waits for one.
+    """
+    if pid is not None and not os.access(f"/proc/{pid}", os.F_OK):
+        raise ProcessLookupError(f"there is no process {pid}: it has ended, or never ran")
+    key = (os.getpid(), pid, *request.values())
+    line = _idle_lines.pop(key, None)
+    answer = line.exchange(may_ask_ahead) if line else b""
     for _ in range(2):
         if answer:
             break
@@ -125,11 +143,14 @@ def ask(pid: int | None, request: dict[str, object]) -> dict[str, Any] | None:
         connection = _connect(name) if name else None
         if not connection:
             return None
-        answer = _exchange(connection, line)
-    if not answer:
+        line = _Line(connection, json.dumps(request if pid is None else {**request, "pid": pid}).encode() + b"\n")
+        answer = line.exchange(may_ask_ahead)
+    if not answer or not line:
         raise PermissionError("frametap answers only the user who started it")
-    _kept.key, _kept.connection = key, connection
-    response: dict[str, Any] = json.loads(answer)
+    if len(_idle_lines) >= MOST_IDLE_LINES:
+        _idle_lines.clear()
+    _idle_lines[key] = line
+    response: dict[str, Any] = json.loads(answer.decode())
     if "error" in response:
         raise ValueError(response["error"])
     return response

@@ -48,7 +48,7 @@ class EngineStats:
 
     def _ask_for_gpus(self) -> list[dict[str, Any]]:
         global _has_warned
-        response = ask(self._pid, self._request)
+        response = ask(self._pid, self._request, may_ask_ahead=True)
         if response is None and not _has_warned:
             _has_warned = True
             which = "this process" if self._pid is None else f"process {self._pid}"

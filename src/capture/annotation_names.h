@@ -3,6 +3,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <tuple>
 #include <vector>
 
@@ -18,6 +19,9 @@ class AnnotationNames {
   NameId at(std::uint32_t place) {
     return place < known_.size() && known_[place] != no_name ? known_[place] : read(place);
   }
+
+  /// By place, those that have been asked for, and no_name for the rest.
+  [[nodiscard]] std::span<const NameId> known() const { return known_; }
 
   [[nodiscard]] bool is_counter(std::uint32_t place) { return at(place) != no_name && counters_.contains(at(place)); }
   /// Of the ranges so far, for suggestions.

@@ -64,6 +64,9 @@ class CaptureBuilder {
 
   void add_range(Track& track, NameId name, Nanoseconds start, Nanoseconds duration) {
     track.ranges.add(name, start, duration);
+    write_ranges_if_full(track);
+  }
+  void write_ranges_if_full(Track& track) {
     if (track.ranges.size() >= rows_per_table) write_ranges(track);
   }
 

@@ -77,24 +77,9 @@ void Translator::take_range(const Event& event, RecordedThread& thread) {
 
 /// Takes the short ranges at the start of `records`, and returns their number.
 std::size_t Translator::take_plain_ranges(std::span<const wire::Record> records, RecordedThread& thread) {
-  if (records.empty()) return 0;
-  const auto [piece, last_of_piece] = target_.scale.piece_for(records.front().first);
-  const wire::Ticks horizon = std::min(horizon_, last_of_piece);
-  const Window& window = target_.window;
-  std::size_t count = 0;
-  for (; count < records.size(); ++count) {
-    __builtin_prefetch(records.data() + count + 64);
-    const wire::Record record = records[count];
-    const wire::Ticks last_tick = record.first + record.value();
-    if (record.kind() != wire::Kind::range || record.first < piece.from || record.first > horizon ||
-        last_tick > horizon)
-      break;
-    const Nanoseconds start = piece.at(record.first);
-    const NameId name = window.contains(start) ? logs_.annotations.at(record.name()) : no_name;
-    if (name == no_name) break;
-    target_.builder.add_range(thread.track, name, start, piece.at(last_tick) - start);
-  }
+  const std::size_t count = take_plain(records, wire::Kind::range, logs_.annotations.known(), thread.track.ranges);
   thread.timed_calls += count;
+  target_.builder.write_ranges_if_full(thread.track);
   return count;
 }
 
@@ -168,9 +153,10 @@ void Translator::take_any(const Event& event, RecordedThread& thread) {
   take_os_call(event, time, thread);
 }
 
-/// Takes the plain graphics calls at the start of `records`, and returns their number. This loop has to outrun an app
-/// that does nothing but make calls.
-std::size_t Translator::take_plain_calls(std::span<const wire::Record> records, RecordedThread& thread) {
+/// Adds the records of one kind at the start of `records`, as far as they have one of `plain_names`, and returns their
+/// number. This loop has to outrun an app that does nothing but make calls.
+std::size_t Translator::take_plain(std::span<const wire::Record> records, wire::Kind kind,
+                                   std::span<const NameId> plain_names, SpanBatch& batch) {
   // The batch is grown for the whole stretch before the loop knows how much of it is plain.
   constexpr std::size_t longest_stretch = 256;
   records = records.first(std::min(records.size(), longest_stretch));
@@ -179,9 +165,7 @@ std::size_t Translator::take_plain_calls(std::span<const wire::Record> records, 
   const wire::Ticks horizon = std::min(horizon_, last_of_piece);
   const Nanoseconds begin = target_.window.begin();
   const Nanoseconds end = target_.window.end();
-  const NameId* plain_names = target_.builder.plain_call_names().data();
 
-  SpanBatch& batch = thread.track.pending;
   const std::size_t before = batch.size();
   batch.resize(before + records.size());
   NameId* names = batch.names.data() + before;
@@ -193,19 +177,18 @@ std::size_t Translator::take_plain_calls(std::span<const wire::Record> records, 
     // The records are in the cache of the app's core, which may be far away.
     __builtin_prefetch(records.data() + count + 64);
     const wire::Record record = records[count];
-    const std::uint64_t function = (record.second >> 32) - (wire::tag(wire::Kind::call, 0) >> 32);
-    if (function >= wire::graphics_function_count || plain_names[function] == no_name) break;
+    const std::uint64_t place = (record.second >> 32) - (wire::tag(kind, 0) >> 32);
+    if (place >= plain_names.size() || plain_names[place] == no_name) break;
     const wire::Ticks last_tick = record.first + record.value();
     if (record.first < piece.from || record.first > horizon || last_tick > horizon) break;
     const Nanoseconds start = piece.at(record.first);
     if (start < begin || start >= end) break;
-    names[count] = plain_names[function];
+    names[count] = plain_names[place];
     inside[count] = no_name;
     starts[count] = start;
     durations[count] = piece.at(last_tick) - start;
   }
   batch.resize(before + count);
-  thread.timed_calls += count;
   return count;
 }
 
@@ -221,7 +204,10 @@ bool Translator::take(std::span<const wire::Record> records, RecordedThread& thr
     const std::size_t spans_before = thread.track.pending.size();
     take_any(*event, thread);
     if (thread.track.pending.size() > spans_before && !thread.nesting.holds_any()) {
-      records = records.subspan(take_plain_calls(records, thread));
+      const auto names = std::span(target_.builder.plain_call_names()).first(wire::graphics_function_count);
+      const std::size_t count = take_plain(records, wire::Kind::call, names, thread.track.pending);
+      thread.timed_calls += count;
+      records = records.subspan(count);
     }
   }
   if (thread.track.pending.size() >= spans_per_block) target_.builder.write(thread.track);

@@ -50,7 +50,8 @@ class Translator {
   void take_graphics_call(const Event& event, Interval time, RecordedThread& thread);
   void take_range(const Event& event, RecordedThread& thread);
   std::size_t take_plain_ranges(std::span<const wire::Record> records, RecordedThread& thread);
-  std::size_t take_plain_calls(std::span<const wire::Record> records, RecordedThread& thread);
+  std::size_t take_plain(std::span<const wire::Record> records, wire::Kind kind, std::span<const NameId> plain_names,
+                         SpanBatch& batch);
 
   Target& target_;
   Logs& logs_;

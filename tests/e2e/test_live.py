@@ -7,6 +7,7 @@ import re
 import signal
 import socket
 import termios
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -49,7 +50,7 @@ GL_APP = scripted(f"window repeat 100000 [ {GL_FRAME} sleep 5000 swap ]")
 def running(command, *flags, env=None):
     process = start(profile_command(command, *flags), env=env)
     try:
-        wait_until(lambda: frametap("top", "-n", "1", process.pid).stdout.count("GPU (ms)"))
+        wait_until(lambda: frametap("top", "-n", "1", process.pid).stdout.count("  Frame "))
         yield process
     finally:
         process.send_signal(signal.SIGCONT)
@@ -104,7 +105,7 @@ def test_each_vulkan_device_has_its_tree():
         with_vulkan(f"window headless repeat 100000 [ {frame} ]"), "--gpu", "calls", env=SCRIPTED_VULKAN
     ) as process:
         stats = engine_stats.EngineStats(hydra_engine_name="vulkan", pid=process.pid)
-        wait_until(lambda: stats.get_nested_gpu_profiler_result()[0]["frame"] > 2)
+        wait_until(lambda: any((root["frame"] or 0) > 2 for root in stats.get_nested_gpu_profiler_result()))
         assert [tree(nodes) for nodes in stats.get_gpu_profiler_result()] == [
             [
                 ("Frame", 0, 3),
@@ -124,11 +125,11 @@ def test_a_context_is_chosen_by_name():
         "1 every 2 [ dispatch 3000 present-only 2 ] ]"
     )
     with running(with_vulkan(script), env=SCRIPTED_VULKAN) as process:
-        for name, time in {"#2": 3, "render_vulkan #2": 3, "1": 1, "render_vulkan": 1, "": 1}.items():
+        for name, duration in {"#2": 3, "render_vulkan #2": 3, "1": 1, "render_vulkan": 1, "": 1}.items():
             wait_until(lambda: "#2" in frametap("top", "-n", "1", process.pid).stdout)
             stats = engine_stats.EngineStats(name, pid=process.pid)
             wait_until(stats.get_gpu_profiler_result)
-            assert tree(stats.get_gpu_profiler_result()[0]) == [("Frame", 0, time)]
+            assert tree(stats.get_gpu_profiler_result()[0]) == [("Frame", 0, duration)]
         with pytest.raises(ValueError, match=r"no context 'Viewport'.*render_vulkan #2"):
             engine_stats.EngineStats("Viewport", pid=process.pid)
         with pytest.raises(ValueError, match="no engine 'metal'"):
@@ -158,6 +159,16 @@ def test_reset_and_save(monkeypatch):
         assert (stats.reset_gpu_profiler_containers(), stats.get_gpu_profiler_result()) == (True, [])
         assert tree(engine_stats.EngineStats(pid=process.pid).get_gpu_profiler_result()[0]) == GL_TREE
     assert summary()["Frames"] == 3
+
+
+def test_one_who_polls_keeps_up_and_is_not_behind_after_a_pause():
+    with running(GL_APP) as process:
+        stats = engine_stats.EngineStats(pid=process.pid)
+        frames = [time.sleep(0.004) or stats.get_nested_gpu_profiler_result()[0]["frame"] for _ in range(60)]
+        assert (frames == sorted(frames), frames[-1] > frames[25]) == (True, True)
+        time.sleep(0.2)
+        (other,) = engine_stats.EngineStats("1", pid=process.pid).get_nested_gpu_profiler_result()
+        assert stats.get_nested_gpu_profiler_result()[0]["frame"] >= other["frame"]
 
 
 def test_it_is_live_before_the_window_opens():

@@ -42,7 +42,7 @@ def test_the_header_needs_nothing_linked(compiler):
     )
     assert built.stderr == ""
     assert profile_transparently(["./app"]) == ["465"]
-    assert zone_counts() == {"physics": 30, "collide": 30, "part 0": 15, "part 1": 15}
+    assert zone_counts() == {"physics": 30, "collide": 30, "part 0": 15, "part 1": 15, "one": 1, "other": 1}
 
 
 def test_the_header_can_be_switched_off():

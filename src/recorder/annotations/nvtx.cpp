@@ -12,7 +12,7 @@ namespace {
 
 using wire::Annotation;
 
-/// A domain's handle is the token of its name, and so is that of a registered string. The default domain's is 0.
+/// A domain's handle is the token of its name. The default domain's is 0.
 using Handle = Word;
 
 struct Attributes {
@@ -47,23 +47,41 @@ NewName in_domain(Annotation kind, const char* text, Token domain) {
   return {kind, text, domain != 0 ? text_of(domain) : "", 0};
 }
 
-[[gnu::always_inline]] inline Token name_of(Annotation kind, Token domain, const char* text) {
+Token name_of(Annotation kind, Token domain, const char* text) {
   text = text != nullptr ? text : "";
   return find_name(hash_text(text, seed_of(kind, domain)), [&] { return in_domain(kind, text, domain); });
 }
 
-[[gnu::noinline]] Token name_of(Annotation kind, Token domain, const wchar_t* text) {
-  return name_of(kind, domain, Narrowed(text).text);
+Token name_of(Annotation kind, Token domain, const wchar_t* text) { return name_of(kind, domain, Narrowed(text).text); }
+
+Attributes::Type type_of(const Attributes* event) {
+  return event != nullptr && event->size >= sizeof *event ? event->type : Attributes::Type{};
 }
 
-[[gnu::always_inline]] inline Token name_of(Annotation kind, Token domain, const Attributes* event) {
+/// Null for a message that is not plain text. A registered string's handle is the address of its text.
+const char* plain_text(const char* text) { return text; }
+const char* plain_text(const wchar_t* /*text*/) { return nullptr; }
+const char* plain_text(const Attributes* event) {
   using enum Attributes::Type;
-  const auto type = event != nullptr && event->size >= sizeof *event ? event->type : Attributes::Type{};
-  if (type == wide) return name_of(kind, domain, reinterpret_cast<const wchar_t*>(event->message));
-  if (type != registered || event->message == 0)
-    return name_of(kind, domain, type == ascii ? reinterpret_cast<const char*>(event->message) : "");
-  const auto string = static_cast<Token>(event->message);
-  return find_name(mix(seed_of(kind, domain, string)), [&] { return in_domain(kind, text_of(string), domain); });
+  return type_of(event) == ascii || type_of(event) == registered ? reinterpret_cast<const char*>(event->message)
+                                                                 : nullptr;
+}
+
+Token name_of(Annotation kind, Token domain, const Attributes* event) {
+  if (type_of(event) == Attributes::Type::wide)
+    return name_of(kind, domain, reinterpret_cast<const wchar_t*>(event->message));
+  return name_of(kind, domain, plain_text(event));
+}
+
+std::uint64_t key_of(Annotation kind, Handle domain) {
+  return std::uint64_t{domain_of(domain)} << 3 | static_cast<std::uint32_t>(kind);
+}
+
+template <class Message>
+Token learn_name(Annotation kind, Handle domain, const Message* message) {
+  const Token name = name_of(kind, domain_of(domain), message);
+  thread_ranges->names.keep(plain_text(message), key_of(kind, domain), name);
+  return name;
 }
 
 template <class Message>
@@ -74,18 +92,32 @@ void mark(Handle domain, const Message* message) {
 }
 
 template <class Message>
-std::uint64_t start(Handle domain, const Message* message) {
-  return start_range(name_of(Annotation::start_end, domain_of(domain), message));
+[[gnu::noinline]] std::uint64_t start_slowly(Handle domain, const Message* message) {
+  if (own_ranges() == nullptr) return 0;
+  const Token name = learn_name(Annotation::start_end, domain, message);
+  return start_range(*thread_ranges, name, now());
+}
+
+template <class Message>
+[[gnu::always_inline]] inline std::uint64_t start(Handle domain, const Message* message) {
+  const std::optional<Begun> begun = begin_known(plain_text(message), key_of(Annotation::start_end, domain));
+  return begun ? start_range(*thread_ranges, begun->name, begun->start) : start_slowly(domain, message);
 }
 
 void end(Handle /*domain*/, std::uint64_t id) { end_started_range(id); }
 
 template <class Message>
+[[gnu::noinline]] int push_slowly(Handle domain, const Message* message) {
+  if (own_ranges() == nullptr) return -1;
+  const Token name = learn_name(Annotation::push_pop, domain, message);
+  return thread_ranges->nvtx.push(name, domain_of(domain), now());
+}
+
+template <class Message>
 [[gnu::always_inline]] inline int push(Handle domain, const Message* message) {
-  OpenRanges* ranges = own_ranges();
-  return ranges != nullptr
-             ? ranges->nvtx.push(name_of(Annotation::push_pop, domain_of(domain), message), domain_of(domain))
-             : -1;
+  const std::optional<Begun> begun = begin_known(plain_text(message), key_of(Annotation::push_pop, domain));
+  if (!begun || !thread_ranges->nvtx.has_room()) return push_slowly(domain, message);
+  return thread_ranges->nvtx.push(begun->name, domain_of(domain), begun->start);
 }
 
 [[gnu::always_inline]] inline int pop(Handle domain) {
@@ -100,7 +132,7 @@ Handle register_text(const Character* text) {
 
 template <class Character>
 Handle register_in(Handle /*domain*/, const Character* text) {
-  return register_text(text);
+  return reinterpret_cast<Handle>(text_of(static_cast<Token>(register_text(text))));
 }
 
 void name_thread(std::uint32_t tid, const char* name) {

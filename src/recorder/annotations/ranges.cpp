@@ -1,5 +1,7 @@
 #include "recorder/annotations/ranges.h"
 
+#include <bit>
+
 #include "recorder/core/frame_end.h"
 #include "recorder/core/memory.h"
 #include "recorder/core/pool.h"
@@ -7,6 +9,14 @@
 #include "recorder/gl/context_hooks.h"
 
 namespace frametap::recorder {
+
+namespace {
+
+// A started range's id has its serial number, this bit, its thread's slot and its place.
+constexpr std::uint32_t is_id = 1U << 31;
+constexpr int place_bits = std::countr_zero(OpenRanges::most_started);
+
+}  // namespace
 
 constinit thread_local OpenRanges* thread_ranges = nullptr;
 
@@ -53,16 +63,18 @@ OpenRanges* make_thread_ranges() {
   return thread_ranges = ranges;
 }
 
-std::uint64_t start_range(Token name) {
-  OpenRanges* ranges = own_ranges();
-  for (std::uint32_t tries = 0; ranges != nullptr && tries < OpenRanges::most_started; ++tries) {
-    const std::uint32_t serial = ++ranges->last_serial;
-    OpenRanges::Started& place = ranges->started[serial % OpenRanges::most_started];
-    if (serial == 0 || place.serial.load(std::memory_order_acquire) != 0) continue;
+std::uint64_t start_range(OpenRanges& ranges, Token name, wire::Ticks start) {
+  // It starts at the place that was taken last, which is mostly free again, and in the cache.
+  for (std::uint32_t tries = 0; tries < OpenRanges::most_started; ++tries) {
+    const std::uint32_t index = (ranges.last_place + tries) % OpenRanges::most_started;
+    OpenRanges::Started& place = ranges.started[index];
+    if (place.id.load(std::memory_order_acquire) != 0) continue;
+    const std::uint64_t id = std::uint64_t{++ranges.last_serial} << 32 | is_id | ranges.slot << place_bits | index;
+    ranges.last_place = index;
     place.name = name;
-    place.start = begin_range(name);
-    place.serial.store(serial, std::memory_order_release);
-    return std::uint64_t{ranges->slot} << 32 | serial;
+    place.start = begin_range(name, start);
+    place.id.store(id, std::memory_order_release);
+    return id;
   }
   store_text(wire::Topic::annotations_too_deep, {});
   return 0;
@@ -70,23 +82,21 @@ std::uint64_t start_range(Token name) {
 
 void end_started_range(std::uint64_t id) {
   const wire::Ticks end = now();
-  const auto slot = static_cast<std::uint32_t>(id >> 32);
-  const auto serial = static_cast<std::uint32_t>(id);
-  if (serial == 0) return;
+  const std::uint32_t slot = (static_cast<std::uint32_t>(id) & ~is_id) >> place_bits;
   // A forked child's first thread has its parent's pages, which are not in the child's table.
-  for (void* pages : {slot < wire::max_threads ? recording.process->open_ranges[slot].load() : nullptr,
-                      static_cast<void*>(thread_ranges)}) {
-    auto* ranges = static_cast<OpenRanges*>(pages);
-    if (ranges == nullptr || ranges->slot != slot) continue;
-    OpenRanges::Started& place = ranges->started[serial % OpenRanges::most_started];
-    if (place.serial.load(std::memory_order_acquire) != serial) continue;
-    const Token name = place.name;
-    const wire::Ticks start = place.start;
-    place.serial.store(0, std::memory_order_release);
-    // Another CPU's counter may be a little ahead.
-    return store_range(name, start, end > start ? end : start);
+  OpenRanges* ranges = thread_ranges;
+  if (ranges == nullptr || ranges->slot != slot) [[unlikely]] {
+    ranges = slot < wire::max_threads ? static_cast<OpenRanges*>(recording.process->open_ranges[slot].load()) : nullptr;
   }
-  store_text(wire::Topic::unmatched_pop, {"nvtxRangeEnd"});
+  OpenRanges::Started* place = ranges != nullptr ? &ranges->started[id % OpenRanges::most_started] : nullptr;
+  if (id == 0) return;
+  if (place == nullptr || place->id.load(std::memory_order_acquire) != id)
+    return store_text(wire::Topic::unmatched_pop, {"nvtxRangeEnd"});
+  const Token name = place->name;
+  const wire::Ticks start = place->start;
+  place->id.store(0, std::memory_order_release);
+  // Another CPU's counter may be a little ahead.
+  store_range(name, start, end > start ? end : start);
 }
 
 }  // namespace frametap::recorder

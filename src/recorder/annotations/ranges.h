@@ -1,13 +1,14 @@
 // Begins, ends and stores the app's own ranges, whatever they come from.
 #pragma once
 
-#include "recorder/annotations/names.h"
+#include <optional>
+
+#include "recorder/annotations/recent_names.h"
 #include "recorder/core/thread_stream.h"
 
 namespace frametap::recorder {
 
-[[gnu::always_inline]] inline wire::Ticks begin_range(Token name) {
-  const wire::Ticks start = now();
+[[gnu::always_inline]] inline wire::Ticks begin_range(Token name, wire::Ticks start = now()) {
   if ((name & token::is_capture_range) != 0) [[unlikely]] {
     store_note(start, wire::CaptureEdge{0});
   }
@@ -31,15 +32,13 @@ void end_annotated_frame(wire::Ticks time);
 class RangeStack {
  public:
   /// Both return the range's level in its domain, from 0, or -1.
-  [[gnu::always_inline]] int push(Token name, Token domain) {
+  [[gnu::always_inline]] int push(Token name, Token domain, wire::Ticks start) {
     if (depth_ == capacity) [[unlikely]] {
       return overflow();
     }
     const Open* outer = innermost(domain);
     const auto level = static_cast<std::uint32_t>(outer != nullptr ? outer->level + 1 : 0);
-    Open& open = open_[depth_++];
-    open = {0, name, domain, level};
-    open.start = begin_range(name);
+    open_[depth_++] = {begin_range(name, start), name, domain, level};
     return static_cast<int>(level);
   }
 
@@ -54,6 +53,7 @@ class RangeStack {
     return static_cast<int>(open.level);
   }
 
+  [[nodiscard]] bool has_room() const { return depth_ != capacity; }
   void clear() { depth_ = excess_ = 0; }
 
  private:
@@ -62,8 +62,8 @@ class RangeStack {
   struct Open {
     wire::Ticks start;
     Token name;
-    Token domain : 20;
-    std::uint32_t level : 12;
+    Token domain;
+    std::uint32_t level;
   };
 
   [[gnu::always_inline]] Open* innermost(Token domain) {
@@ -86,13 +86,15 @@ struct OpenRanges {
 
   /// One that any thread may end. Only its own thread fills a place.
   struct Started {
-    std::atomic<std::uint32_t> serial;  ///< 0 if the place is free.
+    std::atomic<std::uint64_t> id;  ///< 0 if the place is free.
     Token name;
     wire::Ticks start;
   };
 
   std::uint32_t slot;
   std::uint32_t last_serial;
+  std::uint32_t last_place;
+  RecentNames names;
   RangeStack zones;
   RangeStack nvtx;
   Started started[most_started];
@@ -106,8 +108,22 @@ OpenRanges* make_thread_ranges();
   return thread_ranges != nullptr ? thread_ranges : make_thread_ranges();
 }
 
+struct Begun {
+  Token name;
+  wire::Ticks start;
+};
+
+/// The hot path, which calls nothing: a plain name that this thread has used before, timed by the counter.
+[[gnu::always_inline]] inline std::optional<Begun> begin_known(const char* text, std::uint64_t key) {
+  if (thread_ranges == nullptr || recording.settings.clock != wire::Clock::counter) return std::nullopt;
+  // First, since the processor then does both at once.
+  const wire::Ticks start = wire::read_counter();
+  const Token name = thread_ranges->names.find(text, key);
+  return name <= token::place ? std::optional(Begun{name, start}) : std::nullopt;
+}
+
 /// Returns what end_started_range takes, or 0.
-std::uint64_t start_range(Token name);
+std::uint64_t start_range(OpenRanges& ranges, Token name, wire::Ticks start);
 void end_started_range(std::uint64_t id);
 
 }  // namespace frametap::recorder

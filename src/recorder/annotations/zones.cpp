@@ -21,8 +21,23 @@ Token name(const char* text, const char* file, int line) {
 std::uint64_t begin_scope(Token token) { return begin_range(token); }
 void record(Token token, std::uint64_t start) { store_range(token, start, now()); }
 
+/// Every other kind of name has a key below 2^32.
+std::uint64_t key_of(const char* file, int line) {
+  return ~(reinterpret_cast<Word>(file) ^ static_cast<std::uint64_t>(line) << 48);
+}
+
+[[gnu::noinline]] void begin_slowly(const char* text, const char* file, int line) {
+  OpenRanges* ranges = own_ranges();
+  if (ranges == nullptr) return;
+  const Token token = name_in_file(Annotation::zone, text, file, line);
+  if (line <= UINT16_MAX / 2) ranges->names.keep(text, key_of(file, line), token);
+  ranges->zones.push(token, 0, now());
+}
+
 void begin(const char* text, const char* file, int line) {
-  if (OpenRanges* ranges = own_ranges()) ranges->zones.push(name_in_file(Annotation::zone, text, file, line), 0);
+  const std::optional<Begun> begun = line <= UINT16_MAX / 2 ? begin_known(text, key_of(file, line)) : std::nullopt;
+  if (!begun || !thread_ranges->zones.has_room()) return begin_slowly(text, file, line);
+  thread_ranges->zones.push(begun->name, 0, begun->start);
 }
 
 void end() {

@@ -24,7 +24,11 @@ static int step(int frame) {
   return collide(frame);
 }
 
+static void wrapped(const char* name) { FRAMETAP_ZONE(name); }
+
 int main() {
+  wrapped("one");
+  wrapped("other");
   int sum = 0;
   for (int frame = 1; frame <= 30; ++frame) {
     char name[32];
