@@ -8,14 +8,14 @@
 namespace frametap {
 namespace {
 
-constexpr char purpose[] = "List the GPUs, and what can be measured on this machine";
-constexpr char examples[] = R"(  frametap info
+constexpr char info_purpose[] = "List the GPUs, and what can be measured on this machine";
+constexpr char info_examples[] = R"(  frametap info
   frametap info -f json
   frametap info --process 1234)";
 
-int run(const std::vector<std::string>& arguments) {
+int info_main(const std::vector<std::string>& arguments) {
   InfoOptions options;
-  Flags flags("info", "", purpose, examples);
+  Flags flags("info", "", info_purpose, info_examples);
   flags.add("-f,--format", "NAME", "column, table, csv, tsv, json or markdown.",
             [&](const std::string& value) { options.format = value; });
   flags.add("--timeout", "SEC", "How long a driver gets to answer. 5 by default.", [&](const std::string& value) {
@@ -33,6 +33,6 @@ int run(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-const Command info_command{"info", purpose, run, 2};
+const Command info_command{"info", info_purpose, info_main, 2};
 
 }  // namespace frametap

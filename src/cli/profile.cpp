@@ -12,8 +12,8 @@
 namespace frametap {
 namespace {
 
-constexpr char purpose[] = "Run a program and its children, record their calls and write a capture";
-constexpr char examples[] = R"(  frametap profile glmark2-es2 -b build:nframes=100
+constexpr char profile_purpose[] = "Run a program and its children, record their calls and write a capture";
+constexpr char profile_examples[] = R"(  frametap profile glmark2-es2 -b build:nframes=100
   frametap profile -o gears -f --duration 5 es2gears_x11
   frametap profile --skip-frames 60 --num-frames 600 -- ./game --level 3
   frametap profile --gpu calls --frame-marker glReadPixels python render.py
@@ -166,14 +166,14 @@ void add_frame_flags(Flags& flags, RecordingOptions& options, GpuFlags& gpu) {
   flags.add_switch("--vsync", "With false, display times are not asked for, only inferred.", options.time_display);
 }
 
-int run(const std::vector<std::string>& arguments) {
+int profile_main(const std::vector<std::string>& arguments) {
   ProfileOptions options;
   RecordingOptions& recording = options.recording;
   std::vector<std::string> traced;
   std::vector<std::string> ignored;
   GpuFlags gpu;
 
-  Flags flags("profile", "[--] APP [ARGS...]", purpose, examples);
+  Flags flags("profile", "[--] APP [ARGS...]", profile_purpose, profile_examples);
   flags.add("-o,--output", "NAME", "Write NAME.ftap (report%n). Takes %p, %h, %n, %q{VAR}; none writes no file.",
             [&](const std::string& value) { recording.output = value; });
   flags.add_switch("-f,--force-overwrite", "Replace the capture if it exists.", recording.overwrite);
@@ -212,6 +212,6 @@ int run(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-const Command profile_command{"profile", purpose, run, 125};
+const Command profile_command{"profile", profile_purpose, profile_main, 125};
 
 }  // namespace frametap

@@ -8,8 +8,8 @@
 namespace frametap {
 namespace {
 
-constexpr char purpose[] = "Print reports for a capture";
-constexpr char examples[] = R"(  frametap stats report1.ftap
+constexpr char stats_purpose[] = "Print reports for a capture";
+constexpr char stats_examples[] = R"(  frametap stats report1.ftap
   frametap stats -r opengl_api_sum --top 10 --timeunit us report1.ftap
   frametap stats -r opengl_api_trace --frames 40:41 --match Draw report1.ftap
   frametap stats -r frame_trace,osrt_sum -f csv -o . report1.ftap)";
@@ -57,13 +57,13 @@ void add_filter_flags(Flags& flags, Filter& filter) {
   });
 }
 
-int run(const std::vector<std::string>& arguments) {
+int stats_main(const std::vector<std::string>& arguments) {
   StatsOptions options;
   std::string help;
   bool force_export = false;
   const auto is_topic = [](const std::string& word) { return !word.starts_with('-'); };
 
-  Flags flags("stats", "FILE", purpose, examples);
+  Flags flags("stats", "FILE", stats_purpose, stats_examples);
   flags.add("-r,--report", "LIST", "Reports to print. By default, every summary that has data.",
             append_to(options.reports));
   flags.add("-f,--format", "LIST", "For each report: column, table, csv, tsv, json or markdown.",
@@ -97,6 +97,6 @@ int run(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-const Command stats_command{"stats", purpose, run, 2};
+const Command stats_command{"stats", stats_purpose, stats_main, 2};
 
 }  // namespace frametap

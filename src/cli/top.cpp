@@ -8,15 +8,15 @@
 namespace frametap {
 namespace {
 
-constexpr char purpose[] = "Show the frames, GPU times and memory of an app while it is profiled";
-constexpr char examples[] = R"(  frametap profile -o none ./app &
+constexpr char top_purpose[] = "Show the frames, GPU times and memory of an app while it is profiled";
+constexpr char top_examples[] = R"(  frametap profile -o none ./app &
   frametap top
   frametap top -d 0.25 1234
   frametap top -n 1 | tee state.txt)";
 
-int run(const std::vector<std::string>& arguments) {
+int top_main(const std::vector<std::string>& arguments) {
   TopOptions options;
-  Flags flags("top", "[PID]", purpose, examples);
+  Flags flags("top", "[PID]", top_purpose, top_examples);
   flags.add("-d,--interval", "SEC", "The time between looks. 1 by default.", [&](const std::string& value) {
     options.interval = parse_time(value, in_seconds);
     if (options.interval < std::chrono::milliseconds(10)) fail("'{}' is less than 10 ms.", value);
@@ -33,6 +33,6 @@ int run(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-const Command top_command{"top", purpose, run, 2};
+const Command top_command{"top", top_purpose, top_main, 2};
 
 }  // namespace frametap

@@ -7,7 +7,7 @@
 namespace frametap {
 namespace {
 
-Table make(const Analysis& analysis) {
+Table make_api_wait_sum(const Analysis& analysis) {
   std::vector<const Waits::value_type*> listed;
   for (const auto& wait : analysis.waits) {
     if (analysis.selection.keeps(wait.first.first) || analysis.selection.keeps(wait.first.second))
@@ -44,7 +44,7 @@ extern const Report api_wait_sum{
     "OS Calls Inside Graphics Calls",
     Report::Kind::summary,
     needs::durations | needs::waits,
-    make,
+    make_api_wait_sum,
     why_no_waits,
     "A row for each OS function that was called inside a graphics function, such as poll inside eglSwapBuffers.\n"
     "Share (%) is its part of that graphics function's total time."};

@@ -107,7 +107,7 @@ Row slow_row(const Analysis& analysis, FrameRef frame, bool trusts_gpu_ranges) {
   return row;
 }
 
-Table make(const Analysis& analysis) {
+Table make_frame_slow(const Analysis& analysis) {
   const bool trusts_gpu_ranges = analysis.capture.fact(main_api(analysis.capture).gpu_caveat).empty();
   return {
       .columns = {{"Stream", Quantity::text},
@@ -137,7 +137,7 @@ extern const Report frame_slow{
     "Slow Frames",
     Report::Kind::summary,
     needs::causes,
-    make,
+    make_frame_slow,
     why_no_slow_frames,
     "A row for each frame that takes 1.4 times the median and 4 ms more, and stands out from the frames' usual "
     "spread.\n"

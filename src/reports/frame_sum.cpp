@@ -20,7 +20,7 @@ Row metric_row(const FrameStream& stream, const std::string& metric, std::vector
   return row;
 }
 
-Table make(const Analysis& analysis) {
+Table make_frame_sum(const Analysis& analysis) {
   std::vector<Row> rows;
   const FrameCosts& costs = *analysis.frame_costs;
   for (const StreamId id : analysis.capture.streams.ids()) {
@@ -68,7 +68,7 @@ extern const Report frame_sum{
     "Frame Summary",
     Report::Kind::summary,
     needs::frame_costs,
-    make,
+    make_frame_sum,
     why_no_frames,
     "A row for each metric of each stream. A stream is one window or surface.\n"
     "Frame time runs from one present's return to the next. Present wait is the time inside the present call.\n"

@@ -22,7 +22,7 @@ Row frame_row(const Analysis& analysis, StreamId id, std::size_t frame, bool has
           has_calls ? to_cell(counts.draws) : not_measured};
 }
 
-Table make(const Analysis& analysis) {
+Table make_frame_trace(const Analysis& analysis) {
   const Api& api = main_api(analysis.capture);
   const bool has_calls = was_traced(analysis.capture, api.calls);
   Table table{
@@ -61,7 +61,7 @@ extern const Report frame_trace{
     "Frame Trace",
     Report::Kind::on_request,
     needs::frame_calls | needs::frame_costs,
-    make,
+    make_frame_trace,
     why_no_frames,
     "A row for each frame. Frame N is the work that ends with the stream's Nth present.\n"
     "CPU Time, GPU Time, Calls and Draws are of what was done since the thread's last present, on any stream."};

@@ -53,7 +53,7 @@ Row range_row(const Capture& capture, const Path& path, const Children& children
           std::string(2 * level, '-') + name};
 }
 
-Table make(const Analysis& analysis) {
+Table make_nvtx_pushpop_trace(const Analysis& analysis) {
   return {
       .columns = {{"Start", Quantity::time},
                   {"End", Quantity::time},
@@ -93,7 +93,7 @@ extern const Report nvtx_pushpop_trace{
     "NVTX Push/Pop Range Trace",
     Report::Kind::on_request,
     needs::nothing,
-    make,
+    make_nvtx_pushpop_trace,
     why_no_nvtx_ranges,
     "A row for each NVTX range that was pushed and popped, in order of start. Ranges nest by thread and by domain."};
 

@@ -183,7 +183,7 @@ class Summary {
   std::vector<std::string> notes_;
 };
 
-Table make(const Analysis& analysis) { return Summary(analysis).make(); }
+Table make_summary(const Analysis& analysis) { return Summary(analysis).make(); }
 
 }  // namespace
 
@@ -192,7 +192,7 @@ extern const Report summary{
     "Run Summary",
     Report::Kind::facts,
     needs::durations | needs::study,
-    make,
+    make_summary,
     nullptr,
     "A row for each fact about the run, and one for each diagnostic.\n"
     "Frame figures are those of the frame marker's stream, or else of the longest. The times are medians.\n"

@@ -19,7 +19,7 @@ Row state_row(const Thread& thread, const std::string& name, const StateSum& sum
           to_cell(sum.total - sum.running - sum.runnable)};
 }
 
-Table make(const Analysis& analysis) {
+Table make_thread_state_sum(const Analysis& analysis) {
   const Capture& capture = analysis.capture;
   const ById<ThreadId, ThreadStateSums> sums = sum_states(analysis.reader, analysis.selection);
   std::vector<ThreadId> threads = sums.ids();
@@ -53,7 +53,7 @@ extern const Report thread_state_sum{
     "Thread States",
     Report::Kind::summary,
     needs::nothing,
-    make,
+    make_thread_state_sum,
     why_no_thread_states,
     "A row for each thread, under its own name, and then one for each blocking graphics call that it made.\n"
     "Running is on a CPU, Runnable is waiting for one, and Blocked is waiting for anything else.\n"

@@ -11,9 +11,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class Explanation {
+class VerdictText {
  public:
-  Explanation(const Capture& capture, const StreamStudy& study)
+  VerdictText(const Capture& capture, const StreamStudy& study)
       : capture_(capture), study_(study), typical_(study.typical) {}
 
   [[nodiscard]] std::string clause() const {
@@ -131,7 +131,7 @@ const char* name_of(Bound bound) {
 
 std::string explain_verdict(const Analysis& analysis) {
   const std::optional<StreamId> id = analysis.selection.main_stream();
-  std::string sentence = id ? Explanation(analysis.capture, analysis.study->of(*id)).clause()
+  std::string sentence = id ? VerdictText(analysis.capture, analysis.study->of(*id)).clause()
                          : analysis.capture.fact(fact::frame_marker).empty()
                              ? "There are no frames to judge by; for an app that never presents, use --frame-marker"
                              : "There are no frames to judge by, since the app never reached the frame marker";

@@ -14,7 +14,7 @@ Cell pacing_of(const StreamStudy& study) {
   return study.verdict == Verdict::vsync ? "vsync" : "app";
 }
 
-Table make(const Analysis& analysis) {
+Table make_vsync_sum(const Analysis& analysis) {
   Table table{.columns = {{"Stream", Quantity::text},
                           {"Source", Quantity::text},
                           {"Refresh (Hz)", Quantity::count},
@@ -60,7 +60,7 @@ extern const Report vsync_sum{"vsync_sum",
                               "Vsync Summary",
                               Report::Kind::summary,
                               needs::study,
-                              make,
+                              make_vsync_sum,
                               why_no_displays,
                               "A row for each window. Source names where the display times came from, or is inferred.\n"
                               "Missed Vsyncs counts the refreshes that showed an old frame where a new one was due.\n"

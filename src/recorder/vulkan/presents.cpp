@@ -11,7 +11,7 @@ namespace frametap::recorder::vulkan {
 namespace {
 
 /// For each swapchain of the call.
-struct Plan {
+struct PresentPlan {
   Swapchain* swapchain;
   std::optional<std::uint64_t> id;  ///< By which the driver will tell of the frame.
 };
@@ -38,10 +38,10 @@ Swapchain* presented(const HookedCall& call, std::uint32_t place) {
   const VkPresentInfoKHR& info = info_of(call);
   const bool has_succeeded = call.result >= 0 || (info.swapchainCount > 1 && info.pResults != nullptr &&
                                                   call.result != VK_ERROR_DEVICE_LOST && info.pResults[place] >= 0);
-  return has_succeeded ? static_cast<const Plan*>(call.plan)[place].swapchain : nullptr;
+  return has_succeeded ? static_cast<const PresentPlan*>(call.plan)[place].swapchain : nullptr;
 }
 
-void number_for_display_timing(HookedCall& call, VkPresentInfoKHR& info, Plan* plans) {
+void number_for_display_timing(HookedCall& call, VkPresentInfoKHR& info, PresentPlan* plans) {
   constexpr VkStructureType type = VK_STRUCTURE_TYPE_PRESENT_TIMES_INFO_GOOGLE;
   const std::uint32_t count = info.swapchainCount;
   if (const auto* given = find_in_chain<VkPresentTimesInfoGOOGLE>(info.pNext, type)) {
@@ -58,7 +58,7 @@ void number_for_display_timing(HookedCall& call, VkPresentInfoKHR& info, Plan* p
   *added = {type, std::exchange(info.pNext, added), count, times};
 }
 
-void number_for_present_wait(HookedCall& call, VkPresentInfoKHR& info, Plan* plans) {
+void number_for_present_wait(HookedCall& call, VkPresentInfoKHR& info, PresentPlan* plans) {
   constexpr VkStructureType type = VK_STRUCTURE_TYPE_PRESENT_ID_KHR;
   const std::uint32_t count = info.swapchainCount;
   const auto* numbers = find_in_chain<VkPresentIdKHR>(info.pNext, type);
@@ -89,7 +89,7 @@ void note_mode(Swapchain& swapchain, const PresentModes* modes, std::uint32_t pl
 void before_present(HookedCall& call) {
   const Device& device = call.device();
   VkPresentInfoKHR* info = recording_is_on() ? call.scratch.copy(&info_of(call)) : nullptr;
-  Plan* plans = info != nullptr ? call.scratch.make<Plan>(info->swapchainCount) : nullptr;
+  PresentPlan* plans = info != nullptr ? call.scratch.make<PresentPlan>(info->swapchainCount) : nullptr;
   if (plans == nullptr) return;
   call.plan = plans;
   call.replace_subject(info);
@@ -132,7 +132,7 @@ void after_present(HookedCall& call) {
       store_note(call.start, wire::AlsoPresented{swapchain->surface.identity, call.end});
     const std::int64_t frame = ++swapchain->surface.presents;
     if (swapchain->wayland_display != 0) collect_wayland_feedback(swapchain->wayland_display);
-    const std::optional<std::uint64_t> id = static_cast<const Plan*>(call.plan)[i].id;
+    const std::optional<std::uint64_t> id = static_cast<const PresentPlan*>(call.plan)[i].id;
     if (!id) continue;
     if (is_awaited(*swapchain)) swapchain->waiter->ask(*id, frame);
     if (swapchain->timing == nullptr) continue;

@@ -1,0 +1,71 @@
+"""Runs clang-tidy on the given sources, with the compile commands in build/.
+
+Most of its time goes on the standard library's headers, so the sources of a folder are checked together. Their private
+names must therefore differ.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+WORK = ROOT / "build/tidy"
+MOST_TOGETHER = 20
+
+
+def batches_of(sources: set[Path]) -> list[tuple[list[str], list[Path]]]:
+    """Each has its compiler's arguments and its sources. Programs of their own stay alone."""
+    groups: dict[tuple[object, ...], list[Path]] = {}
+    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
+        source = Path(entry["file"])
+        if source not in sources:
+            continue
+        sources.remove(source)
+        words = shlex.split(entry["command"])
+        is_part = ROOT / "src" in source.parents or source.parent == ROOT / "tests/unit"
+        groups.setdefault((source.parent if is_part else source, *words[: words.index("-o")]), []).append(source)
+    if sources:
+        sys.exit(f"No target builds {', '.join(sorted(map(str, sources)))}.")
+    return [
+        ([str(word) for word in key[1:]], files[start : start + MOST_TOGETHER])
+        for key, files in groups.items()
+        for start in range(0, len(files), MOST_TOGETHER)
+    ]
+
+
+def check(number: int, arguments: list[str], sources: list[Path]) -> bool:
+    main = sources[0]
+    options = []
+    if len(sources) > 1:
+        # The analyzer looks into included sources only if the main file has this name.
+        main = WORK / sources[0].relative_to(ROOT).parts[0] / f"UnifiedSource{number}.cpp"
+        main.write_text("".join(f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n' for source in sources))
+        # Each would mistake one file's declarations for another's. The compiler looks for shadows too.
+        options = ["--checks=-readability-redundant-declaration", "--extra-arg=-Wno-shadow"]
+    done = subprocess.run(
+        ["clang-tidy", "--quiet", *options, main, "--", *arguments[1:]], capture_output=True, text=True, check=False
+    )
+    if done.returncode != 0:
+        print(done.stdout + done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    for folder in ("src", "tests"):
+        (WORK / folder).mkdir(parents=True, exist_ok=True)
+    shutil.copy(ROOT / "tests/.clang-tidy", WORK / "tests")
+    batches = sorted(batches_of({Path(name).resolve() for name in sys.argv[1:]}), key=lambda batch: -len(batch[1]))
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(lambda number: check(number, *batches[number]), range(len(batches))))
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
