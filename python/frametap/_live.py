@@ -131,6 +131,8 @@ def ask(pid: int | None, request: dict[str, object], may_ask_ahead: bool = False
 
     With `may_ask_ahead`, a caller that polls gets the answer as of its last call, and so never waits for one.
     """
+    if pid is not None and not isinstance(pid, int):
+        raise TypeError(f"pid must be an integer, not {pid!r}")
     if pid is not None and not os.access(f"/proc/{pid}", os.F_OK):
         raise ProcessLookupError(f"there is no process {pid}: it has ended, or never ran")
     key = (os.getpid(), pid, *request.values())

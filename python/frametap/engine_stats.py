@@ -9,6 +9,7 @@ from typing import Any
 from frametap._devices import get_device_info
 from frametap._live import ask
 from frametap._memory import MemoryScopeLocation, get_mem_stats, get_memory_scope_stats, save_memory_scope_stats_to_file
+from frametap._recorder import channel
 from frametap._saving import save_json
 
 __all__ = [
@@ -36,6 +37,8 @@ class EngineStats:
     """
 
     def __init__(self, usd_context_name: str = "", hydra_engine_name: str = "", *, pid: int | None = None) -> None:
+        if not isinstance(usd_context_name, str) or not isinstance(hydra_engine_name, str):
+            raise TypeError("the names of the context and the engine must be strings. Give '' for any")
         api = _APIS.get(hydra_engine_name.lower())
         if api is None:
             raise ValueError(f"there is no engine {hydra_engine_name!r}. Give 'opengl', 'vulkan', or '' for either")
@@ -53,6 +56,8 @@ class EngineStats:
             _has_warned = True
             which = "this process" if self._pid is None else f"process {self._pid}"
             advice = "Launch it as `frametap profile --output none PROGRAM ARGUMENTS`."
+            if self._pid is None and channel():
+                advice = "Its recording has ended, with its window."
             warnings.warn(
                 f"{which} is not being profiled, so there are no GPU results. {advice}", RuntimeWarning, stacklevel=3
             )

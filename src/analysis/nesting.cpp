@@ -31,26 +31,4 @@ const std::vector<NestedRanges::Range>* NestedRanges::next() {
   return &path;
 }
 
-ById<NameId, Nanoseconds> self_times(const CaptureReader& reader, const Selection& selection, Category category) {
-  ById<NameId, Nanoseconds> times(reader.capture().names.size());
-  const auto is_selected = [&](const Span& span) {
-    return selection.keeps(span.thread) && selection.keeps(span.start);
-  };
-  // By depth and thread: how far the children of the range at that depth have reached, since they may overlap.
-  std::map<ThreadId, std::vector<Nanoseconds>> reached_by_thread;
-  NestedRanges ranges(reader, category);
-  while (const auto* path = ranges.next()) {
-    const Span& span = path->back().span;
-    if (is_selected(span)) times[span.name] += span.duration;
-    std::vector<Nanoseconds>& reached = reached_by_thread[span.thread];
-    reached.resize(path->size());
-    reached.back() = span.start;
-    if (path->size() < 2) continue;
-    const Span& parent = (path->end() - 2)->span;
-    const Nanoseconds from = std::max(span.start, std::exchange(*(reached.end() - 2), end_of(span)));
-    if (is_selected(parent)) times[parent.name] -= end_of(span) - from;
-  }
-  return times;
-}
-
 }  // namespace frametap

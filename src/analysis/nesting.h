@@ -31,7 +31,4 @@ class NestedRanges {
   std::uint64_t count_ = 0;
 };
 
-/// For each name, the time of its selected ranges that is in no range inside them.
-ById<NameId, Nanoseconds> self_times(const CaptureReader& reader, const Selection& selection, Category category);
-
 }  // namespace frametap

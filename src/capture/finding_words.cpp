@@ -117,8 +117,12 @@ Wording wording_of(Finding finding) {
               "functions exported and a standard stream open."};
     case Finding::python_too_deep:
       return {"Python recursion too deep", note,
-              "Python calls were nested more than 200 deep ({count} in all). Until such a call returned, no further "
-              "function of any thread was a zone, so that the app would not run out of stack."};
+              "Python calls were nested more than 200 deep, or took a quarter of their thread's stack ({count} in "
+              "all). Until such a call returned, no further function of any thread was a zone, so that the app would "
+              "not run out of stack."};
+    case Finding::second_python:
+      return {"Second Python", note,
+              "a process loaded another CPython ({subjects}) while its first was running. Only the first has zones."};
     case Finding::capture_range_not_seen:
       return {"Capture range not seen", gap,
               "the app never began a range named '{subjects}', so nothing was recorded. Profile without "

@@ -42,6 +42,7 @@ enum class Finding {
   counter_not_finite,
   no_python,
   python_too_deep,
+  second_python,
   capture_range_not_seen,
   other_nvtx_tool,
   unknown_format,

@@ -69,7 +69,7 @@ void MemoryLog::forget(ProcessId process) {
 }
 
 void MemoryLog::empty(Process& process, Nanoseconds time) {
-  process.has_ended = true;
+  process.has_ended = process.was_emptied = true;
   process.ledger.empty_all();
   write_changes(process, time);
 }
@@ -104,7 +104,7 @@ void MemoryLog::update(Nanoseconds time) {
   auto note = notes_.begin();
   for (; note != notes_.end() && note->time < time; ++note) {
     const auto process = processes_.find(note->process);
-    if (process == processes_.end()) continue;
+    if (process == processes_.end() || process->second.was_emptied) continue;
     if (!has_graphics(process->second.ledger)) drop_forerunners({note, notes_.end()});
     apply(process->second, note->note);
     write_changes(process->second, note->time);

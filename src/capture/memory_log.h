@@ -38,6 +38,7 @@ class MemoryLog {
     Nanoseconds next_sample{};
     Nanoseconds next_driver_sample{};
     bool has_ended = false;
+    bool was_emptied = false;
     bool was_replaced = false;  ///< By another program, with exec. Its figures are still to be taken out.
     Ledger ledger;
     GlObjects opengl{ledger};

@@ -27,7 +27,7 @@ const char* gpu_caveat(const Api& api, const std::string& renderer) {
   if (&api == &opengl_api && renderer.starts_with("llvmpipe")) {
     return "llvmpipe's timestamps tell only of the last tile that it draws. A frame's GPU time is corrected, and is an "
            "estimate; the GPU times of ranges and calls are unreliable, and may be 40 times too low. "
-           "GALLIUM_DRIVER=zink gives true ones.";
+           "GALLIUM_DRIVER=zink LIBGL_ALWAYS_SOFTWARE=1 gives true ones.";
   }
   for (const char* tiler : wire::tiling_gpus) {
     if (renderer.find(tiler) == std::string::npos) continue;
@@ -94,6 +94,9 @@ bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Fi
       return std::exchange(run.facts[fact::python], "profiled") != "profiled";
     case wire::Topic::python_too_deep:
       findings.add(Finding::python_too_deep);
+      break;
+    case wire::Topic::second_python:
+      findings.add(Finding::second_python, split(fields[0], ' ').front());
       break;
     case wire::Topic::layer_above:
       findings.add(Finding::layer_above, fields[0]);

@@ -58,7 +58,8 @@ struct Egl {
       seen.timestamps = has_word(get(GL_EXTENSIONS), is_es ? "GL_EXT_disjoint_timer_query" : "GL_ARB_timer_query")
                             ? Sighting::Has::yes
                             : Sighting::Has::no;
-      if (seen.name.get().starts_with("llvmpipe") || seen.name.get().starts_with("softpipe"))
+      // Zink's name holds that of the Vulkan device below it.
+      if (seen.name.get().find("llvmpipe") != std::string::npos || seen.name.get().starts_with("softpipe"))
         seen.type = Sighting::Type::software;
       return true;
     }

@@ -29,7 +29,7 @@ std::optional<bool> has_same_identity(const Gpu& gpu, const Sighting& seen) {
 bool is_same(const Gpu& gpu, const Sighting& seen) {
   const Sighting& known = gpu.sightings.front();
   if (seen.type == Type::software || known.type == Type::software)
-    return seen.type == known.type && split(seen.name.get(), ' ').front() == split(known.name.get(), ' ').front();
+    return seen.type == known.type && seen.name.get().find(split(known.name.get(), ' ').front()) != std::string::npos;
   if (is_tegra(seen) && std::ranges::any_of(gpu.sightings, is_tegra)) return true;
   return has_same_identity(gpu, seen).value_or(false);
 }
@@ -67,6 +67,16 @@ const Sighting* Gpu::seen_by(Source source) const {
 }
 
 Gpu::Memory Gpu::memory(std::optional<SystemMemory> machine) const {
+  const Type type = first(&Sighting::type);
+  if (machine && (type == Type::integrated || type == Type::software)) {
+    // An APU's firmware sets some memory aside for it, which the machine's figures leave out.
+    const Sighting* kernel = seen_by(Source::sysfs);
+    const auto aside = [&](std::int64_t Sighting::*member) {
+      return kernel != nullptr ? std::max<std::int64_t>(kernel->*member, 0) : 0;
+    };
+    const std::int64_t size = machine->total + aside(&Sighting::size);
+    return {size, size, machine->total - machine->available + aside(&Sighting::used), true};
+  }
   // Vulkan's figure for what is used is only inferred.
   for (const Source source : {Source::nvml, Source::sysfs, Source::vulkan}) {
     const Sighting* seen = seen_by(source);
@@ -74,9 +84,7 @@ Gpu::Memory Gpu::memory(std::optional<SystemMemory> machine) const {
     return {seen->size, seen->free >= 0 ? seen->used + seen->free : seen->size,
             seen->used >= 0 ? std::optional(seen->used) : std::nullopt};
   }
-  const Type type = first(&Sighting::type);
-  if (!machine || (type != Type::integrated && type != Type::software)) return {};
-  return {machine->total, machine->total, machine->total - machine->available, true};
+  return {};
 }
 
 std::vector<Gpu> merge(std::vector<Sighting> sightings) {

@@ -65,7 +65,8 @@ void read_from(Child& child, ProbeResult& result) {
   child.pipe = {};
   kill(child.pid, SIGKILL);
   int status = 0;
-  waitpid(child.pid, &status, 0);
+  // It may stick in the kernel while its driver is torn down.
+  for (int tries = 0; tries < 200 && waitpid(child.pid, &status, WNOHANG) == 0; ++tries) usleep(1000);
   result.has_broken_down = !is_whole;
   result.problem = is_whole              ? message.sighting.name.get()
                    : WIFSIGNALED(status) ? fmt::format("a driver crashed ({})", strsignal(WTERMSIG(status)))

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -61,11 +62,15 @@ void probe_sysfs(const SeeGpu& see) {
   const char* chosen = std::getenv("FRAMETAP_SYSFS");
   const fs::path root = chosen != nullptr ? chosen : "/sys";
   // A Jetson's GPU is no DRM device. Those that it has are for its display and its video engines.
-  const bool is_jetson =
-      read_small_file(root / "firmware/devicetree/base/compatible").find("nvidia,tegra") != std::string::npos;
-  if (is_jetson) {
+  const std::string board = read_small_file(root / "firmware/devicetree/base/compatible");
+  const bool is_jetson = board.find("nvidia,tegra") != std::string::npos;
+  const std::string jetson_name =
+      split(read_small_file(root / "firmware/devicetree/base/model"), '\0').front() + " (Tegra)";
+  // Thor's is on the PCI bus.
+  bool is_next_built_in = board.find("nvidia,tegra264") != std::string::npos;
+  if (is_jetson && !is_next_built_in) {
     Sighting seen{.source = Sighting::Source::sysfs, .type = Sighting::Type::integrated, .vendor_id = nvidia_vendor_id};
-    seen.name = read_small_file(root / "firmware/devicetree/base/model").c_str() + std::string(" (Tegra)");
+    seen.name = jetson_name;
     see(seen);
   }
   std::set<std::string> seen_nodes;
@@ -74,6 +79,10 @@ void probe_sysfs(const SeeGpu& see) {
     if (hex_in(device / "class") >> 16 != display_controller) continue;
     Sighting seen = describe(device);
     seen.pci_address = device.filename().native();
+    if (seen.vendor_id == nvidia_vendor_id && std::exchange(is_next_built_in, false)) {
+      seen.type = Sighting::Type::integrated;
+      seen.name = jetson_name;
+    }
     seen_nodes.insert(seen.drm_node.get());
     // A server's console, or a virtual machine's, cannot draw.
     if (!vendor_name(seen.vendor_id).empty() || !seen.drm_node.get().empty()) see(seen);

@@ -55,7 +55,10 @@ std::vector<pid_t> related_to(pid_t pid, const std::map<pid_t, Descriptor>& all)
     if (std::ranges::count(ancestry(collector), pid) > 0) below.push_back(collector);
   }
   if (below.empty())
-    fail("process {} is not being profiled by this user. Start it with `frametap profile -o none APP`.", pid);
+    fail(
+        "process {} is not being profiled by this user, or its window has ended. Start it with `frametap profile -o "
+        "none APP`.",
+        pid);
   return below;
 }
 

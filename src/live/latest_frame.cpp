@@ -1,9 +1,9 @@
 #include "live/latest_frame.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "model/busy_union.h"
+#include "wire/notes.h"
 
 namespace frametap::live {
 namespace {
@@ -14,8 +14,11 @@ using Items = std::vector<const Work*>;
 constexpr std::size_t most_frames_back = 64;
 
 /// What was issued after `begin`, and up to `end`.
-auto issued_in(const Process& process, Nanoseconds begin, Nanoseconds end) {
-  return std::ranges::subrange(process.work.upper_bound(begin), process.work.upper_bound(end));
+Items issued_in(const Process& process, Nanoseconds begin, Nanoseconds end) {
+  Items items;
+  for (auto entry = process.work.upper_bound(begin); entry != process.work.end() && entry->first <= end; ++entry)
+    items.push_back(&entry->second);
+  return items;
 }
 
 /// A thread's work is for the window that it presents next. That of any other thread is for all.
@@ -30,13 +33,26 @@ bool is_for_another(const Process& process, const Stream& stream, const FrameEnd
   });
 }
 
-bool lies_in(const Work& span, const Items& batches) {
-  const auto has = [&](Nanoseconds time) {
-    return std::ranges::any_of(batches, [&](const Work* batch) {
-      return batch->queue == span.queue && time >= batch->times.start && time <= batch->times.end;
-    });
+/// The ranges among `items` that begin and end in one of the batches.
+Items ranges_in(Items batches, const Items& items) {
+  const auto key = [](const Work* batch) { return std::pair(batch->queue, batch->times.start); };
+  std::ranges::sort(batches, {}, key);
+  // For each batch, the latest end of those on its queue so far.
+  std::vector<Nanoseconds> reach;
+  for (std::size_t i = 0; i < batches.size(); ++i) {
+    const bool follows = i > 0 && batches[i - 1]->queue == batches[i]->queue;
+    reach.push_back(follows ? std::max(reach.back(), batches[i]->times.end) : batches[i]->times.end);
+  }
+  const auto has = [&](std::uint64_t queue, Nanoseconds time) {
+    const auto count =
+        static_cast<std::size_t>(std::ranges::upper_bound(batches, std::pair(queue, time), {}, key) - batches.begin());
+    return count > 0 && batches[count - 1]->queue == queue && time <= reach[count - 1];
   };
-  return has(span.times.start) && has(span.times.end);
+  Items ranges;
+  std::ranges::copy_if(items, std::back_inserter(ranges), [&](const Work* work) {
+    return work->label != 0 && has(work->queue, work->times.start) && has(work->queue, work->times.end);
+  });
+  return ranges;
 }
 
 /// `spans` are of one queue, and each comes after those inside it.
@@ -93,17 +109,14 @@ std::vector<DeviceFrame> describe_frame(const Process& process, const Stream& st
   if ((place == 0 && number > 1) || begin < process.forgotten ||
       (unfinished != process.unfinished.end() && *unfinished <= end.time))
     return {};
+  const Items issued = issued_in(process, begin, end.time);
   Items batches;
-  Items spans;
-  for (const auto& [issued, work] : issued_in(process, begin, end.time)) {
-    if (work.label != 0 || is_for_another(process, stream, end, work.times)) continue;
-    if (!work.times.is_measured) return {};
-    batches.push_back(&work);
+  for (const Work* work : issued) {
+    if (work->label != 0 || is_for_another(process, stream, end, work->times)) continue;
+    if (!work->times.is_measured) return {};
+    batches.push_back(work);
   }
-  for (const auto& [issued, work] : issued_in(process, begin, end.time)) {
-    if (work.label != 0 && lies_in(work, batches)) spans.push_back(&work);
-  }
-  return describe(batches, std::move(spans), number);
+  return describe(batches, ranges_in(batches, issued), number);
 }
 
 /// The last batch, and as many before it as the ranges that end in it reach back.
@@ -128,12 +141,9 @@ std::vector<DeviceFrame> describe_last_submission(const Process& process, Nanose
     if (work->times.end > last->times.start) begin = std::min(begin, work->times.start);
   }
   Items batches;
-  Items spans;
   std::ranges::copy_if(earlier, std::back_inserter(batches),
                        [&](const Work* work) { return work == last || (work->label == 0 && work->times.end > begin); });
-  std::ranges::copy_if(earlier, std::back_inserter(spans),
-                       [&](const Work* work) { return work->label != 0 && lies_in(*work, batches); });
-  return describe(batches, std::move(spans), std::nullopt);
+  return describe(batches, ranges_in(batches, earlier), std::nullopt);
 }
 
 }  // namespace
@@ -141,7 +151,10 @@ std::vector<DeviceFrame> describe_last_submission(const Process& process, Nanose
 const Stream* main_stream(const Process& process) {
   const auto rank = [&](const auto& entry) {
     const Stream& stream = entry.second;
-    return std::tuple(!stream.marker.empty(), stream.ends.back().time > process.last_active - 1s, stream.frames);
+    return std::tuple(stream.marker.empty()                   ? 1
+                      : stream.marker == wire::own_frame_mark ? 0
+                                                              : 2,
+                      stream.ends.back().time > process.last_active - 1s, stream.frames);
   };
   return process.streams.empty() ? nullptr : &std::ranges::max_element(process.streams, {}, rank)->second;
 }

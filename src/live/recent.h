@@ -47,7 +47,7 @@ class Recent {
   void add_frame(const Thread& thread, std::uint64_t surface, const std::string& marker, FrameEnd end);
   void begin_batch(const Thread& thread, Nanoseconds issued);
   /// A batch must have been begun.
-  void add_work(ProcessId process, Work work);
+  void add_work(ProcessId id, Work work);
 
   void forget(ProcessId process) { processes_.erase(process); }
 

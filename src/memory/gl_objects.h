@@ -23,6 +23,7 @@ class GlObjects {
   struct Context {
     std::uint64_t display;
     std::shared_ptr<Group> group;
+    bool is_kept = false;
   };
 
   void count(const Group::value_type& object, void (Ledger::*how)(const Holding&));

@@ -24,7 +24,7 @@ const char* image_kind(VkFlags usage) {
   return (usage & VK_IMAGE_USAGE_SAMPLED_BIT) != 0 ? "sampled" : "other";
 }
 
-const char* buffer_kind(VkFlags usage) {
+const char* buffer_use(VkFlags usage) {
   if ((usage & VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR) != 0) return "acceleration structure";
   if ((usage & VK_BUFFER_USAGE_VERTEX_BUFFER_BIT) != 0) return "vertex";
   if ((usage & VK_BUFFER_USAGE_INDEX_BUFFER_BIT) != 0) return "index";
@@ -70,6 +70,9 @@ void VulkanObjects::destroy_device(wire::DeviceNumber device) {
        object = objects_.erase(object))
     set_counted(object->second, false);
   gpus_.erase(device);
+  for (auto& [category, figures] : driver_figures_) {
+    if (figures.erase(device) != 0) set_driver_figure(category, figures.empty() ? 0 : figures.begin()->second.instance);
+  }
 }
 
 void VulkanObjects::apply(const wire::VulkanObject& note) {
@@ -90,7 +93,7 @@ void VulkanObjects::apply(const wire::VulkanObject& note) {
   if (note.kind == ObjectKind::vulkan_image)
     object.holding = {"Vulkan images", memory_source::exact, 0, false, image_kind(note.detail)};
   if (note.kind == ObjectKind::vulkan_buffer)
-    object.holding = {"Vulkan buffers", memory_source::exact, 0, false, buffer_kind(note.detail)};
+    object.holding = {"Vulkan buffers", memory_source::exact, 0, false, buffer_use(note.detail)};
   if (note.kind != ObjectKind::vulkan_memory) return;
   object.holding = {heap_name(note.device, note.detail), memory_source::exact, bounded(note.bytes),
                     note.is_device_local != 0};
@@ -107,7 +110,23 @@ void VulkanObjects::apply(const wire::ObjectLabel& note) {
 }
 
 void VulkanObjects::apply(const wire::DriverMemory& note) {
-  ledger_.set(heap_name(note.device, note.heap) + " (driver)", memory_source::driver, bounded(note.bytes));
+  const std::string category = heap_name(note.device, note.heap) + " (driver)";
+  auto& figures = driver_figures_[category];
+  figures[note.device] = note;
+  for (auto& [device, figure] : figures) {
+    if (figure.gpu == note.gpu) figure.bytes = note.bytes;
+  }
+  set_driver_figure(category, note.instance);
+}
+
+/// The sum over one instance's GPUs of that model. Another instance would count the same ones again.
+void VulkanObjects::set_driver_figure(const std::string& category, std::uint64_t instance) {
+  std::set<std::uint64_t> counted;
+  std::int64_t bytes = 0;
+  for (const auto& [device, figure] : driver_figures_[category]) {
+    if (figure.instance == instance && counted.insert(figure.gpu).second) bytes += bounded(figure.bytes);
+  }
+  ledger_.set(category, memory_source::driver, bytes);
 }
 
 }  // namespace frametap

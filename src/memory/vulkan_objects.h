@@ -33,7 +33,10 @@ class VulkanObjects {
   void destroy(const Key& key);
   void destroy_device(wire::DeviceNumber device);
 
+  void set_driver_figure(const std::string& category, std::uint64_t instance);
+
   Ledger& ledger_;
+  std::map<std::string, std::map<wire::DeviceNumber, wire::DriverMemory>> driver_figures_;  ///< By category.
   std::map<Key, Object> objects_;
   std::map<wire::DeviceNumber, std::string> gpus_;
   std::string first_gpu_;

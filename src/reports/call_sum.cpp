@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/nesting.h"
+#include "analysis/self_time.h"
 #include "reports/caveats.h"
 #include "reports/report.h"
 #include "reports/why_empty.h"

@@ -19,11 +19,22 @@ std::int64_t parse_size(std::string_view text) {
   return parse_integer(words.front()).value_or(0) << shift;
 }
 
+std::int64_t resident_pages(const std::string& folder) {
+  const std::vector<std::string> fields = split(read_small_file(folder + "/statm"), ' ');
+  return fields.size() > 1 ? parse_integer(fields[1]).value_or(0) : 0;
+}
+
 }  // namespace
 
 std::optional<std::int64_t> resident_bytes(pid_t pid) {
-  const std::vector<std::string> fields = split(read_small_file(fmt::format("/proc/{}/statm", pid)), ' ');
-  const std::int64_t pages = fields.size() > 1 ? parse_integer(fields[1]).value_or(0) : 0;
+  std::int64_t pages = resident_pages(fmt::format("/proc/{}", pid));
+  // The first thread may have ended before the others.
+  std::error_code error;
+  if (pages == 0) {
+    for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), error), end;
+         pages == 0 && !error && task != end; task.increment(error))
+      pages = resident_pages(task->path());
+  }
   return pages > 0 ? std::optional(pages * sysconf(_SC_PAGESIZE)) : std::nullopt;
 }
 

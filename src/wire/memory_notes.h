@@ -27,7 +27,13 @@ struct MemoryCall {
 /// Of a GL context, whose objects are those of all that it shares with.
 struct ContextChange {
   static constexpr NoteType type = NoteType::context;
-  enum class Kind : std::uint64_t { created, destroyed, display_terminated } kind;
+  enum class Kind : std::uint64_t {
+    created,
+    destroyed,
+    display_terminated,
+    kept,  ///< It is about to be destroyed, but is current, and so lasts until it is released.
+    released,
+  } kind;
   std::uint64_t context;
   std::uint64_t display;
   std::uint64_t shares_with;
@@ -75,6 +81,8 @@ struct ObjectLabel {
 struct DriverMemory {
   static constexpr NoteType type = NoteType::driver_memory;
   DeviceNumber device;
+  std::uint64_t instance;
+  std::uint64_t gpu;  ///< Its handle, which is another in each instance.
   std::uint64_t heap;
   std::uint64_t bytes;
 };

@@ -52,6 +52,7 @@ enum class Topic : std::uint32_t {
   annotations_too_deep,      ///< nothing
   python_profiled,           ///< nothing
   python_too_deep,           ///< nothing
+  second_python,             ///< its version
   layer_above,               ///< its library
   vulkan_seen,               ///< one of vulkan_use
 };

@@ -162,3 +162,16 @@ def test_the_driver_tells_of_a_process_that_is_not_profiled(monkeypatch):
         "driver",
         "Resident memory",
     )
+
+
+def test_zink_is_the_gpu_that_it_runs_on():
+    devices, _ = info(GALLIUM_DRIVER="zink", LIBGL_ALWAYS_SOFTWARE="1")
+    assert cells(devices, "Type", "Size (B)", "Sources") == [("software", machine_memory(), "Vulkan, EGL")]
+
+
+def test_a_jetson_thor_has_its_gpu_on_the_bus():
+    add_files("firmware/devicetree/base", compatible="nvidia,p4071\0nvidia,tegra264\0", model="Jetson AGX Thor\0")
+    add_card("0000:01:00.0", "0x10de", "0x2b00", kind="0x030200")
+    assert cells(info(**NO_API)[0], "Name", "Type", "PCI") == [
+        ("Jetson AGX Thor (Tegra)", "integrated", "0000:01:00.0")
+    ]

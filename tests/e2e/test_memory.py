@@ -79,6 +79,11 @@ TEXTURES = {
         64,
     ),
     "a proxy": (FLAT + "image(4); image(4096, 0, gl.PROXY_TEXTURE_2D)", 64),
+    "one that is too large, and a second try": (
+        FLAT + "[gl.TexStorage2D(gl.TEXTURE_2D, 1, gl.RGBA8, side, side) for side in (65536, 4)]; gl.GetError()",
+        64,
+    ),
+    "those with no name": ("image(4); gl.TexImage1D(gl.TEXTURE_1D, 0, gl.R8, 8, 0, gl.RED, gl.BYTE, 0)", 64 + 8),
     "another unit": (
         FLAT
         + (
@@ -233,7 +238,7 @@ def test_only_device_local_heaps_are_in_the_total_and_the_driver_has_its_say():
     profile_vulkan("add-vertices 4096 quit", GPU_EXTENSIONS="VK_EXT_memory_budget")
     rows = memory()
     assert rows["Vulkan heap 0"] == rows[TOTAL] == (0, 8192, 0)
-    assert (rows["Vulkan heap 1"][1] > MIB, rows["Vulkan heap 0 (driver)"]) == (True, (77 * MIB, 77 * MIB, None))
+    assert (rows["Vulkan heap 1"][1] > MIB, rows["Vulkan heap 0 (driver)"]) == (True, (0, 77 * MIB, None))
 
 
 def test_an_allocation_that_fails_holds_nothing_and_each_gpu_has_its_heaps():
@@ -245,3 +250,26 @@ def test_an_allocation_that_fails_holds_nothing_and_each_gpu_has_its_heaps():
     )
     rows = memory()
     assert (rows[TOTAL], rows["Vulkan heap 1"]) == ((0, 0, 0), rows["Vulkan heap 1 of scripted two"])
+
+
+@pytest.mark.parametrize("end", ["destroy(first)", "call('eglTerminate', display)"])
+def test_a_context_that_is_current_lasts_until_it_is_released(end):
+    profile(in_python(f"{START}{FLAT} image(8); {end}; {FLAT} image(4); use(0)"))
+    assert memory()["Textures"] == (0, 256 + 64, 0)
+
+
+def test_a_process_whose_first_thread_has_ended_is_still_followed():
+    code = f"""
+import os, subprocess, sys, threading, time
+from gl_by_hand import *
+def draw():
+    new_context(); {FLAT} image(8)
+    time.sleep(0.4)
+    subprocess.run([sys.executable, "-c", "from gl_by_hand import *; new_context(); image(4)"])
+    image(16)
+    os._exit(0)
+threading.Thread(target=draw).start()
+ctypes.CDLL(None).syscall({{"x86_64": 60, "aarch64": 93}}[os.uname().machine], 0)"""
+    profile(in_python(code))
+    values = [row["Value"] for row in report("counter_trace") if row["Name"] == "Textures (B)"]
+    assert (320 in values, min(values)) == (True, 0)

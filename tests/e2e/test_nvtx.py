@@ -134,3 +134,13 @@ nvtx.mark("done")
         ("StartEnd", "sim:started"): 1,
     }
     assert (report("frame_slow")[0]["Frame"], report("frame_slow")[0]["Cause"].lstrip(":")) == (25, "solve")
+
+
+def test_a_range_of_a_forked_child_ends_on_another_thread():
+    profile(nvtx("start parent end fork start child end-elsewhere"))
+    assert instances("nvtx_startend_sum") == {":parent": 1, ":child": 1}
+
+
+def test_a_capture_range_is_found_by_its_name_as_printed():
+    profile(nvtx("push before pop domain lib push wanted pop"), "-c", "nvtx", "-p", "lib:wanted")
+    assert instances("nvtx_pushpop_sum") == {"lib:wanted": 1}

@@ -1,6 +1,8 @@
 """Zones, frame marks and counters, from C, C++ and Python, and the profiling of Python's functions."""
 
+import shutil
 import sysconfig
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -17,6 +19,7 @@ from harness import (
     report,
     run,
     summary,
+    system_library,
     why_empty,
 )
 
@@ -204,3 +207,94 @@ def test_a_deep_recursion_has_the_stack_that_it_had():
 def test_a_program_with_no_python_is_told_so():
     profile(["true"], PYTHON_PROFILING)
     assert "No Python" in summary()
+
+
+@pytest.mark.parametrize("kib", [64, 128])
+def test_a_thread_with_a_small_stack_has_enough(kib):
+    code = f"import threading\nthreading.stack_size({kib} * 1024)\ndef down(n): return n and 1 + down(n - 1)\n"
+    code += (
+        "import sys\nthreading.Thread(target=lambda: print(down(190 if sys.version_info >= (3, 11) else 19))).start()"
+    )
+    assert profile_transparently(in_python(code), PYTHON_PROFILING) in (["190"], ["19"])
+
+
+def test_a_second_python_in_one_process_is_left_alone():
+    library = system_library(sysconfig.get_config_var("INSTSONAME"))
+    shutil.copy(library, "second.so")
+    host = """#include <dlfcn.h>
+int main(int count, char** names) {
+  void* pythons[2];
+  for (int i = 0; i < 2; ++i) ((void (*)(int))dlsym(pythons[i] = dlopen(names[i + 1], RTLD_NOW), "Py_InitializeEx"))(0);
+  for (int i = 0; i < 2; ++i) ((int (*)(char*))dlsym(pythons[i], "PyRun_SimpleString"))(names[3]);
+}"""
+    Path("host.c").write_text(host)
+    run(["gcc", "host.c", "-o", "host"])
+    command = ["./host", library, "./second.so", "def own(): print(1, flush=True)\nown()"]
+    assert profile_transparently(command, PYTHON_PROFILING) == ["1", "1"]
+    assert (zone_counts()["own"], "Second Python" in summary()) == (1, True)
+
+
+DECORATED = """
+import functools
+from frametap import counter, zone
+
+@zone("class")
+class K:
+    @zone("static")
+    @staticmethod
+    def static(x): return x
+    @zone
+    @classmethod
+    def of_class(cls): return cls.__name__
+    @zone("cached")
+    @functools.lru_cache()
+    def cached(self, x): return x + 1
+
+k = K()
+counter("none", None)
+print(isinstance(k, K), k.static(1), k.of_class(), k.cached(2), k.cached(2), k.cached.cache_info().hits)
+"""
+
+
+def test_a_decorated_thing_stays_what_it_was():
+    assert profile_transparently(in_python(DECORATED)) == ["True 1 K 3 3 1"]
+    assert zone_counts() == {"static": 1, "K.of_class": 1, "cached": 2}
+
+
+def test_tasks_that_share_a_zone_each_have_their_own_time():
+    profile(
+        in_python("""
+import asyncio, frametap
+shared = frametap.zone("shared")
+async def task(delay):
+    await asyncio.sleep(delay)
+    with shared: await asyncio.sleep(0.1)
+async def main(): await asyncio.gather(task(0), task(0.07))
+asyncio.run(main())""")
+    )
+    assert zones()["shared"]["Min (ns)"] >= 99e6
+
+
+def test_a_zone_that_outlives_its_parent_does_not_hide_that():
+    profile(
+        in_python("""
+import time
+from frametap import zone
+@zone("generator")
+def numbers(): yield
+with zone("frame"):
+    started = numbers()
+    next(started)
+    with zone("work"): time.sleep(0.05)
+list(started)""")
+    )
+    frame, work = zones()["frame"], zones()["work"]
+    assert frame["Self Time (ns)"] == frame["Total Time (ns)"] - work["Total Time (ns)"]
+
+
+def test_processes_of_one_program_share_its_names():
+    body = "".join(f'{{ FRAMETAP_ZONE("z{n}"); }}\n' for n in range(2000))
+    Path("many.c").write_text(f"#include <frametap/frametap.h>\nint main(void) {{\n{body}}}\n")
+    run(["gcc", "-I", ROOT / "include", "many.c", "-o", "many"])
+    profile(["sh", "-c", "for n in $(seq 60); do ./many; done"])
+    assert zone_counts() == {f"z{n}": 60 for n in range(2000)}

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "devices/gpus.h"
+#include "memory/vulkan_objects.h"
 #include "system/process_memory.h"
 
 namespace frametap {
@@ -54,6 +55,31 @@ TEST(Gpus, WithNoIdentityEachIsMatchedByNameOnce) {
                       sighting(egl, "RTX/PCIe"), sighting(egl, "Other")}),
             (Sizes{2, 2, 1}));
   EXPECT_EQ(sizes_of({sighting(sysfs, "panfrost", {.node = "renderD128"}), sighting(egl, "Mali-G52")}), Sizes{2});
+}
+
+TEST(Gpus, AnApuHasTheMachinesMemoryBesidesItsOwn) {
+  Sighting kernel = sighting(sysfs, "AMD GPU", {.pci = "4"});
+  kernel.size = 512;
+  kernel.used = 100;
+  Sighting driver = sighting(vulkan, "Radeon Graphics", {.pci = "4"});
+  driver.type = Sighting::Type::integrated;
+  const Gpu::Memory memory = merge({kernel, driver}).front().memory(SystemMemory{.total = 8000, .available = 5000});
+  EXPECT_EQ(memory.size, 8512);
+  EXPECT_EQ(memory.used, 3100);
+}
+
+TEST(VulkanObjects, TheDriversFiguresCountEachGpuOnce) {
+  Ledger ledger;
+  VulkanObjects objects(ledger);
+  const auto figure = [&] { return ledger.levels().at("Vulkan heap 0 (driver)").bytes; };
+  objects.apply(wire::DriverMemory{.device = 1, .instance = 1, .gpu = 10, .bytes = 100});
+  objects.apply(wire::DriverMemory{.device = 2, .instance = 1, .gpu = 11, .bytes = 20});
+  objects.apply(wire::DriverMemory{.device = 3, .instance = 1, .gpu = 10, .bytes = 300});
+  EXPECT_EQ(figure(), 320);
+  objects.apply(wire::VulkanObject{.device = 2, .change = wire::VulkanObject::Change::device_destroyed});
+  EXPECT_EQ(figure(), 300);
+  objects.apply(wire::DriverMemory{.device = 4, .instance = 2, .gpu = 12, .bytes = 400});
+  EXPECT_EQ(figure(), 400);
 }
 
 TEST(ProcessMemory, EachDrmClientAndRegionCountsOnce) {

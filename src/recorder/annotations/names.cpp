@@ -25,8 +25,9 @@ Token bits_for(const NewName& name) {
   // As reports print it, too.
   const wire::Label with_domain = wire::label_of(name.text, length_of(name.text), wire::label_of(":", 1, domain));
   const bool ends_frame = text == settings.frame_marker || (is_nvtx && with_domain == settings.frame_marker);
-  const bool is_capture_range = text == settings.capture_range && name.kind != Annotation::mark &&
-                                (settings.capture_domain == 0 || !is_nvtx || domain == settings.capture_domain);
+  const bool is_in_domain = settings.capture_domain == 0 || !is_nvtx || domain == settings.capture_domain;
+  const bool is_capture_range = name.kind != Annotation::mark && ((text == settings.capture_range && is_in_domain) ||
+                                                                  (is_nvtx && with_domain == settings.capture_range));
   return (ends_frame ? token::ends_frame : 0) | (is_capture_range ? token::is_capture_range : 0) |
          (is_nvtx && settings.trace_nvtx == 0 ? token::is_not_traced : 0);
 }

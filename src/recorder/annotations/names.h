@@ -27,6 +27,7 @@ inline constexpr Token ends_frame = 1 << 24, is_capture_range = 1 << 25, is_not_
     if (reinterpret_cast<std::uintptr_t>(at) % 4096 <= 4096 - 8) [[likely]] {
       __builtin_memcpy(&word, at, 8);
     } else {
+      // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the text ends with a NUL.
       for (int i = 0; i < 8 && at[i] != '\0'; ++i) word |= std::uint64_t{static_cast<unsigned char>(at[i])} << 8 * i;
     }
     const std::uint64_t zeros = (word - ones) & ~word & ones << 7;
@@ -36,7 +37,7 @@ inline constexpr Token ends_frame = 1 << 24, is_capture_range = 1 << 25, is_not_
   return hash;
 }
 
-/// To start a hash with. `source` is whatever tells the name's source from others in this process.
+/// To start a hash with. `source` is whatever tells the name's source from others.
 constexpr std::uint64_t seed_of(wire::Annotation kind, std::uint64_t source, std::uint32_t line = 0) {
   return (source << 3 | static_cast<std::uint32_t>(kind)) * 0xD6E8FEB86659FD93 + line * 0xA0761D6478BD642F;
 }
@@ -61,19 +62,12 @@ template <class Describe>
   return is_known ? place.token : add_name(hash, describe());
 }
 
-/// Null counts as empty.
+/// Null counts as empty. The file goes by its text, since all processes share the names.
 [[gnu::always_inline]] inline Token name_in_file(wire::Annotation kind, const char* text, const char* file, int line) {
   text = text != nullptr ? text : "";
   const auto number = static_cast<std::uint32_t>(line);
-  return find_name(hash_text(text, seed_of(kind, reinterpret_cast<std::uintptr_t>(file), number)), [&] {
+  return find_name(hash_text(text, seed_of(kind, file != nullptr ? hash_text(file, 0) : 0, number)), [&] {
     return NewName{kind, text, file != nullptr ? file : "", number};
-  });
-}
-
-/// The same where the file's name may be at another address each time.
-inline Token zone_in_named_file(const char* text, const char* file, std::uint32_t line) {
-  return find_name(hash_text(text, seed_of(wire::Annotation::zone, hash_text(file, 0), line)), [&] {
-    return NewName{wire::Annotation::zone, text, file, line};
   });
 }
 

@@ -1,5 +1,6 @@
 // Makes each Python function a zone, through the interpreter's hook for evaluating a frame (PEP 523). That one hook
 // serves every thread, however it was started, and leaves sys.setprofile and sys.settrace to the app.
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -7,6 +8,7 @@
 
 #include "recorder/annotations/ranges.h"
 #include "recorder/core/abi.h"
+#include "recorder/core/own_work.h"
 #include "recorder/core/strings.h"
 #include "recorder/loader/modules.h"
 #include "recorder/loader/next_symbol.h"
@@ -66,10 +68,27 @@ struct Python {
 constinit Python python{};
 constinit std::atomic<int> threads_too_deep{0};
 constinit thread_local std::uint32_t depth = 0;
+constinit thread_local Word stack_end = 0;  ///< Its lowest address.
+constinit thread_local Word lowest_hooked_frame = 0;
 
 /// From 3.11 on, a call between Python functions takes no room on the C stack, unless there is a hook. So the hook
-/// steps aside for a recursion that goes deeper than this.
+/// steps aside for a recursion that goes deeper than this, or takes a quarter of the stack that was left.
 constexpr std::uint32_t deepest = 200;
+
+[[gnu::noinline]] void measure_stack(Word frame) {
+  if (stack_end == 0) {
+    const OwnWork work;
+    void* end = nullptr;
+    if (pthread_attr_t attributes; pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      std::size_t size = 0;
+      pthread_attr_getstack(&attributes, &end, &size);
+      pthread_attr_destroy(&attributes);
+    }
+    stack_end = reinterpret_cast<Word>(end) | 1;
+  }
+  // A fiber's stack may be anywhere.
+  lowest_hooked_frame = frame > stack_end ? frame - (frame - stack_end) / 4 : 0;
+}
 
 [[gnu::noinline]] Token name_code(Object* code) {
   // A generator may be resumed with an exception in flight. Restoring it also clears any of ours.
@@ -81,8 +100,8 @@ constexpr std::uint32_t deepest = 200;
     const char* bytes = string != nullptr ? python.as_utf8(string) : nullptr;
     return bytes != nullptr ? bytes : "?";
   };
-  const Token name =
-      zone_in_named_file(text(parts[0]), text(parts[1]), parts[2] != nullptr ? python.as_long(parts[2]) : 0);
+  const Token name = name_in_file(wire::Annotation::zone, text(parts[0]), text(parts[1]),
+                                  parts[2] != nullptr ? static_cast<int>(python.as_long(parts[2])) : 0);
   python.set_extra(code, python.extra_index, reinterpret_cast<void*>(Word{name} + 1));
   for (Object* part : parts) python.release(part);
   python.restore_error(error[0], error[1], error[2]);
@@ -118,9 +137,12 @@ Object* evaluate(Word first, Word second, Word third) {
   const Token name = name_of_frame(python.minor_version > 8 ? second : first);
   // Not counted up and down, since greenlets switch stacks in between.
   const std::uint32_t outer = depth++;
+  const auto frame = reinterpret_cast<Word>(__builtin_frame_address(0));
+  if (outer == 0) measure_stack(frame);
+  const bool is_too_deep = outer >= deepest || (frame < lowest_hooked_frame && frame > stack_end);
   const wire::Ticks start = begin_range(name);
-  Object* result = outer >= deepest && python.minor_version >= 11 ? evaluate_without_hook(first, second, third)
-                                                                  : python.evaluate(first, second, third);
+  Object* result = is_too_deep && python.minor_version >= 11 ? evaluate_without_hook(first, second, third)
+                                                             : python.evaluate(first, second, third);
   store_range(name, start, now());
   depth = outer;
   return result;
@@ -135,18 +157,30 @@ Evaluate** hook_of_3_8() {
   return nullptr;
 }
 
+bool is_hook_free() {
+  const bool is_default = python.get_evaluate != nullptr
+                              ? python.get_evaluate(python.interpreter) == python.evaluate
+                              : hook_of_3_8() != nullptr && *hook_of_3_8() == python.evaluate;
+  return is_default && threads_too_deep == 0;
+}
+
 /// With the interpreter's lock.
 void set_hook() {
-  Evaluate** hook = python.set_evaluate == nullptr ? hook_of_3_8() : nullptr;
-  Evaluate* current = python.get_evaluate != nullptr ? python.get_evaluate(python.interpreter)
-                      : hook != nullptr              ? *hook
-                                                     : nullptr;
-  if (current != python.evaluate || threads_too_deep != 0) return;
   python.extra_index = python.request_extra(nullptr);
   if (python.extra_index < 0) return;
-  if (hook != nullptr) *hook = evaluate;
-  if (hook == nullptr) python.set_evaluate(python.interpreter, evaluate);
+  if (python.set_evaluate != nullptr) {
+    python.set_evaluate(python.interpreter, evaluate);
+  } else if (Evaluate** hook = hook_of_3_8()) {
+    *hook = evaluate;
+  }
   store_text(wire::Topic::python_profiled, {});
+}
+
+/// Its library may have been unloaded.
+bool is_running() {
+  const Module module = module_with_code_at(reinterpret_cast<void*>(python.evaluate));
+  return module.exists() && module.definition("_PyEval_EvalFrameDefault") == python.evaluate &&
+         python.main_interpreter() != nullptr;
 }
 
 void attach(const Module& module) {
@@ -155,12 +189,16 @@ void attach(const Module& module) {
     const char* version = found.find_in(module) ? after_prefix(found.get_version(), "3.") : nullptr;
     found.minor_version = version != nullptr ? static_cast<int>(std::strtol(version, nullptr, 10)) : 0;
     if (found.minor_version < 8 || (found.minor_version >= 12 && found.code_of_frame == nullptr)) return;
+    if (python.evaluate != nullptr && is_running())
+      return store_text(wire::Topic::second_python, {found.get_version()});
     python = found;
   }
   if (python.main_interpreter() == nullptr || python.own_thread() == nullptr) return;
-  const int lock = python.take_lock();
   python.interpreter = python.main_interpreter();
-  set_hook();
+  // Asked before the lock is taken, since on 3.8 a subinterpreter would wait for itself.
+  if (!is_hook_free()) return;
+  const int lock = python.take_lock();
+  if (is_hook_free()) set_hook();
   python.release_lock(lock);
 }
 

@@ -12,9 +12,23 @@ namespace frametap::recorder {
 
 namespace {
 
-// A started range's id has its serial number, this bit, its thread's slot and its place.
+// A started range's id has its serial number, this bit, the number of its thread's pages and its place.
 constexpr std::uint32_t is_id = 1U << 31;
 constexpr int place_bits = std::countr_zero(OpenRanges::most_started);
+
+// A forked child keeps these, and with them its parent's ids.
+constexpr std::uint32_t most_numbers = is_id >> place_bits;
+constinit std::atomic<OpenRanges*> by_number[most_numbers]{};
+constinit std::atomic<std::uint32_t> numbers_taken{0};
+
+OpenRanges* map_ranges() {
+  if (numbers_taken.load() >= most_numbers - wire::max_threads) return nullptr;
+  auto* ranges = static_cast<OpenRanges*>(map_pages(sizeof(OpenRanges)));
+  if (ranges == nullptr) return nullptr;
+  ranges->number = numbers_taken++;
+  by_number[ranges->number].store(ranges);
+  return ranges;
+}
 
 }  // namespace
 
@@ -52,12 +66,10 @@ int RangeStack::pop_below_top(Token domain, wire::Ticks end, const char* functio
 OpenRanges* make_thread_ranges() {
   open_stream();
   if (*stream.current_chunk == nullptr) return nullptr;
-  const std::uint32_t slot = index_of(*stream.slot);
-  std::atomic<void*>& pages = recording.process->open_ranges[slot];
-  if (pages.load() == nullptr) pages.store(map_pages(sizeof(OpenRanges)));
+  std::atomic<void*>& pages = recording.process->open_ranges[index_of(*stream.slot)];
+  if (pages.load() == nullptr) pages.store(map_ranges());
   auto* ranges = static_cast<OpenRanges*>(pages.load());
   if (ranges == nullptr) return nullptr;
-  ranges->slot = slot;
   ranges->zones.clear();
   ranges->nvtx.clear();
   return thread_ranges = ranges;
@@ -69,7 +81,7 @@ std::uint64_t start_range(OpenRanges& ranges, Token name, wire::Ticks start) {
     const std::uint32_t index = (ranges.last_place + tries) % OpenRanges::most_started;
     OpenRanges::Started& place = ranges.started[index];
     if (place.id.load(std::memory_order_acquire) != 0) continue;
-    const std::uint64_t id = std::uint64_t{++ranges.last_serial} << 32 | is_id | ranges.slot << place_bits | index;
+    const std::uint64_t id = std::uint64_t{++ranges.last_serial} << 32 | is_id | ranges.number << place_bits | index;
     ranges.last_place = index;
     place.name = name;
     place.start = begin_range(name, start);
@@ -82,12 +94,8 @@ std::uint64_t start_range(OpenRanges& ranges, Token name, wire::Ticks start) {
 
 void end_started_range(std::uint64_t id) {
   const wire::Ticks end = now();
-  const std::uint32_t slot = (static_cast<std::uint32_t>(id) & ~is_id) >> place_bits;
-  // A forked child's first thread has its parent's pages, which are not in the child's table.
-  OpenRanges* ranges = thread_ranges;
-  if (ranges == nullptr || ranges->slot != slot) [[unlikely]] {
-    ranges = slot < wire::max_threads ? static_cast<OpenRanges*>(recording.process->open_ranges[slot].load()) : nullptr;
-  }
+  OpenRanges* ranges =
+      by_number[(static_cast<std::uint32_t>(id) & ~is_id) >> place_bits].load(std::memory_order_acquire);
   OpenRanges::Started* place = ranges != nullptr ? &ranges->started[id % OpenRanges::most_started] : nullptr;
   if (id == 0) return;
   if (place == nullptr || place->id.load(std::memory_order_acquire) != id)

@@ -91,7 +91,7 @@ struct OpenRanges {
     wire::Ticks start;
   };
 
-  std::uint32_t slot;
+  std::uint32_t number;
   std::uint32_t last_serial;
   std::uint32_t last_place;
   RecentNames names;

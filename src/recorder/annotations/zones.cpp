@@ -12,11 +12,7 @@ namespace {
 
 using wire::Annotation;
 
-/// A negative line is Python's, whose file names do not stay at one address.
-Token name(const char* text, const char* file, int line) {
-  return line < 0 ? zone_in_named_file(text, file, static_cast<std::uint32_t>(-line))
-                  : name_in_file(Annotation::zone, text, file, line);
-}
+Token name(const char* text, const char* file, int line) { return name_in_file(Annotation::zone, text, file, line); }
 
 std::uint64_t begin_scope(Token token) { return begin_range(token); }
 void record(Token token, std::uint64_t start) { store_range(token, start, now()); }

@@ -26,7 +26,10 @@ constinit std::atomic<std::uint32_t> places_ever_used{0};
 
 void let_go(std::uint32_t index) {
   GpuTimer* timer = contexts[index].timer;
-  if (places[index].holders.fetch_sub(1) == 1 && timer != nullptr && recording_is_on()) timer->destroy();
+  const Word handle = contexts[index].handle;
+  if (places[index].holders.fetch_sub(1) != 1 || !recording_is_on()) return;
+  tell_of_context(wire::ContextChange::Kind::released, handle);
+  if (timer != nullptr) timer->destroy();
 }
 
 Context* hold(Word display, Word handle, bool is_egl) {
@@ -92,6 +95,17 @@ void switch_context(wire::FunctionId function, const void* target, Word display,
   const OwnWork work;
   examine(*context, DriverLookup(function, target));
   look_for_compute_libraries(now());
+}
+
+void tell_of_kept_contexts(Word handle, Word display) {
+  const std::uint32_t used = places_ever_used.load();
+  for (std::uint32_t index = 0; index < used; ++index) {
+    const Place& place = places[index];
+    const Word its_handle = place.handle.load();
+    if (its_handle != 0 && place.holders.load() > 1 &&
+        (handle != 0 ? its_handle == handle : place.display.load() == display))
+      tell_of_context(wire::ContextChange::Kind::kept, its_handle);
+  }
 }
 
 void forget_context(Word handle) {

@@ -44,6 +44,9 @@ struct Context {
 /// A make-current call, whose real function is `target`, has succeeded. `handle` may be 0.
 void switch_context(wire::FunctionId function, const void* target, Word display, Word handle, Word draw_surface);
 
+/// Before this context is destroyed or, if `handle` is 0, all of the display's.
+void tell_of_kept_contexts(Word handle, Word display);
+
 /// The handle no longer names the context that it did. One that is current lives until it is released.
 void forget_context(Word handle);
 void forget_contexts_of(Word display);

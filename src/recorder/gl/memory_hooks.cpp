@@ -3,9 +3,10 @@
 #include <GL/gl.h>
 #include <GL/glext.h>
 
+#include <algorithm>
+
 #include "recorder/core/own_work.h"
 #include "recorder/core/strings.h"
-#include "wire/memory_notes.h"
 
 namespace frametap::recorder {
 namespace {
@@ -108,6 +109,19 @@ void tell_of_label(const HookedCall& call, const wire::MemoryCall& places) {
   store_note(now(), note);
 }
 
+bool is_too_large(const HookedCall& call, const wire::MemoryCall& places, GLenum target) {
+  constexpr std::int32_t always_allowed = 2048;
+  const std::int32_t side =
+      std::max(integer_at(call, places.width), target == GL_TEXTURE_1D_ARRAY ? 0 : integer_at(call, places.height));
+  if (side <= always_allowed || current_context->get_integer == nullptr) return false;
+  int most = 0;
+  current_context->get_integer(places.kind == ObjectKind::renderbuffer ? GL_MAX_RENDERBUFFER_SIZE
+                               : target == GL_TEXTURE_3D               ? GL_MAX_3D_TEXTURE_SIZE
+                                                                       : GL_MAX_TEXTURE_SIZE,
+                               &most);
+  return most > 0 && side > most;
+}
+
 void tell_of_storage(const HookedCall& call, const wire::MemoryCall& places) {
   const Context& context = *current_context;
   // It has only gone into the list.
@@ -115,7 +129,7 @@ void tell_of_storage(const HookedCall& call, const wire::MemoryCall& places) {
   const GLenum target = unsigned_at(call, places.target);
   const std::optional<std::uint32_t> name =
       places.name >= 0 ? unsigned_at(call, places.name) : bound_to(context, target);
-  if (!name || (*name == 0 && places.kind != ObjectKind::texture)) return;
+  if (!name || (*name == 0 && places.kind != ObjectKind::texture) || is_too_large(call, places, target)) return;
   const std::int64_t bytes = places.kind == ObjectKind::buffer ? static_cast<std::int64_t>(call.arguments[places.size])
                                                                : integer_at(call, places.size);
   store_note(now(), wire::GlObject{context.handle, bytes, *name, target, unsigned_at(call, places.format),
@@ -136,12 +150,20 @@ void examine_for_memory(Context& context, const DriverLookup& lookup) {
   lookup.find(context.get_integer, "glGetIntegerv");
 }
 
+void tell_of_context(ContextKind kind, Word context, Word display) {
+  if (is_followed()) store_note(now(), wire::ContextChange{kind, context, display});
+}
+
 void memory_before_call(const HookedCall& call) {
   if (!is_followed()) return;
-  if (call.hook() == Hook::destroy_context)
-    store_note(now(), wire::ContextChange{ContextKind::destroyed, call.subject()});
-  if (call.hook() == Hook::terminate)
-    store_note(now(), wire::ContextChange{ContextKind::display_terminated, 0, call.subject()});
+  if (call.hook() == Hook::destroy_context) {
+    tell_of_kept_contexts(call.subject(), 0);
+    tell_of_context(ContextKind::destroyed, call.subject());
+  }
+  if (call.hook() == Hook::terminate) {
+    tell_of_kept_contexts(0, call.subject());
+    tell_of_context(ContextKind::display_terminated, 0, call.subject());
+  }
   if (const wire::MemoryCall* places = memory_call_of(call); places != nullptr && places->change == GlChange::deleted) {
     const OwnWork work;
     tell_of_names(call, *places);

@@ -3,6 +3,7 @@
 
 #include "recorder/gl/contexts.h"
 #include "recorder/gl/hooked_call.h"
+#include "wire/memory_notes.h"
 
 namespace frametap::recorder {
 
@@ -10,6 +11,8 @@ namespace frametap::recorder {
 void examine_for_memory(Context& context, const DriverLookup& lookup);
 
 /// Ends are told before the call, since another thread may be given the name as soon as it is free.
+void tell_of_context(wire::ContextChange::Kind kind, Word context, Word display = 0);
+
 void memory_before_call(const HookedCall& call);
 void memory_after_call(const HookedCall& call, Word result);
 

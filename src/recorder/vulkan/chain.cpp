@@ -35,6 +35,7 @@ void* Scratch::take(std::size_t bytes) {
 void* Scratch::copy_chain(const void*& chain, const void* last, std::size_t size_of_last) {
   VkBaseInStructure head{{}, static_cast<const VkBaseInStructure*>(chain)};
   for (VkBaseInStructure* copied = &head;;) {
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): copy_bytes has filled it.
     const VkBaseInStructure* link = copied->pNext;
     const std::size_t size = link == last ? size_of_last : readable_size(link);
     auto* copy = static_cast<VkBaseInStructure*>(take(size));

@@ -25,7 +25,8 @@ void ask_driver(const HookedCall& call) {
   VkPhysicalDeviceMemoryProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2, &budget};
   get(device.gpu, &all);
   for (std::uint32_t heap = 0; heap < device.memory.memoryHeapCount; ++heap)
-    store_note(now(), wire::DriverMemory{device.number, heap, budget.heapUsage[heap]});
+    store_note(now(), wire::DriverMemory{device.number, reinterpret_cast<Word>(&instance),
+                                         reinterpret_cast<Word>(device.gpu), heap, budget.heapUsage[heap]});
 }
 
 void tell_of_allocation(const HookedCall& call) {

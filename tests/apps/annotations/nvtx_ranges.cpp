@@ -3,8 +3,10 @@
 //   push, push-wide, push-registered, start, mark, name-thread  TEXT
 //   pop, end, end-elsewhere         the last ends the latest started range on a new thread
 //   domain NAME                     for all that follows; '' is the default one
+//   fork                            the child goes on, and the parent waits for it
 //   levels                          prints what the pushes and pops so far have returned
 #include <nvtx3/nvToolsExt.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <clocale>
@@ -50,6 +52,10 @@ int main(int /*argc*/, char** argv) {
       {"pop", [] { note(domain != nullptr ? nvtxDomainRangePop(domain) : nvtxRangePop()); }},
       {"end", end},
       {"end-elsewhere", [] { std::thread(end).join(); }},
+      {"fork",
+       [] {
+         if (fork() != 0) wait(nullptr), _exit(0);
+       }},
       {"levels", [] { std::puts(levels.c_str()); }},
   };
   steps.with_number = {{"sleep", [](long microseconds) { usleep(microseconds); }}};

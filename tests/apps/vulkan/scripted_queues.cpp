@@ -19,7 +19,10 @@ void VkQueue_T::start() {
 }
 
 void VkQueue_T::stop() {
-  if (const std::lock_guard lock(scripted::world); true) jobs.emplace_back();
+  {
+    const std::lock_guard lock(scripted::world);
+    jobs.emplace_back();
+  }
   scripted::world_changed.notify_all();
   worker.join();
 }

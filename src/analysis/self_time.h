@@ -1,0 +1,68 @@
+// A range's self time: the part of it that is in no range inside it.
+#pragma once
+
+#include <vector>
+
+#include "analysis/selection.h"
+#include "analysis/timeline.h"
+
+namespace frametap {
+
+/// Takes each thread's ranges in order of their start, and calls `done(span, self_time)` for each once that is known.
+/// Ranges may overlap without nesting, as those of coroutines do.
+template <class Done>
+class SelfTimer {
+ public:
+  explicit SelfTimer(Done done) : done_(std::move(done)) {}
+
+  void add(const Span& span) {
+    const auto thread = static_cast<std::size_t>(span.thread);
+    if (thread >= threads_.size()) threads_.resize(thread + 1);
+    std::vector<Open>& open = threads_[thread];
+    const Nanoseconds end = span.start + span.duration;
+    bool is_nested = true;
+    std::size_t looks = 0;
+    for (std::size_t place = open.size(); place-- > 0 && looks < most_overlapping;) {
+      Open& outer = open[place];
+      const Nanoseconds outer_end = outer.span.start + outer.span.duration;
+      if (outer_end <= span.start) {
+        done_(outer.span, outer.self);
+        open.erase(open.begin() + static_cast<std::ptrdiff_t>(place));
+        continue;
+      }
+      ++looks;
+      is_nested = is_nested && end <= outer_end;
+      if (end > outer_end) continue;
+      outer.self -= std::max(end, outer.reached) - std::max(span.start, outer.reached);
+      outer.reached = std::max(end, outer.reached);
+      if (outer.is_nested) break;
+    }
+    open.push_back({span, span.duration, span.start, is_nested && looks < most_overlapping});
+  }
+
+  void finish() {
+    for (const std::vector<Open>& open : threads_) {
+      for (const Open& range : open) done_(range.span, range.self);
+    }
+    threads_.clear();
+  }
+
+ private:
+  /// It bounds the work where thousands of tasks overlap.
+  static constexpr std::size_t most_overlapping = 256;
+
+  struct Open {
+    Span span;
+    Nanoseconds self;
+    Nanoseconds reached;  ///< By the ranges inside it.
+    bool is_nested;       ///< In all that were open, so that those have counted all of it.
+  };
+
+  Done done_;
+  std::vector<std::vector<Open>> threads_;
+};
+
+/// For each name, the self time of its selected ranges. The ranges inside them count whether selected or not.
+ById<NameId, Nanoseconds> self_times(const CaptureReader& reader, const Selection& selection, Category category);
+
+}  // namespace frametap
