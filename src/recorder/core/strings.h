@@ -47,7 +47,7 @@ inline void copy_bytes(void* to, const void* from, std::size_t count) {
   auto* out = static_cast<char*>(to);
   const auto* in = static_cast<const char*>(from);
   for (; count >= 8; count -= 8, out += 8, in += 8) __builtin_memcpy(out, in, 8);
-  while (count-- > 0) *out++ = *in++;
+  while (count-- > 0) __builtin_memcpy(out++, in++, 1);
 }
 
 /// Whether `word` is in a list that is separated by spaces. The list may be null.
