@@ -3,6 +3,7 @@ project(frametap VERSION 0.1.0 LANGUAGES CXX)
 
 option(FRAMETAP_TESTS "Build the tests and the benchmark's programs" OFF)
 option(FRAMETAP_WERROR "Treat compiler warnings as errors" OFF)
+option(FRAMETAP_LIBFUZZER "Link the fuzz targets with libFuzzer, which needs Clang" OFF)
 set(FRAMETAP_SANITIZE "" CACHE STRING "Sanitizers for all but the recorder, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -28,6 +29,15 @@ add_subdirectory(src)
 if(FRAMETAP_TESTS)
   # NVIDIA's own headers, which scripts/test installs.
   file(GLOB FRAMETAP_NVTX_DIR CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/build/clients/lib/*/site-packages/nvidia/nvtx/include)
+  # Tracy's client, which it installs too.
+  file(GLOB FRAMETAP_TRACY_CLIENT CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/build/tracy/lib/libTracyClient.so)
+  if(FRAMETAP_TRACY_CLIENT)
+    add_library(tracy_client SHARED IMPORTED)
+    set_target_properties(tracy_client PROPERTIES
+      IMPORTED_LOCATION ${FRAMETAP_TRACY_CLIENT}
+      INTERFACE_COMPILE_DEFINITIONS TRACY_ENABLE
+      INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/build/tracy/include/tracy)
+  endif()
   add_subdirectory(tests)
   add_subdirectory(benchmarks)
 endif()

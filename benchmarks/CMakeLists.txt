@@ -29,3 +29,8 @@ if(FRAMETAP_NVTX_DIR)
   target_include_directories(annotation_loop PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(annotation_loop SYSTEM PRIVATE ${FRAMETAP_NVTX_DIR})
 endif()
+
+if(TARGET tracy_client)
+  add_executable(tracy_loop tracy_loop.cpp)
+  target_link_libraries(tracy_loop PRIVATE tracy_client)
+endif()

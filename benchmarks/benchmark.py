@@ -16,6 +16,7 @@ from statistics import median
 from annotating import measure_annotations
 from frames import compare_frame_costs, measure_million_frames
 from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, measure_stats, print_table, run, seconds_for
+from tracy import measure_tracy
 from vulkan import measure_vulkan
 
 CALL_LOOP = str(BUILD / "benchmarks/call_loop")
@@ -127,7 +128,7 @@ def measure_calls(rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--only", choices=["calls", "frames", "vulkan", "annotations"])
+    parser.add_argument("--only", choices=["calls", "frames", "vulkan", "annotations", "tracy"])
     options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)
     with tempfile.TemporaryDirectory() as folder:
@@ -141,6 +142,8 @@ def main() -> None:
             measure_vulkan(options.rounds)
         if options.only in (None, "annotations"):
             measure_annotations(options.rounds)
+        if options.only in (None, "tracy"):
+            measure_tracy(options.rounds)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ PLAIN = {
         ftruncate ftruncate64 fallocate fallocate64 posix_fallocate posix_fallocate64 fcntl fcntl64 flock lockf lockf64
         dup dup2 dup3 pipe pipe2 access statx mkdir rename unlink opendir memfd_create
         fopen fopen64 fclose fread fwrite fgets fflush getline getdelim""",
-    "sockets": """socket socketpair bind listen accept accept4 connect shutdown getaddrinfo
+    "sockets": """socket socketpair bind accept accept4 connect shutdown getaddrinfo
         send sendto sendmsg sendmmsg recv recvfrom recvmsg recvmmsg""",
     "devices": "poll ppoll select pselect epoll_wait epoll_pwait",
     "sleeps": "sleep usleep nanosleep clock_nanosleep sched_yield pause sigwait sigtimedwait sigsuspend",
@@ -36,8 +36,8 @@ STAT = ("stat", "stat64", "fstat", "fstat64", "lstat", "lstat64", "fstatat", "fs
 
 TIMED_WAITS = ("pthread_cond_timedwait", "pthread_cond_clockwait", "cnd_timedwait")
 
-# Their wrappers are in src/recorder/os/locks.cpp and src/recorder/display/page_flips.cpp.
-WRITTEN_BY_HAND = ("pthread_mutex_lock", "futex", "ioctl", "read")
+# Their wrappers are in src/recorder: os/locks.cpp, display/page_flips.cpp and annotations/tracy.cpp.
+WRITTEN_BY_HAND = ("pthread_mutex_lock", "futex", "ioctl", "read", "listen")
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/frames.h"
 #include "analysis/os_waits.h"
 #include "model/apis.h"
 
@@ -57,7 +58,7 @@ AnatomyFold::AnatomyFold(const Capture& capture)
 
 void AnatomyFold::choose(StreamId stream, std::uint32_t place, Nanoseconds negligible) {
   const std::vector<Present>& presents = capture_.streams[stream].presents;
-  const Nanoseconds begin = presents[place - 1].end;
+  const Nanoseconds begin = frame_begin(capture_.streams[stream], place);
   const Present& present = presents[place];
 
   Chosen& frame = streams_[stream]

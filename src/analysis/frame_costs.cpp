@@ -87,9 +87,8 @@ std::vector<DeviceId> FrameCosts::several_devices(StreamId stream) const {
 
 void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& frames) {
   const Capture& capture = reader.capture();
-  const std::string marker = frames.is_of_markers() ? capture.fact(fact::frame_marker) : "";
   ById<NameId, bool> ends_frame;
-  for (const Name& name : capture.names) ends_frame.add(name.traits.present || name.text == marker);
+  for (const Name& name : capture.names) ends_frame.add(name.traits.present || name.text == frames.marker());
 
   ById<ThreadId, Nanoseconds> known_until(capture.threads.size(), Nanoseconds::min());
   FrameMap::Cursor cursor(frames);
@@ -98,13 +97,13 @@ void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& fram
     if (!frames.presents_any(span.thread) || (span.inside != no_name && ends_frame[span.inside])) return;
     for (Nanoseconds time = span.start; time < span.end();) {
       const FrameMap::Stretch& stretch = cursor.at(span.thread, time);
-      if (!stretch.frame) break;
+      const Nanoseconds from = std::exchange(time, stretch.end);
+      if (!stretch.frame) continue;
       const auto [stream, place] = *stretch.frame;
       const std::vector<Present>& presents = capture.streams[stream].presents;
       streams_[stream].cpu.resize(presents.size());
       if (presents[place].thread == span.thread)
-        streams_[stream].cpu[place] += clipped(span, time, stretch.end).running;
-      time = stretch.end;
+        streams_[stream].cpu[place] += clipped(span, from, stretch.end).running;
     }
   });
   for (const auto& [first, other] : frames.twins()) {
@@ -115,10 +114,10 @@ void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& fram
 
   for (const StreamId id : streams_.ids()) {
     std::vector<Nanoseconds>& cpu = streams_[id].cpu;
-    for (std::size_t place = 0; place < cpu.size() && capture.streams[id].is_marked() == frames.is_of_markers();
-         ++place) {
+    for (std::size_t place = 0; place < cpu.size() && capture.streams[id].marker == frames.marker(); ++place) {
       const Present& present = capture.streams[id].presents[place];
-      if (place == 0 || known_until[present.thread] < present.start) cpu[place] = not_measured;
+      if (place < first_timed(capture.streams[id]) || known_until[present.thread] < present.start)
+        cpu[place] = not_measured;
     }
   }
 }
@@ -152,10 +151,11 @@ void FrameCosts::add_gpu_times(const CaptureReader& reader, const Selection& sel
   }
 
   const bool began_mid_frame =
-      capture.progress.begin > 0ns && (streams_.size() > 1 || !capture.fact(fact::delay).empty());
+      capture.progress.begin > 0ns &&
+      (streams_.size() > 1 || !capture.fact(fact::delay).empty() || !capture.fact(fact::start_on_output).empty());
   for (const StreamId id : streams_.ids()) {
     std::vector<Nanoseconds>& gpu = streams_[id].gpu;
-    if (capture.streams[id].is_marked() != frames.is_of_markers() || streams_[id].devices.empty()) continue;
+    if (capture.streams[id].marker != frames.marker() || streams_[id].devices.empty()) continue;
     streams_[id].take_busiest(capture.streams[id].presents.size());
     if (began_mid_frame) gpu.front() = not_measured;
     // A file that was cut short does not say what was still in flight.

@@ -6,11 +6,11 @@
 
 namespace frametap {
 
-FrameMap::FrameMap(const Capture& capture, bool of_markers) : is_of_markers_(of_markers) {
+FrameMap::FrameMap(const Capture& capture, std::string marker) : marker_(std::move(marker)) {
   ById<ThreadId, std::set<StreamId>> of_thread(capture.threads.size());
   std::map<ProcessId, std::set<StreamId>> of_process;
   for (const StreamId id : capture.streams.ids()) {
-    if (capture.streams[id].is_marked() != of_markers) continue;
+    if (capture.streams[id].marker != marker_) continue;
     for (const Present& present : capture.streams[id].presents) {
       if (of_thread[present.thread].insert(id).second) of_process[capture.threads[present.thread].process].insert(id);
     }
@@ -29,7 +29,9 @@ FrameMap::FrameMap(const Capture& capture, bool of_markers) : is_of_markers_(of_
       const std::vector<Present>& presents = capture.streams[id].presents;
       if (streams.size() == 1) list.reserve(presents.size());
       for (std::uint32_t place = 0; place < presents.size(); ++place)
-        list.push_back({presents[place].end, {id, place}});
+        list.push_back({presents[place].end,
+                        {id, place},
+                        capture.streams[id].has_gaps ? presents[place].start : Nanoseconds::min()});
     }
     if (streams.size() < 2) continue;
     std::stable_sort(list.begin(), list.end(), [](auto& a, auto& b) { return a.time < b.time; });
@@ -61,13 +63,18 @@ void FrameMap::Cursor::move(ThreadId thread, Nanoseconds time) {
               : static_cast<std::size_t>(std::partition_point(list.begin(), list.end(), has_ended) - list.begin());
   thread_ = thread;
   stretch_ = {next_ == 0 ? Nanoseconds::min() : list[next_ - 1].time, Nanoseconds::max(), std::nullopt};
-  if (next_ < list.size()) stretch_ = {stretch_.begin, list[next_].time, list[next_].frame};
+  if (next_ == list.size()) return;
+  const FrameEnd& next = list[next_];
+  stretch_ = time < next.begin ? Stretch{stretch_.begin, next.begin}
+                               : Stretch{std::max(stretch_.begin, next.begin), next.time, next.frame};
 }
 
 std::vector<FrameMap> frame_maps(const Capture& capture) {
+  std::set<std::string> markers;
+  for (const FrameStream& stream : capture.streams) markers.insert(stream.marker);
   std::vector<FrameMap> maps;
-  if (!std::ranges::all_of(capture.streams, &FrameStream::is_marked)) maps.emplace_back(capture, false);
-  if (std::ranges::any_of(capture.streams, &FrameStream::is_marked)) maps.emplace_back(capture, true);
+  maps.reserve(markers.size());
+  for (const std::string& marker : markers) maps.emplace_back(capture, marker);
   return maps;
 }
 

@@ -23,7 +23,7 @@ class FrameMap {
   struct Stretch {
     Nanoseconds begin;
     Nanoseconds end;
-    std::optional<FrameRef> frame;  ///< Nothing after the last present.
+    std::optional<FrameRef> frame;  ///< Nothing after the last present, and in a gap between frames.
   };
 
   /// For many lookups that come mostly in order.
@@ -45,10 +45,10 @@ class FrameMap {
     Stretch stretch_{};
   };
 
-  /// Of the streams of frame markers, or of the others.
-  FrameMap(const Capture& capture, bool of_markers);
+  /// Of the streams that have this marker. It is empty for those of presents.
+  FrameMap(const Capture& capture, std::string marker);
 
-  [[nodiscard]] bool is_of_markers() const { return is_of_markers_; }
+  [[nodiscard]] const std::string& marker() const { return marker_; }
   [[nodiscard]] bool presents_any(ThreadId thread) const { return presents_any_[thread]; }
 
   /// One call may present several streams. Its work belongs to the first one's frame, and is that of the others too.
@@ -62,6 +62,7 @@ class FrameMap {
   struct FrameEnd {
     Nanoseconds time;
     FrameRef frame;
+    Nanoseconds begin;  ///< If its stream has gaps.
   };
 
   void find_twins(const Capture& capture, const std::vector<FrameEnd>& list);
@@ -71,10 +72,10 @@ class FrameMap {
   ById<ThreadId, std::size_t> list_of_;
   ById<ThreadId, bool> presents_any_;
   std::vector<Twin> twins_;
-  bool is_of_markers_;
+  std::string marker_;
 };
 
-/// One for each kind of stream that the capture has.
+/// One for each marker that the capture has, and one for its presents.
 std::vector<FrameMap> frame_maps(const Capture& capture);
 
 /// Counts the graphics calls and the draws of each frame.

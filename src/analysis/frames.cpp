@@ -13,10 +13,16 @@ std::optional<double> per_second(std::size_t count, Nanoseconds total) {
 
 }  // namespace
 
+int standing_of(const Capture& capture, const FrameStream& stream) {
+  if (!stream.is_marked()) return 2;
+  if (stream.marker == capture.fact(fact::frame_marker)) return 3;
+  return stream.marker == own_frame_mark || stream.marker == tracy_frame_mark ? 1 : 0;
+}
+
 std::vector<Nanoseconds> frame_times(const FrameStream& stream, FrameRange range) {
   std::vector<Nanoseconds> times;
   times.reserve(range.size());
-  for (std::size_t i = std::max<std::size_t>(range.first, 1); i < range.last; ++i) {
+  for (std::size_t i = std::max(range.first, first_timed(stream)); i < range.last; ++i) {
     times.push_back(frame_time(stream, i));
   }
   return times;

@@ -20,14 +20,19 @@ struct FrameRange {
   [[nodiscard]] std::size_t size() const { return last - first; }
 };
 
-/// The stream of --frame-marker comes before those of presents, and these before one of the app's own marks.
-inline int standing_of(const Capture& capture, const FrameStream& stream) {
-  return !stream.is_marked() ? 1 : capture.run.facts.contains(fact::frame_marker) ? 2 : 0;
-}
+/// The stream of --frame-marker comes before those of presents, these before one of the app's own marks, and that
+/// before Tracy's named sets.
+int standing_of(const Capture& capture, const FrameStream& stream);
 
-/// `place` is not 0.
+/// The place of the first frame that has a time.
+inline std::size_t first_timed(const FrameStream& stream) { return stream.has_gaps ? 0 : 1; }
+
+/// Both are for a frame that has a time.
+inline Nanoseconds frame_begin(const FrameStream& stream, std::size_t place) {
+  return stream.has_gaps ? stream.presents[place].start : stream.presents[place - 1].end;
+}
 inline Nanoseconds frame_time(const FrameStream& stream, std::size_t place) {
-  return stream.presents[place].end - stream.presents[place - 1].end;
+  return stream.presents[place].end - frame_begin(stream, place);
 }
 
 /// Without the app's very first frame, which holds all of its start-up, unless that is the only one.
@@ -40,7 +45,9 @@ std::vector<Nanoseconds> frame_times(const FrameStream& stream, FrameRange range
 /// Nothing for a frame that a range ends: it has no call to wait in.
 inline std::optional<Nanoseconds> present_wait(const FrameStream& stream, std::size_t place) {
   const Present& present = stream.presents[place];
-  return stream.is_marked() && present.end == present.start ? std::nullopt : std::optional(present.end - present.start);
+  return stream.has_gaps || (stream.is_marked() && present.end == present.start)
+             ? std::nullopt
+             : std::optional(present.end - present.start);
 }
 
 /// 0 for an empty list.

@@ -29,17 +29,22 @@ class Moments {
 
   /// The sample's (n - 1), and 0 for a single value.
   [[nodiscard]] double deviation() const {
+    return deviation_less(static_cast<double>(sum_ % std::max<std::uint64_t>(count_, 1)));
+  }
+  /// The same about the mean's whole part, as Tracy has it.
+  [[nodiscard]] double rough_deviation() const { return deviation_less(0); }
+
+ private:
+  using Wide = __uint128_t;
+
+  [[nodiscard]] double deviation_less(double rest) const {
     if (count_ < 2) return 0;
     // Taken about the mean's whole part first, so that nothing large is subtracted in floating point.
     const std::uint64_t whole = sum_ / count_;
-    const auto rest = static_cast<double>(sum_ % count_);
     const Wide about_whole = squares_ - 2 * Wide{whole} * sum_ + Wide{whole} * whole * count_;
     const auto count = static_cast<double>(count_);
     return std::sqrt(std::max(0.0, static_cast<double>(about_whole) - rest * rest / count) / (count - 1));
   }
-
- private:
-  using Wide = __uint128_t;
 
   std::uint64_t count_ = 0;
   std::uint64_t sum_ = 0;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/selection.h"
-#include "analysis/timeline.h"
+#include "model/timeline.h"
 
 namespace frametap {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/selection.h"
-#include "analysis/timeline.h"
+#include "model/timeline.h"
 
 namespace frametap {
 
@@ -64,5 +64,7 @@ class SelfTimer {
 
 /// For each name, the self time of its selected ranges. The ranges inside them count whether selected or not.
 ById<NameId, Nanoseconds> self_times(const CaptureReader& reader, const Selection& selection, Category category);
+/// The same for GPU zones, which nest by device.
+ById<NameId, Nanoseconds> gpu_self_times(const CaptureReader& reader, const Selection& selection);
 
 }  // namespace frametap

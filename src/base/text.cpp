@@ -9,6 +9,7 @@
 #include <cwchar>
 #include <numeric>
 #include <utility>
+#include "base/error.h"
 
 namespace frametap {
 namespace {
@@ -178,6 +179,37 @@ std::string shell_line(const std::vector<std::string>& words) {
   }
   return join(quoted, " ");
 }
+
+std::vector<std::string> shell_words(std::string_view line) {
+  std::vector<std::string> words;
+  bool is_in_word = false;
+  char quote = 0;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const char c = line[at];
+    if (quote == 0 && (c == ' ' || c == '\t' || c == '\n' || c == '\r')) {
+      is_in_word = false;
+      continue;
+    }
+    if (!std::exchange(is_in_word, true)) words.emplace_back();
+    const char next = at + 1 < line.size() ? line[at + 1] : '\0';
+    if (c == '\\' && next != '\0' && (quote == 0 || (quote == '"' && (next == '"' || next == '\\')))) {
+      words.back() += line[++at];
+    } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else {
+      words.back() += c;
+    }
+  }
+  if (quote != 0) fail("a {} is left open in: {}", quote, line);
+  return words;
+}
+
+std::string inert(std::string_view text) {
+  const bool like_formula = !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos;
+  return (like_formula ? "'" : "") + valid_utf8(text);
+}
+
+std::string csv_quoted(std::string_view text) { return '"' + join(split(text, '"'), "\"\"") + '"'; }
 
 std::string suggestion(std::string_view typed, const std::vector<std::string>& known) {
   const std::string word = lower_case(typed.substr(0, 100));

@@ -49,6 +49,15 @@ std::string_view first_cells(std::string_view text, std::size_t width);
 /// The words as one line that a shell would split into the same words.
 std::string shell_line(const std::vector<std::string>& words);
 
+/// The reverse: blanks part words, and quotes and backslashes hold them together. Nothing is expanded. Fails on a quote
+/// that is left open.
+std::vector<std::string> shell_words(std::string_view line);
+
+/// Valid UTF-8 that a spreadsheet does not run: what starts like a formula gets an apostrophe before it.
+std::string inert(std::string_view text);
+/// In double quotes, with those inside doubled.
+std::string csv_quoted(std::string_view text);
+
 /// " Did you mean X?" for the nearest of `known`, or nothing if none is near.
 std::string suggestion(std::string_view typed, const std::vector<std::string>& known);
 

@@ -13,7 +13,7 @@
 namespace frametap {
 
 App::App(const std::string& program, const std::vector<std::string>& command, const Environment& environment,
-         const Signals& signals)
+         const Signals& signals, const std::optional<OutputWatch>& watch)
     : name_(command.front()), strangers_(descendants()) {
   // Orphans come to us, so that they can be waited for and ended.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -34,6 +34,7 @@ App::App(const std::string& program, const std::vector<std::string>& command, co
   char go = 0;
   if (recv(childs_end.get(), &go, 1, 0) == 1) {
     signals.restore();
+    if (watch) watch->redirect();
     // Unlike execve, this runs a script that has no #! line, as a shell does.
     execvpe(program.c_str(), arguments.data(), variables.data());
     const int error = errno;

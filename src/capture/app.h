@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "capture/environment.h"
+#include "capture/output_watch.h"
 #include "capture/signals.h"
 #include "system/process_tree.h"
 
@@ -27,7 +28,7 @@ class App {
  public:
   /// Makes the process, so that its id is known, and holds it back until start().
   App(const std::string& program, const std::vector<std::string>& command, const Environment& environment,
-      const Signals& signals);
+      const Signals& signals, const std::optional<OutputWatch>& watch);
   /// Ends a process that was never started. A running app is left to run.
   ~App();
   App(const App&) = delete;

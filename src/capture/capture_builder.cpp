@@ -6,6 +6,8 @@
 
 namespace frametap {
 
+static_assert(std::string_view(own_frame_mark) == wire::own_frame_mark);
+
 CaptureBuilder::CaptureBuilder(Descriptor file, std::string frame_marker, const wire::Settings& settings)
     : writer_(std::move(file)),
       frame_marker_(std::move(frame_marker)),
@@ -13,31 +15,61 @@ CaptureBuilder::CaptureBuilder(Descriptor file, std::string frame_marker, const 
       function_names_(wire::function_count, no_name),
       plain_call_names_(function_names_) {}
 
+CaptureBuilder::KnownThread& CaptureBuilder::known_thread(ProcessId process, std::int64_t tid) {
+  // No more threads than this can be recording, so most are long gone. The newest stay, and so does each process's
+  // first.
+  if (known_threads_.size() > 4 * wire::max_threads) {
+    std::erase_if(known_threads_, [this](const auto& entry) {
+      const KnownThread& known = entry.second;
+      return !known.id ||
+             (index_of(*known.id) + 2 * wire::max_threads < thread_count_ && known.thread.tid != known.thread.pid);
+    });
+  }
+  return known_threads_[{process, tid}];
+}
+
 ThreadId CaptureBuilder::add_thread(const Thread& thread) {
-  const ThreadId id{thread_count_++};
+  KnownThread& known = known_thread(thread.process, thread.tid);
+  const ThreadId id = std::exchange(known.is_unclaimed, false) && known.id ? *known.id : ThreadId{thread_count_++};
   replace_thread(id, thread);
   return id;
 }
 
+void CaptureBuilder::replace_thread(ThreadId id, const Thread& thread) {
+  KnownThread& known = known_thread(thread.process, thread.tid);
+  known.id = id;
+  known.thread = thread;
+  if (!known.given_name.empty()) known.thread.name = known.given_name;
+  if (known.has_zones) known.thread.is_silent = false;
+  writer_.room_in_catalog().threads[id] = known.thread;
+}
+
+ThreadId CaptureBuilder::share_thread(const Thread& thread) {
+  KnownThread& known = known_thread(thread.process, thread.tid);
+  known.has_zones = true;
+  if (!known.id) known = {ThreadId{thread_count_++}, thread, known.given_name, true, true};
+  const ThreadId id = known.id.value_or(ThreadId{});
+  replace_thread(id, Thread(known.thread));
+  return id;
+}
+
 void CaptureBuilder::rename(Track& track, const std::string& name) {
-  const auto given = given_names_.find({track.thread.process, track.thread.tid});
-  const std::string& best = given != given_names_.end() ? given->second : name;
+  const std::string& given = known_thread(track.thread.process, track.thread.tid).given_name;
+  const std::string& best = given.empty() ? name : given;
   if (best == track.thread.name) return;
   track.thread.name = best;
-  writer_.catalog().threads[track.pending.thread] = track.thread;
+  replace_thread(track.pending.thread, track.thread);
 }
 
 void CaptureBuilder::name_thread(ProcessId process, std::int64_t tid, std::string name) {
-  // No more threads than this can be recording, so the rest are long gone.
-  if (given_names_.size() > 4 * wire::max_threads) given_names_.erase(given_names_.begin());
-  given_names_[{process, tid}] = std::move(name);
+  KnownThread& known = known_thread(process, tid);
+  known.given_name = std::move(name);
+  if (known.id) replace_thread(*known.id, Thread(known.thread));
 }
 
 NameId CaptureBuilder::define(Name name) {
-  // So many, at their longest, still fit in one block.
-  if (writer_.catalog().names.size() >= 500) writer_.write_catalog();
   const NameId id{name_count_++};
-  writer_.catalog().names[id] = std::move(name);
+  redefine(id, std::move(name));
   return id;
 }
 
@@ -97,8 +129,13 @@ std::vector<std::string> CaptureBuilder::range_names() const {
 DeviceId CaptureBuilder::device_of(ProcessId process, wire::DeviceNumber number) {
   if (number == wire::opengl_device) return opengl_device;
   const auto [entry, is_new] = devices_.try_emplace({process, number});
-  if (is_new) name_device(entry->second = DeviceId{++device_count_}, "Vulkan");
+  if (is_new) entry->second = add_device("Vulkan");
   return entry->second;
+}
+
+DeviceId CaptureBuilder::add_device(std::string name) {
+  name_device(DeviceId{++device_count_}, std::move(name));
+  return DeviceId{device_count_};
 }
 
 void CaptureBuilder::write_ranges(Track& track) {
@@ -112,9 +149,7 @@ std::optional<StreamId> CaptureBuilder::stream_of(Surface surface) const {
 }
 
 std::string CaptureBuilder::marker_of(Surface surface) const {
-  return surface != Surface::marker_of(surface.process) ? ""
-         : frame_marker_.empty()                        ? wire::own_frame_mark
-                                                        : frame_marker_;
+  return surface != Surface::marker_of(surface.process) ? "" : frame_marker_.empty() ? own_frame_mark : frame_marker_;
 }
 
 bool CaptureBuilder::has_seen_frame_marker() const {
@@ -127,6 +162,8 @@ void CaptureBuilder::forget(ProcessId process) {
   has_forgotten_marker_ = has_forgotten_marker_ || surfaces_.contains(Surface::marker_of(process));
   surfaces_.erase(surfaces_.lower_bound({process, 0}), surfaces_.upper_bound(Surface::marker_of(process)));
   devices_.erase(devices_.lower_bound({process, 0}), devices_.upper_bound({process, UINT64_MAX}));
+  known_threads_.erase(known_threads_.lower_bound({process, INT64_MIN}),
+                       known_threads_.upper_bound({process, INT64_MAX}));
 }
 
 void CaptureBuilder::describe(Surface surface, const Display& display) {
@@ -136,18 +173,27 @@ void CaptureBuilder::describe(Surface surface, const Display& display) {
   writer_.catalog().streams[*state.stream] = state.entry;
 }
 
-void CaptureBuilder::add_present(Surface surface, const Track& track, Nanoseconds start, Nanoseconds end) {
+void CaptureBuilder::add_set(Surface surface, const FrameSet& set) {
+  const auto [entry, is_new] = surfaces_.try_emplace(surface);
+  if (is_new) entry->second = {set.first_frame - 1, std::nullopt, {.marker = set.marker, .has_gaps = set.has_gaps}};
+}
+
+void CaptureBuilder::add_present(Surface surface, const std::string& program, const Present& present) {
   SurfaceState& state = surfaces_[surface];
+  FrameStream& entry = state.entry;
   const bool is_marker = surface == Surface::marker_of(surface.process);
   if (!state.stream) {
     state.stream = StreamId{stream_count_++};
-    state.entry = {fmt::format("{} #{}", track.thread.program, stream_count_), state.skipped + 1, marker_of(surface)};
-    if (is_marker) state.entry.name += fmt::format(" ({})", state.entry.marker);
-    writer_.catalog().streams[*state.stream] = state.entry;
+    entry.name = fmt::format("{} #{}", program, stream_count_);
+    entry.first_frame = state.skipped + 1;
+    if (is_marker) entry.marker = marker_of(surface);
+    if (entry.is_marked()) entry.name += fmt::format(" ({})", entry.marker);
+    writer_.room_in_catalog().streams[*state.stream] = entry;
   }
   std::vector<Present>& presents = pending_presents_[*state.stream];
-  presents.push_back({track.pending.thread, start, end});
-  if (is_marker || frame_marker_.empty()) ++present_count_;
+  presents.push_back(present);
+  if (is_marker || (frame_marker_.empty() && (!entry.is_marked() || entry.marker == tracy_frame_mark)))
+    ++present_count_;
   if (presents.size() == ftap::max_rows) write_presents();
 }
 
@@ -167,6 +213,7 @@ void CaptureBuilder::write(Track& track) {
 
 void CaptureBuilder::write_tables() {
   std::apply([this](auto&... tables) { (write_table(tables), ...); }, tables_);
+  writer_.write_remarks();
 }
 
 void CaptureBuilder::write_presents() {

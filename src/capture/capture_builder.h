@@ -11,6 +11,7 @@
 #include "capture/window.h"
 #include "formats/ftap/writer.h"
 #include "model/apis.h"
+#include "model/sink.h"
 #include "wire/shared_memory.h"
 
 namespace frametap {
@@ -32,7 +33,9 @@ class CaptureBuilder {
   CaptureBuilder(Descriptor file, std::string frame_marker, const wire::Settings& settings);
 
   ThreadId add_thread(const Thread& thread);
-  void replace_thread(ThreadId id, const Thread& thread) { writer_.catalog().threads[id] = thread; }
+  void replace_thread(ThreadId id, const Thread& thread);
+  /// For a thread that has Tracy's zones. The recorder may have told of it, or may do so later, or never.
+  ThreadId share_thread(const Thread& thread);
   /// `name` is the kernel's. One that the app has given with name_thread() comes before it.
   void rename(Track& track, const std::string& name);
   void name_thread(ProcessId process, std::int64_t tid, std::string name);
@@ -53,13 +56,14 @@ class CaptureBuilder {
   /// Empty until it has come.
   [[nodiscard]] std::string text_of(wire::Label label) const;
   NameId define(Name name);
-  void redefine(NameId id, Name name) { writer_.catalog().names[id] = std::move(name); }
+  void redefine(NameId id, Name name) { writer_.room_in_catalog().names[id] = std::move(name); }
   [[nodiscard]] std::vector<std::string> range_names() const;
   /// The ranges since the last call whose names were too many to keep.
   std::uint64_t take_nameless_count() { return std::exchange(nameless_count_, 0); }
 
   /// Its name may come later.
   DeviceId device_of(ProcessId process, wire::DeviceNumber number);
+  DeviceId add_device(std::string name);
   void name_device(DeviceId id, std::string name) { writer_.catalog().devices[id] = {std::move(name)}; }
 
   void add_range(Track& track, NameId name, Nanoseconds start, Nanoseconds duration) {
@@ -78,9 +82,11 @@ class CaptureBuilder {
     if (items.size() == rows_per_table) write_table(items);
   }
 
+  /// Before the first frame of a set of Tracy's.
+  void add_set(Surface surface, const FrameSet& set);
   /// For a present before the window, which only moves the frame numbers on.
   void skip_present(Surface surface) { ++surfaces_[surface].skipped; }
-  void add_present(Surface surface, const Track& track, Nanoseconds start, Nanoseconds end);
+  void add_present(Surface surface, const std::string& program, const Present& present);
   /// Nothing until the surface has a present in the window.
   [[nodiscard]] std::optional<StreamId> stream_of(Surface surface) const;
   /// What ends its frames, if no present does.
@@ -92,6 +98,8 @@ class CaptureBuilder {
 
   /// Writes the track's spans and empties it.
   void write(Track& track);
+  /// The same for spans that are not calls.
+  void write(SpanBatch& batch);
   void write_presents();
   void write_tables();
 
@@ -107,6 +115,13 @@ class CaptureBuilder {
     std::optional<StreamId> stream;
     FrameStream entry;
   };
+  struct KnownThread {
+    std::optional<ThreadId> id;
+    Thread thread;
+    std::string given_name;
+    bool has_zones = false;
+    bool is_unclaimed = false;  ///< Only Tracy has told of it.
+  };
   struct LabelNames {
     std::string text;
     std::map<Category, NameId> names;
@@ -119,15 +134,15 @@ class CaptureBuilder {
     if (!items.empty()) writer_.write_table<T>(items);
     items.clear();
   }
-  void write(SpanBatch& batch);
   void write_ranges(Track& track);
   LabelNames* find_label(wire::Label label);
+  KnownThread& known_thread(ProcessId process, std::int64_t tid);
 
   NameId define(wire::FunctionId function);
 
   ftap::Writer writer_;
   std::string frame_marker_;
-  std::map<std::pair<ProcessId, std::int64_t>, std::string> given_names_;
+  std::map<std::pair<ProcessId, std::int64_t>, KnownThread> known_threads_;
   wire::Settings settings_;
   std::map<std::pair<ProcessId, wire::DeviceNumber>, DeviceId> devices_;
   std::vector<NameId> function_names_;

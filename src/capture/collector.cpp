@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "capture/child_args.h"
 #include "live/answers.h"
 
 namespace frametap {
@@ -31,9 +32,12 @@ Collector::Collector(wire::Header& header, Descriptor file, Setup setup)
               Window(setup.window),
               CaptureBuilder(std::move(file), setup.frame_marker, setup.settings),
               {}},
-      logs_{GpuLog(target_), DisplayLog(target_, header),
+      logs_{GpuLog(target_),
+            DisplayLog(target_, header),
             ThreadStates(target_, setup.state_source, std::move(setup.switches)),
-            AnnotationNames(target_, header.annotation_names), MemoryLog(target_)} {
+            AnnotationNames(target_, header.annotation_names),
+            MemoryLog(target_),
+            TracyClients(target_, header.tracy, setup.frame_marker)} {
   target_.builder.writer().catalog().run = target_.run;
   target_.builder.writer().write_catalog();
 }
@@ -66,6 +70,7 @@ void Collector::settle(std::uint32_t slot, RecordedThread& thread) {
 }
 
 void Collector::flush() {
+  logs_.tracy.flush();
   target_.builder.write_presents();
   for (auto& [slot, thread] : threads_) settle(slot, thread);
   target_.builder.write_tables();
@@ -76,20 +81,11 @@ void Collector::flush() {
   const std::uint64_t lost = is_damaged_ ? 0 : std::min(header_.lost_events.load(), std::uint64_t{1} << 56);
   if (lost > lost_by_recorders_)
     target_.findings.add(Finding::too_many_threads, "", lost - std::exchange(lost_by_recorders_, lost));
-  ftap::Writer& writer = target_.builder.writer();
-  if (writer.error() != 0 && !std::exchange(has_told_of_write_error_, true)) {
-    target_.findings.add(Finding::write_failed, describe_errno(writer.error()));
-  }
-
-  const Nanoseconds end = std::min(last_flush_, target_.window.end());
-  writer.catalog().progress = {std::min(target_.window.begin(), end), end, overhead_,
-                               lost_by_recorders_ + target_.builder.lost_count()};
-  for (Diagnostic& diagnostic : target_.findings.take_changed())
-    writer.catalog().diagnostics[diagnostic.name] = diagnostic;
-  writer.write_catalog();
+  target_.write_progress(last_flush_, overhead_, lost_by_recorders_);
 }
 
 void Collector::forget(ProcessId process) {
+  logs_.tracy.forget(process);
   logs_.gpu.give_up(process);
   logs_.display.forget(process);
   logs_.memory.forget(process);
@@ -100,6 +96,8 @@ void Collector::forget(ProcessId process) {
 std::size_t Collector::drain() {
   if (is_damaged_) {
     header_.stopped.store(1);
+    logs_.tracy.receive(now());
+    logs_.tracy.end_round();
     return 0;
   }
   const Nanoseconds snapshot_time = now();
@@ -116,6 +114,7 @@ std::size_t Collector::drain() {
     for (const RecordRun& run : snapshot.runs) translator.look_for_edges(run.records, threads_.at(run.slot));
     translator.show_edges_to_window();
   }
+  logs_.tracy.receive(snapshot_time);
 
   std::size_t records = 0;
   std::size_t pending = 0;
@@ -146,10 +145,13 @@ std::size_t Collector::drain() {
     threads_.erase(slot);
   }
   chunks_.release();
+  logs_.tracy.end_round();
   logs_.threads.update(false);
   logs_.display.update(snapshot_time, false);
   logs_.memory.update(snapshot_time);
-  for (const ProcessId process : lifetimes_.take_gone(snapshot_time)) forget(process);
+  for (const ProcessId process : lifetimes_.take_gone(snapshot_time)) gone_.push_back(process);
+  std::erase_if(gone_,
+                [this](ProcessId process) { return !logs_.tracy.is_reading(process) && (forget(process), true); });
   if (now() - last_flush_ >= flush_interval) flush();
   if (target_.scale.wants_sample(wire::read_clock(target_.settings.clock))) {
     target_.scale.add_sample(sample_clocks(target_.settings.clock));
@@ -169,6 +171,7 @@ void Collector::check_frame_marker() {
   std::vector<std::string> known = target_.builder.range_names();
   for (std::uint32_t id = 0; id < wire::function_count; ++id) known.emplace_back(wire::name_of(wire::FunctionId{id}));
   for (std::string& text : logs_.annotations.texts()) known.push_back(std::move(text));
+  for (std::string& text : logs_.tracy.texts()) known.push_back(std::move(text));
   std::erase(known, marker->second);
   target_.findings.add(Finding::marker_not_seen,
                        fmt::format("'{}'.{}", marker->second, suggestion(marker->second, known)));
@@ -185,6 +188,7 @@ void Collector::check_vulkan() {
 void Collector::finish(const std::string& ending) {
   header_.stopped.store(1);
   drain();
+  logs_.tracy.finish();
   logs_.threads.update(true);
   logs_.display.update(now(), true);
   logs_.gpu.give_up(std::nullopt);
@@ -197,7 +201,11 @@ void Collector::finish(const std::string& ending) {
   if (const auto python = target_.run.facts.find(fact::python);
       python != target_.run.facts.end() && python->second == "asked")
     target_.findings.add(Finding::no_python);
-  if (target_.window.awaits_range()) {
+  for (const std::string& name : unused_child_names(header_.child_args))
+    target_.findings.add(Finding::child_not_seen, name);
+  if (target_.window.awaits_output()) {
+    target_.findings.add(Finding::output_not_seen, target_.run.facts[fact::start_on_output]);
+  } else if (target_.window.awaits_range()) {
     target_.findings.add(Finding::capture_range_not_seen, capture_range_);
   } else if (now() < target_.window.begin()) {
     target_.findings.add(Finding::window_not_reached);

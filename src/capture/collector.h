@@ -40,6 +40,9 @@ class Collector {
   [[nodiscard]] const CaptureBuilder& builder() const { return target_.builder; }
   [[nodiscard]] int write_error() { return target_.builder.writer().error(); }
   Findings& findings() { return target_.findings; }
+  TracyClients& tracy() { return logs_.tracy; }
+  /// The text of --start-on-output was printed at this time of CLOCK_MONOTONIC.
+  void see_output(Nanoseconds time) { target_.window.see_output(target_.scale.from_monotonic(time)); }
 
  private:
   void settle(std::uint32_t slot, RecordedThread& thread);
@@ -55,12 +58,12 @@ class Collector {
   Target target_;
   Logs logs_;
   Lifetimes lifetimes_;
+  std::vector<ProcessId> gone_;                      ///< Each is forgotten once its Tracy data is in.
   std::map<std::uint32_t, RecordedThread> threads_;  ///< By slot.
   Nanoseconds last_flush_{};
   Nanoseconds overhead_{};
   std::uint64_t lost_by_recorders_ = 0;
   bool is_damaged_ = false;
-  bool has_told_of_write_error_ = false;
 };
 
 }  // namespace frametap

@@ -234,6 +234,38 @@ Wording wording_of(Finding finding) {
       return {"Calls without states", note,
               "Blocking graphics calls came faster than 5,000 a second, and the rest ({count} in all) were not looked "
               "into. In thread_state_sum they count towards their thread's row alone."};
+    case Finding::output_not_seen:
+      return {"Output not seen", gap,
+              "the app never printed '{subjects}', so nothing was recorded. Check the text and its case, and that it "
+              "goes to the app's standard output or error, not only to a log file."};
+    case Finding::child_not_seen:
+      return {"Child not seen", note,
+              "No program named {subjects} was started, so --child-args added nothing. NAME is the file's name without "
+              "its folder. For a script that is given to an interpreter, it is the interpreter's."};
+    case Finding::tracy_not_listening:
+      return {"Tracy not listening", gap,
+              "the Tracy client in {subjects} never listened, so its zones are missing. Its TRACY_PORT, or all the "
+              "ports from 8086 to 8105, may be taken."};
+    case Finding::tracy_not_reached:
+      return {"Tracy not reached", gap, "{subjects}. Its zones are missing."};
+    case Finding::tracy_version:
+      return {"Tracy version", gap,
+              "{subjects}, and frametap reads protocols 63 to 82 (Tracy 0.9 to 0.14). Its zones are missing."};
+    case Finding::tracy_cut:
+      return {"Tracy stream cut", loss,
+              "{subjects} ended without shutting Tracy down, as on a signal. The zones that it had not yet sent, "
+              "normally those of its last 10 ms, are missing."};
+    case Finding::tracy_damaged:
+      return {"Tracy stream damaged", loss,
+              "{subjects} sent data that its version of Tracy does not have, so its later zones are missing. It may "
+              "have a changed Tracy, or be past a limit on names, threads or depth."};
+    case Finding::tracy_open_zones:
+      return {"Zones left open", note,
+              "Tracy zones that never ended ({count} in all) are not counted. Those inside them are."};
+    case Finding::tracy_clock:
+      return {"Tracy's clock", note,
+              "The Tracy client in {subjects} has a clock that frametap cannot read. Its durations are right, but its "
+              "zones may be some milliseconds off against the calls."};
   }
   return {};
 }

@@ -70,6 +70,15 @@ enum class Finding {
   other_pid_namespace,
   switches_lost,
   unmarked_calls,
+  output_not_seen,
+  child_not_seen,
+  tracy_not_listening,
+  tracy_not_reached,
+  tracy_version,
+  tracy_cut,
+  tracy_damaged,
+  tracy_open_zones,
+  tracy_clock,
 };
 
 class Findings {
@@ -80,6 +89,7 @@ class Findings {
   /// Adds why the recorder cannot be loaded into this program. Returns false if it can.
   bool add_obstacle(Linkage linkage, const std::string& program);
 
+  [[nodiscard]] bool has(Finding finding) const { return entries_.contains(finding); }
   /// Whether a reason is known why part of the app was not recorded.
   [[nodiscard]] bool has_gap() const;
 

@@ -60,6 +60,7 @@ void apply_note(const Event& event, Nanoseconds time, CaptureBuilder::Track& tra
   }
   if (const auto note = note_in<wire::ThreadName>(event))
     return target.builder.name_thread(process, static_cast<std::int64_t>(note->tid), text_of(note->name));
+  if (const auto note = note_in<wire::TracyClient>(event)) return logs.tracy.add(track.thread, time, *note);
   if (const auto note = note_in<wire::GlObject>(event)) return logs.memory.add(process, time, *note);
   if (const auto note = note_in<wire::VulkanObject>(event)) return logs.memory.add(process, time, *note);
   if (const auto note = note_in<wire::ContextChange>(event)) return logs.memory.add(process, time, *note);

@@ -10,6 +10,7 @@
 #include "capture/gpu_log.h"
 #include "capture/memory_log.h"
 #include "capture/thread_states.h"
+#include "capture/tracy_clients.h"
 
 namespace frametap {
 
@@ -31,6 +32,7 @@ struct Logs {
   ThreadStates threads;
   AnnotationNames annotations;
   MemoryLog memory;
+  TracyClients tracy;
 };
 
 /// For all notes but those that end frames. `time` is that in the note's head.

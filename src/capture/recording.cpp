@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/message.h"
+#include "base/text.h"
 #include "capture/app.h"
 #include "capture/collector.h"
 #include "capture/handover.h"
@@ -62,6 +63,7 @@ wire::Settings settings_for(const RecordingOptions& options, wire::Clock clock, 
           flag(options.trace_vulkan),
           flag(options.trace_os),
           flag(options.trace_nvtx),
+          flag(options.trace_tracy),
           flag(options.profile_python),
           flag(options.track_memory),
           static_cast<wire::Ticks>(threshold_ticks),
@@ -116,6 +118,7 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
   if (options.trace_vulkan) run.traced.emplace_back("vulkan");
   if (options.trace_os) run.traced.emplace_back("osrt");
   if (options.trace_nvtx) run.traced.emplace_back("nvtx");
+  if (options.trace_tracy) run.traced.emplace_back("tracy");
   run.facts = {
       {fact::version, "frametap " FRAMETAP_VERSION},
       {fact::started, timestamp_now()},
@@ -128,6 +131,11 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
   if (options.track_memory) run.facts[fact::memory] = "followed";
   if (options.window.delay > 0ns) run.facts[fact::delay] = std::to_string(options.window.delay.count());
   if (!options.frame_marker.empty()) run.facts[fact::frame_marker] = options.frame_marker;
+  if (!options.window.start_on_output.empty()) run.facts[fact::start_on_output] = options.window.start_on_output;
+  for (const ChildRule& rule : options.child_rules) {
+    std::string& all = run.facts[fact::child_args];
+    all += fmt::format("{}{}={}", all.empty() ? "" : "; ", rule.name, shell_line(rule.words));
+  }
   if (const std::string governor = cpu_governor(); !governor.empty()) run.facts[fact::cpu_governor] = governor;
   for (const char* variable : {"DISPLAY", "WAYLAND_DISPLAY"}) {
     const std::string value = environment.get(variable).value_or("");
@@ -139,22 +147,29 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
 }
 
 void wait_for_work(const Signals& signals, const Handover& handover, const std::optional<live::Server>& server,
-                   const timespec& longest) {
+                   const TracyClients& tracy, const timespec& longest) {
   std::vector<pollfd> descriptors = {{signals.descriptor().get(), POLLIN, 0}};
   handover.watch(descriptors);
+  tracy.watch(descriptors);
   if (server) server->watch(descriptors);
   ppoll(descriptors.data(), descriptors.size(), &longest, nullptr);
 }
 
 void run_to_end(const RecordingOptions& options, const Signals& signals, Handover& handover,
-                std::optional<live::Server> server, Collector& collector, Supervisor& supervisor) {
+                std::optional<live::Server> server, std::optional<OutputWatch>& watch, Collector& collector,
+                Supervisor& supervisor) {
+  const auto look_at_output = [&] {
+    if (!watch || !collector.window().awaits_output()) return;
+    if (const std::optional<Nanoseconds> time = watch->take_sighting()) collector.see_output(*time);
+  };
   bool is_collecting = true;
   std::size_t records = 0;
   while (!supervisor.is_over()) {
-    wait_for_work(signals, handover, server,
+    wait_for_work(signals, handover, server, collector.tracy(),
                   records >= wire::Chunk::capacity / 4 ? busy_poll_interval : idle_poll_interval);
     handover.serve();
     if (server) server->receive();
+    look_at_output();
     records = is_collecting ? collector.drain() : 0;
     if (server) server->answer(std::bind_front(&Collector::answer, &collector));
     const Nanoseconds now = collector.now();
@@ -162,7 +177,8 @@ void run_to_end(const RecordingOptions& options, const Signals& signals, Handove
     if (supervisor.is_over() || now < collector.window().end()) continue;
 
     if (options.kill_signal && (options.range_ends_app || !collector.window().was_closed_by_range())) {
-      if (!supervisor.is_ending_app()) supervisor.end_app(*options.kill_signal, now);
+      if (!supervisor.is_ending_app() && collector.tracy().is_ready_for_end())
+        supervisor.end_app(*options.kill_signal, now);
     } else if (is_collecting && now - collector.window().end() >= time_to_return) {
       collector.finish("after the window, unrecorded");
       is_collecting = false;
@@ -170,7 +186,9 @@ void run_to_end(const RecordingOptions& options, const Signals& signals, Handove
       say("the capture is complete. The app runs on unrecorded, and frametap waits for it.");
     }
   }
+  if (watch) watch->finish(supervisor.left_running().empty());
   if (!is_collecting) return;
+  look_at_output();
   for (const RunningProcess& process : supervisor.left_running())
     collector.findings().add(Finding::left_running, process.name);
   collector.finish(supervisor.ending());
@@ -190,7 +208,10 @@ RecordingResult record(const RecordingOptions& options) {
   const double call_cost = estimate_call_cost_ns(clock, tick_length);
 
   Signals signals;
+  std::optional<OutputWatch> watch;
+  if (!options.window.start_on_output.empty()) watch.emplace(options.window.start_on_output);
   const SharedMemory memory(settings);
+  publish(options.child_rules, memory.header().child_args);
   Handover handover(memory);
   live::Server server(handover.socket_name() + live::socket_suffix);
   RunInfo run = describe_run(options, environment, clock);
@@ -203,7 +224,8 @@ RecordingResult record(const RecordingOptions& options) {
       other_nvtx_tool = environment.inject_into_nvtx(recorder);
   }
 
-  App app(program, options.command, environment, signals);
+  App app(program, with_child_args(options.command, memory.header().child_args), environment, signals, watch);
+  if (watch) watch->let_go();
   std::optional<ContextSwitches> switches;
   const wire::StateSource state_source = memory.header().state_source = open_state_source(app.pid(), switches, run);
   OutputFile output(options.output, options.overwrite, app.pid());
@@ -218,7 +240,7 @@ RecordingResult record(const RecordingOptions& options) {
   collector.findings().add_obstacle(linkage, options.command.front());
   if (other_nvtx_tool) collector.findings().add(Finding::other_nvtx_tool, *other_nvtx_tool);
   Supervisor supervisor(app, signals, options.wait_for_all);
-  run_to_end(options, signals, handover, std::move(server), collector, supervisor);
+  run_to_end(options, signals, handover, std::move(server), watch, collector, supervisor);
   if (WIFSIGNALED(*app.status())) terminal.restore();
   return {supervisor.exit_status(),         supervisor.ended_by_ctrl_c(),        output.path(),
           collector.builder().span_count(), collector.builder().present_count(), collector.write_error()};

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "capture/child_args.h"
 #include "capture/window.h"
 #include "wire/shared_memory.h"
 
@@ -18,6 +19,7 @@ inline constexpr const char* gpu_timing_names[] = {"none", "frame", "ranges", "c
 
 struct RecordingOptions {
   std::vector<std::string> command;
+  std::vector<ChildRule> child_rules;
   std::vector<std::pair<std::string, std::string>> variables;
   bool inherit_environment = true;
   std::string output = "report%n";
@@ -26,6 +28,7 @@ struct RecordingOptions {
   bool trace_vulkan = true;
   bool trace_os = true;
   bool trace_nvtx = true;
+  bool trace_tracy = true;
   bool profile_python = false;
   bool track_memory = true;
   Nanoseconds os_threshold{1000};

@@ -20,6 +20,9 @@ struct Target {
   live::Recent recent;
 
   [[nodiscard]] Nanoseconds now() const { return scale.to_time(wire::read_clock(settings.clock)); }
+
+  /// Writes the findings, and how far the recording has got by `time`.
+  void write_progress(Nanoseconds time, Nanoseconds overhead, std::uint64_t lost_events);
 };
 
 }  // namespace frametap

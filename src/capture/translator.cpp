@@ -98,7 +98,9 @@ void Translator::take_frame_end(Surface surface, Interval time, const RecordedTh
   target_.recent.add_frame(thread.track.thread, surface.handle, target_.builder.marker_of(surface),
                            {time.end, thread.track.pending.thread});
   if (time.start < target_.window.begin()) target_.builder.skip_present(surface);
-  if (target_.window.contains(time.start)) target_.builder.add_present(surface, thread.track, time.start, time.end);
+  if (target_.window.contains(time.start))
+    target_.builder.add_present(surface, thread.track.thread.program,
+                                {thread.track.pending.thread, time.start, time.end});
 }
 
 void Translator::take_present(Surface surface, Interval time, const RecordedThread& thread) {

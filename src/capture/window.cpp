@@ -9,7 +9,13 @@ Window::Window(const WindowOptions& options)
     : options_(options),
       awaits_range_(options.range),
       ranges_left_(options.range ? options.range->count.value_or(0) : 0) {
-  if (options.skip_frames == 0 && !awaits_range_) open({});
+  if (!options.start_on_output.empty()) counts_from_ = Nanoseconds::max();
+  if (options.skip_frames == 0 && !awaits_range_ && !awaits_output()) open({});
+}
+
+void Window::see_output(Nanoseconds time) {
+  counts_from_ = time;
+  if (options_.skip_frames == 0) open(time);
 }
 
 void Window::see_range_edge(Nanoseconds time, bool is_end) {
@@ -32,7 +38,12 @@ bool Window::awaits_frames() const {
 }
 
 void Window::see_present(Surface surface, Nanoseconds start, Nanoseconds end) {
-  if (awaits_range_) return;
+  has_prompt_frames_ = true;
+  count_frame(surface, start, end);
+}
+
+void Window::count_frame(Surface surface, Nanoseconds start, Nanoseconds end) {
+  if (awaits_range_ || start < counts_from_) return;
   // The present itself falls before the edge that it makes, even if it took no time.
   const Nanoseconds edge = std::max(end, start + Nanoseconds(1));
   if (begin_ == Nanoseconds::max()) {

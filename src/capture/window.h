@@ -21,6 +21,7 @@ struct CaptureRange {
 
 struct WindowOptions {
   std::optional<CaptureRange> range;
+  std::string start_on_output;  ///< Empty for none. It does not go with a range.
   Nanoseconds delay{};
   std::int64_t skip_frames = 0;
   std::optional<Nanoseconds> duration;
@@ -33,25 +34,39 @@ struct Surface {
 
   /// Stands for a process's frame marker.
   static Surface marker_of(ProcessId process) { return {process, UINT64_MAX}; }
+  /// Stands for one of its sets of Tracy frames.
+  static Surface of_set(ProcessId process, std::uint64_t number) { return {process, UINT64_MAX - 1 - number}; }
 
   auto operator<=>(const Surface&) const = default;
 };
 
-/// It opens once the capture range has begun and both the delay and the skipped frames are over. It closes with that
-/// range, the duration or the frame count, whichever ends first. Frames are counted for each surface, and the first to
-/// reach a count decides.
+/// It opens once the capture range has begun or the text was printed, and both the delay and the skipped frames are
+/// over. It closes with that range, the duration or the frame count, whichever ends first. Frames are counted for each
+/// surface, and the first to reach a count decides.
 class Window {
  public:
   explicit Window(const WindowOptions& options);
 
   /// While this holds, presents and the capture range's edges must be shown to it before the calls around them are
   /// judged.
-  [[nodiscard]] bool depends_on_events() const { return awaits_frames() || awaits_range() || ranges_left_ > 0; }
+  [[nodiscard]] bool depends_on_events() const {
+    return awaits_frames() || awaits_range() || awaits_output() || ranges_left_ > 0;
+  }
   [[nodiscard]] bool awaits_frames() const;
   [[nodiscard]] bool awaits_range() const { return awaits_range_; }
+  [[nodiscard]] bool awaits_output() const { return counts_from_ == Nanoseconds::max(); }
   [[nodiscard]] bool was_closed_by_range() const { return was_closed_by_range_; }
   void see_range_edge(Nanoseconds time, bool is_end);
   void see_present(Surface surface, Nanoseconds start, Nanoseconds end);
+  void see_output(Nanoseconds time);
+
+  /// Tracy's frames are told of later than the calls around them. They count only in an app that has no others.
+  [[nodiscard]] bool awaits_late_frames() const {
+    return awaits_frames() && !has_prompt_frames_ && !awaits_range() && !awaits_output();
+  }
+  void see_late_frame(Surface surface, Nanoseconds start, Nanoseconds end) {
+    if (awaits_late_frames()) count_frame(surface, start, end);
+  }
 
   /// Either is Nanoseconds::max() until it is known.
   [[nodiscard]] Nanoseconds begin() const { return begin_; }
@@ -60,12 +75,15 @@ class Window {
 
  private:
   void open(Nanoseconds time);
+  void count_frame(Surface surface, Nanoseconds start, Nanoseconds end);
 
   WindowOptions options_;
   Nanoseconds begin_ = Nanoseconds::max();
   Nanoseconds end_ = Nanoseconds::max();
   std::map<Surface, std::int64_t> presents_;  ///< Before the window opens, those so far; then those inside it.
   bool has_all_frames_ = false;
+  bool has_prompt_frames_ = false;
+  Nanoseconds counts_from_{};
   bool awaits_range_;
   bool was_closed_by_range_ = false;
   std::int64_t ranges_left_;

@@ -16,6 +16,7 @@ struct Command {
 
 extern const Command profile_command;
 extern const Command stats_command;
+extern const Command export_command;
 extern const Command top_command;
 extern const Command info_command;
 

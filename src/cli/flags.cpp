@@ -152,6 +152,13 @@ std::int64_t integer_value(const std::string& value, std::int64_t lowest) {
   return *number;
 }
 
+std::string separator_value(const std::string& value) {
+  if (lower_case(value) == "tab" || value == "\\t") return "\t";
+  if (value.empty() || value.find_first_of("\"\r\n.0123456789") != std::string::npos)
+    fail("'{}' cannot separate fields. Give a character such as , or ; or the word tab.", value);
+  return value;
+}
+
 int pid_value(const std::string& value) {
   const std::int64_t pid = parse_integer(value).value_or(0);
   if (pid < 1 || pid > INT32_MAX) fail("'{}' is not the id of a process.", value);

@@ -44,5 +44,7 @@ std::vector<std::string> list_value(const std::string& value);
 
 std::int64_t integer_value(const std::string& value, std::int64_t lowest);
 int pid_value(const std::string& value);
+/// Takes "tab" and "\t" for a tab.
+std::string separator_value(const std::string& value);
 
 }  // namespace frametap

@@ -11,7 +11,7 @@
 namespace frametap {
 namespace {
 
-constexpr const Command* commands[] = {&profile_command, &stats_command, &top_command, &info_command};
+constexpr const Command* commands[] = {&profile_command, &stats_command, &export_command, &top_command, &info_command};
 constexpr int wrong_usage = 2;
 
 std::string usage() {
@@ -63,7 +63,8 @@ int run(std::vector<std::string> arguments) {
   }
   std::string hint = suggestion(arguments[0], known);
   if (hint.empty() && !arguments[0].starts_with('-')) {
-    hint = fmt::format(" Did you mean `frametap {} {}`?", arguments[0].ends_with(".ftap") ? "stats" : "profile",
+    hint = fmt::format(" Did you mean `frametap {} {}`?",
+                       arguments[0].ends_with(".ftap") || arguments[0].ends_with(".tracy") ? "stats" : "profile",
                        shell_line(arguments));
   }
   say(fmt::format("there is no command '{}'.{} `frametap --help` lists them.", arguments[0], hint));

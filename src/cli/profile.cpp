@@ -18,11 +18,12 @@ constexpr char profile_examples[] = R"(  frametap profile glmark2-es2 -b build:n
   frametap profile --skip-frames 60 --num-frames 600 -- ./game --level 3
   frametap profile --gpu calls --frame-marker glReadPixels python render.py
   frametap profile --gpu calls vkcube --c 100
+  frametap profile --child-args kit=--/app/profilerBackend=tracy ./run-tests.sh
   frametap profile -t opengl -e vblank_mode=0 glxgears)";
 
 /// Values of --trace that nsys has and frametap does not record.
 constexpr char untraced_values[] =
-    "cuda tracy openxr openxr-annotations dx11 dx11-annotations dx12 dx12-annotations "
+    "cuda openxr openxr-annotations dx11 dx11-annotations dx12 dx12-annotations "
     "wddm mpi openmp openacc nvvideo nvmedia cublas cublas-verbose cudnn cudla cudla-verbose cusolver cusolver-verbose "
     "cusparse cusparse-verbose nccl ucx oshmem python-gil gds syscall tegra-accelerators";
 
@@ -45,7 +46,7 @@ void apply_trace(const std::vector<std::string>& values, RecordingOptions& optio
   const std::vector<std::string> opengl = {"opengl", "opengl-annotations", "egl", "glx", "gles"};
   std::vector<std::string> known = split(untraced_values, ' ');
   std::vector<std::string> untraced;
-  options.trace_opengl = options.trace_vulkan = options.trace_os = options.trace_nvtx = false;
+  options.trace_opengl = options.trace_vulkan = options.trace_os = options.trace_nvtx = options.trace_tracy = false;
   for (const std::string& value : values) {
     if (contains(opengl, value)) {
       options.trace_opengl = true;
@@ -53,13 +54,15 @@ void apply_trace(const std::vector<std::string>& values, RecordingOptions& optio
       options.trace_vulkan = true;
     } else if (value == "nvtx") {
       options.trace_nvtx = true;
+    } else if (value == "tracy") {
+      options.trace_tracy = true;
     } else if (value == "osrt") {
       options.trace_os = true;
     } else if (contains(known, value)) {
       untraced.push_back(value);
     } else if (value != "none") {
-      known.insert(known.begin(), {"opengl", "vulkan", "osrt", "nvtx", "none"});
-      fail("--trace has no value '{}'.{} frametap records opengl, vulkan, osrt and nvtx.", value,
+      known.insert(known.begin(), {"opengl", "vulkan", "osrt", "nvtx", "tracy", "none"});
+      fail("--trace has no value '{}'.{} frametap records opengl, vulkan, osrt, nvtx and tracy.", value,
            suggestion(value, known));
     }
   }
@@ -111,6 +114,10 @@ void add_window_flags(Flags& flags, RecordingOptions& options) {
   flags.add("--duration-frames,--num-frames", "N", "Record N frames, then end the app.", [&](const std::string& value) {
     window.frame_count = integer_value(value, 0);
     if (window.frame_count == 0) window.frame_count.reset();
+  });
+  flags.add("--start-on-output", "TEXT", "Begin recording when the app prints this.", [&](const std::string& value) {
+    if (value.empty()) fail("the text is empty. Give a part of a line that the app prints when it has loaded.");
+    window.start_on_output = value;
   });
   flags.add("--kill", "SIGNAL", "What ends the app: sigterm (the default), sigkill, a number, or none.",
             [&](const std::string& value) { options.kill_signal = kill_signal(value); });
@@ -166,6 +173,23 @@ void add_frame_flags(Flags& flags, RecordingOptions& options, GpuFlags& gpu) {
   flags.add_switch("--vsync", "With false, display times are not asked for, only inferred.", options.time_display);
 }
 
+void refuse_conflicts(const ProfileOptions& options) {
+  const RecordingOptions& recording = options.recording;
+  const WindowOptions& window = recording.window;
+  if (window.range && !window.start_on_output.empty())
+    fail("--capture-range and --start-on-output both say when to begin. Choose one.");
+  if (options.tracy_address.empty()) return;
+  if (!recording.command.empty())
+    fail(
+        "--tracy-connect takes the place of the app. Leave it out to start {}: its Tracy clients are found without it.",
+        recording.command.front());
+  if (window.range || !window.start_on_output.empty() || window.delay > Nanoseconds{} ||
+      !recording.child_rules.empty() || !recording.variables.empty() || recording.profile_python)
+    fail(
+        "--delay, --start-on-output, --capture-range, --child-args, --env-var and --enable-python-profiling need an "
+        "app that frametap starts. They do not go with --tracy-connect.");
+}
+
 int profile_main(const std::vector<std::string>& arguments) {
   ProfileOptions options;
   RecordingOptions& recording = options.recording;
@@ -177,7 +201,7 @@ int profile_main(const std::vector<std::string>& arguments) {
   flags.add("-o,--output", "NAME", "Write NAME.ftap (report%n). Takes %p, %h, %n, %q{VAR}; none writes no file.",
             [&](const std::string& value) { recording.output = value; });
   flags.add_switch("-f,--force-overwrite", "Replace the capture if it exists.", recording.overwrite);
-  flags.add("-t,--trace", "LIST", "Of opengl, vulkan, osrt and nvtx (all four), or none. Frames are always recorded.",
+  flags.add("-t,--trace", "LIST", "Of opengl, vulkan, osrt, nvtx and tracy (all), or none. Frames are always recorded.",
             [&](const std::string& value) {
               for (const std::string& item : list_value(value)) traced.push_back(lower_case(item));
             });
@@ -188,6 +212,13 @@ int profile_main(const std::vector<std::string>& arguments) {
   flags.add_switch("--memory", "With false, the app's graphics memory is not followed.", recording.track_memory);
   add_window_flags(flags, recording);
   CaptureRangeFlags capture_range(flags);
+  flags.add("--child-args", "NAME=ARGS", "Add these arguments to every program named NAME that is started.",
+            [&](const std::string& value) { add_child_rule(value, recording.child_rules); });
+  flags.add("--tracy-connect", "HOST:PORT", "Record an app with Tracy that is running already, in place of APP.",
+            [&](const std::string& value) {
+              if (value.empty()) fail("the address is empty. Write it like localhost:8086.");
+              options.tracy_address = value;
+            });
   flags.add("-e,--env-var", "A=B,...", "Set these variables for the app.",
             [&](const std::string& value) { add_variables(value, recording); });
   flags.add_switch("-n,--inherit-environment", "With false, the app gets only the variables of --env-var.",
@@ -200,12 +231,14 @@ int profile_main(const std::vector<std::string>& arguments) {
 
   const std::optional<std::vector<std::string>> command = flags.parse(arguments, Flags::Operands::end_the_flags);
   if (!command) return 0;
-  if (command->empty()) fail("profile needs a program to run, as in `frametap profile glxgears`.");
+  if (command->empty() && options.tracy_address.empty())
+    fail("profile needs a program to run, as in `frametap profile glxgears`.");
   recording.command = *command;
   options.flags_as_typed.assign(arguments.begin(), arguments.end() - static_cast<std::ptrdiff_t>(command->size()));
   if (!traced.empty()) apply_trace(traced, recording);
   gpu.apply(recording);
   capture_range.apply(recording, ignored);
+  refuse_conflicts(options);
   if (!ignored.empty()) say(fmt::format("ignoring {}, which only nsys acts on.", join(ignored, ", ")));
   return run_profile(options);
 }

@@ -10,24 +10,27 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "formats/ftap/reader.h"
+#include "formats/tracy/container.h"
+#include "formats/tracy/file_reader.h"
 
 namespace frametap {
 namespace {
 
-struct Format {
+struct InputFormat {
   bool (*recognises)(Bytes start);
   std::unique_ptr<CaptureReader> (*open)(Descriptor file, const std::string& path);
 };
 
-constexpr Format formats[] = {
+constexpr InputFormat formats[] = {
     {ftap::recognises, ftap::open},
+    {tracy::recognises, tracy::open},
 };
 
 constexpr std::size_t bytes_to_recognise = 4096;
 
 }  // namespace
 
-std::unique_ptr<CaptureReader> open_capture(const std::string& path) {
+InputFile open_input(const std::string& path) {
   Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (!file.is_open() || fstat(file.get(), &status) != 0) {
@@ -42,10 +45,15 @@ std::unique_ptr<CaptureReader> open_capture(const std::string& path) {
 
   std::vector<std::uint8_t> start(std::min(bytes_to_recognise, static_cast<std::size_t>(status.st_size)));
   if (!read_at(file, 0, start)) fail("cannot read {}: {}.", path, describe_errno(errno));
-  for (const Format& format : formats) {
-    if (format.recognises(start)) return format.open(std::move(file), path);
+  return {std::move(file), std::move(start)};
+}
+
+std::unique_ptr<CaptureReader> open_capture(const std::string& path) {
+  InputFile input = open_input(path);
+  for (const InputFormat& format : formats) {
+    if (format.recognises(input.start)) return format.open(std::move(input.file), path);
   }
-  fail("{} is not a frametap capture. `frametap profile APP` makes one.", path);
+  fail("{} is not a frametap capture or a Tracy file. `frametap profile APP` makes a capture.", path);
 }
 
 }  // namespace frametap

@@ -4,9 +4,18 @@
 #include <memory>
 #include <string>
 
+#include "base/file.h"
 #include "model/spans.h"
 
 namespace frametap {
+
+struct InputFile {
+  Descriptor file;
+  std::vector<std::uint8_t> start;  ///< Enough to tell its format.
+};
+
+/// Fails unless it is a file with something in it.
+InputFile open_input(const std::string& path);
 
 std::unique_ptr<CaptureReader> open_capture(const std::string& path);
 

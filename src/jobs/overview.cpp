@@ -35,6 +35,17 @@ Table short_summary(const Analysis& analysis) {
   return table;
 }
 
+/// False if it has none.
+bool add_first_rows(const Report& report, const Analysis& analysis, Document& document) {
+  Table table = report.make(analysis);
+  if (!has_rows(table.next_row)) return false;
+  const std::uint64_t count = analysis.capture.streams.empty() ? top_calls_without_frames : top_calls;
+  table.next_row = first_rows(std::move(table.next_row), count);
+  document.add(report.name, fmt::format("{}, first {} rows", report.title, count), std::move(table),
+               parse_format("column:.:.:.:.:.:0:.:0"));
+  return true;
+}
+
 }  // namespace
 
 void print_overview(const std::string& path) {
@@ -46,18 +57,13 @@ void print_overview(const std::string& path) {
   Document document(stderr, true);
   document.add(summary.name, summary.title, short_summary(analysis), parse_format("column:nohdr:.:96"));
 
-  Table table = calls.make(analysis);
-  if (has_rows(table.next_row)) {
-    const std::uint64_t count = analysis.capture.streams.empty() ? top_calls_without_frames : top_calls;
-    table.next_row = first_rows(std::move(table.next_row), count);
-    document.add(calls.name, fmt::format("{}, first {} rows", calls.title, count), std::move(table),
-                 parse_format("column:.:.:.:.:.:0:.:0"));
-  } else {
+  if (!add_first_rows(calls, analysis, document)) {
     std::fputc('\n', stderr);
     say(calls.why_empty(analysis));
   }
+  if (const Report& zones = find_report("zone_sum"); &zones != &calls) add_first_rows(zones, analysis, document);
 
-  table = slow.make(analysis);
+  Table table = slow.make(analysis);
   if (has_rows(table.next_row)) {
     table.next_row = first_rows(std::move(table.next_row), worst_frames);
     const bool has_several = analysis.capture.streams.size() > 1;

@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "capture/app.h"
+#include "capture/attaching.h"
 #include "jobs/overview.h"
 #include "jobs/stats.h"
 
@@ -56,10 +57,11 @@ void print_result(const RecordingResult& result, bool all_stats) {
 }  // namespace
 
 int run_profile(const ProfileOptions& options) {
-  refuse_sudo(options.recording.command, options.flags_as_typed);
+  if (options.tracy_address.empty()) refuse_sudo(options.recording.command, options.flags_as_typed);
   RecordingResult result;
   try {
-    result = record(options.recording);
+    result = options.tracy_address.empty() ? record(options.recording)
+                                           : attach_to_tracy(options.tracy_address, options.recording);
   } catch (const LaunchError& error) {
     say(error.what());
     return error.exit_status;

@@ -7,6 +7,7 @@ namespace frametap {
 
 struct ProfileOptions {
   RecordingOptions recording;
+  std::string tracy_address;  ///< If not empty, it takes the place of the command.
   std::vector<std::string> flags_as_typed;
   bool all_stats = false;  ///< Print every summary report in full.
 };

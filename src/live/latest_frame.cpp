@@ -151,9 +151,9 @@ std::vector<DeviceFrame> describe_last_submission(const Process& process, Nanose
 const Stream* main_stream(const Process& process) {
   const auto rank = [&](const auto& entry) {
     const Stream& stream = entry.second;
-    return std::tuple(stream.marker.empty()                   ? 1
-                      : stream.marker == wire::own_frame_mark ? 0
-                                                              : 2,
+    return std::tuple(stream.marker.empty()                                                  ? 1
+                      : stream.marker == own_frame_mark || stream.marker == tracy_frame_mark ? 0
+                                                                                             : 2,
                       stream.ends.back().time > process.last_active - 1s, stream.frames);
   };
   return process.streams.empty() ? nullptr : &std::ranges::max_element(process.streams, {}, rank)->second;

@@ -26,6 +26,7 @@ enum class Category {
   os,
   wake_up,
   zone,
+  zone_gpu,
   nvtx_push_pop,
   nvtx_start_end,
   nvtx_mark,
@@ -54,7 +55,12 @@ constexpr bool is_cpu_range(Category category) {
          is_nvtx(category);
 }
 constexpr bool is_gpu_range(Category category) {
-  return category == Category::opengl_gpu_range || category == Category::vulkan_gpu_range;
+  return category == Category::opengl_gpu_range || category == Category::vulkan_gpu_range ||
+         category == Category::zone_gpu;
+}
+/// Whether its spans are something that the app did, and not frametap's remarks on that.
+constexpr bool is_named_span(Category category) {
+  return category != Category::wake_up && category != Category::profiler;
 }
 
 /// What a function does, in terms that hold for any graphics API.
@@ -79,6 +85,9 @@ struct Name {
 inline std::string printed_name(const Name& name) {
   return is_nvtx(name.category) ? name.source + ':' + name.text : name.text;
 }
+
+/// A zone's file and line. The line is 0 if there is none.
+std::pair<std::string, std::uint32_t> file_and_line(const Name& name);
 
 struct Thread {
   ProcessId process{};
@@ -112,6 +121,10 @@ struct Display {
   bool operator==(const Display&) const = default;
 };
 
+/// The markers of frametap_frame_mark, and of Tracy's unnamed set of frames.
+inline constexpr char own_frame_mark[] = "frametap_frame_mark";
+inline constexpr char tracy_frame_mark[] = "FrameMark";
+
 /// The frames of one window or surface, or of a process's frame marker.
 struct FrameStream {
   struct SwapInterval {
@@ -126,6 +139,7 @@ struct FrameStream {
   std::string name;
   std::int64_t first_frame = 1;  ///< The number of the frame that presents[0] ends.
   std::string marker;            ///< The call or range that ends its frames, if no present does.
+  bool has_gaps = false;         ///< Each frame is then all of its Present, and does not begin where the last ended.
   Display display;
   std::vector<Present> presents;  ///< In order of their end.
   /// By place in `presents`, when the frame reached the display, or one of the two values above. It may be empty.
@@ -177,9 +191,12 @@ inline constexpr char compute[] = "compute";              ///< The compute APIs 
 inline constexpr char thread_states[] = "thread_states";  ///< Where they came from.
 inline constexpr char delay[] = "delay";                  ///< In nanoseconds, if there was one.
 inline constexpr char frame_marker[] = "frame_marker";
-inline constexpr char memory[] = "memory";  ///< There if it was followed.
-inline constexpr char python[] = "python";  ///< "asked" or "profiled", with --enable-python-profiling.
-inline constexpr char vulkan[] = "vulkan";  ///< The last of vulkan_use that any process got to.
+inline constexpr char start_on_output[] = "start_on_output";
+inline constexpr char child_args[] = "child_args";
+inline constexpr char imported[] = "imported";  ///< The tool that measured all of it, if that is not frametap.
+inline constexpr char memory[] = "memory";      ///< There if it was followed.
+inline constexpr char python[] = "python";      ///< "asked" or "profiled", with --enable-python-profiling.
+inline constexpr char vulkan[] = "vulkan";      ///< The last of vulkan_use that any process got to.
 }  // namespace fact
 
 namespace vulkan_use {

@@ -1,9 +1,10 @@
-// What is measured beside the spans: the GPU's work, the states of threads, and counters.
+// What is measured beside the spans: the GPU's work, the states of threads, counters and messages.
 #pragma once
 
 #include <algorithm>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "base/time.h"
@@ -46,6 +47,16 @@ struct CounterSample {
   Nanoseconds time{};
   double value = 0;
   std::optional<std::int64_t> objects;
+};
+
+/// A message of the app's, or the text that it gave to one zone.
+struct Remark {
+  static constexpr std::size_t longest = 256 << 10;
+
+  ThreadId thread{};
+  NameId zone = no_name;  ///< no_name for a message.
+  Nanoseconds time{};     ///< Of a zone, its start.
+  std::string text;
 };
 
 /// Fills in the next items, or returns false. They come in no particular order, except that the samples of a category

@@ -60,6 +60,7 @@ class CaptureReader {
   [[nodiscard]] virtual ItemSource<GpuWork> gpu_work() const = 0;
   [[nodiscard]] virtual ItemSource<StateSpan> thread_states() const = 0;
   [[nodiscard]] virtual ItemSource<CounterSample> counters() const = 0;
+  [[nodiscard]] virtual ItemSource<Remark> remarks() const = 0;
 };
 
 }  // namespace frametap

@@ -5,15 +5,8 @@
 namespace frametap {
 namespace {
 
-/// A spreadsheet would run text that starts like a formula. An apostrophe keeps it text.
-std::string inert(const std::string& text) {
-  const bool like_formula = !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos;
-  return (like_formula ? "'" : "") + valid_utf8(text);
-}
-
 std::string csv_field(const std::string& text, const Format& /*format*/) {
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  return '"' + join(split(text, '"'), "\"\"") + '"';
+  return text.find_first_of(",\"\r\n") == std::string::npos ? text : csv_quoted(text);
 }
 
 std::string tsv_field(const std::string& text, const Format& format) {

@@ -67,14 +67,25 @@ Table nvtx_ranges(const Analysis& analysis) {
       });
 }
 
-Table zones(const Analysis& analysis) {
-  ById<NameId, Nanoseconds> own;
-  if (has_any(analysis.capture, Category::zone)) own = self_times(analysis.reader, analysis.selection, Category::zone);
-  return usual_table(analysis, analysis.durations, {Category::zone}, "Num Calls",
+Table zone_table(const Analysis& analysis, const ById<NameId, DurationStats>& stats, Category category,
+                 const ById<NameId, Nanoseconds>& own) {
+  return usual_table(analysis, stats, {category}, "Num Calls",
                      {{"Name", Quantity::text}, {"Self Time", Quantity::time}, {"Source", Quantity::text}},
                      [&own](NameId id, const Name& name) {
                        return Row{name.text, to_cell(own[id]), name.source};
                      });
+}
+
+Table zones(const Analysis& analysis) {
+  ById<NameId, Nanoseconds> own;
+  if (has_any(analysis.capture, Category::zone)) own = self_times(analysis.reader, analysis.selection, Category::zone);
+  return zone_table(analysis, analysis.durations, Category::zone, own);
+}
+
+Table gpu_zones(const Analysis& analysis) {
+  ById<NameId, Nanoseconds> own;
+  if (has_any(analysis.capture, Category::zone_gpu)) own = gpu_self_times(analysis.reader, analysis.selection);
+  return zone_table(analysis, analysis.gpu_durations, Category::zone_gpu, own);
 }
 
 }  // namespace
@@ -185,15 +196,24 @@ extern const Report nvtx_startend_sum{
     why_no_nvtx_ranges,
     "The rows of nvtx_sum for ranges that are started and ended, perhaps on different threads."};
 
-extern const Report zone_sum{
-    "zone_sum",
-    "Zone Summary",
-    Report::Kind::summary,
-    needs::durations,
-    zones,
-    why_no_zones,
-    "A row for each zone of <frametap/frametap.h> or frametap.zone, and for each Python function that was profiled.\n"
-    "Self Time leaves out the zones inside it. Source is its file and line."};
+extern const Report zone_sum{"zone_sum",
+                             "Zone Summary",
+                             Report::Kind::summary,
+                             needs::durations,
+                             zones,
+                             why_no_zones,
+                             "A row for each zone of Tracy, <frametap/frametap.h> or frametap.zone, and each Python "
+                             "function that was profiled.\n"
+                             "Self Time leaves out the zones inside it. Source is its file and line."};
+
+extern const Report zone_gpu_sum{"zone_gpu_sum",
+                                 "GPU Zone Summary",
+                                 Report::Kind::summary,
+                                 needs::gpu_durations,
+                                 gpu_zones,
+                                 why_no_gpu_zones,
+                                 "A row for each GPU zone of Tracy. Times are the GPU's, as the app measured them.\n"
+                                 "Self Time leaves out the zones inside it. Source is its file and line."};
 
 extern const Report osrt_sum{
     "osrt_sum",

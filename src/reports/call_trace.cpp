@@ -1,7 +1,7 @@
 // The reports that have a row for each call.
 #include <memory>
 
-#include "analysis/timeline.h"
+#include "model/timeline.h"
 #include "reports/report.h"
 #include "reports/why_empty.h"
 
@@ -26,7 +26,7 @@ Table call_trace(const Analysis& analysis) {
   Timeline timeline = calls_in_order(analysis, Wanted);
   const auto best = std::ranges::max_element(capture.streams, {},
                                              [&](const FrameStream& stream) { return standing_of(capture, stream); });
-  const auto frames = std::make_shared<FrameMap>(capture, best != capture.streams.end() && best->is_marked());
+  const auto frames = std::make_shared<FrameMap>(capture, best != capture.streams.end() ? best->marker : "");
   return {
       .columns = {{"Start", Quantity::time},
                   {"Duration", Quantity::time},

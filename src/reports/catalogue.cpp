@@ -8,19 +8,44 @@ namespace frametap {
 extern const Report summary, frame_sum, frame_slow, frame_trace, vsync_sum, opengl_api_sum, opengl_api_trace,
     opengl_gpu_sum, opengl_khr_range_sum, opengl_khr_gpu_range_sum, vulkan_api_sum, vulkan_api_trace, vulkan_gpu_sum,
     vulkan_marker_sum, vulkan_gpu_marker_sum, nvtx_sum, nvtx_pushpop_sum, nvtx_startend_sum, nvtx_pushpop_trace,
-    nvtx_mark_trace, zone_sum, mem_sum, mem_detail_sum, counter_sum, counter_trace, api_wait_sum, thread_state_sum,
-    osrt_sum, osrt_trace;
+    nvtx_mark_trace, zone_sum, zone_gpu_sum, message_trace, mem_sum, mem_detail_sum, counter_sum, counter_trace,
+    api_wait_sum, thread_state_sum, osrt_sum, osrt_trace;
 
 namespace {
 
 /// In the order in which `stats` prints them.
 constexpr const Report* catalogue[] = {
-    &summary,        &frame_sum,        &frame_slow,        &frame_trace,          &vsync_sum,
-    &opengl_api_sum, &opengl_api_trace, &opengl_gpu_sum,    &opengl_khr_range_sum, &opengl_khr_gpu_range_sum,
-    &vulkan_api_sum, &vulkan_api_trace, &vulkan_gpu_sum,    &vulkan_marker_sum,    &vulkan_gpu_marker_sum,
-    &nvtx_sum,       &nvtx_pushpop_sum, &nvtx_startend_sum, &nvtx_pushpop_trace,   &nvtx_mark_trace,
-    &zone_sum,       &mem_sum,          &mem_detail_sum,    &counter_sum,          &counter_trace,
-    &api_wait_sum,   &thread_state_sum, &osrt_sum,          &osrt_trace,
+    &summary,
+    &frame_sum,
+    &frame_slow,
+    &frame_trace,
+    &vsync_sum,
+    &opengl_api_sum,
+    &opengl_api_trace,
+    &opengl_gpu_sum,
+    &opengl_khr_range_sum,
+    &opengl_khr_gpu_range_sum,
+    &vulkan_api_sum,
+    &vulkan_api_trace,
+    &vulkan_gpu_sum,
+    &vulkan_marker_sum,
+    &vulkan_gpu_marker_sum,
+    &nvtx_sum,
+    &nvtx_pushpop_sum,
+    &nvtx_startend_sum,
+    &nvtx_pushpop_trace,
+    &nvtx_mark_trace,
+    &zone_sum,
+    &zone_gpu_sum,
+    &message_trace,
+    &mem_sum,
+    &mem_detail_sum,
+    &counter_sum,
+    &counter_trace,
+    &api_wait_sum,
+    &thread_state_sum,
+    &osrt_sum,
+    &osrt_trace,
 };
 
 }  // namespace
@@ -30,7 +55,8 @@ std::span<const Report* const> all_reports() { return catalogue; }
 const Report& main_call_report(const Capture& capture) {
   const auto has_rows = [&](const Api& api) { return was_traced(capture, api.calls) && has_any(capture, api.calls); };
   if (has_rows(opengl_api) != has_rows(vulkan_api)) return has_rows(opengl_api) ? opengl_api_sum : vulkan_api_sum;
-  if (!has_rows(opengl_api) && has_any(capture, Category::zone)) return zone_sum;
+  if (!has_rows(opengl_api) && (has_any(capture, Category::zone) || !capture.fact(fact::imported).empty()))
+    return zone_sum;
   if (!has_rows(opengl_api) &&
       (has_any(capture, Category::nvtx_push_pop) || has_any(capture, Category::nvtx_start_end)))
     return nvtx_sum;

@@ -41,7 +41,7 @@ struct Census {
     }
     frames += range.size();
     with_gpu += gpu;
-    const std::size_t with_time = range.size() - (range.first == 0 ? 1 : 0);
+    const std::size_t with_time = range.size() - (range.first < first_timed(stream) ? 1 : 0);
     const auto lacks = [detail](std::uint64_t count, std::uint64_t of) {
       return of > 0 && (detail == FrameDetail::frames ? count < of : count == 0);
     };

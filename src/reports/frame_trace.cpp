@@ -10,10 +10,11 @@ Row frame_row(const Analysis& analysis, StreamId id, std::size_t frame, bool has
   const FrameStream& stream = analysis.capture.streams[id];
   const FrameCallFold::Counts counts = analysis.frame_calls->of(id, frame);
   const Cell not_measured;
+  const bool has_time = frame >= first_timed(stream);
   return {stream.name,
           stream.frame_at(frame),
-          frame > 0 ? to_cell(stream.presents[frame - 1].end) : not_measured,
-          frame > 0 ? to_cell(frame_time(stream, frame)) : not_measured,
+          has_time ? to_cell(frame_begin(stream, frame)) : not_measured,
+          has_time ? to_cell(frame_time(stream, frame)) : not_measured,
           to_cell(analysis.frame_costs->cpu(id, frame)),
           to_cell(analysis.frame_costs->gpu(id, frame)),
           to_cell(present_wait(stream, frame)),

@@ -30,6 +30,7 @@ class Summary {
       add_calls("OpenGL calls", Category::opengl);
       add_calls("Vulkan calls", Category::vulkan);
       add_calls("OS calls", Category::os);
+      if (has_any(capture_, Category::zone)) add("Zones", to_cell(count_of(Category::zone)));
       add_threads();
       add_overhead();
     }
@@ -58,6 +59,7 @@ class Summary {
     return found != capture_.run.facts.end();
   }
 
+  [[nodiscard]] bool is_imported() const { return capture_.run.facts.contains(fact::imported); }
   [[nodiscard]] Nanoseconds recorded_time() const { return capture_.progress.end - capture_.progress.begin; }
 
   void add_run() {
@@ -67,6 +69,8 @@ class Summary {
       add("Command", shell_line(capture_.run.command));
     }
     add_fact("Ended", fact::ending);
+    add_fact("Child arguments", fact::child_args);
+    add_fact("Started on output", fact::start_on_output);
     if (!add_fact("Device", fact::device))
       add_missing({"Device"}, "no GL context or Vulkan device was seen to name one.");
     add_devices();
@@ -83,7 +87,7 @@ class Summary {
     for (const DeviceId id : capture_.devices.ids()) {
       if (id != opengl_device) devices.push_back(describe_device(capture_, id));
     }
-    add("Vulkan devices", first_few(std::move(devices)));
+    add("Devices", first_few(std::move(devices)));
   }
 
   void add_frames() {
@@ -97,7 +101,8 @@ class Summary {
     add("Frames", to_cell(range.size()));
 
     std::optional<Distribution> times;
-    if (id && range.size() > 0 && range.last > 1) times.emplace(frame_times(capture_.streams[*id], range));
+    if (id && range.size() > 0 && range.last > first_timed(capture_.streams[*id]))
+      times.emplace(frame_times(capture_.streams[*id], range));
     if (!id || !times || !times->rate()) return add_missing({"FPS", "1% low FPS"}, "a frame time needs two presents.");
     add("FPS", Decimal{times->rate().value_or(0), 1});
     add("1% low FPS", Decimal{times->slowest_percent_rate().value_or(0), 1});
@@ -127,13 +132,17 @@ class Summary {
 
   void add_calls(const std::string& label, Category category) {
     if (!was_traced(capture_, category)) return add_missing({label}, "they were not traced.");
+    add(label, to_cell(count_of(category)));
+  }
+
+  [[nodiscard]] std::uint64_t count_of(Category category) const {
     std::uint64_t count = 0;
     for (const NameId id : capture_.names.ids()) {
       if (capture_.names[id].category == category && analysis_.selection.keeps(id)) {
         count += analysis_.durations[id].moments.count();
       }
     }
-    add(label, to_cell(count));
+    return count;
   }
 
   void add_threads() {
@@ -149,7 +158,9 @@ class Summary {
   }
 
   void add_overhead() {
-    if (recorded_time() > Nanoseconds{}) {
+    if (is_imported()) {
+      add_missing({"Overhead (%)"}, capture_.fact(fact::imported) + " does not measure it.");
+    } else if (recorded_time() > Nanoseconds{}) {
       add("Overhead (%)", Decimal{100 * to_seconds(capture_.progress.overhead) / to_seconds(recorded_time()), 3});
     } else {
       add_missing({"Overhead (%)"}, "no time was recorded.");
@@ -157,7 +168,9 @@ class Summary {
   }
 
   void add_losses() {
-    if (capture_.is_whole) {
+    if (is_imported()) {
+      add_missing({"Lost events"}, capture_.fact(fact::imported) + " does not count them.");
+    } else if (capture_.is_whole) {
       add("Lost events", to_cell(capture_.progress.lost_events));
     } else {
       add_missing({"Lost events"}, "the end of the file is missing, and with it an unknown number.");

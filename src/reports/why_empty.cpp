@@ -23,16 +23,26 @@ std::string known_gaps_or(const Capture& capture, const std::string& otherwise) 
   for (const Diagnostic& diagnostic : capture.diagnostics) {
     if (diagnostic.kind != Diagnostic::Kind::note) gaps.push_back(diagnostic.message);
   }
-  return gaps.empty() ? otherwise : join(gaps, "\n");
+  if (!gaps.empty()) return join(gaps, "\n");
+  const std::string tool = capture.fact(fact::imported);
+  return tool.empty() ? otherwise : fmt::format("the app gave {} none.", tool);
 }
 
 std::string why_no_calls(const Analysis& analysis, Category category, const std::string& otherwise) {
   const Capture& capture = analysis.capture;
+  if (const std::string tool = capture.fact(fact::imported); !tool.empty() && !was_traced(capture, category))
+    return fmt::format("{} does not record them. Start the app with `frametap profile` to get both.", tool);
   if (capture.is_whole && !was_traced(capture, category)) {
     return fmt::format("they were not traced. Profile again with {} in --trace.", trace_value_of(category));
   }
   if (!analysis.filter.as_typed.empty() && has_any(capture, category)) return filtered_out(analysis);
   return known_gaps_or(capture, otherwise);
+}
+
+std::string why_none_from_tracy(const Analysis& analysis, bool may_have_some) {
+  if (!analysis.capture.has_traced("tracy")) return "they come from Tracy. Profile again with tracy in --trace.";
+  if (may_have_some && !analysis.filter.as_typed.empty()) return filtered_out(analysis);
+  return known_gaps_or(analysis.capture, "they come from Tracy, and the app gave it none while it was recorded.");
 }
 
 std::string below_threshold(const Capture& capture) {
@@ -140,7 +150,8 @@ std::string why_no_ranges(const Analysis& analysis) {
 std::string why_no_gpu_times(const Analysis& analysis, const Api& api) {
   const Capture& capture = analysis.capture;
   const std::string level = capture.fact(api.gpu_timing);
-  if (level.empty()) return "the capture has no GPU timings.";
+  if (level.empty())
+    return has_any(capture, Category::zone_gpu) ? "no GPU zone was issued in it." : "the capture has no GPU timings.";
   if (level == "none") {
     return was_traced(capture, api.calls)
                ? "GPU timing was off. Profile again with --gpu ranges."
@@ -208,11 +219,21 @@ std::string why_no_nvtx_ranges(const Analysis& analysis) {
 
 std::string why_no_zones(const Analysis& analysis) {
   return sentence("zones", analysis,
-                  has_any(analysis.capture, Category::zone)
+                  has_any(analysis.capture, Category::zone) && !analysis.filter.as_typed.empty()
                       ? filtered_out(analysis)
                       : known_gaps_or(analysis.capture,
                                       "the app ended none. Mark them with <frametap/frametap.h> or frametap.zone, or "
-                                      "profile with --enable-python-profiling."));
+                                      "profile with --enable-python-profiling. An app that has Tracy may need a "
+                                      "setting to start it: see --child-args."));
+}
+
+std::string why_no_gpu_zones(const Analysis& analysis) {
+  return sentence("GPU zones", analysis, why_none_from_tracy(analysis, has_any(analysis.capture, Category::zone_gpu)));
+}
+
+std::string why_no_messages(const Analysis& analysis) {
+  std::vector<Remark> any;
+  return sentence("messages", analysis, why_none_from_tracy(analysis, analysis.reader.remarks()(any)));
 }
 
 std::string why_no_counters(const Analysis& analysis) {
@@ -228,7 +249,8 @@ std::string why_no_memory(const Analysis& analysis) {
   const Capture& capture = analysis.capture;
   std::string reason =
       known_gaps_or(capture, "the app made no OpenGL context or Vulkan device, or allocated nothing in one.");
-  if (capture.fact(fact::memory).empty()) reason = "memory was not followed. Profile again with --memory true.";
+  if (capture.fact(fact::memory).empty() && capture.fact(fact::imported).empty())
+    reason = "memory was not followed. Profile again with --memory true.";
   if (has_any(capture, Category::memory) && !analysis.filter.as_typed.empty()) reason = filtered_out(analysis);
   return sentence("figures of memory", analysis, reason);
 }

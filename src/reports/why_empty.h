@@ -23,6 +23,8 @@ std::string why_no_frames(const Analysis& analysis);
 std::string why_no_slow_frames(const Analysis& analysis);
 std::string why_no_nvtx_ranges(const Analysis& analysis);
 std::string why_no_zones(const Analysis& analysis);
+std::string why_no_gpu_zones(const Analysis& analysis);
+std::string why_no_messages(const Analysis& analysis);
 std::string why_no_counters(const Analysis& analysis);
 std::string why_no_memory(const Analysis& analysis);
 std::string why_no_thread_states(const Analysis& analysis);

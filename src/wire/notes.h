@@ -31,6 +31,7 @@ enum class NoteType : std::uint32_t {
   vulkan_object,
   object_label,
   driver_memory,
+  tracy_client,
 };
 
 /// Stands for a range's name: a hash of its text, never below `lowest_label`. Lower values are FunctionIds.

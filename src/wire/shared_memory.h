@@ -9,15 +9,17 @@
 #include <cstdint>
 
 #include "wire/annotation_names.h"
+#include "wire/child_args.h"
 #include "wire/clock.h"
 #include "wire/functions.h"
 #include "wire/lifeline.h"
 #include "wire/notes.h"
 #include "wire/record.h"
+#include "wire/tracy.h"
 
 namespace frametap::wire {
 
-inline constexpr std::uint32_t layout_version = 4;
+inline constexpr std::uint32_t layout_version = 5;
 inline constexpr std::uint32_t max_threads = 3072;
 inline constexpr std::uint32_t chunk_count = 4096;
 inline constexpr std::size_t chunk_bytes = std::size_t{64} * 1024;
@@ -70,6 +72,7 @@ struct Settings {
   std::uint32_t trace_vulkan;
   std::uint32_t trace_os;
   std::uint32_t trace_nvtx;
+  std::uint32_t trace_tracy;
   std::uint32_t profile_python;
   std::uint32_t track_memory;
   Ticks os_threshold;
@@ -104,6 +107,8 @@ struct Header {
   std::atomic<std::uint32_t> slots_ever_used;
   std::atomic<std::uint64_t> lost_events;               ///< For want of a slot or a chunk.
   std::atomic<std::uint32_t> chunk_owner[chunk_count];  ///< A slot's index plus one, or 0 if free.
+  TracyGates tracy;
+  ChildArgs child_args;  ///< Set before the app starts.
   ThreadSlot slots[max_threads];
   AnnotationNames annotation_names;
 };

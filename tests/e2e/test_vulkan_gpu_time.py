@@ -187,7 +187,7 @@ def test_devices_are_kept_apart():
     assert medians(LABELS, "--device", "TWO") == approx({"a": 5000}, rel=0.005)
     assert column(GPU_TIME, "--device", "1")[:3] == approx([2] * 3, rel=0.005)
     assert "2 devices" in remarks(LABELS)
-    assert summary()["Vulkan devices"] == "device 1: scripted one, device 2: scripted two"
+    assert summary()["Devices"] == "device 1: scripted one, device 2: scripted two"
     refused = frametap("stats", "--device", "3", "run.ftap")
     assert (refused.returncode, "scripted two (2)" in refused.stderr) == (2, True)
 

@@ -1,4 +1,4 @@
-#include "analysis/timeline.h"
+#include "model/timeline.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

@@ -20,6 +20,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Category, {{Category::other, "other"},
                                         {Category::os, "os"},
                                         {Category::wake_up, "wake_up"},
                                         {Category::zone, "zone"},
+                                        {Category::zone_gpu, "zone_gpu"},
                                         {Category::nvtx_push_pop, "nvtx_push_pop"},
                                         {Category::nvtx_start_end, "nvtx_start_end"},
                                         {Category::nvtx_mark, "nvtx_mark"},
@@ -94,6 +95,7 @@ void read(const json& entry, Device& device) { entry.at("name").get_to(device.na
 json write(const FrameStream& stream) {
   json entry = {{"name", stream.name}, {"first_frame", stream.first_frame}, {"surface", stream.display.kind}};
   if (stream.is_marked()) entry["marker"] = stream.marker;
+  if (stream.has_gaps) entry["gaps"] = true;
   if (!stream.display.source.empty()) entry["display_source"] = stream.display.source;
   if (stream.display.refresh) entry["refresh"] = stream.display.refresh->count();
   if (stream.display.has_no_refresh) entry["no_refresh"] = true;
@@ -104,6 +106,7 @@ void read(const json& entry, FrameStream& stream) {
   entry.at("name").get_to(stream.name);
   stream.first_frame = amount(entry, "first_frame");
   stream.marker = entry.value("marker", "");
+  stream.has_gaps = entry.value("gaps", false);
   stream.display = {entry.value("surface", Display::Kind::unknown), entry.value("display_source", ""), std::nullopt,
                     entry.value("no_refresh", false)};
   if (!entry.contains("refresh")) return;

@@ -35,7 +35,8 @@ enum class BlockType : std::uint32_t {
   thread_states = 6,
   showings = 7,
   swap_intervals = 8,
-  counters = 9
+  counters = 9,
+  remarks = 10
 };
 
 struct BlockHeader {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "formats/ftap/catalog.h"
 #include "formats/ftap/columns.h"
+#include "formats/ftap/remarks.h"
 #include "formats/ftap/tables.h"
 
 namespace frametap::ftap {
@@ -55,6 +56,7 @@ class Reader final : public CaptureReader {
   [[nodiscard]] ItemSource<GpuWork> gpu_work() const override { return items<GpuWork>(); }
   [[nodiscard]] ItemSource<StateSpan> thread_states() const override { return items<StateSpan>(); }
   [[nodiscard]] ItemSource<CounterSample> counters() const override { return items<CounterSample>(); }
+  [[nodiscard]] ItemSource<Remark> remarks() const override { return items<Remark>(); }
 
  private:
   enum class Outcome { good, cut, damaged };
@@ -79,7 +81,11 @@ class Reader final : public CaptureReader {
       try {
         BlockType type{};
         if (read_block(offset, type, payload) != Outcome::good) throw Malformed{};
-        unpack_items(payload, capture_, scratch, out);
+        if constexpr (std::is_same_v<T, Remark>) {
+          unpack_remarks(payload, capture_, out);
+        } else {
+          unpack_items(payload, capture_, scratch, out);
+        }
       } catch (const Malformed&) {
         refuse_block(offset);
       }
@@ -137,7 +143,7 @@ class Reader final : public CaptureReader {
         if (type == BlockType::catalog) apply_catalog(payload, capture_);
         if (type == BlockType::spans) add_span_block(payload, offset);
         if (type == BlockType::presents) add_presents(payload);
-        if (type > BlockType::end && type <= BlockType::counters) table_blocks_[type].push_back(offset);
+        if (type > BlockType::end && type <= BlockType::remarks) table_blocks_[type].push_back(offset);
       } catch (const Malformed&) {
         return stop_early(Outcome::damaged, offset);
       }

@@ -37,6 +37,8 @@ template <>
 inline constexpr BlockType table_type<IntervalChange> = BlockType::swap_intervals;
 template <>
 inline constexpr BlockType table_type<CounterSample> = BlockType::counters;
+template <>
+inline constexpr BlockType table_type<Remark> = BlockType::remarks;
 
 /// Appends a payload of between 1 and max_rows items.
 template <class T>

@@ -1,6 +1,7 @@
 #include "formats/ftap/writer.h"
 
 #include <unistd.h>
+#include "formats/ftap/remarks.h"
 
 namespace frametap::ftap {
 
@@ -49,6 +50,13 @@ void Writer::write_catalog() {
   pending_.streams.clear();
 }
 
+CatalogUpdate& Writer::room_in_catalog() {
+  // So many, at their longest and with every byte escaped, still fit in one block.
+  if (pending_.names.size() + pending_.threads.size() + pending_.streams.size() + pending_.devices.size() >= 128)
+    write_catalog();
+  return pending_;
+}
+
 bool Writer::begin_rows(std::size_t count) {
   write_catalog();
   begin_block();
@@ -72,8 +80,21 @@ bool Writer::write_presents(StreamId stream, std::span<const Present> presents) 
   return write_rows(BlockType::presents, index_of(stream), rows);
 }
 
+void Writer::add_remark(const Remark& remark) {
+  append_remark(remark, remarks_);
+  if (remarks_.size() >= remark_bytes_a_block) write_remarks();
+}
+
+void Writer::write_remarks() {
+  if (begin_rows(remarks_.size())) {
+    pack_remarks(remarks_, bytes_);
+    end_block(BlockType::remarks);
+  }
+  remarks_.clear();
+}
+
 void Writer::finish() {
-  write_catalog();
+  write_remarks();
   if (size_ == 0 || !write_pending_catalog()) return;
   begin_block();
   end_block(BlockType::end);

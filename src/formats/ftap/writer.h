@@ -21,6 +21,8 @@ class Writer {
   /// What is put here is written before the next rows, which may refer to it.
   CatalogUpdate& catalog() { return pending_; }
   void write_catalog();
+  /// The same as catalog(), for entries of which there may be more than a block holds.
+  CatalogUpdate& room_in_catalog();
 
   /// All return whether the rows are in the file.
   bool write_spans(const SpanBatch& batch);
@@ -31,6 +33,10 @@ class Writer {
     pack_items(items, bytes_);
     return end_block(table_type<T>);
   }
+
+  /// They are written once they fill a block, or on request.
+  void add_remark(const Remark& remark);
+  void write_remarks();
 
   /// Writes the last of the catalog and marks the file whole. It tries even after a failure, since these are small.
   void finish();
@@ -53,6 +59,7 @@ class Writer {
   CatalogUpdate pending_;
   ColumnPacker packer_;
   std::vector<std::uint8_t> bytes_;
+  std::vector<std::uint8_t> remarks_;
 };
 
 }  // namespace frametap::ftap

@@ -1,5 +1,5 @@
-// Tells the collector of each program that the app starts, so that a report can say why one was not recorded.
-// The wrappers may run in a vfork child, so they use the stack alone.
+// Tells the collector of each program that the app starts, so that a report can say why one was not recorded, and
+// applies --child-args. The wrappers may run in a vfork child, so they use the stack alone.
 #include <alloca.h>
 #include <elf.h>
 #include <fcntl.h>
@@ -96,11 +96,28 @@ int start_program(const char* program, Search search, Strings environment, Start
   return start(copy);
 }
 
+/// Calls `start` with the program's arguments, and after them those of --child-args.
+template <class Start>
+int with_child_args(const char* program, Strings arguments, Start start) {
+  // The rules hold for as long as the app runs, recorded or not.
+  const bool has_rules =
+      (recording_is_on() || recording.header != nullptr) && recording.header->child_args.rules[0].name[0] != '\0';
+  if (!has_rules || program == nullptr || arguments == nullptr || arguments[0] == nullptr) return start(arguments);
+  std::size_t count = 0;
+  while (arguments[count] != nullptr) ++count;
+  char** all = static_cast<char**>(alloca((count + wire::ChildArgs::most_words + 1) * sizeof(char*)));
+  for (std::size_t i = 0; i < count; ++i) all[i] = arguments[i];
+  all[count + recording.header->child_args.find_extra(base_name(program), arguments, all + count)] = nullptr;
+  return start(all);
+}
+
 int execute(const char* program, Search search, Strings arguments, Strings environment) {
   static constinit NextSymbol as_given{"execve"};
   static constinit NextSymbol in_path{"execvpe"};
   auto* next = (search == Search::in_path ? in_path : as_given).as<decltype(execve)>();
-  return start_program(program, search, environment, [&](Strings chosen) { return next(program, arguments, chosen); });
+  return with_child_args(program, arguments, [&](Strings all) {
+    return start_program(program, search, environment, [&](Strings chosen) { return next(program, all, chosen); });
+  });
 }
 
 /// For execl and its kin. execle's environment follows the null that ends the list.
@@ -119,8 +136,10 @@ int execute_list(const char* program, Search search, const char* first, va_list 
 
 int spawn(NextSymbol& next, Search search, pid_t* pid, const char* program, const posix_spawn_file_actions_t* actions,
           const posix_spawnattr_t* attributes, Strings arguments, Strings environment) {
-  return start_program(program, search, environment, [&](Strings chosen) {
-    return next.as<decltype(posix_spawn)>()(pid, program, actions, attributes, arguments, chosen);
+  return with_child_args(program, arguments, [&](Strings all) {
+    return start_program(program, search, environment, [&](Strings chosen) {
+      return next.as<decltype(posix_spawn)>()(pid, program, actions, attributes, all, chosen);
+    });
   });
 }
 

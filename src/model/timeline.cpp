@@ -1,12 +1,24 @@
-#include "analysis/timeline.h"
+#include "model/timeline.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace frametap {
 namespace {
 
 /// Of two spans that start together, the longer one holds the other and comes first.
 bool later(const Span& a, const Span& b) { return a.start != b.start ? a.start > b.start : a.duration < b.duration; }
+
+/// With a coarse clock, a range can have the very times of one inside it. It was then stored after that one.
+void put_outer_first(std::vector<Span>& spans) {
+  const auto are_twins = [](const Span& a, const Span& b) {
+    return a.start == b.start && a.duration == b.duration && a.duration > Nanoseconds{};
+  };
+  for (auto first = spans.begin(); (first = std::adjacent_find(first, spans.end(), are_twins)) != spans.end();) {
+    const auto last = std::find_if_not(first, spans.end(), [&](const Span& span) { return are_twins(*first, span); });
+    std::reverse(std::exchange(first, last), last);
+  }
+}
 
 bool next_is_later(const std::vector<Span>& a, const std::vector<Span>& b) { return later(a.back(), b.back()); }
 
@@ -29,6 +41,7 @@ void Timeline::read_batch() {
   }
   if (spans.empty()) return;
   if (!std::is_sorted(spans.begin(), spans.end(), later)) std::stable_sort(spans.begin(), spans.end(), later);
+  put_outer_first(spans);
   heap_.push_back(std::move(spans));
   std::push_heap(heap_.begin(), heap_.end(), next_is_later);
 }

@@ -1,0 +1,78 @@
+#include "jobs/export.h"
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/flags.h"
+
+namespace frametap {
+namespace {
+
+constexpr char export_purpose[] = "Convert a capture for another tool";
+constexpr char export_examples[] = R"(  frametap export --type tracy -o run.tracy report1.ftap
+  frametap export --type tracy-csv -o zones.csv run.tracy
+  frametap export --type tracy-csv --sep , --self --filter physics report1.ftap)";
+
+ExportOptions::Type export_type(const std::string& value) {
+  const std::vector<std::string> names = {"tracy", "tracy-csv"};
+  const auto found = std::ranges::find(names, lower_case(value));
+  if (found == names.end()) fail("'{}' is not tracy or tracy-csv.{}", value, suggestion(value, names));
+  return static_cast<ExportOptions::Type>(found - names.begin());
+}
+
+int export_main(const std::vector<std::string>& arguments) {
+  ExportOptions options;
+  std::optional<ExportOptions::Type> type;
+  std::optional<std::string> separator;
+  bool unwrap = false;
+  bool gpu = false;
+  bool messages = false;
+
+  Flags flags("export", "FILE", export_purpose, export_examples);
+  flags.add("-t,--type", "TYPE", "tracy, for Tracy's viewer, or tracy-csv, the tables of its csvexport.",
+            [&](const std::string& value) { type = export_type(value); });
+  flags.add("-o,--output", "OUT", "The file to write. By default a CSV is printed, and the rest go beside FILE.",
+            [&](const std::string& value) { options.output = value; });
+  flags.add_switch("-f,--force-overwrite", "Replace OUT if it exists.", options.overwrite);
+  flags.add("-s,--sep", "CHAR", "The CSV's separator (tab).",
+            [&](const std::string& value) { separator = separator_value(value); });
+  flags.add_switch("-e,--self", "Self times: leave out the zones inside each zone.", options.csv.self);
+  flags.add_switch("-u,--unwrap", "A row for each zone, not for each name.", unwrap);
+  flags.add_switch("-g,--gpu", "A row for each GPU zone.", gpu);
+  flags.add_switch("-m,--messages", "A row for each message.", messages);
+  flags.add("--filter", "TEXT", "Only rows with this in their name, in either case.",
+            [&](const std::string& value) { options.csv.filter = value; });
+
+  const std::optional<std::vector<std::string>> files = flags.parse(arguments, Flags::Operands::anywhere);
+  if (!files) return 0;
+  if (files->empty() || !type)
+    fail("export needs a type and a capture, as in `frametap export --type tracy-csv report1.ftap`.");
+  if (files->size() > 1)
+    fail(
+        "export reads one capture, and was given {}: {}. The file to write goes after -o, and a filter after --filter.",
+        files->size(), shell_line(*files));
+  const bool is_csv = *type == ExportOptions::Type::tracy_csv;
+  if (!is_csv && (separator || options.csv.self || unwrap || gpu || messages || !options.csv.filter.empty()))
+    fail("--sep, --self, --unwrap, --gpu, --messages and --filter are for --type tracy-csv.");
+  if ((gpu && messages) || ((gpu || messages) && options.csv.self))
+    fail("--gpu, --messages and --self do not go together. Choose one.");
+
+  using Rows = TracyCsvOptions::Rows;
+  options.csv.rows = gpu ? Rows::gpu_zones : messages ? Rows::messages : unwrap ? Rows::zones : Rows::totals;
+  options.csv.separator = separator.value_or(options.csv.separator);
+  options.path = files->front();
+  options.type = *type;
+  if (options.output.empty())
+    options.output = is_csv ? "-" : std::filesystem::path(options.path).replace_extension("tracy");
+  if (options.output == "/dev/stdout") options.output = "-";
+  run_export(options);
+  return 0;
+}
+
+}  // namespace
+
+const Command export_command{"export", export_purpose, export_main, 2};
+
+}  // namespace frametap

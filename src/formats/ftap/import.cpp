@@ -1,0 +1,106 @@
+#include "formats/ftap/import.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "base/error.h"
+#include "formats/ftap/reader.h"
+#include "formats/ftap/writer.h"
+
+namespace frametap::ftap {
+namespace {
+
+class Importer final : public CaptureSink {
+ public:
+  explicit Importer(Descriptor file) : writer_(std::move(file)) {}
+
+  void describe(const RunInfo& run, std::int64_t pid, Nanoseconds end) override {
+    writer_.catalog().run = run;
+    writer_.catalog().progress = {.end = end};
+    program_ = run.command.front();
+    pid_ = pid;
+  }
+  void warn(const Diagnostic& diagnostic) override { writer_.catalog().diagnostics[diagnostic.name] = diagnostic; }
+
+  NameId define(const Name& name) override { return redefine(NameId{names_}, name), NameId{names_++}; }
+  void redefine(NameId id, const Name& name) override { writer_.room_in_catalog().names[id] = name; }
+  ThreadId add_thread(std::int64_t tid) override {
+    return name_thread(ThreadId{threads_}, tid, ""), ThreadId{threads_++};
+  }
+  void name_thread(ThreadId id, std::int64_t tid, const std::string& name) override {
+    writer_.room_in_catalog().threads[id] = {{}, pid_, tid, name, program_};
+  }
+  DeviceId add_device() override { return name_device(DeviceId{++devices_}, ""), DeviceId{devices_}; }
+  void name_device(DeviceId id, const std::string& name) override { writer_.room_in_catalog().devices[id] = {name}; }
+
+  void add(SpanBatch& batch) override { writer_.write_spans(batch); }
+  void add(const GpuWork& work) override { keep(work, gpu_work_); }
+  void add(const CounterSample& sample) override { keep(sample, samples_); }
+  void add(const Remark& remark) override { writer_.add_remark(remark); }
+  void add(const FrameSet& set, const Present& frame) override {
+    if (set.marker != marker_ || frames_.size() == most_spans) write_frames();
+    if (streams_ == 0 || set.marker != marker_) {
+      marker_ = set.marker;
+      writer_.room_in_catalog().streams[StreamId{streams_}] = {
+          .name = fmt::format("{} #{} ({})", program_, streams_ + 1, marker_),
+          .first_frame = set.first_frame,
+          .marker = marker_,
+          .has_gaps = set.has_gaps};
+      ++streams_;
+    }
+    frames_.push_back(frame);
+  }
+
+  /// Returns the errno of a write that failed, or 0.
+  int finish() {
+    write_frames();
+    writer_.write_table<GpuWork>(gpu_work_);
+    writer_.write_table<CounterSample>(samples_);
+    writer_.finish();
+    return writer_.error();
+  }
+
+ private:
+  template <class T>
+  void keep(const T& item, std::vector<T>& items) {
+    items.push_back(item);
+    if (items.size() == most_spans) writer_.write_table<T>(items), items.clear();
+  }
+  void write_frames() {
+    writer_.write_presents(StreamId{streams_ - 1}, frames_);
+    frames_.clear();
+  }
+
+  Writer writer_;
+  std::string program_;
+  std::int64_t pid_ = 0;
+  std::uint32_t names_ = 0, threads_ = 0, devices_ = 0, streams_ = 0;
+  std::string marker_;  ///< A set's frames come together.
+  std::vector<Present> frames_;
+  std::vector<GpuWork> gpu_work_;
+  std::vector<CounterSample> samples_;
+};
+
+}  // namespace
+
+std::unique_ptr<CaptureReader> import(const std::string& path, const std::function<void(CaptureSink&)>& decode) {
+  const char* chosen = std::getenv("TMPDIR");
+  const char* folder = chosen != nullptr ? chosen : "/tmp";
+  Descriptor file(::open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+  if (!file.is_open()) file = Descriptor(memfd_create("frametap", MFD_CLOEXEC));
+  Descriptor copy(fcntl(file.get(), F_DUPFD_CLOEXEC, 0));
+  int error = errno;
+  if (copy.is_open()) {
+    Importer importer(std::move(copy));
+    decode(importer);
+    error = importer.finish();
+  }
+  if (error != 0)
+    fail("cannot make a working copy of {} in {}: {}. Set TMPDIR to a folder with room.", path, folder,
+         describe_errno(error));
+  return open(std::move(file), path);
+}
+
+}  // namespace frametap::ftap

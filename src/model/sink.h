@@ -1,0 +1,41 @@
+// Where a decoder of another tool's data puts what it finds. What is not overridden is dropped.
+#pragma once
+
+#include <string>
+
+#include "model/spans.h"
+
+namespace frametap {
+
+struct FrameSet {
+  std::string marker;  ///< No two sets have the same.
+  bool has_gaps = false;
+  std::int64_t first_frame = 1;
+};
+
+class CaptureSink {
+ public:
+  virtual ~CaptureSink() = default;
+
+  /// Comes first, and may come again.
+  virtual void describe(const RunInfo& /*run*/, std::int64_t /*pid*/, Nanoseconds /*end*/) {}
+  virtual void warn(const Diagnostic& /*diagnostic*/) {}
+
+  virtual NameId define(const Name& name) = 0;
+  virtual void redefine(NameId /*id*/, const Name& /*name*/) {}
+  virtual ThreadId add_thread(std::int64_t /*tid*/) { return {}; }
+  virtual void name_thread(ThreadId /*id*/, std::int64_t /*tid*/, const std::string& /*name*/) {}
+  virtual DeviceId add_device() { return {}; }
+  virtual void name_device(DeviceId /*id*/, const std::string& /*name*/) {}
+
+  /// It may change the batch, which has from 1 to `most_spans` rows.
+  virtual void add(SpanBatch& batch) = 0;
+  virtual void add(const FrameSet& /*set*/, const Present& /*frame*/) {}
+  virtual void add(const GpuWork& /*work*/) {}
+  virtual void add(const CounterSample& /*sample*/) {}
+  virtual void add(const Remark& /*remark*/) {}
+
+  static constexpr std::size_t most_spans = 8192;
+};
+
+}  // namespace frametap

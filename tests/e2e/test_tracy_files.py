@@ -1,0 +1,233 @@
+"""Tracy's files and recorded streams, against what Tracy's own tools found in them."""
+
+import json
+import statistics
+import struct
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, CAPTURE, FRAMETAP, counts, frametap, profile, report, run, summary, why_empty
+from tracy_data import PROTOCOLS, export_csv, pack_file, replayed_client, tracys_rows, unpack_events, unpack_file
+
+
+@pytest.fixture(params=PROTOCOLS)
+def release(request, samples):
+    return samples / "tracy" / request.param
+
+
+@pytest.fixture
+def scene(samples):
+    return samples / "tracy/0.11.1/scene.tracy"
+
+
+def beside(path, suffix):
+    return path.with_name(f"{path.name.split('.')[0]}.{suffix}")
+
+
+def files_in(folder, pattern):
+    files = sorted(folder.glob(pattern))
+    assert files
+    return files
+
+
+def check_totals(path, sample):
+    expected = [[field.replace("-nan", "0.000000") for field in row] for row in tracys_rows(beside(sample, "csv"))]
+    assert export_csv(path) == expected
+    # csvexport's deviation of self times is wrong.
+    assert [row[:-1] for row in export_csv(path, "--self")] == [
+        row[:-1] for row in tracys_rows(beside(sample, "self.csv"))
+    ]
+
+
+def check_zones(path, sample, is_renumbered=False):
+    for flags, suffix in ((["-u"], "unwrap.csv"), (["-u", "-e"], "unwrap-self.csv")):
+        if beside(sample, suffix).exists():
+            expected = tracys_rows(beside(sample, suffix))
+            rows = [row[: len(expected[0])] for row in export_csv(path, *flags)]
+            assert [row[:5] + row[6:] for row in rows] == [row[:5] + row[6:] for row in expected]
+            threads = {(*own[5:6], *theirs[5:6]) for own, theirs in zip(rows, expected)} - {()}
+            assert len(threads) == len(dict(threads)) == len(set(dict(threads).values()))
+            assert is_renumbered or all(own == theirs for own, theirs in threads)
+
+
+def check_truth(path, sample):
+    truth = json.loads(beside(sample, "truth.json").read_text())
+    facts = summary(path=path)
+    assert facts["Command"] == truth["program"]
+    assert facts["Zones"] == truth["cpu_zones"] - sum(thread["open_zones"] for thread in truth["threads"])
+    for thread in truth["threads"][:5]:
+        assert summary("--thread", str(thread["id"]), path=path)["Zones"] == thread["zones"] - thread["open_zones"]
+        assert report("summary", "--thread", thread["name"], path=path)
+
+    frames = defaultdict(list)
+    for row in report("frame_trace", "--timeunit", "ns", path=path):
+        if row["Start (ns)"] is not None:
+            frames[row["Stream"].rpartition("(")[2][:-1]].append((row["Start (ns)"], row["Frame Time (ns)"]))
+    for each in truth["frame_sets"]:
+        times = each["stored_start_end_ns"][0 if each["name"] else 3 if truth["frame_offset"] else 2 :]
+        if each["continuous"]:
+            times = [(start, end) for (start, _), (end, _) in zip(times, times[1:])]
+        assert frames[each["name"] or "FrameMark"] == [(start, end - start) for start, end in times if end >= 0]
+
+    values = report("counter_trace", path=path)
+    for plot in truth["plots"]:
+        assert [[row["Time (ns)"], row["Value"]] for row in values if row["Name"] == plot["name"]] == plot["time_value"]
+    assert [[row["Time (ns)"], row["Message"]] for row in report("message_trace", path=path)] == truth["messages"]
+    pools = {row["Category"]: (row["Current (B)"], row["Objects"]) for row in report("mem_sum", path=path)}
+    assert pools == {
+        pool["name"] or "Default pool": (pool["bytes_at_end"], pool["allocs"] - pool["frees"])
+        for pool in truth["memory_pools"]
+        if pool["allocs"]
+    }
+    on_gpu = [zone for context in truth["gpu_contexts"] for zone in context["name_depth_start_end_ns"]]
+    assert [[row[0], *row[2:]] for row in export_csv(path, "--gpu")] == sorted(
+        [name, str(start), str(end - start)] for name, _, start, end in on_gpu
+    )
+
+
+def test_every_file_gives_the_csv_of_tracys_own_tool(release):
+    for path in files_in(release, "*.tracy"):
+        check_totals(path, path)
+        check_zones(path, path)
+    assert export_csv(release / "scene.tracy", "--filter", "SCRIPT") == tracys_rows(release / "scene.filter.csv")
+
+
+def test_every_file_holds_what_tracys_own_loader_finds(release):
+    for truth in files_in(release, "*.truth.json"):
+        check_truth(beside(truth, "tracy"), truth)
+
+
+def test_a_replayed_stream_gives_the_same_as_its_file(release):
+    for stream in files_in(release, "*.client-to-server.bin"):
+        with replayed_client(PROTOCOLS[release.name], stream.read_bytes()) as (address, questions):
+            profile([], "--tracy-connect", address)
+        check_totals(CAPTURE, stream)
+        check_zones(CAPTURE, stream, is_renumbered=True)
+        check_truth(CAPTURE, stream)
+        assert ("Tracy stream cut" in summary()) == stream.name.startswith("other")
+        # A client reads whatever address it is asked for.
+        asked, allowed = (
+            {data[at : at + 9] for at in range(0, len(data), 13)}
+            for data in (b"".join(questions), beside(stream, "server-to-client.bin").read_bytes()[12:])
+        )
+        assert asked <= allowed
+
+
+def test_with_tabs_the_lines_are_csvexports_own(scene):
+    printed = frametap("export", "-t", "tracy-csv", scene).stdout
+    assert sorted(printed.splitlines()) == sorted(beside(scene, "tab.tsv").read_text().splitlines())
+
+
+def test_messages_are_csvexports(scene):
+    lines = beside(scene, "messages.csv").read_text().splitlines()
+    assert export_csv(scene, "--messages") == sorted(line.rsplit(",", 1) for line in lines[1:])
+    assert len(export_csv(scene, "--messages", "--filter", "CHECKPOINT")) == 10
+
+
+def test_self_time_has_its_true_deviation(scene):
+    times = [int(row[4]) for row in tracys_rows(beside(scene, "unwrap-self.csv")) if row[0] == "Update"]
+    [row] = export_csv(scene, "--self", "--filter", "Update")
+    assert float(row[-1]) == pytest.approx(statistics.stdev(times), abs=1e-5)
+
+
+def test_a_capture_of_a_real_program_opens(samples):
+    path = samples / "tracy-forks/ttmlir-ttrt.tracy"
+    rows = export_csv(path)
+    assert (len(rows), sum(int(row[5]) for row in rows), sum(int(row[3]) for row in rows)) == (80, 891, 22_568_067_976)
+    result = frametap("stats", path)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_the_reports_explain_a_file(scene):
+    assert summary(path=scene)["Frames"] == 200
+    [slow] = [row for row in report("frame_slow", path=scene) if "FrameMark" in row["Stream"]]
+    assert (slow["Frame"], slow["Cause"], slow["Detail"]) == (121, "Hitch", "1 call in 20.0 ms, normally none")
+    own = {row["Name"]: row["Self Time (ns)"] for row in report("zone_gpu_sum", path=scene)}
+    assert own["GPU Frame"] == 200 * (1_000_000 - 500_000 - 204_500)
+    assert summary(path=scene)["GPU time (ms)"] == 1
+    assert report("zone_sum", "--frames", "11:20", "--match", "^Update", path=scene)[0]["Num Calls"] == 10
+    assert (summary(path=scene)["Overhead (%)"], summary(path=scene)["Lost events"]) == (None, None)
+    assert "Tracy does not record them" in why_empty("vulkan_api_sum", path=scene)
+    assert "the app gave Tracy none" in why_empty("mem_sum", path=scene.with_name("bulk.tracy"))
+
+
+def test_an_on_demand_capture_keeps_its_frame_numbers_and_tells_of_open_zones(scene):
+    path = scene.with_name("other.tracy")
+    assert [row["Frame"] for row in report("frame_trace", path=path) if "FrameMark" in row["Stream"]] == list(
+        range(31, 41)
+    )
+    assert "(2 in all)" in summary(path=path)["Zones left open"]
+
+
+@pytest.mark.parametrize("name", ["0.14.0/scene.tracy", "0.11.1/other.tracy"])
+def test_a_file_that_frametap_writes_holds_the_same(samples, name):
+    sample = samples / "tracy" / name
+    assert frametap("export", "-t", "tracy", "-o", "out.tracy", sample).returncode == 0
+    assert unpack_file("out.tracy").startswith(b"tracy\0\x0b\x01")
+    check_totals("out.tracy", sample)
+    for flag in ("--messages", "--gpu"):
+        assert export_csv("out.tracy", flag) == export_csv(sample, flag)
+    assert [row[:5] + row[6:] for row in export_csv("out.tracy", "-u")] == [
+        row[:5] + row[6:] for row in export_csv(sample, "-u")
+    ]
+
+
+@pytest.mark.parametrize("version", [(0, 8, 2), (0, 14, 1), (1, 0, 0)])
+def test_another_version_is_refused_by_its_number(scene, version):
+    Path("odd.tracy").write_bytes(pack_file(b"tracy" + bytes(version) + unpack_file(beside(scene, "zstd.tracy"))[8:]))
+    result = frametap("stats", "odd.tracy")
+    assert result.returncode == 2
+    assert "Tracy {}.{}.{}, and frametap reads the files of 0.9.0 to 0.14.0".format(*version) in result.stderr
+
+
+@pytest.mark.parametrize("name", ["bulk.tracy", "bulk.lz4.tracy"])
+def test_a_cut_file_gives_what_was_read_or_a_refusal(scene, name):
+    data = scene.with_name(name).read_bytes()
+    for length in (len(data) // 2, len(data) - 1):
+        Path("cut.tracy").write_bytes(data[:length])
+        assert 10_000 < counts(name="zone_sum", path="cut.tracy")["Item"] <= 39_600
+        for command in (["stats"], ["export", "-t", "tracy-csv"]):
+            assert "warning: cut.tracy is cut short" in frametap(*command, "cut.tracy").stderr
+    for length in (4, 6, 100):
+        Path("cut.tracy").write_bytes(data[:length])
+        result = frametap("stats", "cut.tracy")
+        assert (result.returncode, "is cut short before its first zone" in result.stderr) == (2, True)
+
+
+def test_no_count_in_a_file_makes_frametap_allocate(scene):
+    content = unpack_file(beside(scene, "zstd.tracy"))
+    counts_at = [at for at in range(12_000) if 1 < struct.unpack_from("<Q", content, at)[0] < 250]
+    for at in counts_at[:: len(counts_at) // 60]:
+        Path("bad.tracy").write_bytes(pack_file(content[:at] + struct.pack("<Q", 2**40) + content[at + 8 :]))
+        result = run(["time", "-f", "%M", FRAMETAP, "stats", "-q", "bad.tracy"])
+        assert result.returncode in (0, 2)
+        assert int(result.stderr.split()[-1]) < 64 << 10
+
+
+@pytest.mark.parametrize("ending", [b"", b"\xff" * 64], ids=["cut", "damaged"])
+def test_a_client_that_dies_mid_stream_leaves_a_good_capture(scene, ending):
+    data = scene.with_name("bulk.client-to-server.bin").read_bytes()
+    at = 1 + 1178
+    while at < len(data) // 2:
+        at += 4 + struct.unpack_from("<I", data, at)[0]
+    with replayed_client(69, data[:at] + (ending or data[at : at + 9])) as (address, _):
+        profile([], "--tracy-connect", address)
+    assert 10_000 < summary()["Zones"] < 40_000
+    assert ("Tracy stream damaged" if ending else "Tracy stream cut") in summary()
+
+
+def test_damaged_files_and_streams_crash_neither_decoder(samples):
+    for version, protocol in PROTOCOLS.items():
+        folder = samples / "tracy" / version
+        Path(f"file-{version}").write_bytes(unpack_file(folder / "scene.zstd.tracy"))
+        data = (folder / "scene.client-to-server.bin").read_bytes()[1:]
+        Path(f"stream-{version}").write_bytes(
+            bytes([protocol]) + unpack_events(data[1178 if protocol < 75 else 1170 :])
+        )
+    Path("stream-packed").write_bytes(bytes([128 + protocol]) + data)
+    Path("file-packed").write_bytes((folder / "scene.lz4.tracy").read_bytes())
+    for kind, runs in (("file", 1000), ("stream", 5000)):
+        result = run([BUILD / f"tests/fuzz_tracy_{kind}", f"-runs={runs}", *sorted(Path().glob(f"{kind}-*"))])
+        assert (result.returncode, result.stdout) == (0, f"Done {runs} runs\n"), result.stderr

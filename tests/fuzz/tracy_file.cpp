@@ -1,0 +1,34 @@
+// Takes a .tracy file, or its unpacked content. Whatever opens must be whole to the reports and to the writer.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "formats/tracy/container.h"
+#include "formats/tracy/file_reader.h"
+#include "formats/tracy/file_writer.h"
+
+using namespace frametap;
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+  Descriptor file(memfd_create("input", 0));
+  std::FILE* stream = fdopen(dup(file.get()), "w");
+  if (tracy::recognises({bytes, size})) {
+    std::fwrite(bytes, 1, size, stream);
+  } else {
+    tracy::Output output(stream);
+    output.write_bytes(bytes, size);
+    output.finish();
+  }
+  std::fclose(stream);
+
+  std::unique_ptr<CaptureReader> reader;
+  try {
+    reader = tracy::open(std::move(file), "input");
+  } catch (const Error&) {
+    return 0;
+  }
+  if (!reader->capture().is_whole) std::abort();
+  static std::FILE* const nowhere = std::fopen("/dev/null", "w");
+  tracy::write_file(*reader, std::nullopt, nowhere);
+  return 0;
+}
