@@ -57,10 +57,8 @@ void TracyClients::connect(const Thread& thread, Nanoseconds time, const wire::T
                         if (welcome.pid != client.process.pid) throw tracy::Damaged{};
                         if (std::optional<tracy::Clock> clock = client.clock.identify(welcome, time)) return *clock;
                         target_.findings.add(Finding::tracy_clock, client.process.program);
-                        const tracy::Clock own = tracy::own_clock(welcome);
-                        return [own, shift = time - own(welcome.started_tick)](std::int64_t ticks) {
-                          return own(ticks) + shift;
-                        };
+                        return [line = tracy::ClockLine{welcome.started_tick, INT64_MAX, time, welcome.tick_length}](
+                                   std::int64_t) { return line; };
                       });
 }
 

@@ -27,7 +27,12 @@ std::optional<tracy::Clock> TracyClock::identify(const tracy::Welcome& welcome, 
       scale = &scale_.emplace(ClockSample{ticks - static_cast<wire::Ticks>(now / welcome.tick_length), {}},
                               welcome.tick_length);
     }
-    return [scale](std::int64_t tick) { return scale->to_time(static_cast<wire::Ticks>(tick)); };
+    return [scale](std::int64_t tick) {
+      const auto [piece, last] = scale->piece_for(static_cast<wire::Ticks>(std::max<std::int64_t>(tick, 0)));
+      return tracy::ClockLine{static_cast<std::int64_t>(piece.from),
+                              static_cast<std::int64_t>(std::min<wire::Ticks>(last, INT64_MAX)), piece.time,
+                              static_cast<double>(piece.slope) * 0x1p-32};
+    };
   }
   return std::nullopt;
 }

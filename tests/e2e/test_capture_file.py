@@ -9,6 +9,7 @@ import pytest
 
 import ftap
 from harness import CAPTURE, ROOT, app, counts, frametap, profile, report, summary
+from tracy_data import export_csv
 
 
 def test_the_documented_layout_reads_what_frametap_writes():
@@ -175,3 +176,11 @@ def test_what_is_not_a_file_is_refused(path, message):
     result = frametap("stats", path)
     assert result.returncode == 2
     assert message in result.stderr
+
+
+def test_a_capture_with_remarks_opens_whole():
+    """Three frames from Tracy's client, each with a message and a zone that has a text."""
+    path = ROOT / "tests/golden/format-1-tracy.ftap"
+    assert [row["Message"] for row in report("message_trace", path=path)] == ["hello"] * 3
+    assert [(row[0], row[-1]) for row in export_csv(path, "--unwrap")] == [("load", "mesh")] * 3
+    assert summary(path=path)["Frames"] == 3

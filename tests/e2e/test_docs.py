@@ -8,6 +8,7 @@ import pytest
 from harness import ROOT, app, counts, frametap, in_python, profile
 
 PAGES = {"profile": ROOT / "docs/profile.md", "stats": ROOT / "docs/reports.md"}
+MANUALS = {**PAGES, "export": ROOT / "docs/tracy.md"}
 
 
 def test_the_examples_run(x11):
@@ -32,8 +33,8 @@ def test_the_python_examples_run():
     assert counts(name="zone_sum") == {"physics": 1, "plan": 1}
 
 
-@pytest.mark.parametrize("command", PAGES)
+@pytest.mark.parametrize("command", MANUALS)
 def test_every_flag_in_the_help_is_in_the_manual(command):
     flags = set(re.findall(r"--[a-z-]+", frametap(command, "--help").stdout.partition("Examples")[0]))
-    assert len(flags) > 10
-    assert flags - set(re.findall(r"--[a-z-]+", PAGES[command].read_text())) == {"--help"}
+    assert len(flags) > 5
+    assert flags - set(re.findall(r"--[a-z-]+", MANUALS[command].read_text())) == {"--help"}

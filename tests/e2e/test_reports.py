@@ -247,6 +247,8 @@ def test_every_report_is_listed_and_described():
             "nvtx_pushpop_trace",
             "nvtx_mark_trace",
             "zone_sum",
+            "zone_gpu_sum",
+            "message_trace",
             "mem_sum",
             "mem_detail_sum",
             "counter_sum",

@@ -23,10 +23,14 @@ Events::Events(const Protocol& protocol, const Welcome& welcome, Clock clock, st
   at(welcome.started_tick);
 }
 
-Nanoseconds Events::at(std::int64_t ticks) {
-  const Nanoseconds time = std::clamp(clock_(ticks), Nanoseconds{}, Nanoseconds(latest_time));
-  last_time_ = std::max(last_time_, time);
-  return time;
+/// Returns the nearest tick on the new line.
+std::int64_t Events::choose_line(std::int64_t ticks) {
+  line_ = clock_(ticks);
+  line_.time = std::clamp(line_.time, Nanoseconds{}, Nanoseconds(latest_time));
+  const auto most_ticks = static_cast<std::int64_t>(static_cast<double>(latest_time) / line_.tick_length);
+  if (line_.first_tick < INT64_MAX - most_ticks)
+    line_.last_tick = std::min(line_.last_tick, line_.first_tick + most_ticks);
+  return std::max(line_.first_tick, std::min(ticks, line_.last_tick));
 }
 
 Events::Track& Events::track_of(std::int64_t tid, Question question, std::uint64_t key) {
@@ -151,6 +155,8 @@ void Events::take_text(Action action, const std::uint8_t* fields, std::string_vi
 }
 
 void Events::take(Bytes events) {
+  // The clock may have begun a new line since the last.
+  line_ = {1, 0};
   const auto long_time = [this](const std::uint8_t* fields) {
     const auto ticks = load<std::int64_t>(fields);
     return protocol_.has_short_times && ticks >= 0 ? plus(ticks, above_32_bits) : ticks;

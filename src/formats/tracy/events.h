@@ -22,8 +22,16 @@ struct Welcome {
   std::string host;
 };
 
-/// Puts the client's ticks on the capture's timeline.
-using Clock = std::function<Nanoseconds(std::int64_t)>;
+/// A stretch of the client's ticks, and where it lies on the capture's timeline.
+struct ClockLine {
+  std::int64_t first_tick;
+  std::int64_t last_tick;
+  Nanoseconds time;  ///< Of the first, and of any before it.
+  double tick_length;
+};
+
+/// Gives the line for a tick.
+using Clock = std::function<ClockLine(std::int64_t)>;
 
 class Events {
  public:
@@ -70,7 +78,16 @@ class Events {
     std::int64_t bytes = 0;
   };
 
-  Nanoseconds at(std::int64_t ticks);
+  [[gnu::always_inline]] Nanoseconds at(std::int64_t ticks) {
+    if (ticks < line_.first_tick || ticks > line_.last_tick) [[unlikely]] {
+      ticks = choose_line(ticks);
+    }
+    const auto passed = static_cast<std::int64_t>(static_cast<double>(ticks - line_.first_tick) * line_.tick_length);
+    const Nanoseconds time(std::min(line_.time.count() + passed, latest_time));
+    last_time_ = std::max(last_time_, time);
+    return time;
+  }
+  [[gnu::cold]] std::int64_t choose_line(std::int64_t ticks);
   Nanoseconds advance(std::int64_t& reference, std::int64_t ticks) { return at(reference = plus(reference, ticks)); }
   Track& track_of(std::int64_t tid, Question question = Question::thread, std::uint64_t key = 0);
   Track& current();
@@ -93,6 +110,7 @@ class Events {
   const Protocol& protocol_;
   const Welcome& welcome_;
   Clock clock_;
+  ClockLine line_{1, 0};
   std::string marker_;
   CaptureSink& sink_;
   Questions questions_;

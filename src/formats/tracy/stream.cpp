@@ -22,10 +22,7 @@ std::string greeting(std::uint32_t protocol) {
 }
 
 Clock own_clock(const Welcome& welcome) {
-  return [before = plus(~welcome.first_tick, 1), length = welcome.tick_length](std::int64_t ticks) {
-    return Nanoseconds(
-        static_cast<std::int64_t>(std::clamp(static_cast<double>(plus(ticks, before)) * length, 0.0, 0x1p60)));
-  };
+  return [line = ClockLine{welcome.first_tick, INT64_MAX, {}, welcome.tick_length}](std::int64_t) { return line; };
 }
 
 std::size_t Stream::take_welcome(Bytes bytes) {
