@@ -15,7 +15,7 @@ PLAIN = {
         dup dup2 dup3 pipe pipe2 access statx mkdir rename unlink opendir memfd_create
         fopen fopen64 fclose fread fwrite fgets fflush getline getdelim""",
     "sockets": """socket socketpair bind accept accept4 connect shutdown getaddrinfo
-        send sendto sendmsg sendmmsg recv recvfrom recvmsg recvmmsg""",
+        send sendto sendmsg sendmmsg recvfrom recvmsg recvmmsg""",
     "devices": "poll ppoll select pselect epoll_wait epoll_pwait",
     "sleeps": "sleep usleep nanosleep clock_nanosleep sched_yield pause sigwait sigtimedwait sigsuspend",
     "locks": """pthread_mutex_timedlock pthread_mutex_clocklock pthread_cond_clockwait pthread_barrier_wait
@@ -37,7 +37,7 @@ STAT = ("stat", "stat64", "fstat", "fstat64", "lstat", "lstat64", "fstatat", "fs
 TIMED_WAITS = ("pthread_cond_timedwait", "pthread_cond_clockwait", "cnd_timedwait")
 
 # Their wrappers are in src/recorder: os/locks.cpp, display/page_flips.cpp and annotations/tracy.cpp.
-WRITTEN_BY_HAND = ("pthread_mutex_lock", "futex", "ioctl", "read", "listen")
+WRITTEN_BY_HAND = ("pthread_mutex_lock", "futex", "ioctl", "read", "listen", "recv")
 
 
 @dataclass(frozen=True)

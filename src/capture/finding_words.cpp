@@ -126,7 +126,8 @@ Wording wording_of(Finding finding) {
     case Finding::capture_range_not_seen:
       return {"Capture range not seen", gap,
               "the app never began a range named '{subjects}', so nothing was recorded. Profile without "
-              "--capture-range: nvtx_sum lists the names. For a range in a domain, write NAME@DOMAIN or NAME@*."};
+              "--capture-range: nvtx_sum lists the names. For a range in a domain, write NAME@DOMAIN or NAME@*. "
+              "Tracy's zones do not count."};
     case Finding::other_nvtx_tool:
       return {"Other NVTX tool", note,
               "NVTX_INJECTION64_PATH names {subjects}, which gets the app's NVTX ranges in frametap's place. Unset it "
@@ -239,13 +240,14 @@ Wording wording_of(Finding finding) {
               "the app never printed '{subjects}', so nothing was recorded. Check the text and its case, and that it "
               "goes to the app's standard output or error, not only to a log file."};
     case Finding::child_not_seen:
-      return {"Child not seen", note,
+      return {"Child not seen", gap,
               "No program named {subjects} was started, so --child-args added nothing. NAME is the file's name without "
               "its folder. For a script that is given to an interpreter, it is the interpreter's."};
     case Finding::tracy_not_listening:
       return {"Tracy not listening", gap,
-              "the Tracy client in {subjects} never listened, so its zones are missing. Its TRACY_PORT, or all the "
-              "ports from 8086 to 8105, may be taken."};
+              "the Tracy client in {subjects} never listened, so its zones are missing. The program may have died in "
+              "its first 0.2 s, "
+              "or its TRACY_PORT, or all the ports from 8086 to 8105, may be taken."};
     case Finding::tracy_not_reached:
       return {"Tracy not reached", gap, "{subjects}. Its zones are missing."};
     case Finding::tracy_version:

@@ -139,7 +139,7 @@ std::string TracyLink::obstacle() const {
                                                   : "has an unknown Tracy protocol";
     case State::damaged:
     case State::not_tracy:
-      return "ended the connection, or is not Tracy";
+      return "ended the connection at once. It died, or is not Tracy";
     default:
       return "did not answer. Another profiler may be connected to it";
   }

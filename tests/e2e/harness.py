@@ -21,6 +21,9 @@ ZINK = {"GALLIUM_DRIVER": "zink"}
 GLES = {"GPU_VERSION": "OpenGL ES 3.2 scripted"}
 AT_60_HZ = {"DISPLAY_HZ": "60", "DISPLAY_EXTENSIONS": "EGL_CHROMIUM_sync_control GLX_OML_sync_control"}
 
+# Tracy's client broadcasts, so it gets a network with nothing but loopback.
+ALONE = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
 SCRIPTED_VULKAN = {"VK_ICD_FILENAMES": str(APPS / "vulkan/scripted.json")}
 VALIDATED = {
     "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
@@ -48,6 +51,14 @@ def on_mesa(script):
 
 def with_vulkan(script):
     return app(f"render_vulkan {script}")
+
+
+def with_tracy(line):
+    if not (APPS / "tracy/engine").exists():
+        pytest.skip("scripts/test has not installed Tracy's client")
+    if run([*ALONE, "true"]).returncode != 0:
+        pytest.skip("this user may not make a network namespace")
+    return app("tracy/" + line)
 
 
 def in_python(code, *options):

@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 
 from harness import (
-    APPS,
+    ALONE,
     CAPTURE,
     FRAMETAP,
-    app,
     counts,
     finish,
     frametap,
@@ -23,10 +22,10 @@ from harness import (
     start,
     summary,
     why_empty,
+    with_tracy,
 )
 from tracy_data import export_csv, replayed_client
 
-ALONE = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 SETTING = "--/app/profilerBackend=tracy"
 
 # It listens as a client does, and takes only the protocol in its first argument.
@@ -51,14 +50,6 @@ except socket.timeout:
 def _quiet_client(monkeypatch):
     monkeypatch.setenv("TRACY_NO_INVARIANT_CHECK", "1")
     monkeypatch.setenv("TRACY_NO_SYS_TRACE", "1")
-
-
-def with_tracy(line):
-    if not (APPS / "tracy/engine").exists():
-        pytest.skip("scripts/test has not installed Tracy's client")
-    if run([*ALONE, "true"]).returncode != 0:
-        pytest.skip("this user may not make a network namespace")
-    return app("tracy/" + line)
 
 
 def in_shell(script, **commands):
@@ -260,3 +251,27 @@ def test_ctrl_c_ends_an_attached_capture_and_not_the_app():
 def test_a_wrong_use_of_tracy_connect_is_refused(flags, words):
     result = frametap("profile", "--tracy-connect", *flags)
     assert (result.returncode, words in result.stderr, os.listdir()) == (125, True, [])
+
+
+def test_an_app_that_closes_the_clients_socket_still_ends():
+    profile_alone(with_tracy("engine burst 10 connected sleep 100000 close-all burst 10 sleep 50000 exit 3"), status=3)
+    assert zones()["Item"] >= 10
+
+
+def test_zones_from_before_daemon_are_kept():
+    profile_alone(with_tracy("engine burst 1000 daemon"))
+    assert (zones(), complaints()) == ({"Item": 1000}, [])
+
+
+def test_the_clients_own_threads_add_no_os_calls():
+    profile_alone(with_tracy("engine connected burst 10 sleep 300000"))
+    assert [row["Thread Name"] for row in report("osrt_trace") if row["Name"] in ("poll", "send")] == []
+    assert "usleep" in counts(name="osrt_sum")
+
+
+def test_sets_of_frames_with_one_name_stay_apart_in_an_export():
+    engine = with_tracy("engine repeat 20 [ update 100 swap frame ]")
+    profile_alone(in_shell("{engine}; {engine}", engine=engine))
+    assert frametap("export", "-t", "tracy", CAPTURE).returncode == 0
+    rows = report("frame_sum", path="run.tracy")
+    assert [row["Count"] for row in rows if row["Metric"] == "Frame time"] == [19] * 4

@@ -1,5 +1,7 @@
 #include "formats/tracy/file_reader.h"
 
+#include <set>
+
 #include <cmath>
 #include <queue>
 
@@ -107,15 +109,19 @@ class FileReader {
   }
 
   void add_frames() {
+    std::set<std::string> markers;
     for (const StoredSet& stored : std::exchange(sets_, {})) {
       const bool is_main = stored.name == 0;
       const std::string name = stored.name >> 63 != 0
                                    ? fmt::format("Vsync {}", stored.name & UINT32_MAX)
                                    : std::string(tables_.at_address(stored.name).substr(0, longest_name));
-      const FrameSet set{is_main        ? tracy_frame_mark
-                         : name.empty() ? "(no name)"
-                                        : name,
-                         !stored.is_continuous, is_main ? frames_before_ + 1 : 1};
+      FrameSet set{is_main        ? tracy_frame_mark
+                   : name.empty() ? "(no name)"
+                                  : name,
+                   !stored.is_continuous, is_main ? frames_before_ + 1 : 1};
+      // Tracy tells sets apart by the address of their name.
+      for (int number = 2; !markers.insert(set.marker).second; ++number)
+        set.marker = fmt::format("{} #{}", name, number);
       // Tracy adds one at time 0, one when it has started, and one when an on-demand client is connected to.
       for (std::size_t i = is_main ? is_on_demand_ ? 3 : 2 : 0; i < stored.times.size(); ++i)
         sink_.add(set, {main_thread_, Nanoseconds(stored.times[i].first), Nanoseconds(stored.times[i].second)});

@@ -169,7 +169,8 @@ class FileWriter {
     write_text(shell_line(capture_.run.command).substr(0, 1000));
     write_text(capture_.run.command.empty() ? "" : capture_.run.command.front().substr(0, 1000));
     out_.write(Count{0}, Count{0});
-    write_text(fmt::format("OS: {}\n", capture_.fact(fact::system)).substr(0, 1000));
+    const std::string system = capture_.fact(fact::system);
+    write_text(fmt::format("{}{}\n", system.starts_with("OS: ") ? "" : "OS: ", system).substr(0, 1000));
     // The CPU's topology, and the crash.
     out_.write_zeros(8 + 28);
   }

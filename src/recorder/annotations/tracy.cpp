@@ -2,13 +2,17 @@
 //
 // A client that nobody has connected to by the time it shuts down throws its data away. TRACY_NO_EXIT would prevent
 // that, but would hang the app whenever frametap could not connect. The waits here are bounded.
+#include "recorder/annotations/tracy.h"
+
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include <cstdlib>
+#include <initializer_list>
 
+#include "recorder/core/own_work.h"
 #include "recorder/core/strings.h"
 #include "recorder/core/thread_stream.h"
 #include "recorder/loader/tail_jump.h"
@@ -122,6 +126,21 @@ Word frametap_listen(Word socket, Word backlog) {
   return result;
 }
 
+/// If the app closes descriptors that it does not know, the client would try this one for ever and hang the exit.
+FRAMETAP_EXPORT Word frametap_recv(Word socket, Word buffer, Word size, Word flags) asm("recv");
+Word frametap_recv(Word socket, Word buffer, Word size, Word flags) {
+  static constinit NextSymbol next{"recv"};
+  const Word result = os_call(wire::recv_id, next, socket, buffer, size, flags);
+  const bool has_lost_socket = static_cast<long>(result) < 0 && (errno == EBADF || errno == ENOTSOCK);
+  return has_lost_socket && has_clients() && is_tracys_thread() ? 0 : result;
+}
+
+void note_own_name(const char* name) {
+  for (const char* tracys : {"Tracy Profiler", "Tracy DXT1", "Tracy Symbol Wo", "Tracy Sampling"}) {
+    if (compare(name, tracys) == 0 && has_clients()) OwnWork::claim_thread();
+  }
+}
+
 FRAMETAP_TAIL_JUMP(getenv) {
   static constinit NextSymbol next{"getenv"};
   const auto* name = reinterpret_cast<const char*>(arguments[0]);
@@ -131,6 +150,13 @@ FRAMETAP_TAIL_JUMP(getenv) {
 
 FRAMETAP_TAIL_JUMP(_exit) {
   static constinit NextSymbol next{"_exit"};
+  wait_until_drained();
+  return {next.address()};
+}
+
+/// The parent leaves by an _exit that is inside the C library.
+FRAMETAP_TAIL_JUMP(daemon) {
+  static constinit NextSymbol next{"daemon"};
   wait_until_drained();
   return {next.address()};
 }

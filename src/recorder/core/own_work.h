@@ -30,6 +30,9 @@ class OwnWork {
     return innermost != nullptr;
   }
 
+  /// All that this thread does from now on is such work.
+  static void claim_thread() { innermost = reinterpret_cast<const void*>(UINTPTR_MAX); }
+
  private:
   static inline constinit thread_local const void* innermost = nullptr;
 

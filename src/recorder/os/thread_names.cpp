@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 
+#include "recorder/annotations/tracy.h"
 #include "recorder/annotations/zones.h"
 #include "recorder/core/recording.h"
 #include "recorder/core/strings.h"
@@ -16,6 +17,7 @@ constinit NextSymbol next_prctl{"prctl"};
 
 void rename_slot(pthread_t thread, const char* name) {
   if (!recording_is_on()) return;
+  if (thread == pthread_self()) note_own_name(name);
   const std::uint32_t process = recording.process->serial.load();
   const std::uint32_t count = recording.header->slots_ever_used.load();
   for (std::uint32_t index = 0; index < count && index < wire::max_threads; ++index) {

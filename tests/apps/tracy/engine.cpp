@@ -46,6 +46,11 @@ const decltype(Steps::plain) plain_steps = {
     {"hello", [] { TracyMessageL("hello"); }},
     {"tid", [] { std::cout << gettid() << std::endl; }},
     {"wait", [] { std::cin.get(); }},
+    {"close-all", [] { close_range(3, ~0U, 0); }},
+    {"daemon",
+     [] {
+       if (daemon(1, 1) == 0) _exit(0);
+     }},
     {"connected",
      [] {
        while (!TracyIsConnected) usleep(1000);
