@@ -17,6 +17,7 @@ from annotating import measure_annotations
 from frames import compare_frame_costs, measure_million_frames
 from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, measure_stats, print_table, run, seconds_for
 from tracy import measure_tracy
+from verdicts import measure_comparing, measure_verdicts
 from vulkan import measure_vulkan
 
 CALL_LOOP = str(BUILD / "benchmarks/call_loop")
@@ -128,7 +129,7 @@ def measure_calls(rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--only", choices=["calls", "frames", "vulkan", "annotations", "tracy"])
+    parser.add_argument("--only", choices=["calls", "frames", "vulkan", "annotations", "tracy", "compare", "verdicts"])
     options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)
     with tempfile.TemporaryDirectory() as folder:
@@ -144,6 +145,10 @@ def main() -> None:
             measure_annotations(options.rounds)
         if options.only in (None, "tracy"):
             measure_tracy(options.rounds)
+        if options.only in (None, "compare"):
+            measure_comparing(options.rounds)
+        if options.only == "verdicts":
+            measure_verdicts(options.rounds)
 
 
 if __name__ == "__main__":

@@ -8,9 +8,14 @@ target_link_libraries(unit_tests PRIVATE frametap_jobs GTest::gtest_main ${FRAME
 target_compile_options(unit_tests PRIVATE -O1)
 frametap_sanitize(unit_tests)
 
-foreach(name IN ITEMS tracy_file tracy_stream)
+add_executable(calibration calibration/calibration_test.cpp)
+target_link_libraries(calibration PRIVATE frametap_compare GTest::gtest_main)
+target_compile_options(calibration PRIVATE -O1)
+frametap_sanitize(calibration)
+
+foreach(name IN ITEMS tracy_file tracy_stream text_file)
   add_executable(fuzz_${name} fuzz/${name}.cpp)
-  target_link_libraries(fuzz_${name} PRIVATE frametap_formats)
+  target_link_libraries(fuzz_${name} PRIVATE frametap_formats frametap_compare)
   frametap_sanitize(fuzz_${name})
   if(FRAMETAP_LIBFUZZER)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

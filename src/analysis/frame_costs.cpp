@@ -73,6 +73,13 @@ void FrameCosts::Costs::take_busiest(std::size_t frames) {
 
 FrameCosts::FrameCosts(const CaptureReader& reader, const Selection& selection)
     : streams_(reader.capture().streams.size()) {
+  if (const Capture& capture = reader.capture(); !capture.has_events) {
+    for (const StreamId id : streams_.ids()) {
+      const LoggedFrames& logged = capture.streams[id].logged;
+      streams_[id] = {logged.cpu, logged.gpu, std::vector<Nanoseconds>(logged.gpu.size())};
+    }
+    return;
+  }
   for (const FrameMap& frames : frame_maps(reader.capture())) {
     add_cpu_times(reader, frames);
     add_gpu_times(reader, selection, frames);

@@ -67,10 +67,6 @@ class FrameCosts {
     void take_busiest(std::size_t frames);
   };
 
-  static std::optional<Nanoseconds> measured(const std::vector<Nanoseconds>& times, std::size_t place) {
-    return place < times.size() && times[place] >= Nanoseconds{} ? std::optional(times[place]) : std::nullopt;
-  }
-
   void add_cpu_times(const CaptureReader& reader, const FrameMap& frames);
   void add_gpu_times(const CaptureReader& reader, const Selection& selection, const FrameMap& frames);
 

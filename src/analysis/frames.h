@@ -37,13 +37,15 @@ inline Nanoseconds frame_time(const FrameStream& stream, std::size_t place) {
 
 /// Without the app's very first frame, which holds all of its start-up, unless that is the only one.
 inline FrameRange after_start_up(const FrameStream& stream, FrameRange range) {
-  return {range.first == 0 && stream.first_frame == 1 && range.last > 1 ? 1 : range.first, range.last};
+  return {range.first == 0 && stream.logged.gpu.empty() && stream.first_frame == 1 && range.last > 1 ? 1 : range.first,
+          range.last};
 }
 
 std::vector<Nanoseconds> frame_times(const FrameStream& stream, FrameRange range);
 
 /// Nothing for a frame that a range ends: it has no call to wait in.
 inline std::optional<Nanoseconds> present_wait(const FrameStream& stream, std::size_t place) {
+  if (!stream.logged.present_wait.empty()) return measured(stream.logged.present_wait, place);
   const Present& present = stream.presents[place];
   return stream.has_gaps || (stream.is_marked() && present.end == present.start)
              ? std::nullopt

@@ -115,7 +115,8 @@ std::optional<Nanoseconds> displayed_at(const FrameStream& stream, std::size_t p
 }
 
 std::optional<Nanoseconds> display_latency(const FrameStream& stream, std::size_t place) {
-  if (stream.shown.empty() || stream.shown[place] < 0ns) return std::nullopt;
+  if (stream.shown.empty()) return measured(stream.logged.display_latency, place);
+  if (stream.shown[place] < 0ns) return std::nullopt;
   return std::max(0ns, stream.shown[place] - stream.presents[place].start);
 }
 

@@ -72,6 +72,9 @@ Selection::Selection(const Capture& capture, const Filter& filter)
       devices_(matching_devices(capture, filter.devices)),
       begin_(filter.begin),
       end_(filter.end) {
+  const bool has_no_times = !capture.has_events && capture.streams.empty();
+  if (has_no_times && (begin_ != Nanoseconds::min() || end_ != Nanoseconds::max() || filter.frames))
+    fail("{} has only totals, so no frames or times can be chosen in it.", capture.path);
   const auto in_processes = matching_threads(capture, filter.processes, {"process", &Thread::pid, &Thread::program});
   for (const ThreadId id : threads_.ids()) threads_[id] = threads_[id] && in_processes[id];
   std::tuple<bool, int, std::size_t> best{};

@@ -62,9 +62,25 @@ class SelfTimer {
   std::vector<std::vector<Open>> threads_;
 };
 
+/// Calls `visit(span, self_time)` for each selected range of a category.
+template <class Visit>
+void for_each_self_time(const CaptureReader& reader, const Selection& selection, Category category, Visit visit) {
+  const auto& names = reader.capture().names;
+  SelfTimer timer([&](const Span& span, Nanoseconds self) {
+    if (selection.keeps(span.thread) && selection.keeps(span.start)) visit(span, self);
+  });
+  Timeline timeline(reader.spans(),
+                    [&](ThreadId, NameId name, Nanoseconds) { return names[name].category == category; });
+  while (const std::optional<Span> span = timeline.next()) timer.add(*span);
+  timer.finish();
+}
+
+/// Calls `visit(work, self_time)` for each range and call that was measured on a GPU. They nest by device and category.
+void for_each_gpu_work(const CaptureReader& reader, const std::function<void(const GpuWork&, Nanoseconds)>& visit);
+
 /// For each name, the self time of its selected ranges. The ranges inside them count whether selected or not.
 ById<NameId, Nanoseconds> self_times(const CaptureReader& reader, const Selection& selection, Category category);
-/// The same for GPU zones, which nest by device.
+/// The same on the GPU.
 ById<NameId, Nanoseconds> gpu_self_times(const CaptureReader& reader, const Selection& selection);
 
 }  // namespace frametap

@@ -25,7 +25,8 @@ void give_to_sudo_caller(const Descriptor& file, const std::string& path) {
   if (!user) return;
   // Through a link, the file could be one that the caller must not own.
   struct stat named {};
-  if (lstat(path.c_str(), &named) != 0 || !S_ISREG(named.st_mode) || named.st_nlink != 1) return;
+  if (lstat(path.c_str(), &named) != 0 || !(S_ISDIR(named.st_mode) || (S_ISREG(named.st_mode) && named.st_nlink == 1)))
+    return;
   const auto group = static_cast<gid_t>(number_in_environment("SUDO_GID").value_or(-1));
   if (fchown(file.get(), static_cast<uid_t>(*user), group) != 0) {
     warn(fmt::format("{} belongs to root, since its owner cannot be changed: {}.", path, describe_errno(errno)));
@@ -74,6 +75,11 @@ std::string read_small_file(const std::string& path) {
 }
 
 std::optional<std::int64_t> sudo_caller() { return geteuid() == 0 ? number_in_environment("SUDO_UID") : std::nullopt; }
+
+void give_folder_to_sudo_caller(const std::string& path) {
+  if (sudo_caller())
+    give_to_sudo_caller(Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)), path);
+}
 
 std::optional<Descriptor> create_new_file(const std::string& path) {
   const int number = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

@@ -43,6 +43,8 @@ std::string read_small_file(const std::string& path);
 /// The user who started this process with sudo, if one did.
 std::optional<std::int64_t> sudo_caller();
 
+void give_folder_to_sudo_caller(const std::string& path);
+
 /// Creates a file that must not exist yet. Nothing if it does. Under sudo, it belongs to the user who called sudo.
 std::optional<Descriptor> create_new_file(const std::string& path);
 

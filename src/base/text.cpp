@@ -49,6 +49,7 @@ std::size_t cells(char32_t code) {
 }
 
 std::string cleaned(std::string_view text, bool escape_controls) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c < '\x7F'; })) return std::string(text);
   std::string result;
   result.reserve(text.size());
   while (!text.empty()) {
@@ -204,6 +205,13 @@ std::vector<std::string> shell_words(std::string_view line) {
   return words;
 }
 
+std::string separator_value(const std::string& value) {
+  if (lower_case(value) == "tab" || value == "\\t") return "\t";
+  if (value.empty() || value.find_first_of("\"\r\n.0123456789") != std::string::npos)
+    fail("'{}' cannot separate fields. Give a character such as , or ; or the word tab.", value);
+  return value;
+}
+
 std::string inert(std::string_view text) {
   const bool like_formula = !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos;
   return (like_formula ? "'" : "") + valid_utf8(text);
@@ -211,14 +219,24 @@ std::string inert(std::string_view text) {
 
 std::string csv_quoted(std::string_view text) { return '"' + join(split(text, '"'), "\"\"") + '"'; }
 
+std::string json_quoted(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : valid_utf8(text)) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    static_cast<unsigned char>(c) < 0x20 ? quoted += fmt::format("\\u{:04x}", static_cast<int>(c)) : quoted += c;
+  }
+  return quoted += '"';
+}
+
 std::string suggestion(std::string_view typed, const std::vector<std::string>& known) {
   const std::string word = lower_case(typed.substr(0, 100));
   const std::string* best = nullptr;
   std::size_t best_distance = 2 + word.size() / 3;
   for (const std::string& candidate : known) {
     // A name cut short is nearer than its length suggests.
-    const bool is_part = word.size() >= 4 && candidate.find(word) != std::string::npos;
-    const std::size_t distance = std::min(edit_distance(word, candidate), is_part ? 2 : SIZE_MAX);
+    const bool is_part = word.size() >= 4 && lower_case(candidate).find(word) != std::string::npos;
+    const std::size_t distance =
+        std::min(edit_distance(word, lower_case(candidate.substr(0, 200))), is_part ? 2 : SIZE_MAX);
     if (distance < best_distance && distance < word.size()) {
       best = &candidate;
       best_distance = distance;

@@ -53,10 +53,14 @@ std::string shell_line(const std::vector<std::string>& words);
 /// that is left open.
 std::vector<std::string> shell_words(std::string_view line);
 
+/// What a user gave as a CSV's separator. Takes "tab" and "\t" for a tab.
+std::string separator_value(const std::string& value);
 /// Valid UTF-8 that a spreadsheet does not run: what starts like a formula gets an apostrophe before it.
 std::string inert(std::string_view text);
 /// In double quotes, with those inside doubled.
 std::string csv_quoted(std::string_view text);
+/// As a JSON string of valid UTF-8.
+std::string json_quoted(std::string_view text);
 
 /// " Did you mean X?" for the nearest of `known`, or nothing if none is near.
 std::string suggestion(std::string_view typed, const std::vector<std::string>& known);

@@ -16,6 +16,9 @@ struct Command {
 
 extern const Command profile_command;
 extern const Command stats_command;
+extern const Command compare_command;
+extern const Command bench_command;
+extern const Command history_command;
 extern const Command export_command;
 extern const Command top_command;
 extern const Command info_command;

@@ -112,6 +112,13 @@ void Flags::add_switch(const std::string& names, const std::string& help, bool& 
   });
 }
 
+std::vector<std::string> Flags::long_names() const {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : parser_->app.get_options())
+    std::ranges::copy(option->get_lnames(), std::back_inserter(names));
+  return names;
+}
+
 std::optional<std::vector<std::string>> Flags::parse(const std::vector<std::string>& arguments, Operands operands) {
   std::vector<std::string> flags;
   std::vector<std::string> rest;
@@ -150,13 +157,6 @@ std::int64_t integer_value(const std::string& value, std::int64_t lowest) {
   const std::optional<std::int64_t> number = parse_integer(value);
   if (!number || *number < lowest) fail("'{}' is not a whole number of {} or more.", value, lowest);
   return *number;
-}
-
-std::string separator_value(const std::string& value) {
-  if (lower_case(value) == "tab" || value == "\\t") return "\t";
-  if (value.empty() || value.find_first_of("\"\r\n.0123456789") != std::string::npos)
-    fail("'{}' cannot separate fields. Give a character such as , or ; or the word tab.", value);
-  return value;
 }
 
 int pid_value(const std::string& value) {

@@ -29,6 +29,8 @@ class Flags {
   /// A flag that may be followed by true or false.
   void add_switch(const std::string& names, const std::string& help, bool& value);
 
+  [[nodiscard]] std::vector<std::string> long_names() const;
+
   enum class Operands { anywhere, end_the_flags };
 
   /// Runs the handlers and returns the operands. Returns nothing after printing the help.
@@ -44,7 +46,5 @@ std::vector<std::string> list_value(const std::string& value);
 
 std::int64_t integer_value(const std::string& value, std::int64_t lowest);
 int pid_value(const std::string& value);
-/// Takes "tab" and "\t" for a tab.
-std::string separator_value(const std::string& value);
 
 }  // namespace frametap

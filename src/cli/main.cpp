@@ -11,7 +11,8 @@
 namespace frametap {
 namespace {
 
-constexpr const Command* commands[] = {&profile_command, &stats_command, &export_command, &top_command, &info_command};
+constexpr const Command* commands[] = {&profile_command, &stats_command,  &compare_command, &bench_command,
+                                       &history_command, &export_command, &top_command,     &info_command};
 constexpr int wrong_usage = 2;
 
 std::string usage() {
@@ -23,6 +24,7 @@ std::string usage() {
 Examples:
   frametap profile glmark2-es2 -b build:nframes=100
   frametap stats report1.ftap
+  frametap compare report1.ftap report2.ftap
   frametap profile --help
 )";
 }

@@ -1,4 +1,4 @@
-#include "jobs/profile.h"
+#include "cli/profile.h"
 
 #include <algorithm>
 
@@ -190,7 +190,9 @@ void refuse_conflicts(const ProfileOptions& options) {
         "app that frametap starts. They do not go with --tracy-connect.");
 }
 
-int profile_main(const std::vector<std::string>& arguments) {
+/// Nothing after printing the help. `all_names` gets those of the flags, if it is not null.
+std::optional<ProfileOptions> read_profile_flags(const std::vector<std::string>& arguments,
+                                                 std::vector<std::string>* all_names) {
   ProfileOptions options;
   RecordingOptions& recording = options.recording;
   std::vector<std::string> traced;
@@ -229,8 +231,9 @@ int profile_main(const std::vector<std::string>& arguments) {
               [&ignored, names](const std::string&) { ignored.push_back(split(names, ',').back()); });
   }
 
+  if (all_names != nullptr) *all_names = flags.long_names();
   const std::optional<std::vector<std::string>> command = flags.parse(arguments, Flags::Operands::end_the_flags);
-  if (!command) return 0;
+  if (!command) return std::nullopt;
   if (command->empty() && options.tracy_address.empty())
     fail("profile needs a program to run, as in `frametap profile glxgears`.");
   recording.command = *command;
@@ -240,10 +243,26 @@ int profile_main(const std::vector<std::string>& arguments) {
   capture_range.apply(recording, ignored);
   refuse_conflicts(options);
   if (!ignored.empty()) say(fmt::format("ignoring {}, which only nsys acts on.", join(ignored, ", ")));
-  return run_profile(options);
+  return options;
+}
+
+int profile_main(const std::vector<std::string>& arguments) {
+  const std::optional<ProfileOptions> options = read_profile_flags(arguments, nullptr);
+  return options ? run_profile(*options) : 0;
 }
 
 }  // namespace
+
+ProfileOptions parse_profile(const std::vector<std::string>& arguments) {
+  return read_profile_flags(arguments, nullptr).value_or(ProfileOptions{});
+}
+
+std::vector<std::string> profile_flag_names() {
+  std::vector<std::string> names;
+  read_profile_flags({"app"}, &names);
+  std::erase(names, "help");
+  return names;
+}
 
 const Command profile_command{"profile", profile_purpose, profile_main, 125};
 

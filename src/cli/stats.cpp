@@ -8,7 +8,7 @@
 namespace frametap {
 namespace {
 
-constexpr char stats_purpose[] = "Print reports for a capture";
+constexpr char stats_purpose[] = "Print reports for a capture, or for another tool's file";
 constexpr char stats_examples[] = R"(  frametap stats report1.ftap
   frametap stats -r opengl_api_sum --top 10 --timeunit us report1.ftap
   frametap stats -r opengl_api_trace --frames 40:41 --match Draw report1.ftap
@@ -76,6 +76,10 @@ int stats_main(const std::vector<std::string>& arguments) {
   flags.add("--top", "N", "Only the first N rows of each report.",
             [&](const std::string& value) { options.top = integer_value(value, 1); });
   add_filter_flags(flags, options.filter);
+  flags.add("--frame-marker", "NAME", "Take a frame to end with this call, range or zone.",
+            [&](const std::string& value) { options.frame_marker = value; });
+  flags.add("--sep", "CHAR", "The separator of a CSV file that is read. By default it is guessed.",
+            [&](const std::string& value) { options.separator = separator_value(value); });
   flags.add_switch("-q,--quiet", "Print no notes or progress, only warnings.", options.quiet);
   flags.add_optional("--help-reports", "[NAME]", "List the reports, or describe one, or ALL.", is_topic,
                      [&](const std::string& topic) { help += describe_reports(topic); });

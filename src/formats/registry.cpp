@@ -10,6 +10,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "formats/ftap/reader.h"
+#include "formats/isaac/results.h"
+#include "formats/sheets/sheets.h"
 #include "formats/tracy/container.h"
 #include "formats/tracy/file_reader.h"
 
@@ -48,12 +50,26 @@ InputFile open_input(const std::string& path) {
   return {std::move(file), std::move(start)};
 }
 
-std::unique_ptr<CaptureReader> open_capture(const std::string& path) {
+std::unique_ptr<CaptureReader> open_capture(const std::string& path, const std::string& separator) {
   InputFile input = open_input(path);
   for (const InputFormat& format : formats) {
     if (format.recognises(input.start)) return format.open(std::move(input.file), path);
   }
-  fail("{} is not a frametap capture or a Tracy file. `frametap profile APP` makes a capture.", path);
+  std::unique_ptr<CaptureReader> reader;
+  if (text::may_be_text(input.start)) reader = sheets::open(input.file, path, separator);
+  // A log may hold any bytes.
+  if (!reader && (text::may_be_text(input.start) || path.ends_with(".log"))) reader = isaac::open(input.file, path);
+  if (reader) return reader;
+  if (path.ends_with(".log"))
+    fail("{} has no summary report of Isaac Sim's, which is all that frametap reads in a log.", path);
+  if (path.ends_with(".csv") || path.ends_with(".tsv"))
+    fail("{} has no header of Tracy's, MangoHud's or PresentMon's in its first 200 lines.", path);
+  fail(
+      "{} is not a frametap capture or a Tracy file, a table of Tracy's, MangoHud's or PresentMon's, or a result of "
+      "Isaac Sim's. `frametap profile APP` makes a capture.",
+      path);
 }
+
+std::unique_ptr<CaptureReader> open_report_in(const std::string& log) { return isaac::open(open_input(log).file, log); }
 
 }  // namespace frametap

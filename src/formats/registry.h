@@ -17,6 +17,10 @@ struct InputFile {
 /// Fails unless it is a file with something in it.
 InputFile open_input(const std::string& path);
 
-std::unique_ptr<CaptureReader> open_capture(const std::string& path);
+/// A table's separator is guessed if it is empty.
+std::unique_ptr<CaptureReader> open_capture(const std::string& path, const std::string& separator = "");
+
+/// The summary report in an app's log. Null if it has none.
+std::unique_ptr<CaptureReader> open_report_in(const std::string& log);
 
 }  // namespace frametap

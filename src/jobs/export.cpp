@@ -36,7 +36,8 @@ void check_output(const ExportOptions& options) {
 }
 
 /// A file is replaced only by a whole one.
-void write_output(const std::string& output, const std::function<void(std::FILE*)>& write) {
+void write_output(const ExportOptions& options, const std::function<void(std::FILE*)>& write) {
+  const std::string& output = options.output;
   if (output == "-") {
     write(stdout);
     return check_written(stdout, "the output");
@@ -55,7 +56,7 @@ void write_output(const std::string& output, const std::function<void(std::FILE*
     if (!is_in_place) fs::remove(draft, error);
     throw;
   }
-  say("wrote " + output);
+  if (!options.quiet) say("wrote " + output);
 }
 
 void warn_of_losses(const std::vector<Diagnostic>& diagnostics) {
@@ -81,7 +82,7 @@ bool export_totals_directly(const ExportOptions& options) {
   tracy::read_file(std::move(input.file), options.path,
                    options.csv.self ? tracy::Reading::self_times : tracy::Reading::zones, totals);
   warn_of_losses(totals.diagnostics());
-  write_output(options.output, [&](std::FILE* out) { say_if_empty(totals.write(options.csv, out), options); });
+  write_output(options, [&](std::FILE* out) { say_if_empty(totals.write(options.csv, out), options); });
   return true;
 }
 
@@ -91,8 +92,10 @@ void run_export(const ExportOptions& options) {
   check_output(options);
   if (export_totals_directly(options)) return;
   const std::unique_ptr<CaptureReader> reader = open_capture(options.path);
+  if (!reader->capture().has_events)
+    fail("{} has figures, but no zones or calls with their times, so there is nothing to export.", options.path);
   warn_of_losses(reader->capture().diagnostics);
-  write_output(options.output, [&](std::FILE* out) {
+  write_output(options, [&](std::FILE* out) {
     if (options.type == ExportOptions::Type::tracy_csv)
       return say_if_empty(write_tracy_csv(*reader, options.csv, out), options);
     if (const std::size_t shared = tracy::write_file(*reader, Selection(reader->capture(), {}).main_stream(), out))

@@ -14,6 +14,7 @@ struct ExportOptions {
   Type type = Type::tracy;
   std::string output;  ///< "-" is standard output.
   bool overwrite = false;
+  bool quiet = false;
   TracyCsvOptions csv;
 };
 

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "formats/marked.h"
 #include "formats/registry.h"
 #include "jobs/destination.h"
 #include "output/document.h"
@@ -84,7 +85,8 @@ std::vector<std::string> write_elsewhere(const Request& request, Table table, co
 
 void run_stats(const StatsOptions& options) {
   const std::vector<Request> requests = plan(options);
-  const std::unique_ptr<CaptureReader> reader = open_capture(options.path);
+  std::unique_ptr<CaptureReader> reader = open_capture(options.path, options.separator);
+  if (!options.frame_marker.empty()) reader = with_frame_marker(std::move(reader), options.frame_marker);
   unsigned folds = needs::nothing;
   for (const Request& request : requests) folds |= request.report->folds;
   const Analysis analysis(*reader, options.filter, folds);

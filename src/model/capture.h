@@ -10,6 +10,7 @@
 
 #include "base/time.h"
 #include "model/ids.h"
+#include "model/reported.h"
 
 namespace frametap {
 
@@ -145,6 +146,7 @@ struct FrameStream {
   /// By place in `presents`, when the frame reached the display, or one of the two values above. It may be empty.
   std::vector<Nanoseconds> shown;
   std::vector<SwapInterval> swap_intervals;  ///< In order. Before the first, the interval is 1.
+  LoggedFrames logged;
 
   [[nodiscard]] bool is_marked() const { return !marker.empty(); }
   [[nodiscard]] std::int64_t frame_at(std::size_t place) const {
@@ -165,8 +167,10 @@ struct Diagnostic {
   std::string message;  ///< What happened, and what to do.
 };
 
-/// The name of a diagnostic that a report may quote.
+/// The names of diagnostics that a report may quote.
 inline constexpr char untimed_labels[] = "Labels not timed";
+inline constexpr char several_programs[] = "Several programs";
+inline constexpr char file_cut_short[] = "File cut short";
 
 /// How the run was made.
 struct RunInfo {
@@ -193,11 +197,17 @@ inline constexpr char delay[] = "delay";                  ///< In nanoseconds, i
 inline constexpr char frame_marker[] = "frame_marker";
 inline constexpr char start_on_output[] = "start_on_output";
 inline constexpr char child_args[] = "child_args";
-inline constexpr char imported[] = "imported";  ///< The tool that measured all of it, if that is not frametap.
-inline constexpr char memory[] = "memory";      ///< There if it was followed.
-inline constexpr char python[] = "python";      ///< "asked" or "profiled", with --enable-python-profiling.
-inline constexpr char vulkan[] = "vulkan";      ///< The last of vulkan_use that any process got to.
+inline constexpr char benchmark[] = "benchmark";    ///< The name that another tool gave it.
+inline constexpr char parameters[] = "parameters";  ///< Those of that benchmark, in place of a command.
+inline constexpr char unthreaded[] = "unthreaded";  ///< There if the file does not say on which thread a zone ran.
+inline constexpr char imported[] = "imported";      ///< The tool that measured all of it, if that is not frametap.
+inline constexpr char memory[] = "memory";          ///< There if it was followed.
+inline constexpr char python[] = "python";          ///< "asked" or "profiled", with --enable-python-profiling.
+inline constexpr char vulkan[] = "vulkan";          ///< The last of vulkan_use that any process got to.
 }  // namespace fact
+
+inline constexpr char tracy_csv_tool[] = "Tracy's csvexport";
+inline constexpr char isaac_tool[] = "Isaac Sim";
 
 namespace vulkan_use {
 inline constexpr char loader[] = "loader", driver[] = "driver", under_opengl[] = "under OpenGL", by_app[] = "instance";
@@ -221,6 +231,8 @@ struct Capture {
   ById<StreamId, FrameStream> streams;
   ById<DeviceId, Device> devices{Device{"OpenGL"}};
   std::vector<Diagnostic> diagnostics;
+  bool has_events = true;  ///< If not, it has only `reported` and the logged frames of its streams.
+  Reported reported;
 
   /// `value` is one of --trace.
   [[nodiscard]] bool has_traced(std::string_view value) const {

@@ -1,21 +1,13 @@
 // The json format, written row by row. Numbers keep the digits that the other formats show.
-#include <nlohmann/json.hpp>
-
+#include "base/text.h"
 #include "output/writers.h"
 
 namespace frametap {
-namespace {
-
-std::string json_string(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-}  // namespace
 
 void write_json(Table& table, const Format& /*format*/, std::FILE* out) {
   std::vector<std::string> keys;
   for (const Column& column : table.columns) {
-    keys.push_back((keys.empty() ? "{" : ", ") + json_string(heading(column, table.unit)) + ": ");
+    keys.push_back((keys.empty() ? "{" : ", ") + json_quoted(heading(column, table.unit)) + ": ");
   }
   bool is_first = true;
   for (Row row; table.next_row(row); is_first = false) {
@@ -23,7 +15,7 @@ void write_json(Table& table, const Format& /*format*/, std::FILE* out) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       line += keys[i];
       if (const auto* text = std::get_if<std::string>(&row[i])) {
-        line += json_string(*text);
+        line += json_quoted(*text);
       } else {
         line +=
             std::holds_alternative<NotMeasured>(row[i]) ? "null" : number_text(row[i], table.columns[i], table.unit);

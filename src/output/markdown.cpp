@@ -2,10 +2,8 @@
 #include "output/writers.h"
 
 namespace frametap {
-namespace {
 
-/// Keeps text from becoming a cell boundary, emphasis, a link, code or HTML.
-std::string escaped(std::string_view text) {
+std::string markdown_escaped(std::string_view text) {
   std::string result;
   for (const char c : text) {
     if (std::string_view("\\`*_[]<>|~&$").find(c) != std::string_view::npos) result += '\\';
@@ -14,20 +12,18 @@ std::string escaped(std::string_view text) {
   return result;
 }
 
-}  // namespace
-
 void write_markdown(Table& table, const Format& format, std::FILE* out) {
   std::string headings = "|";
   std::string alignments = "|";
   for (const Column& column : table.columns) {
-    headings += " " + escaped(heading(column, table.unit)) + " |";
+    headings += " " + markdown_escaped(heading(column, table.unit)) + " |";
     alignments += column.quantity == Quantity::text ? " :--- |" : " ---: |";
   }
   put(headings + '\n' + alignments + '\n', out);
   for (Row row; table.next_row(row);) {
     std::string line = "|";
     for (std::size_t i = 0; i < row.size(); ++i) {
-      line += " " + escaped(readable_text(row[i], table.columns[i], table.unit, format)) + " |";
+      line += " " + markdown_escaped(readable_text(row[i], table.columns[i], table.unit, format)) + " |";
     }
     put(line + '\n', out);
   }

@@ -26,6 +26,9 @@ std::string number_text(const Cell& cell, const Column& column, const TimeUnit& 
 /// Any cell, for people: grouped digits, n/a, and no control characters.
 std::string readable_text(const Cell& cell, const Column& column, const TimeUnit& unit, const Format& format);
 
+/// Keeps text from becoming a cell boundary, emphasis, a link, code or HTML.
+std::string markdown_escaped(std::string_view text);
+
 inline void put(std::string_view text, std::FILE* out) { std::fwrite(text.data(), 1, text.size(), out); }
 
 }  // namespace frametap

@@ -10,6 +10,23 @@
 namespace frametap {
 namespace {
 
+const std::vector<Column> zone_columns = {
+    {"Name", Quantity::text}, {"Self Time", Quantity::time}, {"Source", Quantity::text}};
+
+Table with_usual_columns(std::vector<Row> rows, const char* count_heading, const std::vector<Column>& last_columns) {
+  Table table{{{"Time", Quantity::share},
+               {"Total Time", Quantity::time},
+               {count_heading, Quantity::count},
+               {"Avg", Quantity::mean_time},
+               {"Med", Quantity::mean_time},
+               {"Min", Quantity::time},
+               {"Max", Quantity::time},
+               {"StdDev", Quantity::mean_time}},
+              rows_from(std::move(rows))};
+  std::ranges::copy(last_columns, std::back_inserter(table.columns));
+  return table;
+}
+
 /// The usual columns up to the name, and then `last_columns`, whose cells `describe` gives.
 Table usual_table(const Analysis& analysis, const ById<NameId, DurationStats>& stats, const std::set<Category>& wanted,
                   const char* count_heading, const std::vector<Column>& last_columns,
@@ -35,17 +52,7 @@ Table usual_table(const Analysis& analysis, const ById<NameId, DurationStats>& s
                                      calls.deviation()});
     std::ranges::move(describe(id, names[id]), std::back_inserter(row));
   }
-  Table table{{{"Time", Quantity::share},
-               {"Total Time", Quantity::time},
-               {count_heading, Quantity::count},
-               {"Avg", Quantity::mean_time},
-               {"Med", Quantity::mean_time},
-               {"Min", Quantity::time},
-               {"Max", Quantity::time},
-               {"StdDev", Quantity::mean_time}},
-              rows_from(std::move(rows))};
-  std::ranges::copy(last_columns, std::back_inserter(table.columns));
-  return table;
+  return with_usual_columns(std::move(rows), count_heading, last_columns);
 }
 
 template <Category Wanted>
@@ -69,14 +76,51 @@ Table nvtx_ranges(const Analysis& analysis) {
 
 Table zone_table(const Analysis& analysis, const ById<NameId, DurationStats>& stats, Category category,
                  const ById<NameId, Nanoseconds>& own) {
-  return usual_table(analysis, stats, {category}, "Num Calls",
-                     {{"Name", Quantity::text}, {"Self Time", Quantity::time}, {"Source", Quantity::text}},
-                     [&own](NameId id, const Name& name) {
-                       return Row{name.text, to_cell(own[id]), name.source};
-                     });
+  const bool has_own = analysis.capture.fact(fact::unthreaded).empty();
+  Table table = usual_table(analysis, stats, {category}, "Num Calls", zone_columns, [&](NameId id, const Name& name) {
+    return Row{name.text, has_own ? to_cell(own[id]) : Cell(), name.source};
+  });
+  table.notes = {"Self Time is n/a: the file does not say on which thread each zone ran."};
+  return table;
+}
+
+Table reported_zones(const Analysis& analysis) {
+  const Reported& reported = analysis.capture.reported;
+  std::vector<NameId> listed = reported.zones.ids();
+  std::erase_if(listed, [&](NameId id) { return !analysis.selection.keeps(id); });
+  std::ranges::sort(listed, {}, [&](NameId id) {
+    const Name& name = analysis.capture.names[id];
+    return std::tuple(-reported.zones[id].total, std::string_view(name.text), std::string_view(name.source));
+  });
+  Nanoseconds all{};
+  for (const NameId id : listed) all += reported.zones[id].total;
+  std::vector<Row> rows;
+  for (const NameId id : listed) {
+    const auto& [total, calls] = reported.zones[id];
+    const Name& name = analysis.capture.names[id];
+    const std::int64_t count = calls.count.value_or(0);
+    rows.push_back({share_of(total, all),
+                    to_cell(total),
+                    count,
+                    count > 0 ? Cell(Fraction{total.count(), count}) : Cell(),
+                    {},
+                    to_cell(calls.min),
+                    to_cell(calls.max),
+                    to_cell(calls.deviation),
+                    name.text,
+                    reported.has_self_times ? to_cell(total) : Cell(),
+                    name.source});
+  }
+  Table table = with_usual_columns(std::move(rows), "Num Calls", zone_columns);
+  table.notes = {"Where a figure is n/a, " + why_not_in_file(analysis.capture)};
+  if (reported.has_self_times)
+    table.caveats = {
+        "These are self times, as from csvexport --self. Its StdDev is wrong for a zone with others inside."};
+  return table;
 }
 
 Table zones(const Analysis& analysis) {
+  if (!analysis.capture.has_events) return reported_zones(analysis);
   ById<NameId, Nanoseconds> own;
   if (has_any(analysis.capture, Category::zone)) own = self_times(analysis.reader, analysis.selection, Category::zone);
   return zone_table(analysis, analysis.durations, Category::zone, own);

@@ -9,7 +9,7 @@ extern const Report summary, frame_sum, frame_slow, frame_trace, vsync_sum, open
     opengl_gpu_sum, opengl_khr_range_sum, opengl_khr_gpu_range_sum, vulkan_api_sum, vulkan_api_trace, vulkan_gpu_sum,
     vulkan_marker_sum, vulkan_gpu_marker_sum, nvtx_sum, nvtx_pushpop_sum, nvtx_startend_sum, nvtx_pushpop_trace,
     nvtx_mark_trace, zone_sum, zone_gpu_sum, message_trace, mem_sum, mem_detail_sum, counter_sum, counter_trace,
-    api_wait_sum, thread_state_sum, osrt_sum, osrt_trace;
+    api_wait_sum, thread_state_sum, osrt_sum, osrt_trace, benchmark_sum;
 
 namespace {
 
@@ -46,6 +46,7 @@ constexpr const Report* catalogue[] = {
     &thread_state_sum,
     &osrt_sum,
     &osrt_trace,
+    &benchmark_sum,
 };
 
 }  // namespace
@@ -53,9 +54,13 @@ constexpr const Report* catalogue[] = {
 std::span<const Report* const> all_reports() { return catalogue; }
 
 const Report& main_call_report(const Capture& capture) {
+  if (!capture.has_events && !capture.has_traced("tracy")) return frame_sum;
   const auto has_rows = [&](const Api& api) { return was_traced(capture, api.calls) && has_any(capture, api.calls); };
   if (has_rows(opengl_api) != has_rows(vulkan_api)) return has_rows(opengl_api) ? opengl_api_sum : vulkan_api_sum;
-  if (!has_rows(opengl_api) && (has_any(capture, Category::zone) || !capture.fact(fact::imported).empty()))
+  const auto is_of_zones = [](const Diagnostic& diagnostic) { return diagnostic.name.starts_with("Tracy"); };
+  if (!has_rows(opengl_api) &&
+      (has_any(capture, Category::zone) || std::ranges::any_of(capture.diagnostics, is_of_zones) ||
+       !capture.fact(fact::imported).empty()))
     return zone_sum;
   if (!has_rows(opengl_api) &&
       (has_any(capture, Category::nvtx_push_pop) || has_any(capture, Category::nvtx_start_end)))

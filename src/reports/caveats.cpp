@@ -107,6 +107,7 @@ std::vector<std::string> texts_of(const std::vector<Named>& caveats) {
 }  // namespace
 
 std::vector<std::string> frame_notes(const Analysis& analysis, FrameDetail detail) {
+  if (!analysis.capture.has_events) return {"Where a figure is n/a, " + why_not_in_file(analysis.capture)};
   const Census census = take_census(analysis, detail);
   const bool by_frame = detail == FrameDetail::frames;
   const std::string display = by_frame ? "Displayed At" : "Display latency";

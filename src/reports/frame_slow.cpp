@@ -19,7 +19,11 @@ class Explanation {
         cause_(find_cause(capture, slow, study.normal, study.pacing.kind == Pacing::Kind::in_step, trusts_gpu_ranges)) {
   }
 
-  [[nodiscard]] Nanoseconds growth() const { return cause_.growth; }
+  [[nodiscard]] Nanoseconds growth() const {
+    if (cause_.kind != Cause::Kind::app_code || cause_.name == no_name) return cause_.growth;
+    // The app's code may have grown outside the range too.
+    return std::min(cause_.growth, slow_.of(cause_.name).time - normal_.each(normal_.of(cause_.name).time));
+  }
 
   [[nodiscard]] std::string cause() const {
     if (cause_.kind == Cause::Kind::preempted) return "preempted";
@@ -101,6 +105,7 @@ Row slow_row(const Analysis& analysis, FrameRef frame, bool trusts_gpu_ranges) {
   const StreamStudy& study = analysis.study->of(frame.stream);
   const Nanoseconds time = frame_time(stream, frame.place);
   Row row = {stream.name, stream.frame_at(frame.place), to_cell(time), to_cell(time - study.sample.median)};
+  if (!analysis.capture.has_events) return row.resize(7), row;
   if (const Anatomy* anatomy = analysis.study->anatomy_of(frame)) {
     const Explanation explanation(analysis.capture, *anatomy, study, trusts_gpu_ranges);
     row.insert(row.end(), {explanation.cause(), to_cell(explanation.growth()), explanation.detail()});
@@ -127,8 +132,10 @@ Table make_frame_slow(const Analysis& analysis) {
           },
       .unit = in_milliseconds,
       .is_prose = true,
-      .notes = {fmt::format("Cause is n/a beyond the slowest {}. Choose others with --frames.",
-                            counted(FrameStudy::most_explained, "frame"))},
+      .notes = {analysis.capture.has_events
+                    ? fmt::format("Cause is n/a beyond the slowest {}. Choose others with --frames.",
+                                  counted(FrameStudy::most_explained, "frame"))
+                    : "Cause is n/a: " + why_not_in_file(analysis.capture)},
   };
 }
 

@@ -7,8 +7,8 @@
 namespace frametap {
 namespace {
 
-Row metric_row(const FrameStream& stream, const std::string& metric, std::vector<Nanoseconds> values) {
-  Row row = {stream.name, metric, to_cell(values.size())};
+Row metric_row(const FrameStream& stream, const std::string& name, std::vector<Nanoseconds> values) {
+  Row row = {stream.name, name, to_cell(values.size())};
   if (values.empty()) {
     row.resize(row.size() + 7);
     return row;
@@ -20,6 +20,19 @@ Row metric_row(const FrameStream& stream, const std::string& metric, std::vector
   return row;
 }
 
+Row reported_row(const Capture& capture, const std::string& name, const TimeSummary& times) {
+  return {capture.fact(fact::imported),
+          name,
+          to_cell(times.count),
+          times.mean,
+          {},
+          {},
+          {},
+          to_cell(times.min),
+          to_cell(times.max),
+          to_cell(times.deviation)};
+}
+
 Table make_frame_sum(const Analysis& analysis) {
   std::vector<Row> rows;
   const FrameCosts& costs = *analysis.frame_costs;
@@ -27,12 +40,12 @@ Table make_frame_sum(const Analysis& analysis) {
     const FrameStream& stream = analysis.capture.streams[id];
     const FrameRange range = analysis.selection.frames_of(stream);
     if (range.size() == 0) continue;
-    rows.push_back(metric_row(stream, "Frame time", frame_times(stream, range)));
-    rows.push_back(
-        metric_row(stream, "CPU time", measured_in(range, [&](std::size_t place) { return costs.cpu(id, place); })));
-    rows.push_back(metric_row(stream, "GPU time", measured_in(after_start_up(stream, range), [&](std::size_t place) {
-                                return costs.gpu(id, place);
-                              })));
+    rows.push_back(metric_row(stream, metric::frame_time, frame_times(stream, range)));
+    rows.push_back(metric_row(stream, metric::cpu_time,
+                              measured_in(range, [&](std::size_t place) { return costs.cpu(id, place); })));
+    rows.push_back(metric_row(
+        stream, metric::gpu_time,
+        measured_in(after_start_up(stream, range), [&](std::size_t place) { return costs.gpu(id, place); })));
     for (const DeviceId device : costs.several_devices(id)) {
       rows.push_back(metric_row(
           stream, fmt::format("GPU time ({})", describe_device(analysis.capture, device)),
@@ -43,6 +56,8 @@ Table make_frame_sum(const Analysis& analysis) {
     rows.push_back(metric_row(stream, "Display latency",
                               measured_in(range, [&](std::size_t place) { return display_latency(stream, place); })));
   }
+  for (const auto& [name, times] : analysis.capture.reported.frame_metrics)
+    rows.push_back(reported_row(analysis.capture, name, times));
   return {
       .columns = {{"Stream", Quantity::text},
                   {"Metric", Quantity::text},

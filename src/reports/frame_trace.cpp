@@ -50,7 +50,7 @@ Table make_frame_trace(const Analysis& analysis) {
       .notes = frame_notes(analysis, FrameDetail::frames),
       .caveats = frame_caveats(analysis, FrameDetail::frames),
   };
-  if (!has_calls)
+  if (!has_calls && analysis.capture.has_events)
     table.notes.push_back(std::string("Calls and Draws are n/a: ") + api.trace_value + " was not in --trace.");
   return table;
 }

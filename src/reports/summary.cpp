@@ -19,7 +19,9 @@ class Summary {
 
   Table make() && {
     add_run();
-    if (capture_.threads.empty()) {
+    if (!capture_.has_events) {
+      add_reported();
+    } else if (capture_.threads.empty()) {
       add_missing({"Frames", "FPS", "1% low FPS", "OpenGL calls", "Vulkan calls", "OS calls", "Processes", "Threads",
                    "Overhead (%)"},
                   "nothing was recorded.");
@@ -64,19 +66,23 @@ class Summary {
 
   void add_run() {
     if (capture_.run.command.empty()) {
-      add_missing({"Command"}, "the file ends before it.");
+      add_missing({"Command"}, is_imported() ? "the file does not have it." : "the file ends before it.");
     } else {
       add("Command", shell_line(capture_.run.command));
     }
+    add_fact("Benchmark", fact::benchmark);
+    add_fact("Parameters", fact::parameters);
     add_fact("Ended", fact::ending);
     add_fact("Child arguments", fact::child_args);
     add_fact("Started on output", fact::start_on_output);
     if (!add_fact("Device", fact::device))
-      add_missing({"Device"}, "no GL context or Vulkan device was seen to name one.");
+      add_missing({"Device"}, !capture_.has_events ? "the file does not name one."
+                                                   : "no GL context or Vulkan device was seen to name one.");
     add_devices();
     add_fact("Driver", fact::driver);
     add_fact("Display", fact::display);
-    add("Duration (s)", Decimal{to_seconds(recorded_time()), 3});
+    if (capture_.has_events || recorded_time() > Nanoseconds{})
+      add("Duration (s)", Decimal{to_seconds(recorded_time()), 3});
     if (!analysis_.filter.as_typed.empty()) add("Filter", analysis_.filter.as_typed);
   }
 
@@ -119,8 +125,33 @@ class Summary {
     if (study.missed_vsyncs) add("Missed vsyncs", to_cell(*study.missed_vsyncs));
   }
 
+  void add_reported() {
+    const Reported& reported = capture_.reported;
+    const TimeSummary* frames = reported.frame_metric(metric::frame_time);
+    if (!capture_.streams.empty()) {
+      add_frames();
+    } else if (frames != nullptr) {
+      frames->count ? add("Frames", *frames->count) : add_missing({"Frames"}, why_not_in_file(capture_));
+      add("FPS", Decimal{1e9 / std::max(frames->mean, 1.0), 1});
+      add_missing({"1% low FPS"}, why_not_in_file(capture_));
+    } else {
+      add_missing({"Frames", "FPS", "1% low FPS"}, why_not_in_file(capture_));
+    }
+    for (const auto& [name, times] : reported.frame_metrics) add(name + ", mean (ms)", Decimal{times.mean / 1e6, 3});
+    for (const Figure& figure : reported.headline)
+      add(figure.unit.empty() ? figure.name : fmt::format("{} ({})", figure.name, figure.unit),
+          Decimal{figure.value, 3});
+    std::int64_t zones = 0;
+    for (const NameId id : reported.zones.ids())
+      zones += analysis_.selection.keeps(id) ? reported.zones[id].calls.count.value_or(0) : 0;
+    if (!reported.zones.empty()) add("Zones", zones);
+    add("Bound", name_of(Bound::unknown));
+    add("Why", "The file does not say what the threads did. `frametap profile` records that.");
+    add_overhead();
+  }
+
   void add_median(const std::string& name, std::vector<Nanoseconds> times, const std::string& why_none) {
-    if (times.empty()) return add_missing({name}, why_none);
+    if (times.empty()) return add_missing({name}, capture_.has_events ? why_none : why_not_in_file(capture_));
     add(name, Decimal{1000 * to_seconds(median_of(std::move(times))), 3});
   }
 

@@ -18,6 +18,7 @@ std::string filtered_out(const Analysis& analysis) {
 
 /// What the capture knows about parts of the app that it lacks, or else `otherwise`.
 std::string known_gaps_or(const Capture& capture, const std::string& otherwise) {
+  if (!capture.has_events) return why_not_in_file(capture);
   if (!capture.is_whole) return "the file ends before any. Record the app again.";
   std::vector<std::string> gaps;
   for (const Diagnostic& diagnostic : capture.diagnostics) {
@@ -40,6 +41,7 @@ std::string why_no_calls(const Analysis& analysis, Category category, const std:
 }
 
 std::string why_none_from_tracy(const Analysis& analysis, bool may_have_some) {
+  if (!analysis.capture.has_events) return why_not_in_file(analysis.capture);
   if (!analysis.capture.has_traced("tracy")) return "they come from Tracy. Profile again with tracy in --trace.";
   if (may_have_some && !analysis.filter.as_typed.empty()) return filtered_out(analysis);
   return known_gaps_or(analysis.capture, "they come from Tracy, and the app gave it none while it was recorded.");
@@ -116,6 +118,8 @@ std::string why_no_frames(const Analysis& analysis) {
   const bool has_frames = std::any_of(capture.streams.begin(), capture.streams.end(),
                                       [](const FrameStream& s) { return !s.presents.empty(); });
   if (has_frames) return sentence("frames", analysis, filtered_out(analysis));
+  if (!capture.reported.frame_metrics.empty())
+    return sentence("single frames", analysis, "it has only their summary. See frame_sum.");
   const Api& api = main_api(capture);
   const Words& words = words_for(api);
   const std::string never_swapped =
@@ -253,6 +257,15 @@ std::string why_no_memory(const Analysis& analysis) {
     reason = "memory was not followed. Profile again with --memory true.";
   if (has_any(capture, Category::memory) && !analysis.filter.as_typed.empty()) reason = filtered_out(analysis);
   return sentence("figures of memory", analysis, reason);
+}
+
+std::string why_no_figures(const Analysis& analysis) {
+  return sentence("figures of a benchmark", analysis, "they come from Isaac Sim's summary report or its JSON files.");
+}
+
+std::string why_not_in_file(const Capture& capture) {
+  return fmt::format("{} did not write that into the file. `frametap profile` records more.",
+                     capture.fact(fact::imported));
 }
 
 std::string why_no_states(const Capture& capture) {

@@ -28,9 +28,12 @@ std::string why_no_messages(const Analysis& analysis);
 std::string why_no_counters(const Analysis& analysis);
 std::string why_no_memory(const Analysis& analysis);
 std::string why_no_thread_states(const Analysis& analysis);
+std::string why_no_figures(const Analysis& analysis);
 
 /// The reasons alone, to follow a colon.
 std::string why_no_gpu_times(const Analysis& analysis, const Api& api);
 std::string why_no_states(const Capture& capture);
+/// For a file that has figures and no events.
+std::string why_not_in_file(const Capture& capture);
 
 }  // namespace frametap

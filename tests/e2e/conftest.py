@@ -13,7 +13,7 @@ pytest.register_assert_rewrite("harness")
 from harness import FRAMETAP, ROOT, frametap, wait_until  # noqa: E402
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(ROOT / "python"))
+sys.path[:0] = [str(ROOT / "python"), str(ROOT / "tests/apps")]
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -19,7 +19,7 @@ class Importer final : public CaptureSink {
   void describe(const RunInfo& run, std::int64_t pid, Nanoseconds end) override {
     writer_.catalog().run = run;
     writer_.catalog().progress = {.end = end};
-    program_ = run.command.front();
+    if (!run.command.empty()) program_ = run.command.front();
     pid_ = pid;
   }
   void warn(const Diagnostic& diagnostic) override { writer_.catalog().diagnostics[diagnostic.name] = diagnostic; }

@@ -1,0 +1,286 @@
+#include "bench/config.h"
+
+#include <glob.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "formats/registry.h"
+#include "formats/text/lines.h"
+#include "formats/text/numbers.h"
+
+namespace frametap {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char config_name[] = "frametap.toml";
+constexpr std::size_t largest_config = 1 << 20;
+
+enum class KeyType { words, list, text, count, flag, seconds, percent, separator };
+
+const std::map<std::string, KeyType> own_keys = {{"command", KeyType::words},        {"required_args", KeyType::words},
+                                                 {"gate_on", KeyType::list},         {"cwd", KeyType::text},
+                                                 {"description", KeyType::text},     {"frames_arg", KeyType::text},
+                                                 {"num_frames", KeyType::count},     {"skip_frames", KeyType::count},
+                                                 {"runs", KeyType::count},           {"csv", KeyType::flag},
+                                                 {"csv_self", KeyType::flag},        {"tracy", KeyType::flag},
+                                                 {"capture_loading", KeyType::flag}, {"timeout", KeyType::seconds},
+                                                 {"threshold", KeyType::percent},    {"csv_sep", KeyType::separator}};
+
+std::string with_char(std::string text, char from, char to) {
+  std::ranges::replace(text, from, to);
+  return text;
+}
+
+std::string plain_key(std::string_view key) { return with_char(lower_case(key), '-', '_'); }
+
+class ConfigReader {
+ public:
+  ConfigReader(const std::string& path, const std::vector<std::string>& profile_flags)
+      : config_{path}, folder_(fs::absolute(path).lexically_normal().parent_path()), profile_flags_(profile_flags) {}
+
+  Config read() && {
+    const std::string text = text::read_all(open_input(config_.path).file, config_.path, largest_config);
+    toml::table root;
+    try {
+      root = toml::parse(text);
+    } catch (const toml::parse_error& error) {
+      fail("{}, line {}: {}.", config_.path, error.source().begin.line, error.description());
+    }
+    std::map<std::string, const toml::node*> parts;
+    for (const auto& [key, node] : root) {
+      const std::vector<std::string> known = {"defaults", "discover", "benchmarks"};
+      if (std::ranges::find(known, plain_key(key)) == known.end())
+        refuse(node, fmt::format("'{}' is none of [defaults], [benchmarks.NAME] and [[discover]].{}", key.str(),
+                                 suggestion(key, known)));
+      if (!parts.emplace(plain_key(key), &node).second) refuse(node, fmt::format("'{}' is there twice.", key.str()));
+    }
+    if (const toml::node* node = parts["defaults"]) defaults_ = settings_in(table_of(*node, "defaults"));
+    if (const toml::node* node = parts["discover"]) {
+      for (const toml::node* each : items_of(*node)) discover(table_of(*each, "discover"));
+    }
+    if (const toml::node* node = parts["benchmarks"]) {
+      for (const auto& [name, each] : table_of(*node, "benchmarks")) add_named(std::string(name), each);
+    }
+    return std::move(config_);
+  }
+
+ private:
+  [[noreturn]] void refuse(const toml::node& node, const std::string& why) const {
+    fail("{}, line {}: {}", config_.path, node.source().begin.line, why);
+  }
+
+  [[nodiscard]] const toml::table& table_of(const toml::node& node, const std::string& name) const {
+    if (!node.is_table()) refuse(node, fmt::format("{0} must be a table, as under [{0}].", name));
+    return *node.as_table();
+  }
+
+  static std::vector<const toml::node*> items_of(const toml::node& node) {
+    if (!node.is_array()) return {&node};
+    std::vector<const toml::node*> items;
+    for (const toml::node& item : *node.as_array()) items.push_back(&item);
+    return items;
+  }
+
+  [[nodiscard]] std::string scalar(const toml::node& node, const std::string& key) const {
+    if (const auto* text = node.as_string()) {
+      if (text->get().find('\0') != std::string::npos) refuse(node, key + " holds a NUL.");
+      return text->get();
+    }
+    if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
+    if (const auto* whole = node.as_integer()) return std::to_string(whole->get());
+    if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
+    refuse(node, key + " must be a string, a number, true or false.");
+  }
+
+  [[nodiscard]] std::vector<std::string> scalars(const toml::node& node, const std::string& key) const {
+    std::vector<std::string> values;
+    for (const toml::node* item : items_of(node)) values.push_back(scalar(*item, key));
+    return values;
+  }
+
+  [[nodiscard]] std::vector<std::string> own_value(const toml::node& node, const std::string& key, KeyType type) const {
+    if (type == KeyType::list || (type == KeyType::words && node.is_array())) return scalars(node, key);
+    const std::string value = scalar(node, key);
+    try {
+      if (type == KeyType::words) return shell_words(value);
+      if (const int lowest = key == "runs" ? 1 : 0;
+          type == KeyType::count && parse_integer(value).value_or(-1) < lowest)
+        fail("'{}' is not a whole number of {} or more.", value, lowest);
+      if (type == KeyType::flag && value != "true" && value != "false") fail("'{}' is neither true nor false.", value);
+      if (type == KeyType::seconds) parse_time(value, in_seconds);
+      if (type == KeyType::percent) parse_threshold(value);
+      if (type == KeyType::separator) separator_value(value);
+    } catch (const Error& error) {
+      refuse(node, fmt::format("{}: {}", key, error.what()));
+    }
+    return {value};
+  }
+
+  /// child_args may be a table, from a program's name to its arguments.
+  [[nodiscard]] std::vector<std::string> profile_value(const toml::node& node, const std::string& key) const {
+    if (key != "child_args" || !node.is_table()) return scalars(node, key);
+    std::vector<std::string> rules;
+    for (const auto& [name, words] : *node.as_table())
+      rules.push_back(
+          fmt::format("{}={}", name.str(), words.is_array() ? shell_line(scalars(words, key)) : scalar(words, key)));
+    return rules;
+  }
+
+  [[nodiscard]] Settings settings_in(const toml::table& table, const char* other_key = "") const {
+    Settings settings;
+    std::set<std::string> seen;
+    for (const auto& [typed, node] : table) {
+      const std::string key = plain_key(typed) == "duration_frames" ? "num_frames" : plain_key(typed);
+      const std::string flag = with_char(key, '_', '-');
+      if (!seen.insert(key).second) refuse(node, key + " is there twice.");
+      if (key == "env") {
+        for (const auto& [name, value] : table_of(node, key)) {
+          if (name.str().empty() || name.str().find('=') != std::string::npos)
+            refuse(value, "that is not a variable's name.");
+          settings.env[std::string(name)] = scalar(value, std::string(name));
+        }
+      } else if (const auto own = own_keys.find(key); own != own_keys.end()) {
+        settings.own[key] = own_value(node, key, own->second);
+      } else if (key == "output" || key == "force_overwrite" || key == "tracy_connect") {
+        refuse(node, key + " does not go with a benchmark, which starts its app and names its files itself.");
+      } else if (std::ranges::find(profile_flags_, flag) != profile_flags_.end()) {
+        settings.of_profile[flag] = profile_value(node, key);
+      } else if (key != other_key) {
+        std::vector<std::string> known = {"env", other_key};
+        for (const auto& [name, type] : own_keys) known.push_back(name);
+        for (const std::string& name : profile_flags_) known.push_back(with_char(name, '-', '_'));
+        refuse(node, fmt::format("there is no key '{}'.{}", typed.str(), suggestion(key, known)));
+      }
+    }
+    return settings;
+  }
+
+  [[nodiscard]] std::vector<std::string> matches_of(const std::string& pattern) const {
+    const auto literal = [](char c) {
+      return c == '*' || c == '?' || c == '[' || c == '\\' ? std::string{'\\', c} : std::string{c};
+    };
+    std::string escaped;
+    for (const char c : pattern.starts_with('/') ? "" : folder_.string() + '/') escaped += literal(c);
+    for (const char c : pattern) escaped += c == '*' ? "*" : literal(c);
+    glob_t found{};
+    std::vector<std::string> paths;
+    if (glob(escaped.c_str(), 0, nullptr, &found) == 0) paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    globfree(&found);
+    return paths;
+  }
+
+  void discover(const toml::table& table) {
+    Settings settings = defaults_;
+    settings.overlay(settings_in(table, "scripts"));
+    const std::string pattern = table["scripts"].value_or("");
+    if (std::ranges::count(pattern, '*') != 1)
+      refuse(table, "[[discover]] needs scripts, a path with one * for the name, like \"benchmarks/benchmark_*.py\".");
+    if (settings.list("command").empty())
+      refuse(table, "[[discover]] needs a command, like [\"python3\", \"{script}\"].");
+    const std::size_t star = pattern.find('*'), after = pattern.size() - star - 1;
+    const std::size_t in_name = star - (pattern.rfind('/', star) + 1);
+    const std::vector<std::string> paths = matches_of(pattern);
+    if (paths.empty())
+      warn(fmt::format("{}, line {}: nothing matches {}.", config_.path, table.source().begin.line, pattern));
+    for (const std::string& path : paths) {
+      const std::string up_to_name = path.substr(0, path.size() - after);
+      const std::string name = up_to_name.substr(up_to_name.rfind('/') + 1 + in_name);
+      if (!is_benchmark_name(name)) {
+        warn(fmt::format("{} is left out, since '{}' cannot be a benchmark's name.", path, name));
+      } else if (!config_.benchmarks
+                      .emplace(name, Benchmark{name, folder_, fs::path(path).lexically_normal(), settings})
+                      .second) {
+        refuse(table, fmt::format("both {} and {} would be named {}.", config_.benchmarks[name].script, path, name));
+      }
+    }
+  }
+
+  /// It refines a discovered benchmark of the same name.
+  void add_named(const std::string& name, const toml::node& node) {
+    if (!is_benchmark_name(name))
+      refuse(
+          node,
+          fmt::format("'{}' cannot be a benchmark's name, which has at most 100 bytes, no / or @, and no . or - first.",
+                      name));
+    Benchmark& benchmark = config_.benchmarks.try_emplace(name, Benchmark{name, folder_, "", defaults_}).first->second;
+    benchmark.settings.overlay(settings_in(table_of(node, "benchmarks." + name)));
+    if (benchmark.settings.list("command").empty())
+      refuse(node, fmt::format("the benchmark {} needs a command, like [\"vkcube\"].", name));
+  }
+
+  Config config_;
+  fs::path folder_;
+  const std::vector<std::string>& profile_flags_;
+  Settings defaults_;
+};
+
+}  // namespace
+
+void Settings::overlay(const Settings& other) {
+  for (const auto& [key, value] : other.own) own[key] = value;
+  for (const auto& [key, value] : other.of_profile) of_profile[key] = value;
+  for (const auto& [key, value] : other.env) env[key] = value;
+}
+
+std::vector<std::string> Settings::list(const std::string& key) const {
+  const auto found = own.find(key);
+  return found != own.end() ? found->second : std::vector<std::string>();
+}
+
+std::optional<std::string> Settings::text(const std::string& key) const {
+  const std::vector<std::string> values = list(key);
+  return values.empty() ? std::nullopt : std::optional(values.back());
+}
+
+std::optional<std::int64_t> Settings::count(const std::string& key) const {
+  return parse_integer(text(key).value_or(""));
+}
+
+const Benchmark& Config::find(const std::string& name) const {
+  if (const auto found = benchmarks.find(name); found != benchmarks.end()) return found->second;
+  std::vector<std::string> known;
+  std::string hint;
+  for (const auto& [each, benchmark] : benchmarks) {
+    known.push_back(each);
+    if (!benchmark.script.empty() && fs::path(benchmark.script).stem() == fs::path(name).stem())
+      hint = fmt::format(" Did you mean {}?", each);
+  }
+  fail("{} has no benchmark '{}'.{} It has: {}.", path, name, hint.empty() ? suggestion(name, known) : hint,
+       first_few(known));
+}
+
+std::optional<fs::path> find_config() {
+  std::error_code error;
+  fs::path way_up;
+  for (fs::path folder = fs::current_path(error); !error; folder = folder.parent_path(), way_up /= "..") {
+    if (std::error_code ignored; fs::exists(folder / config_name, ignored)) return way_up / config_name;
+    if (folder == folder.parent_path()) break;
+  }
+  return std::nullopt;
+}
+
+Config read_config(const std::string& path, const std::vector<std::string>& profile_flags) {
+  if (std::error_code ignored; fs::is_regular_file(path, ignored) && fs::is_empty(path, ignored)) return {path};
+  return ConfigReader(path, profile_flags).read();
+}
+
+bool is_benchmark_name(const std::string& name) {
+  return !name.empty() && name.size() <= 100 && name.front() != '.' && name.front() != '-' &&
+         name.find_first_of("/@") == std::string::npos && printable(name) == name;
+}
+
+double parse_threshold(const std::string& text) {
+  const double percent =
+      text::parse_number(trim(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0))), '.').value_or(0);
+  if (percent <= 0 || percent > 1000) fail("'{}' is not a percentage above 0 and up to 1000.", text);
+  return percent / 100;
+}
+
+}  // namespace frametap

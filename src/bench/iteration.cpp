@@ -1,0 +1,104 @@
+#include "bench/iteration.h"
+
+#include "base/error.h"
+#include "formats/text/json.h"
+
+namespace frametap {
+namespace {
+
+using Object = nlohmann::ordered_json;
+
+constexpr int results_version = 1;
+
+Object verdict_json(const std::optional<Iteration::Verdict>& verdict) {
+  if (!verdict) return nullptr;
+  return {{"against", verdict->against},
+          {"verdict", verdict->outcome},
+          {"change_pct", verdict->percent ? Object(*verdict->percent) : Object()}};
+}
+
+std::optional<Iteration::Verdict> verdict_from(const nlohmann::json& value) {
+  if (value.is_null()) return std::nullopt;
+  const nlohmann::json& percent = value.at("change_pct");
+  return Iteration::Verdict{value.at("against"), value.at("verdict"),
+                            percent.is_null() ? std::nullopt : std::optional(percent.get<double>())};
+}
+
+Object run_json(const Iteration::Run& run) {
+  Object metrics = Object::array();
+  for (const auto& [name, unit, sample] : run.figures.metrics) {
+    Object& entry = metrics.emplace_back(Object{{"name", name}, {"unit", unit}, {"value", sample.value}});
+    if (sample.doubt) entry["error"] = sample.doubt->error, entry["freedom"] = sample.doubt->freedom;
+  }
+  return {{"files", run.stem},
+          {"frames", std::llround(run.figures.frames)},
+          {"conditions", run.figures.conditions},
+          {"metrics", metrics}};
+}
+
+Iteration::Run run_from(const nlohmann::json& value, const std::string& path) {
+  Iteration::Run run{value.at("files"),
+                     {.tool = "frametap", .conditions = value.at("conditions"), .frames = value.at("frames")}};
+  if (run.stem.find('/') != std::string::npos) fail("{} names a file outside its results folder.", path);
+  for (const nlohmann::json& entry : value.at("metrics")) {
+    Sample sample{entry.at("value")};
+    if (entry.contains("error")) sample.doubt = {entry.at("error"), entry.at("freedom")};
+    const auto [error, freedom] = sample.doubt.value_or(Sample::Doubt{0, 1});
+    if (sample.value < 0 || sample.value > 1e20 || error < 0 || error > 1e20 || freedom < 1)
+      fail("{} has a figure that cannot be.", path);
+    run.figures.metrics.push_back({entry.at("name"), entry.at("unit"), sample});
+  }
+  return run;
+}
+
+}  // namespace
+
+std::string to_json(const Iteration& iteration) {
+  Object runs = Object::array();
+  for (const Iteration::Run& run : iteration.runs) runs.push_back(run_json(run));
+  const Object all = {{"format_version", results_version},
+                      {"benchmark", iteration.benchmark},
+                      {"iteration", iteration.number},
+                      {"time", iteration.time},
+                      {"note", iteration.note},
+                      {"commit", iteration.commit},
+                      {"arguments", iteration.setup.arguments},
+                      {"options", iteration.setup.options},
+                      {"pairing", iteration.pairing},
+                      {"failure", iteration.failure},
+                      {"baseline", iteration.is_baseline},
+                      {"reference", verdict_json(iteration.from_reference)},
+                      {"previous", verdict_json(iteration.from_previous)},
+                      {"gate", iteration.gate},
+                      {"runs", runs}};
+  return all.dump(1, '\t', false, Object::error_handler_t::replace) + '\n';
+}
+
+Iteration parse_iteration(std::string text, const std::string& path) {
+  const nlohmann::json all = text::parse_json(std::move(text), path);
+  try {
+    if (const std::int64_t version = all.at("format_version"); version != results_version)
+      fail("{} has format version {}, and this frametap reads up to {}. Use a newer one.", path, version,
+           results_version);
+    Iteration iteration{all.at("benchmark"),
+                        all.at("iteration"),
+                        all.at("time"),
+                        all.at("note"),
+                        all.at("commit"),
+                        {all.at("arguments"), all.at("options")},
+                        all.at("pairing"),
+                        all.at("failure"),
+                        all.at("baseline"),
+                        {},
+                        verdict_from(all.at("reference")),
+                        verdict_from(all.at("previous")),
+                        all.at("gate")};
+    for (const nlohmann::json& run : all.at("runs")) iteration.runs.push_back(run_from(run, path));
+    if (iteration.runs.empty()) fail("{} has no runs.", path);
+    return iteration;
+  } catch (const nlohmann::json::exception& error) {
+    fail("{} is not an iteration of a benchmark: {}.", path, text::cause_of(error));
+  }
+}
+
+}  // namespace frametap

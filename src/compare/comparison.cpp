@@ -1,0 +1,141 @@
+#include "compare/comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "compare/zone_changes.h"
+
+namespace frametap {
+namespace {
+
+std::vector<Sample> samples_of(const Side& side, const std::string& name) {
+  std::vector<Sample> samples;
+  for (const Digest& run : side.runs) {
+    if (const Metric* found = run.find(name)) samples.push_back(found->sample);
+  }
+  return samples;
+}
+
+/// Each keeps its place after the one that it follows in its own run.
+std::vector<MetricRow> metric_rows(const std::vector<Side>& sides) {
+  std::vector<MetricRow> rows;
+  for (const Side& side : sides) {
+    for (const Digest& run : side.runs) {
+      auto place = rows.begin();
+      for (const Metric& each : run.metrics) {
+        const auto known = std::ranges::find(rows, each.name, &MetricRow::name);
+        place = 1 + (known != rows.end() ? known : rows.insert(place, {each.name, each.unit}));
+      }
+    }
+  }
+  for (MetricRow& row : rows) {
+    for (const Side& side : sides) {
+      const std::vector<Sample> samples = samples_of(side, row.name);
+      row.values.push_back(samples.empty() ? std::nullopt : std::optional(typical_value(samples)));
+    }
+  }
+  return rows;
+}
+
+Outcome outcome_of_zones(const Comparison& comparison, const Contrast& contrast) {
+  double gain = 0;
+  for (const Contrast::Zone& zone : comparison.real_changes(contrast)) gain += comparison.gain(zone.row, contrast);
+  if (gain != 0) return gain > 0 ? Outcome::slower : Outcome::faster;
+  const auto is_same = [](const Contrast::Zone& zone) { return zone.judgement.outcome == Outcome::same; };
+  return !contrast.zones.empty() && std::ranges::all_of(contrast.zones, is_same) && contrast.added.empty() &&
+                 contrast.removed.empty()
+             ? Outcome::same
+             : Outcome::inconclusive;
+}
+
+void add_once(const std::string& warning, std::vector<std::string>& warnings) {
+  if (std::ranges::find(warnings, warning) == warnings.end()) warnings.push_back(warning);
+}
+
+/// Each condition is named once, with the first two runs that differ in it.
+void warn_of_differences(const std::vector<Side>& sides, std::vector<std::string>& warnings) {
+  struct Seen {
+    std::string value;
+    const Side* side;
+    const Digest* run;
+    bool is_told = false;
+  };
+  std::map<std::string, Seen> seen;
+  for (const Side& side : sides) {
+    for (const Digest& run : side.runs) {
+      std::map<std::string, std::string> conditions = run.conditions;
+      conditions["measuring tools"] = run.tool;
+      for (const auto& [name, value] : conditions) {
+        Seen& first = seen.try_emplace(name, Seen{value, &side, &run}).first->second;
+        // Two benchmarks that are run against each other are meant to differ so.
+        const bool is_meant = are_paired(*first.side, side) && (name == "arguments" || name.ends_with("variables"));
+        const bool has_only_moved = name == "arguments" && !side.setup.empty() && side.setup == first.side->setup;
+        if (first.value == value || is_meant || has_only_moved || std::exchange(first.is_told, true)) continue;
+        const bool is_within = first.side == &side;
+        warnings.push_back(fmt::format("the {} differ: {} has {}, and {} has {}.", name,
+                                       is_within ? first.run->path : first.side->name, first.value,
+                                       is_within ? run.path : side.name, value));
+      }
+    }
+  }
+}
+
+std::vector<std::string> warnings_of(const Comparison& comparison) {
+  std::vector<std::string> warnings;
+  warn_of_differences(comparison.sides, warnings);
+  for (const Side& side : comparison.sides) {
+    for (const Digest& run : side.runs) {
+      if (!run.failure.empty()) add_once(fmt::format("{} {}.", run.path, run.failure), warnings);
+      for (const std::string& warning : run.warnings) add_once(warning, warnings);
+    }
+    std::vector<std::string> patchy;
+    for (const MetricRow& row : comparison.metrics) {
+      const std::size_t count = samples_of(side, row.name).size();
+      if (count > 0 && count < side.runs.size()) patchy.push_back(row.name);
+    }
+    if (!patchy.empty()) add_once(fmt::format("only some runs of {} have {}.", side.name, first_few(patchy)), warnings);
+  }
+  return warnings;
+}
+
+}  // namespace
+
+Comparison::Comparison(const std::vector<Side>& all, double threshold_part)
+    : sides(all), threshold(threshold_part), metrics(metric_rows(all)) {
+  warnings = warnings_of(*this);
+  if (sides.size() > 1) contrasts.push_back({.side = 0});
+  if (sides.size() > 2) contrasts.push_back({.side = last() - 1});
+  compare_zones(*this);
+  for (Contrast& contrast : contrasts) {
+    const Side &ref = sides[contrast.side], &now = sides.back();
+    for (const MetricRow& row : metrics) {
+      std::optional<Judgement>& judgement = contrast.metrics.emplace_back();
+      const std::vector<Sample> before = samples_of(ref, row.name), after = samples_of(now, row.name);
+      if (before.empty() || after.empty()) continue;
+      const bool is_paired = are_paired(ref, now) && before.size() == ref.runs.size();
+      judgement = judge_change(estimate_change(before, after, is_paired), threshold, is_rate(row.name));
+    }
+    const Judgement* of_frames = judgement_of(metric::frame_time, contrast);
+    contrast.outcome = of_frames != nullptr ? of_frames->outcome : outcome_of_zones(*this, contrast);
+    contrast.is_indicative = ref.runs.size() == 1 || now.runs.size() == 1;
+  }
+}
+
+const Judgement* Comparison::judgement_of(std::string_view metric_name, const Contrast& contrast) const {
+  const auto row = std::ranges::find(metrics, metric_name, &MetricRow::name);
+  if (row == metrics.end()) return nullptr;
+  const std::optional<Judgement>& judgement = contrast.metrics[static_cast<std::size_t>(row - metrics.begin())];
+  return judgement ? &*judgement : nullptr;
+}
+
+std::vector<Contrast::Zone> Comparison::real_changes(const Contrast& contrast) const {
+  std::vector<Contrast::Zone> real;
+  std::ranges::copy_if(contrast.zones, std::back_inserter(real), &Judgement::is_real, &Contrast::Zone::judgement);
+  std::ranges::stable_sort(real, {}, [&](const Contrast::Zone& zone) { return -std::abs(gain(zone.row, contrast)); });
+  return real;
+}
+
+}  // namespace frametap

@@ -1,0 +1,78 @@
+// What a comparison needs of one run, whatever kind of file it came from.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analysis/selection.h"
+#include "compare/significance.h"
+
+namespace frametap {
+
+/// The zone that ends a frame in Omniverse's Kit.
+inline constexpr char kit_frame_zone[] = "App Update";
+
+struct Metric {
+  std::string name;
+  std::string unit;
+  Sample sample;
+};
+
+/// Whether more of it is faster.
+bool is_rate(std::string_view metric_name);
+
+/// A file holds some kinds and cannot hold others.
+enum class ZoneKind { zone, gpu, opengl, vulkan, osrt, nvtx };
+std::string_view name_of(ZoneKind kind);
+
+/// Any named span. Times are totals, in nanoseconds.
+struct ZoneDigest {
+  struct Time {
+    double total = 0;
+    double in_frames = 0;  ///< The part from the first frame's start to the last one's end.
+  };
+
+  std::string name;
+  std::string file;
+  std::uint32_t line = 0;
+  ZoneKind kind = ZoneKind::zone;
+  double calls = 0;
+  Time time;
+  std::optional<Sample::Doubt> doubt;
+  /// What may be blamed on it: a range without the ranges inside it, and an OS call only where it holds a frame up.
+  Time own;
+};
+
+struct Digest {
+  std::string path;
+  std::string tool;
+  std::map<std::string, std::string> conditions;  ///< Under which it ran, by what a warning calls them.
+  std::vector<std::string> warnings;
+  std::string failure;  ///< Why a gate must not pass on it, to follow its path. Empty for a sound run.
+
+  double frames = 0;  ///< 0 if it is not known.
+  double timed_frames = 0;
+  std::vector<Metric> metrics;
+
+  std::set<ZoneKind> kinds;  ///< Those that it would have, had they run.
+  bool has_own_times = false;
+  bool has_self_times = false;  ///< In place of whole ones.
+  std::vector<ZoneDigest> zones;
+
+  [[nodiscard]] const Metric* find(std::string_view name) const;
+};
+
+struct DigestOptions {
+  Filter filter;
+  std::string frame_marker;  ///< For a table of totals, the zone that has a call for each frame.
+  bool self = false;
+};
+
+Digest digest_of(const CaptureReader& reader, const DigestOptions& options);
+
+/// Adds the figures that the app itself reported for the same run.
+void add_reported_figures(Digest& run, const Digest& reported);
+
+}  // namespace frametap

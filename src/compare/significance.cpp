@@ -1,0 +1,183 @@
+#include "compare/significance.h"
+
+#include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+namespace frametap {
+namespace {
+
+namespace policies = boost::math::policies;
+using StudentsT = boost::math::students_t_distribution<double, policies::policy<policies::promote_double<false>>>;
+
+constexpr double assumed_run_noise = 0.03;
+/// That figure is a guess, so it counts as much as one that about ten runs have shown.
+constexpr double assumed_freedom = 10;
+constexpr double smallest_change = 0.01;
+/// With so many runs on one side, their spread says more about the other's single run than an assumption does.
+constexpr std::size_t runs_that_show_noise = 5;
+/// Beyond this the t distribution hardly changes, and is slower to work out.
+constexpr double most_freedom = 1000;
+
+/// The sample's (n - 1), of two values or more.
+double variance_of(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return squares / (count - 1);
+}
+
+bool has_zero(std::span<const Sample> runs) {
+  return std::ranges::any_of(runs, [](const Sample& run) { return run.value <= 0; });
+}
+
+/// The logarithms less a constant. With a 0 among the values, their first-order stand-in.
+std::vector<double> logarithms_of(std::span<const Sample> runs) {
+  const bool is_linear = has_zero(runs);
+  const double typical = typical_value(runs);
+  std::vector<double> values;
+  values.reserve(runs.size());
+  for (const Sample& run : runs) values.push_back(is_linear ? run.value / typical : std::log(run.value / typical));
+  return values;
+}
+
+/// Adds up independent variances, with Satterthwaite's degrees of freedom.
+struct VarianceSum {
+  double variance = 0;
+  double weight = 0;
+
+  void add(double part, double freedom) { variance += part, weight += part * part / freedom; }
+  void give_to(Change& change) const {
+    change.error = std::sqrt(variance);
+    change.freedom = weight > 0 ? std::clamp(variance * variance / weight, 1.0, most_freedom) : most_freedom;
+  }
+};
+
+double count_of(std::span<const Sample> runs) { return static_cast<double>(runs.size()); }
+
+/// False if the noise of a single run cannot be known.
+bool add_side(std::span<const Sample> runs, VarianceSum& sum) {
+  if (runs.size() > 1) {
+    sum.add(variance_of(logarithms_of(runs)) / count_of(runs), count_of(runs) - 1);
+    return true;
+  }
+  const std::optional<Sample::Doubt>& doubt = runs.front().doubt;
+  if (!doubt) return false;
+  sum.add(doubt->error * doubt->error, doubt->freedom);
+  sum.add(assumed_run_noise * assumed_run_noise, assumed_freedom);
+  return true;
+}
+
+}  // namespace
+
+std::optional<Sample::Doubt> doubt_from_batches(std::span<const double> means, double value) {
+  if (means.size() < 2 || value <= 0) return std::nullopt;
+  const auto count = static_cast<double>(means.size());
+  return Sample::Doubt{std::sqrt(variance_of(means) / count) / value, count - 1};
+}
+
+std::optional<Sample::Doubt> doubt_from_deviation(double mean, std::optional<double> deviation, double count) {
+  if (!deviation || count < 2 || mean <= 0) return std::nullopt;
+  const double independent = std::max(1.0, count / 10);
+  return Sample::Doubt{std::min(*deviation / mean, 1e6) / std::sqrt(independent), std::max(1.0, independent - 1)};
+}
+
+double typical_value(std::span<const Sample> runs) {
+  if (runs.size() == 1) return runs.front().value;
+  const bool is_linear = has_zero(runs);
+  double sum = 0;
+  for (const Sample& run : runs) sum += is_linear ? run.value : std::log(run.value);
+  return is_linear ? sum / count_of(runs) : std::exp(sum / count_of(runs));
+}
+
+double Change::margin(double chance) const {
+  return error ? *error * -quantile(StudentsT(freedom), chance) : std::numeric_limits<double>::infinity();
+}
+
+double Change::p_value() const {
+  if (!error || std::abs(estimate) < 1e-12) return 1;
+  return *error > 1e-12 ? 2 * cdf(StudentsT(freedom), -std::abs(estimate) / *error) : 0;
+}
+
+std::optional<Change> estimate_change(std::span<const Sample> ref, std::span<const Sample> now, bool are_paired) {
+  if (ref.empty() || now.empty()) return std::nullopt;
+  const double before = typical_value(ref), after = typical_value(now);
+  if (before <= 0 || after <= 0) return std::nullopt;
+  Change change{.estimate = std::log(after) - std::log(before), .runs = std::min(ref.size(), now.size())};
+  change.is_indicative = change.runs == 1;
+  const std::span<const Sample> longer = ref.size() > now.size() ? ref : now;
+  VarianceSum sum;
+  if (are_paired && ref.size() == now.size() && change.runs > 1) {
+    std::vector<double> differences = logarithms_of(now);
+    std::ranges::transform(differences, logarithms_of(ref), differences.begin(), std::minus());
+    sum.add(variance_of(differences) / count_of(now), count_of(now) - 1);
+  } else if (change.is_indicative && longer.size() >= runs_that_show_noise) {
+    // The single run is one more of the same kind, unless it is noisier in itself.
+    const double own = (ref.size() == 1 ? ref : now).front().doubt.value_or(Sample::Doubt{}).error;
+    const double between = variance_of(logarithms_of(longer));
+    sum.add(std::max(between, own * own) + between / count_of(longer), count_of(longer) - 1);
+  } else if (!add_side(ref, sum) || !add_side(now, sum)) {
+    return change;
+  }
+  sum.give_to(change);
+  return change;
+}
+
+std::string_view name_of(Outcome outcome) {
+  constexpr std::string_view names[] = {"slower", "faster", "same", "inconclusive"};
+  return names[static_cast<std::size_t>(outcome)];
+}
+
+std::optional<double> Judgement::percent() const {
+  return change ? std::optional(100 * std::expm1(std::min(change->estimate, 30.0))) : std::nullopt;
+}
+
+std::optional<std::pair<double, double>> Judgement::interval() const {
+  if (!change || !change->error) return std::nullopt;
+  const auto bound = [this, estimate = change->estimate](double side) {
+    return 100 * std::expm1(std::min(estimate + side * margin, 30.0));
+  };
+  return std::pair(bound(-1), bound(1));
+}
+
+Judgement judge_change(const std::optional<Change>& change, double threshold, bool is_rate, double p_value) {
+  if (!change) return {};
+  Judgement judgement{change, change->margin(0.025)};
+  // A rate is judged as the time that it stands for.
+  const double loss = is_rate ? -change->estimate : change->estimate;
+  if (std::abs(loss) > judgement.margin && std::abs(std::expm1(loss)) >= smallest_change &&
+      change->p_value() <= p_value) {
+    judgement.outcome = loss > 0 ? Outcome::slower : Outcome::faster;
+  } else if (std::expm1(loss + judgement.margin) <= threshold && std::expm1(loss - judgement.margin) >= -threshold) {
+    judgement.outcome = Outcome::same;
+  }
+  return judgement;
+}
+
+double shared_p_value(std::vector<double> p_values) {
+  const auto count = static_cast<double>(p_values.size());
+  std::erase_if(p_values, [](double value) { return value > 0.05; });
+  std::ranges::sort(p_values);
+  for (std::size_t rank = p_values.size(); rank > 0; --rank) {
+    if (p_values[rank - 1] <= 0.05 * static_cast<double>(rank) / count) return p_values[rank - 1];
+  }
+  return -1;
+}
+
+std::size_t runs_to_settle(const Change& change, double threshold) {
+  constexpr std::size_t most = 1000;
+  const double size = std::abs(change.estimate);
+  const double wanted = std::max(size >= smallest_change ? size : 0, std::log1p(threshold) - size);
+  const double of_one_run = change.error.value_or(assumed_run_noise) * std::sqrt(static_cast<double>(change.runs));
+  std::size_t runs = std::max(change.runs + 1, runs_that_show_noise);
+  for (; runs < most; ++runs) {
+    const auto count = static_cast<double>(runs);
+    if (Change{.error = of_one_run / std::sqrt(count), .freedom = count - 1}.margin(0.025) < wanted) break;
+  }
+  return runs;
+}
+
+}  // namespace frametap

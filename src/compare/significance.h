@@ -1,0 +1,71 @@
+// Whether a change is real. The run is the sample: frames within one share too much to count as many.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace frametap {
+
+/// One run's value of a metric, or of a zone's time.
+struct Sample {
+  /// From the spread within the run. It is used only where a side has no other run.
+  struct Doubt {
+    double error;  ///< The standard error, as a part of the value.
+    double freedom;
+  };
+
+  double value = 0;
+  std::optional<Doubt> doubt;
+};
+
+/// From the means of stretches of one run. Nothing for fewer than two.
+std::optional<Sample::Doubt> doubt_from_batches(std::span<const double> means, double value);
+/// From a count and a deviation alone. A tenth of the values are taken to be independent.
+std::optional<Sample::Doubt> doubt_from_deviation(double mean, std::optional<double> deviation, double count);
+
+/// The geometric mean, or the plain one if a value is 0.
+double typical_value(std::span<const Sample> runs);
+
+/// The logarithm of the new value over the reference's.
+struct Change {
+  double estimate = 0;
+  std::optional<double> error;  ///< Nothing if the noise cannot be known.
+  double freedom = 1;
+  bool is_indicative = false;  ///< A side has one run, so the noise between its runs is assumed.
+  std::size_t runs = 1;        ///< Of the side that has fewer.
+
+  /// The distance from the estimate to a bound that the truth lies beyond with this chance. Infinite with no error.
+  [[nodiscard]] double margin(double chance) const;
+  /// The chance of a change this large, either way, if there is none.
+  [[nodiscard]] double p_value() const;
+};
+
+/// Paired runs get a paired t-test, and others Welch's. Nothing if a side has no runs, or only zeros.
+std::optional<Change> estimate_change(std::span<const Sample> ref, std::span<const Sample> now, bool are_paired);
+
+enum class Outcome { slower, faster, same, inconclusive };
+std::string_view name_of(Outcome outcome);
+
+struct Judgement {
+  std::optional<Change> change;
+  double margin = 0;  ///< Of the 95% interval.
+  Outcome outcome = Outcome::inconclusive;
+
+  [[nodiscard]] bool is_real() const { return outcome == Outcome::slower || outcome == Outcome::faster; }
+  /// In percent.
+  [[nodiscard]] std::optional<double> percent() const;
+  [[nodiscard]] std::optional<std::pair<double, double>> interval() const;
+};
+
+/// `threshold` is the change that matters, as a part of 1. `p_value` is the one at or below which a change is real.
+Judgement judge_change(const std::optional<Change>& change, double threshold, bool is_rate, double p_value = 0.05);
+
+/// The Benjamini-Hochberg procedure at 5%: the p-value at or below which changes that are tested together are real.
+double shared_p_value(std::vector<double> p_values);
+
+/// About how many runs a side would settle an inconclusive change, if its estimate holds.
+std::size_t runs_to_settle(const Change& change, double threshold);
+
+}  // namespace frametap

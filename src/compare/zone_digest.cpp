@@ -1,0 +1,208 @@
+#include "compare/zone_digest.h"
+
+#include <array>
+
+#include <numeric>
+#include "analysis/self_time.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "model/apis.h"
+
+namespace frametap {
+namespace {
+
+constexpr std::size_t most_batches = 10;
+constexpr ZoneKind api_kinds[] = {ZoneKind::opengl, ZoneKind::vulkan, ZoneKind::osrt, ZoneKind::nvtx};
+
+struct Tally {
+  double count = 0;
+  double total = 0;
+  double squares = 0;
+  std::array<double, most_batches> batches{};
+};
+
+/// The frames in ten stretches of about the same number.
+class Batches {
+ public:
+  Batches(const Capture& capture, const Selection& selection) {
+    const std::optional<StreamId> id = selection.main_stream();
+    if (!id) return;
+    const FrameStream& stream = capture.streams[*id];
+    FrameRange range = selection.frames_of(stream);
+    range.first = std::max(range.first, first_timed(stream));
+    if (range.first >= range.last) return;
+    const std::size_t count = std::min(most_batches, range.size());
+    edges_.push_back(frame_begin(stream, range.first));
+    for (std::size_t i = 1, first = range.first; i <= count; ++i) {
+      const std::size_t last = range.first + i * range.size() / count;
+      edges_.push_back(std::max(edges_.back(), stream.presents[last - 1].end));
+      frames_.push_back(static_cast<double>(last - std::exchange(first, last)));
+    }
+  }
+
+  /// `amount` is spread evenly from `start` on for `duration`.
+  void add(Nanoseconds start, Nanoseconds duration, Nanoseconds amount, Tally& tally) {
+    const auto value = static_cast<double>(amount.count());
+    tally.count += 1, tally.total += value, tally.squares += value * value;
+    const Nanoseconds end = start + duration;
+    if (edges_.empty() || end < edges_.front() || start >= edges_.back()) return;
+    while (latest_ > 0 && start < edges_[latest_]) --latest_;
+    while (start >= edges_[latest_ + 1]) ++latest_;
+    if (start >= edges_[latest_] && end <= edges_[latest_ + 1]) return void(tally.batches[latest_] += value);
+    for (std::size_t i = latest_; i < frames_.size() && edges_[i] < end; ++i) {
+      const Nanoseconds inside = std::min(end, edges_[i + 1]) - std::max(start, edges_[i]);
+      tally.batches[i] += value * to_seconds(inside) / to_seconds(duration);
+    }
+  }
+
+  [[nodiscard]] static ZoneDigest::Time time_of(const Tally& tally) {
+    return {tally.total, std::accumulate(tally.batches.begin(), tally.batches.end(), 0.0)};
+  }
+
+  [[nodiscard]] std::optional<Sample::Doubt> doubt_of(const Tally& tally) const {
+    const double mean = tally.total / tally.count;
+    if (frames_.size() < 2 || time_of(tally).in_frames < tally.total / 2)
+      return doubt_from_deviation(
+          mean, std::sqrt(std::max(0.0, tally.squares - tally.total * mean) / std::max(tally.count - 1, 1.0)),
+          tally.count);
+    std::vector<double> means = frames_;
+    for (std::size_t i = 0; i < means.size(); ++i) means[i] = tally.batches[i] / frames_[i];
+    return doubt_from_batches(means, time_of(tally).in_frames / std::accumulate(frames_.begin(), frames_.end(), 0.0));
+  }
+
+ private:
+  std::vector<Nanoseconds> edges_;
+  std::vector<double> frames_;
+  std::size_t latest_ = 0;
+};
+
+bool nests(Category category) {
+  return (is_cpu_range(category) && category != Category::nvtx_start_end) || is_gpu_range(category);
+}
+
+ZoneDigest zone_named(const Name& name) {
+  ZoneDigest zone{.name = valid_utf8(trim(printed_name(name)))};
+  std::tie(zone.file, zone.line) = file_and_line(name);
+  // What frametap exports keeps its API in place of a file.
+  for (const ZoneKind kind : api_kinds) {
+    if (zone.line == 0 && zone.file == name_of(kind)) zone.kind = kind;
+  }
+  if (is_gpu_call(name.category) || is_gpu_range(name.category)) zone.kind = ZoneKind::gpu;
+  return zone;
+}
+
+class ZoneFold {
+ public:
+  ZoneFold(const CaptureReader& reader, const Selection& selection)
+      : reader_(reader),
+        names_(reader.capture().names),
+        selection_(selection),
+        batches_(reader.capture(), selection),
+        whole_(names_.size()),
+        own_(names_.size()) {}
+
+  void add_to(Digest& digest, bool self) {
+    add_spans();
+    add_self_times();
+    for_each_gpu_work(reader_, [this](const GpuWork& work, Nanoseconds own) {
+      if (!selection_.keeps(work.thread) || !selection_.keeps(work.issued)) return;
+      batches_.add(work.issued, {}, work.busy, whole_[work.name]);
+      batches_.add(work.issued, {}, own, own_[work.name]);
+    });
+    for (const NameId id : names_.ids()) {
+      const Category category = names_[id].category;
+      if (whole_[id].count == 0 || !is_named_span(category) || category == Category::nvtx_mark || !selection_.keeps(id))
+        continue;
+      const Tally& tally = self && nests(category) ? own_[id] : whole_[id];
+      ZoneDigest& zone = digest.zones.emplace_back(zone_named(names_[id]));
+      zone.calls = whole_[id].count;
+      zone.time = Batches::time_of(tally);
+      zone.doubt = batches_.doubt_of(tally);
+      zone.own = Batches::time_of(nests(category) || category == Category::os ? own_[id] : whole_[id]);
+    }
+  }
+
+ private:
+  void add_spans() {
+    ById<ThreadId, bool> presents(reader_.capture().threads.size());
+    if (const std::optional<StreamId> id = selection_.main_stream()) {
+      for (const Present& present : reader_.capture().streams[*id].presents) presents[present.thread] = true;
+    }
+    const BatchSource next = selection_.apply(reader_.spans());
+    for (SpanBatch batch; next(batch);) {
+      for (std::size_t row = 0; row < batch.size(); ++row) {
+        const NameId name = batch.names[row];
+        batches_.add(batch.starts[row], batch.durations[row], batch.durations[row], whole_[name]);
+        if (names_[name].category == Category::os && batch.inside[row] == no_name && presents[batch.thread])
+          batches_.add(batch.starts[row], batch.durations[row], batch.durations[row], own_[name]);
+      }
+    }
+  }
+
+  void add_self_times() {
+    for (const Category category :
+         {Category::zone, Category::opengl_range, Category::vulkan_range, Category::nvtx_push_pop}) {
+      if (!has_any(reader_.capture(), category)) continue;
+      for_each_self_time(reader_, selection_, category, [this](const Span& span, Nanoseconds self) {
+        batches_.add(span.start, span.duration, self, own_[span.name]);
+      });
+    }
+  }
+
+  const CaptureReader& reader_;
+  const ById<NameId, Name>& names_;
+  const Selection& selection_;
+  Batches batches_;
+  ById<NameId, Tally> whole_;
+  ById<NameId, Tally> own_;
+};
+
+void add_reported_zones(const Capture& capture, const Selection& selection, const DigestOptions& options,
+                        Digest& digest) {
+  const Reported& reported = capture.reported;
+  const std::string marker = options.frame_marker.empty() ? kit_frame_zone : options.frame_marker;
+  double frames = 0;
+  digest.zones.reserve(reported.zones.size());
+  for (const NameId id : reported.zones.ids()) {
+    const auto& [time, calls] = reported.zones[id];
+    const auto count = static_cast<double>(calls.count.value_or(0));
+    if (capture.names[id].text == marker) frames += count;
+    if (count == 0 || !selection.keeps(id)) continue;
+    ZoneDigest& zone = digest.zones.emplace_back(zone_named(capture.names[id]));
+    zone.calls = count;
+    zone.own = zone.time = {static_cast<double>(time.count()), static_cast<double>(time.count())};
+    // No list of values between these extremes has a larger deviation.
+    std::optional<double> deviation = calls.deviation;
+    if (!deviation && calls.min && calls.max)
+      deviation = std::sqrt(std::max(0.0, (*calls.max - calls.mean) * (calls.mean - *calls.min)));
+    zone.doubt = doubt_from_deviation(calls.mean, deviation, count);
+  }
+  if (frames > 0) digest.frames = digest.timed_frames = frames;
+  if (frames == 0 && !options.frame_marker.empty() && !reported.zones.empty())
+    fail("{} has no zone named '{}' to count its frames by.", capture.path, marker);
+}
+
+}  // namespace
+
+void add_zones(const CaptureReader& reader, const Selection& selection, const DigestOptions& options, Digest& digest) {
+  const Capture& capture = reader.capture();
+  const bool can_nest = capture.has_events && capture.fact(fact::unthreaded).empty();
+  capture.has_events ? ZoneFold(reader, selection).add_to(digest, options.self && can_nest)
+                     : add_reported_zones(capture, selection, options, digest);
+  digest.has_self_times = capture.reported.has_self_times || (options.self && can_nest);
+  digest.has_own_times = can_nest || digest.has_self_times;
+  if (options.self && !digest.has_self_times && !digest.zones.empty())
+    digest.warnings.push_back(fmt::format(
+        "self times cannot be worked out from {}, so its times are taken as they are. Export it with --self.",
+        capture.path));
+
+  for (const ZoneDigest& zone : digest.zones) digest.kinds.insert(zone.kind);
+  if (!capture.has_events || digest.tool == tracy_csv_tool) return;
+  digest.kinds.insert(ZoneKind::zone);
+  if (capture.fact(main_api(capture).gpu_timing) != "none") digest.kinds.insert(ZoneKind::gpu);
+  for (const ZoneKind kind : api_kinds) {
+    if (capture.has_traced(name_of(kind))) digest.kinds.insert(kind);
+  }
+}
+
+}  // namespace frametap

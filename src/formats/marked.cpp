@@ -1,0 +1,77 @@
+#include "formats/marked.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace frametap {
+namespace {
+
+bool can_end_frames(const Name& name) { return is_call(name.category) || is_cpu_range(name.category); }
+
+class MarkedCapture final : public CaptureReader {
+ public:
+  MarkedCapture(std::unique_ptr<CaptureReader> inner, const std::string& marker)
+      : inner_(std::move(inner)), capture_(inner_->capture()) {
+    capture_.run.facts[fact::frame_marker] = marker;
+    const auto is_marked = [&](const FrameStream& stream) { return stream.marker == marker; };
+    if (std::ranges::any_of(capture_.streams, is_marked)) return;
+    for (auto& [process, presents] : ends_of(marker)) {
+      std::ranges::stable_sort(presents, {}, &Present::end);
+      const std::string& program = capture_.threads[presents.front().thread].program;
+      capture_.streams.add(
+          {.name = std::string(trim(fmt::format("{} #{} ({})", program, capture_.streams.size() + 1, marker))),
+           .marker = marker,
+           .presents = std::move(presents)});
+    }
+  }
+
+  [[nodiscard]] const Capture& capture() const override { return capture_; }
+  [[nodiscard]] BatchSource spans() const override { return inner_->spans(); }
+  [[nodiscard]] ItemSource<GpuWork> gpu_work() const override { return inner_->gpu_work(); }
+  [[nodiscard]] ItemSource<StateSpan> thread_states() const override { return inner_->thread_states(); }
+  [[nodiscard]] ItemSource<CounterSample> counters() const override { return inner_->counters(); }
+  [[nodiscard]] ItemSource<Remark> remarks() const override { return inner_->remarks(); }
+
+ private:
+  [[nodiscard]] std::map<ProcessId, std::vector<Present>> ends_of(const std::string& marker) const {
+    ById<NameId, bool> is_marker;
+    for (const Name& name : capture_.names) is_marker.add(name.text == marker && can_end_frames(name));
+    std::map<ProcessId, std::vector<Present>> ends;
+    const BatchSource next = spans();
+    for (SpanBatch batch; next(batch);) {
+      for (std::size_t row = 0; row < batch.size(); ++row) {
+        if (!is_marker[batch.names[row]]) continue;
+        const Nanoseconds end = batch.starts[row] + batch.durations[row];
+        const bool is_wait = is_call(capture_.names[batch.names[row]].category);
+        ends[capture_.threads[batch.thread].process].push_back({batch.thread, is_wait ? batch.starts[row] : end, end});
+      }
+    }
+    return ends;
+  }
+
+  std::unique_ptr<CaptureReader> inner_;
+  Capture capture_;
+};
+
+}  // namespace
+
+bool has_span_named(const Capture& capture, const std::string& name) {
+  return capture.has_events && std::ranges::any_of(capture.names, [&](const Name& each) {
+           return each.text == name && can_end_frames(each);
+         });
+}
+
+std::unique_ptr<CaptureReader> with_frame_marker(std::unique_ptr<CaptureReader> reader, const std::string& marker) {
+  const Capture& capture = reader->capture();
+  if (!capture.has_events)
+    fail("{} has no zones or calls with their times, so --frame-marker cannot divide it.", capture.path);
+  if (!has_span_named(capture, marker) &&
+      std::ranges::find(capture.streams, marker, &FrameStream::marker) == capture.streams.end()) {
+    std::vector<std::string> known;
+    for (const Name& name : capture.names) known.push_back(name.text);
+    fail("{} has no zone, range or call named '{}'.{}", capture.path, marker, suggestion(marker, known));
+  }
+  return std::make_unique<MarkedCapture>(std::move(reader), marker);
+}
+
+}  // namespace frametap

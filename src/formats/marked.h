@@ -1,0 +1,16 @@
+// Gives frames to a file that was recorded without a frame marker, by the ends of one of its zones, ranges or calls.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "model/spans.h"
+
+namespace frametap {
+
+[[nodiscard]] bool has_span_named(const Capture& capture, const std::string& name);
+
+/// Fails if the capture has no such span.
+std::unique_ptr<CaptureReader> with_frame_marker(std::unique_ptr<CaptureReader> reader, const std::string& marker);
+
+}  // namespace frametap

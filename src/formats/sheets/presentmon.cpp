@@ -1,0 +1,110 @@
+// PresentMon's logs, 1.x and 2.x: a row for each present of each swap chain on the machine.
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/sheets/sheets.h"
+#include "model/held_capture.h"
+
+namespace frametap::sheets {
+namespace {
+
+using text::Sheet;
+using enum Sheet::Kind;
+
+class PresentRows {
+ public:
+  explicit PresentRows(Sheet& sheet)
+      : sheet_(sheet),
+        program_(sheet.column(free_text, {"application"})),
+        pid_(sheet.column(number, {"processid"})),
+        swap_chain_(sheet.column(word, {"swapchainaddress"})),
+        seconds_(sheet.column(number, {"timeinseconds"})),
+        frame_time_(sheet.column(number, {"msbetweenpresents", "frametime", "msbetweenappstart"})),
+        cpu_busy_(sheet.column(number, {"mscpubusy", "cpubusy"})),
+        cpu_wait_(sheet.column(number, {"msinpresentapi", "mscpuwait", "cpuwait"})),
+        gpu_busy_(sheet.column(number, {"msgpubusy", "gpubusy", "msgpuactive"})),
+        until_displayed_(sheet.column(number, {"msuntildisplayed"})),
+        display_latency_(sheet.column(number, {"displaylatency"})) {
+    if (!frame_time_ && !(cpu_busy_ && cpu_wait_))
+      sheet.refuse("the header has no MsBetweenPresents, no FrameTime, and not both CPUBusy and CPUWait.");
+  }
+
+  std::unique_ptr<CaptureReader> read() {
+    Capture& capture = reader_->held;
+    while (sheet_.next_row()) sheet_.is_cut() ? capture.diagnostics.push_back(cut_row(sheet_)) : add_row();
+    if (untimed_ > 0)
+      capture.diagnostics.push_back(
+          {"Frames without a time", Diagnostic::Kind::loss, untimed_,
+           fmt::format("{} has {} with no frame time. Those are left out.", capture.path, counted(untimed_, "row"))});
+    if (programs_.size() > 1) {
+      std::vector<std::string> programs;
+      for (const auto& [name, frames] : programs_)
+        programs.push_back(fmt::format("{} ({})", name, counted(frames, "frame")));
+      capture.diagnostics.push_back(
+          {several_programs, Diagnostic::Kind::note, programs_.size(),
+           fmt::format("{} has {}. --process chooses one.", capture.path, first_few(programs))});
+    }
+    return std::move(reader_);
+  }
+
+ private:
+  static constexpr std::size_t most_streams = 10'000;
+
+  [[nodiscard]] std::optional<Nanoseconds> in_ms(Sheet::Column column) const { return sheet_.time(column, 1e6); }
+
+  StreamId stream_of_row() {
+    const std::string program = sheet_.text(program_);
+    const std::int64_t pid = pid_ ? sheet_.whole(pid_) : 0;
+    const auto [entry, is_new] = streams_.try_emplace({program, pid, lower_case(sheet_.cell(swap_chain_))});
+    if (streams_.size() > most_streams) sheet_.refuse("frametap reads at most 10,000 swap chains.");
+    if (is_new) entry->second = reader_->add_stream(fmt::format("{} #{}", program, streams_.size()), program, pid);
+    ++programs_[program];
+    return entry->second;
+  }
+
+  void add_row() {
+    const std::optional<Nanoseconds> busy = in_ms(cpu_busy_), wait = in_ms(cpu_wait_);
+    std::optional<Nanoseconds> time = in_ms(frame_time_);
+    if (!frame_time_ && busy && wait) time = *busy + *wait;
+    if (!time) return void(++untimed_);
+    if (*time < Nanoseconds{}) sheet_.refuse("the frame time is negative.");
+    if (reader_->held.progress.end > std::chrono::years(1))
+      sheet_.refuse("the frame times add up to more than a year.");
+
+    std::optional<Nanoseconds> latency = in_ms(until_displayed_);
+    // This one counts from the start of the frame, and not from the present.
+    if (const auto from_start = in_ms(display_latency_); !until_displayed_ && from_start && busy)
+      latency = *from_start - *busy;
+    // A frame that was never shown has 0 in the older releases.
+    if (latency <= Nanoseconds{}) latency.reset();
+
+    const StreamId stream = stream_of_row();
+    reader_->add_frame(stream, *time, sheet_.time(seconds_, 1e9));
+    LoggedFrames& logged = reader_->held.streams[stream].logged;
+    constexpr Nanoseconds not_measured{-1};
+    logged.cpu.push_back(busy.value_or(not_measured));
+    logged.gpu.push_back(in_ms(gpu_busy_).value_or(not_measured));
+    logged.present_wait.push_back(wait.value_or(not_measured));
+    logged.display_latency.push_back(latency.value_or(not_measured));
+  }
+
+  Sheet& sheet_;
+  Sheet::Column program_, pid_, swap_chain_, seconds_, frame_time_, cpu_busy_, cpu_wait_, gpu_busy_, until_displayed_,
+      display_latency_;
+  std::unique_ptr<HeldCapture> reader_ = std::make_unique<HeldCapture>(sheet_.path(), "PresentMon");
+  std::map<std::tuple<std::string, std::int64_t, std::string>, StreamId> streams_;
+  std::map<std::string, std::uint64_t> programs_;
+  std::uint64_t untimed_ = 0;
+};
+
+}  // namespace
+
+const SheetFormat presentmon{
+    [](const text::Header& header) {
+      return (header.keys.size() > 1 && header.find({"swapchainaddress", "msbetweenpresents"})) ||
+             (header.find({"application"}) && header.find({"frametime", "cpubusy"}));
+    },
+    [](Sheet& sheet) { return PresentRows(sheet).read(); }};
+
+}  // namespace frametap::sheets

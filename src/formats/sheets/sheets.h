@@ -1,0 +1,24 @@
+// The tables that other tools write: Tracy's csvexport, MangoHud and PresentMon.
+#pragma once
+
+#include <memory>
+
+#include "formats/text/sheet.h"
+#include "model/spans.h"
+
+namespace frametap::sheets {
+
+struct SheetFormat {
+  bool (*recognises)(const text::Header&);
+  std::unique_ptr<CaptureReader> (*read)(text::Sheet&);
+};
+
+extern const SheetFormat tracy_totals, tracy_zones, tracy_messages, mangohud_log, mangohud_summary, presentmon;
+
+/// Null if the file has none of these headers.
+std::unique_ptr<CaptureReader> open(const Descriptor& file, const std::string& path, const std::string& separator);
+
+/// For a row of which Sheet::is_cut holds.
+Diagnostic cut_row(const text::Sheet& sheet);
+
+}  // namespace frametap::sheets

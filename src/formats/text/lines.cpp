@@ -1,0 +1,110 @@
+#include "formats/text/lines.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "base/error.h"
+
+namespace frametap::text {
+namespace {
+
+/// Null for anything else. Without a mark, two ASCII characters show it.
+const char* utf16_order(Bytes start) {
+  if (start.size() < 4) return nullptr;
+  if ((start[0] == 0xFF && start[1] == 0xFE) || (start[0] != 0 && start[2] != 0 && start[1] + start[3] == 0))
+    return "UTF-16LE";
+  if ((start[0] == 0xFE && start[1] == 0xFF) || (start[1] != 0 && start[3] != 0 && start[0] + start[2] == 0))
+    return "UTF-16BE";
+  return nullptr;
+}
+
+/// Appends as much as is valid, and returns how many bytes that took.
+std::size_t convert(iconv_t converter, std::string_view bytes, std::string& text) {
+  const std::size_t before = text.size();
+  std::size_t left = bytes.size();
+  std::size_t room = 3 * left;
+  text.resize(before + room);
+  char* in = const_cast<char*>(bytes.data());
+  char* out = text.data() + before;
+  iconv(converter, &in, &left, &out, &room);
+  text.resize(text.size() - room);
+  return bytes.size() - left;
+}
+
+iconv_t open_converter(const char* encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) fail("this system's iconv cannot read {}.", encoding);
+  return converter;
+}
+
+}  // namespace
+
+bool may_be_text(Bytes start) { return utf16_order(start) != nullptr || std::ranges::find(start, 0) == start.end(); }
+
+std::string from_windows_1252(std::string_view bytes) {
+  static iconv_t converter = open_converter("WINDOWS-1252");
+  std::string text;
+  return convert(converter, bytes, text) == bytes.size() ? text : std::string(bytes);
+}
+
+Lines::Lines(const Descriptor& file, std::string path, std::size_t longest)
+    : file_(file), path_(std::move(path)), longest_(longest) {
+  std::array<std::uint8_t, 4> start{};
+  if (const char* order = read_at(file, 0, start) ? utf16_order(start) : nullptr)
+    from_utf16_.reset(open_converter(order));
+  read_more();
+  while (std::string_view(buffer_).substr(at_).starts_with("\xEF\xBB\xBF")) at_ += 3;
+}
+
+bool Lines::read_more() {
+  std::array<char, 65536> bytes;
+  const ssize_t count = pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset_));
+  if (count < 0) fail("cannot read {}: {}.", path_, describe_errno(errno));
+  std::string_view piece(bytes.data(), static_cast<std::size_t>(count));
+  if (!from_utf16_) {
+    buffer_ += piece;
+  } else if (piece = piece.substr(0, convert(from_utf16_.get(), piece, buffer_)); piece.empty() && count >= 4) {
+    fail("{} starts as UTF-16, but is not at byte {}. Save it as UTF-8.", path_, offset_);
+  }
+  offset_ += piece.size();
+  return !piece.empty();
+}
+
+bool Lines::next(std::string_view& line) {
+  is_too_long_ = false;
+  const auto is_end = [](char c) { return c == '\n' || c == '\r'; };
+  for (std::size_t length = 0;;) {
+    if (at_ < buffer_.size() && std::exchange(follows_return_, false) && buffer_[at_] == '\n') ++at_;
+    const std::string_view rest = std::string_view(buffer_).substr(at_);
+    length = static_cast<std::size_t>(std::find_if(rest.begin() + length, rest.end(), is_end) - rest.begin());
+    is_too_long_ = is_too_long_ || length > longest_;
+    lacks_end_ = length == rest.size();
+    if (lacks_end_) {
+      length = std::min(length, longest_);
+      buffer_.erase(0, std::exchange(at_, 0)).resize(length);
+      if (read_more()) continue;
+      if (length == 0) return false;
+    }
+    line = std::string_view(buffer_).substr(at_, std::min(length, longest_));
+    follows_return_ = !lacks_end_ && buffer_[at_ + length] == '\r';
+    at_ += length + (lacks_end_ ? 0 : 1);
+    ++number_;
+    return true;
+  }
+}
+
+std::string read_all(const Descriptor& file, const std::string& path, std::size_t most) {
+  std::string all;
+  Lines lines(file, path, most);
+  for (std::string_view line; lines.next(line);) {
+    if (lines.is_too_long() || all.size() + line.size() > most)
+      fail("{} is larger than {} MB, which is the most for its kind.", path, most >> 20);
+    all.append(line).push_back('\n');
+  }
+  return all;
+}
+
+}  // namespace frametap::text

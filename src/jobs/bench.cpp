@@ -1,0 +1,301 @@
+#include "jobs/bench.h"
+
+#include <algorithm>
+#include <random>
+
+#include "base/error.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "jobs/bench_run.h"
+#include "jobs/destination.h"
+#include "system/git.h"
+#include "system/machine.h"
+
+namespace frametap {
+namespace {
+
+constexpr int could_not_measure = 3;
+constexpr std::int64_t most_runs = 1000;
+
+/// The runs that this command makes of one benchmark.
+class Series {
+ public:
+  Series(const Config& config, const std::string& name, const BenchOptions& options)
+      : plan(make_plan(config.find(name), options.settings, options.app_arguments)) {
+    std::vector<std::string> arguments = plan.profile_flags;
+    arguments.emplace_back("--");
+    arguments.insert(arguments.end(), plan.command.begin(), plan.command.end());
+    try {
+      profile_ = options.parse_profile(arguments);
+    } catch (const Error& error) {
+      fail("{}, benchmark {}: {}", config.path, name, error.what());
+    }
+    RecordingOptions& recording = profile_.recording;
+    recording.variables.insert(recording.variables.end(), plan.variables.begin(), plan.variables.end());
+    for (wire::GpuTiming* timing : {&recording.opengl_timing, &recording.vulkan_timing}) {
+      if (*timing == wire::GpuTiming::none) *timing = wire::GpuTiming::frame;
+    }
+    if (const auto gpu = plan.settings.of_profile.find("gpu");
+        gpu != plan.settings.of_profile.end() && lower_case(join(gpu->second, "")) == "none")
+      say("a benchmark always has GPU frame time, so gpu = \"none\" is taken as \"frame\".");
+    iteration = {.benchmark = name,
+                 .time = timestamp_now(),
+                 .note = options.note,
+                 .commit = git_commit(config.find(name).folder),
+                 .setup = plan.setup};
+    side = {.name = name, .setup = plan.setup.text()};
+  }
+
+  /// False if it failed.
+  bool add_run(const Results& results, const std::string& stem, std::size_t of_runs) {
+    const std::string title =
+        of_runs > 1 ? fmt::format("{}, run {} of {}", plan.name, side.runs.size() + 1, of_runs) : plan.name;
+    BenchRun run = run_once(plan, profile_, results, stem, title);
+    Digest& digest = side.runs.emplace_back(std::move(run.digest));
+    std::vector<std::string> variables;
+    // Results get mailed around, and a value may be a password.
+    for (const auto& [name, value] : plan.settings.env) variables.push_back(name);
+    digest.conditions["benchmarks' variables"] = variables.empty() ? "none" : shell_line(variables);
+    digest.conditions["options"] = plan.setup.options;
+    iteration.runs.push_back(
+        {run.stem, {.conditions = digest.conditions, .frames = digest.frames, .metrics = digest.metrics}});
+    iteration.failure = run.failure;
+    if (run.failure.empty() && side.runs.size() == 1) warn_of_shortfall(digest);
+    return run.failure.empty();
+  }
+
+  Plan plan;
+  Iteration iteration;
+  Side side;
+
+ private:
+  void warn_of_shortfall(const Digest& digest) const {
+    const auto frames = static_cast<std::int64_t>(digest.frames);
+    const bool was_warned = plan.frames > 0 && plan.frames < 100;
+    if (frames > 0 && frames < 100 && !was_warned) {
+      warn(fmt::format(
+          "only {} frames were recorded, too few for a stable measurement. Make the app run for 100 or more.", frames));
+    } else if (frames > 0 && frames < plan.frames && !plan.app_counts_frames) {
+      warn(fmt::format("the app ended after {} of its {} frames.", frames, plan.frames));
+    }
+  }
+
+  ProfileOptions profile_;
+};
+
+Iteration::Verdict verdict_of(const Comparison& comparison, const Contrast& contrast) {
+  const Judgement* frames = comparison.judgement_of(metric::frame_time, contrast);
+  return {comparison.sides[contrast.side].name, std::string(name_of(contrast.outcome)),
+          frames != nullptr ? frames->percent() : std::nullopt};
+}
+
+std::vector<std::string> arguments_of(const Digest& run) {
+  std::vector<std::string> words =
+      shell_words(run.conditions.contains("arguments") ? run.conditions.at("arguments") : "");
+  if (!words.empty()) words.front() = std::filesystem::path(words.front()).filename();
+  return words;
+}
+
+bool are_comparable(const Side& stored, const Side& now) {
+  if (!stored.setup.empty()) return stored.setup == now.setup;
+  return arguments_of(stored.runs.front()).empty() ||
+         arguments_of(stored.runs.front()) == arguments_of(now.runs.front());
+}
+
+class Bench {
+ public:
+  Bench(const Config& config, const BenchOptions& options)
+      : options_(options), results_(options.output_dir), own_(config, options.name, options) {
+    const Settings& settings = own_.plan.settings;
+    threshold_ = parse_threshold(settings.text("threshold").value_or("5"));
+    if (!options.against.empty()) {
+      other_.emplace(config, options.against, options);
+      own_.side.pairing = other_->side.pairing = own_.iteration.pairing = other_->iteration.pairing =
+          fmt::format("{:08x}{:08x}", random_(), random_());
+    }
+    if (!options.reference.empty())
+      named_reference_ = read_side(options.reference, {.output_dir = options.output_dir, .benchmark = options.name});
+    choose_runs(settings.count("runs"));
+  }
+
+  int run() {
+    // Nothing is run whose result could not be kept.
+    (void)results_.lock(options_.name);
+    const auto look = [this](std::size_t runs, double error_rate) {
+      if (!run_up_to(runs)) return Gate{Gate::Answer::not_measured, "a run failed"};
+      if (!options_.gate) return Gate{};
+      const std::vector<Side> sides = gather(results_.history(options_.name), false);
+      Gate gate = obstacle_.empty()
+                      ? ask_gate(Comparison(sides, threshold_), own_.plan.settings.list("gate_on"), error_rate)
+                      : Gate{Gate::Answer::not_measured, obstacle_};
+      if (gate.answer == Gate::Answer::undecided)
+        say(fmt::format("undecided after {}.", counted(runs, other_ ? "pair" : "run")));
+      return gate;
+    };
+    const Gate gate = look_until_decided(runs_, look);
+    return finish(options_.gate ? std::optional(gate) : std::nullopt);
+  }
+
+ private:
+  void choose_runs(std::optional<std::int64_t> asked) {
+    if (asked > most_runs) fail("{} runs are more than the {} that an iteration may have.", *asked, most_runs);
+    const bool is_by_flag = options_.settings.own.contains("runs");
+    runs_ = static_cast<std::size_t>(asked.value_or(1));
+    if (runs_ >= fewest_gated_runs || (!options_.gate && !other_)) return;
+    if (is_by_flag && !options_.gate)
+      return warn(fmt::format("fewer than {} pairs seldom settle anything.", fewest_gated_runs));
+    if (is_by_flag) say(fmt::format("a gate needs {} runs, so there will be as many.", fewest_gated_runs));
+    runs_ = fewest_gated_runs;
+  }
+
+  /// Each pair is in random order, so that a machine that drifts favours neither side.
+  bool run_up_to(std::size_t runs) {
+    while (own_.side.runs.size() < runs) {
+      const bool other_is_first = other_ && random_() % 2 == 0;
+      if (other_is_first && !other_->add_run(results_, "", runs)) return false;
+      if (!own_.add_run(results_, options_.output_name, runs)) return false;
+      if (other_ && !other_is_first && !other_->add_run(results_, "", runs)) return false;
+    }
+    return true;
+  }
+
+  const Side& stored(const Iteration& iteration) {
+    auto found = stored_.find(iteration.number);
+    if (found == stored_.end()) found = stored_.emplace(iteration.number, side_of(results_, iteration, {})).first;
+    return found->second;
+  }
+
+  /// The reference, the previous iteration if it is wanted and is another, and the new runs. It sets `obstacle_`.
+  std::vector<Side> gather(const History& history, bool with_previous) {
+    const Iteration* reference = history.reference();
+    const bool continues = reference != nullptr && reference->setup == own_.plan.setup;
+    std::vector<Side> sides;
+    obstacle_.clear();
+    if (other_) {
+      sides.push_back(other_->side);
+    } else if (named_reference_) {
+      sides.push_back(*named_reference_);
+      if (!are_comparable(*named_reference_, own_.side))
+        obstacle_ = fmt::format("{} ran with other arguments or options", named_reference_->name);
+    } else if (continues) {
+      sides.push_back(stored(*reference));
+      if (history.unreadable.upper_bound(reference->number) != history.unreadable.end())
+        obstacle_ = "a later iteration cannot be read, and may be the reference";
+    } else {
+      obstacle_ =
+          reference != nullptr ? "the reference ran with other arguments or options" : "there is no reference yet";
+    }
+    if (const Iteration* previous = history.latest();
+        with_previous && continues && previous != nullptr && previous->name() != sides.front().name)
+      sides.push_back(stored(*previous));
+    sides.push_back(own_.side);
+    return sides;
+  }
+
+  /// Gives it its number, and says if it is a baseline.
+  void enter(Series& series, const History& history, bool is_asked_for) {
+    Iteration& iteration = series.iteration;
+    for (const auto& [number, why] : history.unreadable) warn(why);
+    iteration.number = history.next_number();
+    series.side.name = iteration.name();
+    const Iteration* reference = history.reference();
+    const bool has_changed = reference != nullptr && reference->setup != iteration.setup;
+    iteration.is_baseline = iteration.failure.empty() && (is_asked_for || reference == nullptr || has_changed);
+    if (iteration.is_baseline && has_changed) {
+      say(fmt::format("the arguments changed, so {} starts a new baseline.\nBefore: {}\nNow:    {}", iteration.name(),
+                      reference->setup.text(), iteration.setup.text()));
+    } else if (iteration.is_baseline && &series == &own_) {
+      say(fmt::format("{} is the new baseline, the reference for the iterations that follow.", iteration.name()));
+    }
+  }
+
+  int finish(const std::optional<Gate>& gate) {
+    const bool has_failed = !own_.iteration.failure.empty() || (other_ && !other_->iteration.failure.empty());
+    if (other_ && !other_->side.runs.empty()) keep_other(has_failed);
+    if (own_.side.runs.empty()) return could_not_measure;
+    if (has_failed && own_.iteration.failure.empty())
+      own_.iteration.failure = fmt::format("a run of {} failed", options_.against);
+    if (gate) own_.iteration.gate = name_of(gate->answer);
+
+    Descriptor lock = results_.lock(options_.name);
+    const History history = results_.history(options_.name);
+    enter(own_, history, options_.baseline);
+    // The runs are kept even if an earlier capture can no longer be read.
+    std::vector<Side> sides = {own_.side};
+    std::optional<Error> unreadable;
+    try {
+      if (!has_failed) sides = gather(history, true);
+    } catch (const Error& error) {
+      unreadable = error;
+    }
+    const Comparison comparison(sides, threshold_);
+    for (const Contrast& contrast : comparison.contrasts) {
+      const Iteration::Verdict verdict = verdict_of(comparison, contrast);
+      if (contrast.side == 0) own_.iteration.from_reference = verdict;
+      if (history.latest() != nullptr && history.latest()->name() == verdict.against)
+        own_.iteration.from_previous = verdict;
+    }
+    results_.add(own_.iteration);
+    lock = Descriptor();
+    if (unreadable) throw Error(*unreadable);
+    if (has_failed) return could_not_measure;
+
+    print_comparison(comparison, gate, options_.printing, stdout);
+    say(fmt::format(
+        "kept {} in {}.", own_.iteration.name(),
+        results_.file(own_.iteration.runs.front().stem, own_.side.runs.size() > 1 ? ".ftap and others" : ".ftap")));
+    if (gate && gate->answer == Gate::Answer::undecided && sides.front().runs.size() < own_.side.runs.size())
+      say(fmt::format("the reference has only {}. One with more, from --baseline --runs 20, would decide more often.",
+                      counted(sides.front().runs.size(), "run")));
+    return gate ? gate->exit_status() : 0;
+  }
+
+  void keep_other(bool has_failed) {
+    Series& other = *other_;
+    if (has_failed && other.iteration.failure.empty())
+      other.iteration.failure = fmt::format("a run of {} failed", options_.name);
+    const Descriptor lock = results_.lock(options_.against);
+    enter(other, results_.history(options_.against), false);
+    results_.add(other.iteration);
+  }
+
+  const BenchOptions& options_;
+  Results results_;
+  Series own_;
+  std::optional<Series> other_;
+  std::optional<Side> named_reference_;
+  std::map<std::int64_t, Side> stored_;
+  std::string obstacle_;  ///< Why the gate has no reference.
+  std::random_device random_;
+  double threshold_ = default_threshold;
+  std::size_t runs_ = 1;
+};
+
+}  // namespace
+
+int run_bench(const Config& config, const BenchOptions& options) {
+  try {
+    return Bench(config, options).run();
+  } catch (const Interrupted& interrupted) {
+    say("interrupted. The files so far stay, but they are no iteration of the history.");
+    std::raise(interrupted.signal);
+    return 128 + interrupted.signal;
+  }
+}
+
+void list_benchmarks(const Config& config, const Format& format) {
+  if (config.benchmarks.empty()) fail("{} has no benchmarks. Add one under [benchmarks.NAME].", config.path);
+  std::vector<Row> rows;
+  for (const auto& [name, benchmark] : config.benchmarks) {
+    std::vector<std::string> command = benchmark.settings.list("command");
+    std::ranges::replace(command, std::string("{script}"),
+                         std::filesystem::path(benchmark.script).lexically_relative(benchmark.folder).string());
+    rows.push_back({name, shell_line(command), benchmark.settings.text("description").value_or("")});
+  }
+  write_table({{{"Name", Quantity::text}, {"Command", Quantity::text}, {"Description", Quantity::text}},
+               rows_from(std::move(rows))},
+              format, stdout);
+  check_written(stdout, "the output");
+}
+
+}  // namespace frametap

@@ -1,0 +1,134 @@
+#include "jobs/bench_run.h"
+
+#include <unistd.h>
+
+#include <ctime>
+#include <deque>
+
+#include "base/error.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "bench/logged_run.h"
+#include "formats/registry.h"
+#include "formats/text/lines.h"
+#include "jobs/export.h"
+#include "jobs/sides.h"
+#include "output/writers.h"
+#include "reports/comparison_tables.h"
+#include "reports/comparison_words.h"
+#include "reports/why_empty.h"
+
+namespace frametap {
+namespace {
+
+std::string usual_stem(const std::string& benchmark) {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  char text[32];
+  std::strftime(text, sizeof text, "%Y%m%d_%H%M%S", localtime_r(&now, &local));
+  return fmt::format("benchmark_{}_{}", benchmark, text);
+}
+
+/// The app's last lines, which come before frametap's own summary.
+std::string last_words_in(const std::string& log) {
+  if (std::error_code ignored; std::filesystem::file_size(log, ignored) == 0) return "";
+  const InputFile input = open_input(log);
+  text::Lines lines(input.file, log, 200);
+  std::deque<std::string> last;
+  for (std::string_view line; lines.next(line) && !line.starts_with(" ** Run Summary");) {
+    if (!trim(line).empty()) last.emplace_back(line);
+    if (last.size() > 8) last.pop_front();
+  }
+  return last.empty() ? "" : " The app's part of it ends with:\n  " + join({last.begin(), last.end()}, "\n  ");
+}
+
+std::string why_it_has_no_frames(const Plan& plan, const std::string& path) {
+  const std::unique_ptr<CaptureReader> reader = open_capture(path);
+  const Capture& capture = reader->capture();
+  const bool has_zones = has_any(capture, Category::zone) || has_any(capture, Category::nvtx_push_pop);
+  // What has no frames to count may be measured by its zones.
+  if (plan.frames == 0 && has_zones && capture.fact(fact::frame_marker).empty()) return "";
+  if (!capture.streams.empty()) return "it recorded a single frame, and a frame time needs two";
+  std::string why = why_no_frames(Analysis(*reader, {}, needs::nothing));
+  return why.substr(0, why.find_last_not_of('.') + 1);
+}
+
+std::string failure_of_run(const Plan& plan, const RunEnding& ending, const Digest& digest) {
+  if (ending.timed_out)
+    return fmt::format("it was still running after {:g} s, and was ended; --timeout sets that limit",
+                       to_seconds(plan.timeout));
+  if (digest.failure.starts_with("is of an app"))
+    return "the app " + digest.failure.substr(digest.failure.find("ended"));
+  if (ending.exit_status != 0) return fmt::format("the app could not be run (status {})", ending.exit_status);
+  if (digest.failure == "has no frames") return why_it_has_no_frames(plan, digest.path);
+  return digest.failure.empty() ? "" : "the capture " + digest.failure;
+}
+
+void append_summary(const BenchRun& run, const Descriptor& log, const std::string& path) {
+  std::FILE* out = fdopen(dup(log.get()), "a");
+  if (out == nullptr) fail("cannot write {}: {}.", path, describe_errno(errno));
+  const std::vector<Side> sides = {{"This run", {{.metrics = run.digest.metrics}}}};
+  for (auto& [title, table] : tables_for_people(Comparison(sides, 1), 0, 0)) {
+    put(fmt::format("\n ** {} of {}:\n\n", title, counted(static_cast<std::uint64_t>(run.digest.frames), "frame")),
+        out);
+    write_table(std::move(table), parse_format("column"), out);
+  }
+  if (!run.failure.empty()) put(fmt::format("\nThe run failed: {}.\n", run.failure), out);
+  if (std::fclose(out) != 0) warn(fmt::format("the end of {} is missing: {}.", path, describe_errno(errno)));
+}
+
+void export_run(const Settings& settings, const Results& results, const std::string& stem) {
+  ExportOptions options{.path = results.file(stem, ".ftap"), .quiet = true};
+  if (settings.is_on("tracy")) {
+    options.output = results.file(stem, ".tracy");
+    run_export(options);
+  }
+  if (!settings.is_on("csv") && !settings.is_on("csv_self")) return;
+  options.type = ExportOptions::Type::tracy_csv;
+  options.output = results.file(stem, ".csv");
+  options.csv = {.separator = separator_value(settings.text("csv_sep").value_or("tab")),
+                 .self = settings.is_on("csv_self")};
+  run_export(options);
+}
+
+void tell_of(const BenchRun& run, const std::string& title) {
+  const Digest& digest = run.digest;
+  const auto frames = static_cast<std::uint64_t>(digest.frames);
+  std::string figures = frames > 0 ? counted(frames, "frame") : counted(digest.zones.size(), "zone");
+  for (const char* name : {metric::frame_time, metric::gpu_time}) {
+    if (const Metric* found = digest.find(name))
+      figures += fmt::format(", {} {} ms", name, short_number(found->sample.value));
+  }
+  say(fmt::format("{}: {}", title, figures));
+}
+
+}  // namespace
+
+BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& results, std::string stem,
+                  const std::string& title) {
+  if (stem.empty()) stem = usual_stem(plan.name);
+  const Descriptor log = results.claim(stem);
+  const std::string capture_path = results.file(stem, ".ftap"), log_path = results.file(stem, ".log");
+  profile.recording.output =
+      join(split(std::filesystem::absolute(capture_path).lexically_normal().string(), '%'), "%%");
+  const RunEnding ending = run_logged(plan, log, title, [&profile] { return run_profile(profile); });
+  if (ending.interruption != 0) throw Interrupted{ending.interruption};
+
+  BenchRun run{stem, {.path = capture_path, .tool = "frametap"}};
+  try {
+    if (ending.exit_status == 0 || access(capture_path.c_str(), F_OK) == 0)
+      run.digest = read_run(capture_path, log_path, {});
+    run.failure = failure_of_run(plan, ending, run.digest);
+    if (run.failure.empty()) export_run(plan.settings, results, stem);
+  } catch (const Error& error) {
+    run.failure = error.what();
+    if (run.failure.ends_with('.')) run.failure.pop_back();
+  }
+  run.failure.empty()
+      ? tell_of(run, title)
+      : say(fmt::format("{} failed: {}.\nThe log is {}.{}", title, run.failure, log_path, last_words_in(log_path)));
+  append_summary(run, log, log_path);
+  return run;
+}
+
+}  // namespace frametap

@@ -1,0 +1,26 @@
+// One run of a benchmark: its capture, its log with the summary at the end, and the exports that were asked for.
+#pragma once
+
+#include <string>
+
+#include "bench/results.h"
+#include "jobs/profile.h"
+
+namespace frametap {
+
+/// frametap itself was told to stop.
+struct Interrupted {
+  int signal;
+};
+
+struct BenchRun {
+  std::string stem;
+  Digest digest;
+  std::string failure;  ///< A clause. Empty if the run measured what it should.
+};
+
+/// `stem` may be empty, for the usual name. Throws Interrupted.
+BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& results, std::string stem,
+                  const std::string& title);
+
+}  // namespace frametap

@@ -1,0 +1,126 @@
+#include "jobs/compare.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "jobs/destination.h"
+#include "output/writers.h"
+#include "reports/comparison_data.h"
+#include "reports/comparison_tables.h"
+#include "reports/comparison_words.h"
+
+namespace frametap {
+namespace {
+
+constexpr std::size_t default_top = 25;
+constexpr std::size_t widest_prose = 110;
+constexpr std::size_t widest_zone = 48;
+
+std::string describe_side(const Side& side) {
+  double frames = 0;
+  for (const Digest& run : side.runs) frames += run.frames / static_cast<double>(side.runs.size());
+  return fmt::format("{} ({}{})", side.name, counted(side.runs.size(), "run"),
+                     frames > 0 ? " of " + counted(static_cast<std::uint64_t>(std::llround(frames)), "frame") : "");
+}
+
+std::string heading_of(const Comparison& comparison) {
+  const std::vector<Side>& sides = comparison.sides;
+  if (sides.size() == 1) return describe_side(sides.front());
+  return fmt::format("{} against {}{}", describe_side(sides.back()), describe_side(sides.front()),
+                     are_paired(sides.front(), sides.back()) ? ", in pairs" : "");
+}
+
+std::vector<std::string> closing_words(const Comparison& comparison, const std::optional<Gate>& gate) {
+  std::vector<std::string> paragraphs;
+  if (!comparison.is_by_frame && !comparison.contrasts.empty() && !comparison.contrasts.front().zones.empty())
+    paragraphs.emplace_back(
+        "The number of frames is not known, so the runs are scaled to one length by the calls of their middle zone.");
+  for (auto contrast = comparison.contrasts.rbegin(); contrast != comparison.contrasts.rend(); ++contrast)
+    paragraphs.push_back(conclusion_of(comparison, *contrast));
+  if (gate) paragraphs.push_back(sentence_of(*gate));
+  return paragraphs;
+}
+
+void put_wrapped(const std::string& text, std::FILE* out) {
+  std::size_t width = 0;
+  for (const std::string& word : split(printable(text), ' ')) {
+    if (width > 0 && width + display_width(word) > widest_prose) put("\n", out), width = 0;
+    put(" " + word, out);
+    width += 1 + display_width(word);
+  }
+  put("\n", out);
+}
+
+void print_for_people(const Comparison& comparison, const std::optional<Gate>& gate, const PrintingOptions& options,
+                      std::FILE* out) {
+  const bool is_markdown = options.format.kind->write == write_markdown;
+  const auto put_heading = [&](const char* mark, const std::string& text) {
+    put(is_markdown ? fmt::format("\n#{} {}\n", mark, markdown_escaped(printable(text)))
+                    : fmt::format("\n ** {}\n", printable(text)),
+        out);
+  };
+  put_heading("##", heading_of(comparison));
+  for (auto& [title, table] : tables_for_people(comparison, options.top.value_or(default_top),
+                                                is_markdown || !options.format.limit_width ? SIZE_MAX : widest_zone)) {
+    put_heading("###", title);
+    put("\n", out);
+    write_table(std::move(table), options.format, out);
+  }
+  // What is pasted elsewhere takes its warnings along.
+  for (const std::string& warning : is_markdown ? comparison.warnings : std::vector<std::string>())
+    put(fmt::format("\n> **Warning:** {}\n", markdown_escaped(printable(warning))), out);
+  for (const std::string& paragraph : closing_words(comparison, gate)) {
+    put("\n", out);
+    is_markdown ? put(markdown_escaped(printable(paragraph)) + "\n", out) : put_wrapped(paragraph, out);
+  }
+}
+
+/// Empty if there is something to compare.
+std::string why_nothing_is_shared(const Comparison& comparison) {
+  for (const Side& side : comparison.sides) {
+    const auto is_empty = [](const Digest& run) { return run.metrics.empty() && run.zones.empty(); };
+    if (std::ranges::all_of(side.runs, is_empty)) return fmt::format("{} has no frames and no zones", side.name);
+  }
+  const Contrast& contrast = comparison.contrasts.front();
+  const bool has_metric =
+      std::ranges::any_of(contrast.metrics, [](const auto& judgement) { return judgement.has_value(); });
+  if (has_metric || !contrast.zones.empty() || !contrast.added.empty() || !contrast.removed.empty()) return "";
+  const Side &ref = comparison.sides.front(), &now = comparison.sides.back();
+  return fmt::format("{} (from {}) and {} (from {}) share no metric and no zone", ref.name, ref.runs.front().tool,
+                     now.name, now.runs.front().tool);
+}
+
+}  // namespace
+
+void print_comparison(const Comparison& comparison, const std::optional<Gate>& gate, const PrintingOptions& options,
+                      std::FILE* out) {
+  for (const std::string& warning : comparison.warnings) warn(warning);
+  const FormatKind& kind = *options.format.kind;
+  if (kind.is_for_people) {
+    print_for_people(comparison, gate, options, out);
+  } else if (kind.write == write_json) {
+    write_comparison_json(comparison, gate, options.top, out);
+  } else {
+    write_table(flat_table(comparison, options.top), options.format, out);
+  }
+  check_written(out, "the output");
+  // So that a CI job's log says why, wherever the output went.
+  if (gate && (!kind.is_for_people || kind.write == write_markdown)) say(sentence_of(*gate));
+}
+
+int run_compare(const CompareOptions& options) {
+  std::vector<Side> sides;
+  sides.reserve(options.inputs.size());
+  for (const std::string& input : options.inputs) sides.push_back(read_side(input, options.reading));
+  const Comparison comparison(sides, options.threshold);
+  if (const std::string why = why_nothing_is_shared(comparison); !why.empty() && !options.gate)
+    fail("{}, so there is nothing to compare.", why);
+  const std::optional<Gate> gate = options.gate ? std::optional(ask_gate(comparison, options.gate_on)) : std::nullopt;
+  print_comparison(comparison, gate, options.printing, stdout);
+  return gate ? gate->exit_status() : 0;
+}
+
+}  // namespace frametap

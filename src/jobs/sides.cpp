@@ -1,0 +1,198 @@
+#include "jobs/sides.h"
+
+#include <re2/re2.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/marked.h"
+#include "formats/registry.h"
+
+namespace frametap {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Of the files of one run, the first of these is read.
+constexpr std::string_view run_extensions[] = {".ftap", ".tracy", ".csv", ".tsv", ".json", ".log"};
+
+Digest digest_from(std::unique_ptr<CaptureReader> reader, const DigestOptions& options) {
+  const Capture& capture = reader->capture();
+  std::string marker = options.frame_marker;
+  if (marker.empty() && capture.streams.empty() && has_span_named(capture, kit_frame_zone)) marker = kit_frame_zone;
+  if (!marker.empty() && capture.has_events) reader = with_frame_marker(std::move(reader), marker);
+  return digest_of(*reader, options);
+}
+
+bool is_isaac_file(const std::string& stem) { return stem.starts_with("kpis_") || stem.starts_with("metrics_"); }
+
+struct RunFiles {
+  std::map<std::size_t, std::string> by_rank;
+
+  [[nodiscard]] std::string log() const {
+    const std::string& last = by_rank.rbegin()->second;
+    return by_rank.size() > 1 && lower_case(last).ends_with(".log") ? last : "";
+  }
+};
+
+/// By stem. What other tools leave beside a run is no run of its own.
+std::map<std::string, RunFiles> files_in(const fs::path& folder, std::vector<std::string>& left_out) {
+  std::map<std::string, RunFiles> runs;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    const fs::path& path = entry->path();
+    if (path.filename().string().starts_with('.')) continue;
+    const auto* rank = std::ranges::find(run_extensions, lower_case(path.extension().string()));
+    const fs::path stem = path.stem().extension() == ".compressed" ? path.stem().stem() : path.stem();
+    if (rank == std::end(run_extensions)) {
+      left_out.push_back(path.filename());
+    } else {
+      runs[stem].by_rank[static_cast<std::size_t>(rank - run_extensions)] = path;
+    }
+  }
+  if (error) fail("cannot read {}: {}.", folder.string(), error.message());
+
+  const bool has_others = std::ranges::any_of(runs, [](const auto& run) { return !is_isaac_file(run.first); });
+  const std::map<std::string, RunFiles> all = runs;
+  std::erase_if(runs, [&](const auto& run) {
+    const std::string& stem = run.first;
+    const auto follows = [&](std::string_view end) {
+      return stem.ends_with(end) && all.contains(stem.substr(0, stem.size() - end.size()));
+    };
+    if (follows("_summary") || follows("_kit")) return true;
+    if (!is_isaac_file(stem)) return false;
+    if (has_others) left_out.push_back(fs::path(run.second.by_rank.begin()->second).filename());
+    return has_others || (stem.starts_with("kpis_") && all.contains("metrics_" + stem.substr(5))) ||
+           (stem.ends_with("_loading") && all.contains(stem.substr(0, stem.size() - 7) + "benchmark"));
+  });
+  return runs;
+}
+
+void refuse_mixture(const std::string& folder, const char* what, const std::set<std::string>& names) {
+  if (names.size() > 1)
+    fail("{} mixes the runs of several {}: {}. Put each in a folder of its own.", folder, what,
+         first_few({names.begin(), names.end()}));
+}
+
+Side side_of_loose_files(const std::string& folder, const ReadingOptions& options) {
+  Side side{folder};
+  std::vector<std::string> left_out;
+  const std::map<std::string, RunFiles> runs = files_in(folder, left_out);
+  if (runs.empty()) fail("{} has no runs: no file in it ends in .ftap, .tracy, .csv, .tsv, .json or .log.", folder);
+  static const RE2 bench_stem(R"(benchmark_(.+)_\d{8}_\d{6}(?:_\d+)?)");
+  std::set<std::string> by_name, by_content, programs, tools;
+  for (const auto& [stem, files] : runs) {
+    if (std::string name; RE2::FullMatch(stem, bench_stem, &name)) by_name.insert(name);
+  }
+  refuse_mixture(folder, "benchmarks", by_name);
+  for (const auto& [stem, files] : runs) {
+    const Digest& run = side.runs.emplace_back(read_run(files.by_rank.begin()->second, files.log(), options));
+    if (run.conditions.contains("benchmarks")) by_content.insert(run.conditions.at("benchmarks"));
+    if (const auto command = run.conditions.find("arguments"); command != run.conditions.end())
+      programs.insert(fs::path(shell_words(command->second).front()).filename());
+    tools.insert(run.tool);
+  }
+  refuse_mixture(folder, "benchmarks", by_content);
+  refuse_mixture(folder, "programs", programs);
+  refuse_mixture(folder, "tools", tools);
+  std::ranges::sort(left_out);
+  if (!left_out.empty())
+    side.runs.front().warnings.push_back(fmt::format("in {}, these are not read: {}.", folder, first_few(left_out)));
+  return side;
+}
+
+Side side_of_folder(const std::string& folder, const ReadingOptions& options) {
+  const Results results(folder);
+  std::vector<std::string> benchmarks = results.benchmarks();
+  if (benchmarks.empty()) return side_of_loose_files(folder, options);
+  if (std::ranges::find(benchmarks, options.benchmark) != benchmarks.end()) benchmarks = {options.benchmark};
+  if (benchmarks.size() > 1)
+    fail("{} mixes several benchmarks: {}. Name an iteration of one, like {}@ref.", folder, first_few(benchmarks),
+         (results.folder() / benchmarks.front()).string());
+  const History history = results.known_history(benchmarks.front());
+  if (!history.unreadable.empty()) fail("{}", history.unreadable.begin()->second);
+  if (history.iterations.size() > 1)
+    fail("{} mixes {} of {}. Name one, like {}@ref.", folder, counted(history.iterations.size(), "iteration"),
+         benchmarks.front(), (results.folder() / benchmarks.front()).string());
+  Side side = side_of(results, history.iterations.front(), options);
+  side.name = folder;
+  return side;
+}
+
+Side side_of_iteration(const fs::path& name, const ReadingOptions& options) {
+  const std::string last_part = name.filename();
+  const std::string benchmark = last_part.substr(0, last_part.rfind('@')),
+                    which = last_part.substr(benchmark.size() + 1);
+  const Results results(name.has_parent_path() ? name.parent_path().string() : options.output_dir);
+  const History history = results.known_history(benchmark);
+  const std::int64_t number = parse_integer(which).value_or(0);
+  const auto numbered = std::ranges::find(history.iterations, number, &Iteration::number);
+  const Iteration* iteration = which == "ref"    ? history.reference()
+                               : which == "last" ? (history.iterations.empty() ? nullptr : &history.iterations.back())
+                               : numbered != history.iterations.end() ? &*numbered
+                                                                      : nullptr;
+  // One that cannot be read may be the one that is meant.
+  const auto unread = number > 0 ? history.unreadable.find(number)
+                                 : history.unreadable.upper_bound(iteration != nullptr ? iteration->number : 0);
+  if (unread != history.unreadable.end()) fail("{}", unread->second);
+  if (iteration == nullptr)
+    fail("{} has no iteration {}. After the @ goes ref, last, or a number from `frametap history {}`, up to {}.",
+         results.folder().string(), last_part, benchmark, history.next_number() - 1);
+  Side side = side_of(results, *iteration, options);
+  side.name = name.parent_path() / side.name;
+  return side;
+}
+
+}  // namespace
+
+Digest read_run(const std::string& path, const std::string& log, const ReadingOptions& options) {
+  Digest run = digest_from(open_capture(path, options.separator), options.digest);
+  if (std::error_code ignored;
+      log.empty() || run.tool == isaac_tool || !fs::exists(log, ignored) || fs::is_empty(log, ignored))
+    return run;
+  try {
+    if (const std::unique_ptr<CaptureReader> reader = open_report_in(log))
+      add_reported_figures(run, digest_of(*reader, {}));
+  } catch (const Error& error) {
+    run.warnings.emplace_back(error.what());
+  }
+  return run;
+}
+
+Side side_of(const Results& results, const Iteration& iteration, const ReadingOptions& options) {
+  Side side{iteration.name(), {}, iteration.pairing, iteration.setup.text()};
+  const bool is_as_stored = options.digest.frame_marker.empty() && options.digest.filter.processes.empty();
+  for (const auto& [stem, figures] : iteration.runs) {
+    const std::string path = results.file(stem, ".ftap");
+    const bool is_there = access(path.c_str(), F_OK) == 0;
+    Digest& run = side.runs.emplace_back(is_there ? read_run(path, results.file(stem, ".log"), options) : figures);
+    run.path = path;
+    for (const auto& [name, value] : figures.conditions) run.conditions.emplace(name, value);
+    if (is_as_stored && !figures.metrics.empty()) run.metrics = figures.metrics;
+    if (!is_there)
+      run.warnings.push_back(
+          fmt::format("captures of {} are gone, so its zones are not known. Its stored figures are used.", side.name));
+  }
+  if (!iteration.failure.empty()) side.runs.back().failure = "is of a run that failed: " + iteration.failure;
+  return side;
+}
+
+Side read_side(const std::string& name, const ReadingOptions& options) {
+  std::error_code ignored;
+  if (fs::is_directory(name, ignored)) return side_of_folder(name, options);
+  if (!fs::exists(name, ignored) && fs::path(name).filename().string().find('@') != std::string::npos)
+    return side_of_iteration(name, options);
+  if (!fs::exists(name, ignored) && is_benchmark_name(name) &&
+      !Results(options.output_dir).history(name).iterations.empty())
+    fail("{0} is a benchmark. Name an iteration of it, like {0}@ref, {0}@2 or {0}@last.", name);
+  // The log beside a run is that run's.
+  fs::path stem = fs::path(name).replace_extension();
+  if (stem.extension() == ".compressed") stem.replace_extension();
+  const std::string log = stem.string() + ".log";
+  return {name, {read_run(name, log != name ? log : "", options)}};
+}
+
+}  // namespace frametap

@@ -1,0 +1,27 @@
+// Turns what the user names into the runs of one side: a file, a folder of runs, or an iteration of a benchmark.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/results.h"
+#include "compare/comparison.h"
+
+namespace frametap {
+
+struct ReadingOptions {
+  DigestOptions digest;
+  std::string separator;   ///< It is guessed if empty.
+  std::string output_dir;  ///< Where iterations are, unless their name says.
+  std::string benchmark;   ///< If not empty, a results folder may hold others too.
+};
+
+/// `log` may be empty. The summary report in it, if it has one, joins the figures.
+Digest read_run(const std::string& path, const std::string& log, const ReadingOptions& options);
+
+/// It has the stored figures, and the zones too where the captures are still there.
+Side side_of(const Results& results, const Iteration& iteration, const ReadingOptions& options);
+
+Side read_side(const std::string& name, const ReadingOptions& options);
+
+}  // namespace frametap
