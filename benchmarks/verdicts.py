@@ -19,8 +19,8 @@ ITERATIONS = 1000
 # The scene is bound by its pixels, and the second size takes about a tenth longer.
 CONFIG = """
 [defaults]
-num_frames = 100
-skip_frames = 10
+num_frames = 400
+skip_frames = 60
 
 [benchmarks.base]
 command = "glmark2-es2 --size 400x300 -b effect2d:duration=100"
@@ -29,7 +29,7 @@ command = "glmark2-es2 --size 400x300 -b effect2d:duration=100"
 command = "glmark2-es2 --size 400x300 -b effect2d:duration=100"
 
 [benchmarks.slow]
-command = "glmark2-es2 --size 400x336 -b effect2d:duration=100"
+command = "glmark2-es2 --size 400x333 -b effect2d:duration=100"
 """
 
 

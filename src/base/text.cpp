@@ -220,7 +220,10 @@ std::string inert(std::string_view text) {
 std::string csv_quoted(std::string_view text) { return '"' + join(split(text, '"'), "\"\"") + '"'; }
 
 std::string json_quoted(std::string_view text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c < '\x7F' && c != '"' && c != '\\'; };
   std::string quoted = "\"";
+  quoted.reserve(text.size() + 2);
+  if (std::ranges::all_of(text, is_plain)) return quoted.append(text) += '"';
   for (const char c : valid_utf8(text)) {
     if (c == '"' || c == '\\') quoted += '\\';
     static_cast<unsigned char>(c) < 0x20 ? quoted += fmt::format("\\u{:04x}", static_cast<int>(c)) : quoted += c;

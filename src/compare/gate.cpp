@@ -45,14 +45,20 @@ class GateKeeper {
     }
   }
 
-  [[nodiscard]] Gate result() const {
+  [[nodiscard]] Gate result() && {
+    for (const Question& question : questions_) answer(question);
     if (clauses_.empty()) return {Answer::not_measured, "there is nothing to go by"};
-    const auto& [answer, clauses] = *clauses_.rbegin();
-    return {answer, join(clauses, "; ")};
+    return {clauses_.rbegin()->first, join(clauses_.rbegin()->second, "; ")};
   }
 
  private:
-  void add(Answer answer, std::string clause) { clauses_[answer].push_back(std::move(clause)); }
+  struct Question {
+    std::string name;
+    Change change;  ///< A loss is positive.
+    double threshold;
+  };
+
+  void add(Answer kind, std::string clause) { clauses_[kind].push_back(std::move(clause)); }
 
   bool ask_name(const std::string& name) { return ask_zones(name) || (!name.empty() && ask_metric(name)); }
 
@@ -106,23 +112,32 @@ class GateKeeper {
   void ask(const std::string& name, const std::optional<Change>& change, double threshold, bool is_a_rate) {
     if (!change) return add(Answer::not_measured, name + " is 0 on one side");
     if (!change->error) return add(Answer::undecided, fmt::format("one run does not show how much {} varies", name));
-    const double loss = is_a_rate ? -change->estimate : change->estimate, margin = change->margin(error_rate_);
+    questions_.push_back({name, *change, threshold});
+    if (is_a_rate) questions_.back().change.estimate *= -1;
+  }
+
+  /// A pass takes every answer. A failure takes any one, so for that the questions share the error rate.
+  void answer(const Question& question) {
+    const auto& [name, change, threshold] = question;
+    const double loss = change.estimate, margin = change.margin(error_rate_);
+    const double lowest = loss - change.margin(error_rate_ / static_cast<double>(questions_.size()));
     const double limit = std::log1p(threshold);
     const auto percent = [](double logarithm) { return 100 * std::expm1(std::min(logarithm, 30.0)); };
     if (loss + margin < limit) {
       add(Answer::passed, fmt::format("{} is at most {:+.1f}%", name, percent(loss + margin)));
-    } else if (loss - margin > 0 && loss > limit) {
+    } else if (lowest > 0 && loss > limit) {
       add(Answer::failed,
           fmt::format("{} is {:.1f}% worse, where {:.3g}% is allowed", name, percent(loss), 100 * threshold));
     } else {
       add(Answer::undecided, fmt::format("{} may be anything from {:+.1f}% to {:+.1f}% worse, where {:.3g}% is allowed",
-                                         name, percent(loss - margin), percent(loss + margin), 100 * threshold));
+                                         name, percent(lowest), percent(loss + margin), 100 * threshold));
     }
   }
 
   const Comparison& comparison_;
   const Contrast& contrast_;
   double error_rate_;
+  std::vector<Question> questions_;
   std::map<Answer, std::vector<std::string>> clauses_;
 };
 
@@ -143,7 +158,7 @@ Gate ask_gate(const Comparison& comparison, const std::vector<std::string>& list
   GateKeeper keeper(comparison, error_rate);
   if (lists.empty()) keeper.ask_by_default();
   for (const std::string& list : lists) keeper.ask_list(list);
-  return keeper.result();
+  return std::move(keeper).result();
 }
 
 Gate look_until_decided(std::size_t first_runs, const std::function<Gate(std::size_t, double)>& look) {

@@ -4,6 +4,7 @@
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
 
 namespace frametap {
@@ -94,7 +95,13 @@ double typical_value(std::span<const Sample> runs) {
 }
 
 double Change::margin(double chance) const {
-  return error ? *error * -quantile(StudentsT(freedom), chance) : std::numeric_limits<double>::infinity();
+  if (!error) return std::numeric_limits<double>::infinity();
+  // Thousands of zones have a few degrees of freedom between them.
+  thread_local std::map<std::pair<double, double>, double> quantiles;
+  if (quantiles.size() > 20'000) quantiles.clear();
+  const auto [entry, is_new] = quantiles.try_emplace({freedom, chance});
+  if (is_new) entry->second = -quantile(StudentsT(freedom), chance);
+  return *error * entry->second;
 }
 
 double Change::p_value() const {
@@ -143,13 +150,12 @@ std::optional<std::pair<double, double>> Judgement::interval() const {
   return std::pair(bound(-1), bound(1));
 }
 
-Judgement judge_change(const std::optional<Change>& change, double threshold, bool is_rate, double p_value) {
+Judgement judge_change(const std::optional<Change>& change, double threshold, bool is_rate, bool may_be_real) {
   if (!change) return {};
   Judgement judgement{change, change->margin(0.025)};
   // A rate is judged as the time that it stands for.
   const double loss = is_rate ? -change->estimate : change->estimate;
-  if (std::abs(loss) > judgement.margin && std::abs(std::expm1(loss)) >= smallest_change &&
-      change->p_value() <= p_value) {
+  if (std::abs(loss) > judgement.margin && std::abs(std::expm1(loss)) >= smallest_change && may_be_real) {
     judgement.outcome = loss > 0 ? Outcome::slower : Outcome::faster;
   } else if (std::expm1(loss + judgement.margin) <= threshold && std::expm1(loss - judgement.margin) >= -threshold) {
     judgement.outcome = Outcome::same;

@@ -59,8 +59,8 @@ struct Judgement {
   [[nodiscard]] std::optional<std::pair<double, double>> interval() const;
 };
 
-/// `threshold` is the change that matters, as a part of 1. `p_value` is the one at or below which a change is real.
-Judgement judge_change(const std::optional<Change>& change, double threshold, bool is_rate, double p_value = 0.05);
+/// `threshold` is the change that matters, as a part of 1. `may_be_real` is false for one of many that may be chance.
+Judgement judge_change(const std::optional<Change>& change, double threshold, bool is_rate, bool may_be_real = true);
 
 /// The Benjamini-Hochberg procedure at 5%: the p-value at or below which changes that are tested together are real.
 double shared_p_value(std::vector<double> p_values);

@@ -167,13 +167,19 @@ class ZoneComparer {
     std::vector<double> p_values;
     contrast.zones.reserve(rows.size());
     for (const std::size_t row : rows) {
-      const std::optional<Change> change = estimate_change(samples(row, ref), samples(row, now), is_paired);
-      if (change && change->error) p_values.push_back(change->p_value());
+      std::optional<Change> change = estimate_change(samples(row, ref), samples(row, now), is_paired);
+      if (change && change->error) {
+        change->freedom = std::floor(change->freedom * 10 + 1e-6) / 10;
+        // One that is above 5% by itself only adds to the count.
+        p_values.push_back(std::abs(change->estimate) > change->margin(0.025) ? change->p_value() : 1);
+      }
       contrast.zones.push_back({row, {change}});
     }
-    const double p_value = shared_p_value(std::move(p_values));
+    const double shared = shared_p_value(p_values);
+    auto p_value = p_values.begin();
     for (auto& [row, judgement] : contrast.zones) {
-      judgement = judge_change(judgement.change, comparison_.threshold, false, p_value);
+      const bool may_be_real = judgement.change && judgement.change->error && *p_value++ <= shared;
+      judgement = judge_change(judgement.change, comparison_.threshold, false, may_be_real);
       // From no time at all, or to none, has no ratio.
       if (const double gain = comparison_.gain(row, contrast); !judgement.change)
         judgement.outcome = gain > 0 ? Outcome::slower : gain < 0 ? Outcome::faster : Outcome::same;

@@ -55,13 +55,14 @@ std::unique_ptr<CaptureReader> open_capture(const std::string& path, const std::
   for (const InputFormat& format : formats) {
     if (format.recognises(input.start)) return format.open(std::move(input.file), path);
   }
-  std::unique_ptr<CaptureReader> reader;
-  if (text::may_be_text(input.start)) reader = sheets::open(input.file, path, separator);
+  std::unique_ptr<CaptureReader> reader = sheets::open(input.file, path, separator);
   // A log may hold any bytes.
   if (!reader && (text::may_be_text(input.start) || path.ends_with(".log"))) reader = isaac::open(input.file, path);
   if (reader) return reader;
   if (path.ends_with(".log"))
     fail("{} has no summary report of Isaac Sim's, which is all that frametap reads in a log.", path);
+  if (path.ends_with(".json"))
+    fail("{} is none of Isaac Sim's kpis or metrics files, or has something before its JSON.", path);
   if (path.ends_with(".csv") || path.ends_with(".tsv"))
     fail("{} has no header of Tracy's, MangoHud's or PresentMon's in its first 200 lines.", path);
   fail(

@@ -50,6 +50,10 @@ std::string why_it_has_no_frames(const Plan& plan, const std::string& path) {
   if (plan.frames == 0 && has_zones && capture.fact(fact::frame_marker).empty()) return "";
   if (!capture.streams.empty()) return "it recorded a single frame, and a frame time needs two";
   std::string why = why_no_frames(Analysis(*reader, {}, needs::nothing));
+  if (const std::size_t at = why.find("`profile --frame-marker`"); at != std::string::npos)
+    why.replace(at, sizeof "`profile --frame-marker`" - 1, "frame_marker in frametap.toml");
+  if (const std::int64_t skipped = plan.settings.count("skip_frames").value_or(0); skipped > 0)
+    why += fmt::format(" Its first {} are skipped.", counted(static_cast<std::uint64_t>(skipped), "frame"));
   return why.substr(0, why.find_last_not_of('.') + 1);
 }
 
@@ -97,7 +101,8 @@ void tell_of(const BenchRun& run, const std::string& title) {
   std::string figures = frames > 0 ? counted(frames, "frame") : counted(digest.zones.size(), "zone");
   for (const char* name : {metric::frame_time, metric::gpu_time}) {
     if (const Metric* found = digest.find(name))
-      figures += fmt::format(", {} {} ms", name, short_number(found->sample.value));
+      figures += fmt::format(", {} {} ms", name == std::string_view(metric::frame_time) ? "frame time" : name,
+                             short_number(found->sample.value));
   }
   say(fmt::format("{}: {}", title, figures));
 }

@@ -18,7 +18,10 @@ Wide power_of_ten(int exponent) {
 
 /// `scaled` is the value times ten to the power of `places`.
 std::string with_point(Wide scaled, int places) {
-  std::string digits = fmt::format("{:0{}}", scaled < 0 ? -scaled : scaled, places + 1);
+  const Wide size = scaled < 0 ? -scaled : scaled;
+  std::string digits =
+      size <= INT64_MAX ? fmt::format_int(static_cast<std::int64_t>(size)).str() : fmt::format("{}", size);
+  if (std::ssize(digits) <= places) digits.insert(0, static_cast<std::size_t>(places) + 1 - digits.size(), '0');
   if (places > 0) digits.insert(digits.size() - static_cast<std::size_t>(places), 1, '.');
   return scaled < 0 ? "-" + digits : digits;
 }

@@ -73,8 +73,12 @@ class ComparisonJson {
   /// To six decimals, and with none where it is whole.
   void number(std::optional<double> value) {
     if (!value || !std::isfinite(*value)) return void(text_ += "null");
-    fmt::format_to(std::back_inserter(text_), "{}",
-                   std::abs(*value) < 1e9 ? std::round(*value * 1e6) / 1e6 + 0.0 : std::round(*value));
+    if (std::abs(*value) >= 1e12) return void(text_ += fmt::format("{:.0f}", *value));
+    const std::int64_t millionths = std::llround(std::abs(*value) * 1e6);
+    text_.append(*value < 0 && millionths > 0 ? "-" : "").append(fmt::format_int(millionths / 1'000'000).c_str());
+    if (millionths % 1'000'000 == 0) return;
+    text_.append(".").append(fmt::format_int(1'000'000 + millionths % 1'000'000).c_str() + 1);
+    text_.erase(text_.find_last_not_of('0') + 1);
   }
   void field(std::string_view name, std::string_view value) { key(name) += json_quoted(value); }
   void field(std::string_view name, std::optional<double> value) { key(name), number(value); }
@@ -165,6 +169,11 @@ class ComparisonJson {
 
 Cell rounded_cell(std::optional<double> value, int places) { return value ? Cell(Decimal{*value, places}) : Cell(); }
 
+/// A mean over the runs.
+Cell calls_of(const ZoneLevel& level) {
+  return Decimal{level.calls, std::abs(level.calls - std::round(level.calls)) < 0.05 ? 0 : 1};
+}
+
 Row flat_row(const char* type, Row identity, std::optional<double> ref, std::optional<double> now, int places,
              const Judgement* judgement) {
   const auto interval = judgement != nullptr ? judgement->interval() : std::nullopt;
@@ -197,8 +206,8 @@ void add_flat_rows(const Comparison& comparison, const Contrast& contrast, std::
                             {zone.kind == ZoneKind::gpu ? zone.name + " (GPU)" : zone.name, zone_source(zone),
                              comparison.is_by_frame ? "ns/frame" : "ns"},
                             scaled(ref), scaled(now), 1, judgement));
-    rows.back().insert(rows.back().end(),
-                       {ref.calls, now.calls, rounded_cell(mean_of(ref), 1), rounded_cell(mean_of(now), 1), against});
+    rows.back().insert(rows.back().end(), {calls_of(ref), calls_of(now), rounded_cell(mean_of(ref), 1),
+                                           rounded_cell(mean_of(now), 1), against});
   };
   for (const Contrast::Zone& zone : listed_zones(comparison, contrast, top))
     add_zone("zone", zone.row, &zone.judgement);

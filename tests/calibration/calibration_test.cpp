@@ -135,6 +135,20 @@ TEST(Calibration, TheGatePassesUnchangedCodeAndFailsASlowdown) {
       95);
 }
 
+TEST(Calibration, AGateOnSeveralNoisyFiguresSeldomFailsUnchangedCode) {
+  Machine machine;
+  const auto fails = [&] {
+    std::vector<Side> sides = empty_sides(true);
+    // Far below the noise, as the usual one is on a shared machine.
+    const auto look = [&](std::size_t runs, double error_rate) {
+      machine.add_pairs(sides, runs, 1, 4);
+      return ask_gate(Comparison(sides, 0.001), {"0,1,2,3"}, error_rate);
+    };
+    return look_until_decided(fewest_gated_runs, look).answer == Gate::Answer::failed;
+  };
+  EXPECT_LE(rate_of("Gate on 4 figures fails unchanged code", 2 * some_tries, fails), 5);
+}
+
 TEST(Calibration, HundredsOfUnchangedZonesSeldomRaiseAnAlarm) {
   Machine machine;
   const auto flags_any = [&] {

@@ -2,13 +2,18 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
 from harness import ROOT, app, counts, frametap, in_python, profile
 
 PAGES = {"profile": ROOT / "docs/profile.md", "stats": ROOT / "docs/reports.md"}
-MANUALS = {**PAGES, "export": ROOT / "docs/tracy.md"}
+MANUALS = {
+    **PAGES,
+    "export": ROOT / "docs/tracy.md",
+    **{name: ROOT / f"docs/{name}.md" for name in ("compare", "bench")},
+}
 
 
 def test_the_examples_run(x11):
@@ -23,6 +28,14 @@ def test_the_examples_run(x11):
         result = frametap(*shlex.split(line)[1:], env=x11)
         assert result.returncode == 0, (line, result.stderr)
         assert "no OpenGL calls" not in result.stderr
+
+
+def test_the_benchmark_example_runs(x11):
+    page = MANUALS["bench"].read_text()
+    Path("frametap.toml").write_text(re.findall(r"```toml\n(.*?)```", page, flags=re.S)[0])
+    for line in re.findall(r"```sh\n(.*?)```", page, flags=re.S)[0].splitlines():
+        result = frametap(*shlex.split(line)[1:], env=x11)
+        assert (result.returncode, "GPU " in result.stdout) == (0, True), (line, result.stderr)
 
 
 def test_the_python_examples_run():

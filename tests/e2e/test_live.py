@@ -294,7 +294,10 @@ def test_top():
         screen, terminal = pty.openpty()
         termios.tcsetwinsize(terminal, (10, 40))
         watcher = start([FRAMETAP, "top", "-d", "0.05", process.pid], stdout=terminal)
-        lines = os.read(screen, 10000).decode().split("\033[H")[1].split("\033[K\r\n")[:-1]
+        drawn = b""
+        while b"\033[J" not in drawn:
+            drawn += os.read(screen, 10000)
+        lines = drawn.decode().split("\033[H")[1].split("\033[K\r\n")[:-1]
         assert (len(lines), max(map(len, lines)), "more lines" in lines[-1]) == (9, 39, True)
     ended = finish(watcher)
     assert (ended.returncode, ended.stderr) == (0, "frametap: the recording has ended.\n")

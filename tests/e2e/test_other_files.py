@@ -106,7 +106,8 @@ def test_a_table_reads_the_same_however_it_was_saved(form):
     [
         ("b,a.cpp,1,lots,1.5,10,10,10,10,0.5", "total_ns is 'lots', which is not a number"),
         ("Total,,,100", "it has no counts"),
-        ("b,a.cpp,1,100,1,5,10,10,10,10,0,5", "do not agree"),
+        ("b,a.cpp,1,100,1,5,10,10,10,10,0,5", "12 fields where the header has 10"),
+        ("b,a.cpp,1,100,1.5,10,30,10,10,0.5", "do not agree"),
         ("b,a.cpp,1,-100,1.5,10,10,10,10,0.5", "cannot both be true"),
         ('b,a.cpp,1,100,1.5,10,10,10,10,"0,5"', "another decimal mark"),
         ('"b,a.cpp', "never closed"),
@@ -120,6 +121,14 @@ def test_a_bad_row_is_refused_with_its_line_and_the_cause(row, cause):
     message = refusal("stats", "zones.csv")
     assert "zones.csv, line 3: " in message
     assert cause in message
+
+
+@pytest.mark.parametrize(
+    "row", ["a, b,a.cpp,3,#DIV/0!,20,1,", "a, b,a.cpp,?,10,20,1,", "a,a.cpp,3,,20,1,,,", "Total,,6,20,40,2,"]
+)
+def test_a_bad_cell_never_shifts_an_unwrapped_row(row):
+    Path("zones.csv").write_text(f"name,src_file,src_line,ns_since_start,exec_time_ns,thread,value\n{row}\n")
+    assert "zones.csv, line 2: " in refusal("stats", "zones.csv")
 
 
 def test_what_is_ambiguous_or_of_another_kind_is_refused(samples):

@@ -253,6 +253,7 @@ def test_every_report_is_listed_and_described():
             "mem_detail_sum",
             "counter_sum",
             "counter_trace",
+            "benchmark_sum",
         ]
     )
     assert "poll inside eglSwapBuffers" in frametap("stats", "--help-reports", "api_wait_sum").stdout

@@ -107,7 +107,8 @@ std::unique_ptr<CaptureReader> read_mangohud(Sheet& sheet) {
     const std::optional<double> time = sheet.number(frame_time);
     if (!time) sheet.refuse("it has no frametime. If it is a note, remove it.");
     if (*time < 0 || (total += *time) > 1e12) sheet.refuse("frametime is negative, or far too large.");
-    if (elapsed && sheet.cell(elapsed).empty()) sheet.refuse("it has no elapsed. If it is a row of totals, remove it.");
+    if (!rows.empty() && rows.back().elapsed && sheet.cell(elapsed).empty())
+      sheet.refuse("it has no elapsed. If it is a row of totals, remove it.");
     rows.push_back({*time, sheet.time(elapsed, 1)});
     if (const std::optional<double> fps = sheet.number(rate)) times_by_rates.push_back(*time * *fps);
     for (Gauge& gauge : gauges) gauge.values.push_back(sheet.number(gauge.column).value_or(-1));

@@ -25,6 +25,8 @@ class NameColumns {
 
   [[nodiscard]] Name read(Category category) const {
     Name name{sheet_.text(name_), category, {}, sheet_.text(file_)};
+    if (file_ && name.source.empty() && category != Category::counter && lower_case(name.text).ends_with("total"))
+      sheet_.refuse("it is a row of totals. Remove it.");
     const std::int64_t line = sheet_.cell(line_).empty() ? 0 : sheet_.whole(line_);
     if (line != 0) name.source.append(":").append(std::to_string(line));
     return name;
@@ -68,9 +70,7 @@ std::unique_ptr<CaptureReader> read_totals(Sheet& sheet) {
     TimeSummary calls{count, static_cast<double>(time) / static_cast<double>(std::max<std::int64_t>(count, 1)),
                       sheet.number(min, true), sheet.number(max, true), sheet.number(deviation)};
     if (!is_consistent(calls, sheet.number(mean, true)))
-      sheet.refuse(
-          "total_ns, counts, mean_ns, min_ns and max_ns do not agree. It may be a row of totals, or its columns may "
-          "have shifted, as they do at decimal commas in a comma-separated file.");
+      sheet.refuse("total_ns, counts, mean_ns, min_ns and max_ns do not agree. If it is a row of totals, remove it.");
     if ((all_time += static_cast<double>(time) + static_cast<double>(count)) > 4e18)
       sheet.refuse("the times add up to more than a century.");
     if (has_impossible_deviation(calls)) calls.deviation.reset(), capture.reported.has_self_times = true;

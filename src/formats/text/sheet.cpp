@@ -155,7 +155,11 @@ bool Sheet::fits(std::size_t column, std::size_t cell, std::vector<std::size_t>&
     if (column + 1 == kinds_.size()) widths[column] = cells_.size() - cell;
     // It never takes all that is left from the columns after it.
     for (; column + 1 == kinds_.size() || cell + widths[column] < cells_.size(); ++widths[column]) {
-      if (fits(column + 1, cell + widths[column], widths)) return true;
+      if (column + 1 < kinds_.size() && cell + widths[column] > column + 1 + surplus_) return false;
+      // A number where a word belongs shows that the text has taken too much, as it would to get past a bad cell.
+      const bool has_overrun = widths[column] > 1 && column + 1 < kinds_.size() && kinds_[column + 1] == Kind::word &&
+                               parse_number(bare(cells_[cell + widths[column]]), '.');
+      if (!has_overrun && fits(column + 1, cell + widths[column], widths)) return true;
     }
     widths[column] = 1;
     return cell + 1 == cells_.size();
@@ -164,16 +168,19 @@ bool Sheet::fits(std::size_t column, std::size_t cell, std::vector<std::size_t>&
 }
 
 void Sheet::fit_cells() {
+  surplus_ = cells_.size() - std::min(cells_.size(), kinds_.size());
   while (!cells_.empty() && bare(cells_.back()).empty()) cells_.pop_back();
   std::vector<std::size_t> widths(kinds_.size(), 1);
   if (!fits(0, 0, widths)) {
     // The cell that is at fault is then named when it is read.
     if (cells_.size() <= kinds_.size()) return;
-    refuse(fmt::format("it has {} where the header has {}. Put quotes around a field that holds the separator.",
-                       counted(cells_.size(), "field"), kinds_.size()));
+    refuse(
+        fmt::format("it has {} where the header has {}, and its numbers do not show which holds the separator. One of "
+                    "them may be no number.",
+                    counted(cells_.size(), "field"), kinds_.size()));
   }
   // What a spreadsheet split was split at commas, whatever it then saved with.
-  const std::string separator = header_.is_padded ? "," : header_.separator;
+  const std::string separator = header_.is_padded || header_.separator == "\t" ? "," : header_.separator;
   std::size_t room = 0;
   for (const std::string_view cell : cells_) room += cell.size() + separator.size();
   joined_.clear();

@@ -79,6 +79,7 @@ class Sheet {
   std::optional<char> decimal_mark_;
   std::uint64_t line_ = 0;
   bool is_cut_ = false;
+  std::size_t surplus_ = 0;  ///< How many more cells the row has than the header.
   std::string record_;
   std::string unquoted_;
   std::string joined_;
