@@ -6,6 +6,16 @@ function(frametap_sanitize target)
   endif()
 endfunction()
 
+# Compiles a target's sources in batches, so that each does not parse and optimise the same templates again. Their
+# private names must therefore differ. A debug build keeps them apart, to rebuild faster.
+function(frametap_batch target)
+  if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+    # GCC takes an included source for a header.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
+endfunction()
+
 # frametap_folder(PATH USES targets... LIBRARIES targets...) makes the library for one folder of src/.
 # formats/ftap becomes frametap_formats_ftap.
 function(frametap_folder folder)
@@ -17,4 +27,5 @@ function(frametap_folder folder)
   target_include_directories(frametap_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(frametap_${name} PUBLIC ${ARG_USES} ${ARG_LIBRARIES})
   frametap_sanitize(frametap_${name})
+  frametap_batch(frametap_${name})
 endfunction()

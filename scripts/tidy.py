@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -20,15 +22,21 @@ WORK = ROOT / "build/tidy"
 MOST_TOGETHER = 20
 
 
+def compile_commands() -> Iterator[tuple[Path, list[str]]]:
+    """A source that CMake compiles in a batch has the command of that batch."""
+    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
+        file = Path(entry["file"])
+        names = re.findall(r'#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]
+        yield from ((Path(name), shlex.split(entry["command"])) for name in names)
+
+
 def batches_of(sources: set[Path]) -> list[tuple[list[str], list[Path]]]:
     """Each has its compiler's arguments and its sources. Programs of their own stay alone."""
     groups: dict[tuple[object, ...], list[Path]] = {}
-    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
-        source = Path(entry["file"])
+    for source, words in compile_commands():
         if source not in sources:
             continue
         sources.remove(source)
-        words = shlex.split(entry["command"])
         is_part = ROOT / "src" in source.parents or source.parent == ROOT / "tests/unit"
         groups.setdefault((source.parent if is_part else source, *words[: words.index("-o")]), []).append(source)
     if sources:

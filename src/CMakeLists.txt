@@ -30,6 +30,7 @@ add_executable(frametap ${cli_sources})
 target_link_libraries(frametap PRIVATE frametap_jobs CLI11::CLI11)
 set_target_properties(frametap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 frametap_sanitize(frametap)
+frametap_batch(frametap)
 add_dependencies(frametap frametap_recorder)
 
 target_compile_definitions(frametap_base PUBLIC FRAMETAP_VERSION="${PROJECT_VERSION}")

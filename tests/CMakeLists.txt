@@ -7,6 +7,7 @@ add_executable(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE frametap_jobs GTest::gtest_main ${FRAMETAP_RAPIDCHECK})
 target_compile_options(unit_tests PRIVATE -O1)
 frametap_sanitize(unit_tests)
+frametap_batch(unit_tests)
 
 add_executable(calibration calibration/calibration_test.cpp)
 target_link_libraries(calibration PRIVATE frametap_compare GTest::gtest_main)

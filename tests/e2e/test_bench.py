@@ -19,7 +19,8 @@ RESULTS = Path("frametap-results")
 APP = f"""#!/bin/sh
 echo "${{SLEEP:=1000}}" >> launches
 for word; do echo "argument $word"; done
-exec {APPS}/render_scripted pbuffer context 1 compile 20000 repeat ${{FRAMES:-9999}} [ draw 100 flush sleep $SLEEP swap ]
+exec {APPS}/render_scripted pbuffer context 1 compile 20000 \\
+  repeat ${{FRAMES:-9999}} [ draw 100 flush sleep $SLEEP swap ]
 """
 CONFIG = """
 [defaults]
