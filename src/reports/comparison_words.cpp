@@ -72,12 +72,30 @@ class Conclusion {
   };
 
   /// By self time where it is known, so that a zone is not blamed for those inside it.
+  [[nodiscard]] double gain_of(std::size_t row) const {
+    if (!comparison_.has_own_times) return comparison_.gain(row, contrast_);
+    return comparison_.level(row, comparison_.last()).own - comparison_.level(row, contrast_.side).own;
+  }
+
+  /// Without it, the changes that are sure would seem to be the whole story where a likely one outweighs them.
+  [[nodiscard]] std::string about_unsure_zone(double largest_sure) const {
+    const Contrast::Zone* found = nullptr;
+    double largest = std::abs(largest_sure);
+    for (const Contrast::Zone& zone : contrast_.zones) {
+      const std::optional<Change>& change = zone.judgement.change;
+      if (zone.judgement.outcome != Outcome::inconclusive || !change) continue;
+      const double gain = change->estimate > 0 ? gain_of(zone.row) : -gain_of(zone.row);
+      if (gain > largest && std::abs(change->estimate) > change->margin(0.1)) largest = gain, found = &zone;
+    }
+    if (found == nullptr) return "";
+    return fmt::format("; {} ({}) may matter more, or be noise", zone_label(comparison_.zones[found->row], 80),
+                       signed_percent(found->judgement.percent().value_or(0)));
+  }
+
   [[nodiscard]] std::vector<Suspect> suspects() const {
     std::vector<Suspect> all;
     const auto add = [&](std::size_t row, double sign, std::string change) {
-      const double own = comparison_.level(row, comparison_.last()).own - comparison_.level(row, contrast_.side).own;
-      const double gain = comparison_.has_own_times ? own : comparison_.gain(row, contrast_);
-      if (gain * sign > 0) all.push_back({gain, row, std::move(change)});
+      if (const double gain = gain_of(row); gain * sign > 0) all.push_back({gain, row, std::move(change)});
     };
     for (const auto& [row, judgement] : contrast_.zones) {
       const std::optional<double> percent = judgement.percent();
@@ -111,7 +129,8 @@ class Conclusion {
     if (!grew.empty()) clauses.push_back("lost in " + listed(grew));
     if (!shrank.empty()) clauses.push_back("saved in " + listed(shrank));
     if (contrast_.outcome == Outcome::faster) std::ranges::reverse(clauses);
-    if (!clauses.empty()) return fmt::format("Time was {}.", join(clauses, ", and "));
+    if (!clauses.empty())
+      return fmt::format("Time was {}{}.", join(clauses, ", and "), about_unsure_zone(all.front().gain));
     if (frames != nullptr && frames->is_real()) return "No zone accounts for that: it may be in code that has none.";
     return comparison_.real_changes(contrast_).empty() && all.empty() ? "No zone changed by more than its noise."
                                                                       : "No zone changed by enough to matter.";

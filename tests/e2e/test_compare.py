@@ -34,6 +34,9 @@ def test_the_slow_scene_has_its_three_planted_changes(samples, version, kinds):
     # That release's runs have stalls of 5 ms, and a table cannot show that they are rare.
     if version != "0.14.0" or kinds == ("tracy", "tracy"):
         assert (step["verdict"], "Time was lost in Physics::Step" in result["conclusion"]) == ("slower", True)
+        assert "may matter more" not in result["conclusion"]
+    else:
+        assert "Physics::Step (+27.8%)" in result["conclusion"] or step["verdict"] == "slower"
     assert named(result["zones"])["Duplicate"]["ref_calls"] == 300
 
 
