@@ -47,8 +47,8 @@ def write_zones(path: str, seed: int) -> str:
 def write_history() -> None:
     command = [str(Path(FRAMETAP).parents[1] / "tests/apps/play"), "repeat", "9999", "swap", "1"]
     Path("frametap.toml").write_text(f"[benchmarks.long]\ncommand = {json.dumps(command)}\n")
-    run(FRAMETAP, "bench", "long", "--runs", "5")
-    run(FRAMETAP, "bench", "long", "--runs", "5")
+    run(FRAMETAP, "bench", "long", "--runs", "20")
+    run(FRAMETAP, "bench", "long", "--runs", "20")
     folder = Path("frametap-results/history/long")
     for number in range(3, ITERATIONS + 1):
         (folder / f"{number}.json").write_text((folder / "2.json").read_text())
@@ -61,7 +61,7 @@ def measure_comparing(rounds: int) -> None:
         f"`compare`, two CSV files of {ZONES:,} zones": ("compare", *pair),
         "The same, with every zone as JSON": ("compare", "-f", "json", *pair),
         "The same, with every zone as CSV": ("compare", "-f", "csv", *pair),
-        f"`history`, {ITERATIONS:,} iterations of 5 runs": ("history", "long"),
+        f"`history`, {ITERATIONS:,} iterations of 20 runs": ("history", "long"),
     }
     times = [[seconds_for(FRAMETAP, *command) for command in commands.values()] for _ in range(rounds)]
     rows = [[name, spread(list(column))] for name, column in zip(commands, zip(*times))]

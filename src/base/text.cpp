@@ -58,6 +58,9 @@ std::string cleaned(std::string_view text, bool escape_controls) {
       result += replacement_character;
     } else if (escape_controls && (c.code < 0x20 || (c.code >= 0x7F && c.code < 0xA0))) {
       result += fmt::format("\\x{:02x}", static_cast<unsigned>(c.code));
+    } else if (escape_controls && ((c.code >= 0x202A && c.code <= 0x202E) || (c.code >= 0x2066 && c.code <= 0x2069))) {
+      // These would turn the rest of the line around.
+      result += fmt::format("\\u{:04x}", static_cast<unsigned>(c.code));
     } else {
       result += text.substr(0, c.length);
     }

@@ -156,7 +156,11 @@ class ConfigReader {
         std::vector<std::string> known = {"env", other_key};
         for (const auto& [name, type] : own_keys) known.push_back(name);
         for (const std::string& name : profile_flags_) known.push_back(with_char(name, '-', '_'));
-        refuse(node, fmt::format("there is no key '{}'.{}", typed.str(), suggestion(key, known)));
+        const std::string hint = suggestion(key, known);
+        refuse(node, fmt::format("there is no key '{}'.{}", typed.str(),
+                                 hint.empty() && node.is_table()
+                                     ? " A name with dots needs quotes, as in [benchmarks.\"a.b\"]."
+                                     : hint));
       }
     }
     return settings;

@@ -32,6 +32,7 @@ Object run_json(const Iteration::Run& run) {
   }
   return {{"files", run.stem},
           {"frames", std::llround(run.figures.frames)},
+          {"ended_early", run.figures.ended_early},
           {"conditions", run.figures.conditions},
           {"metrics", metrics}};
 }
@@ -39,6 +40,7 @@ Object run_json(const Iteration::Run& run) {
 Iteration::Run run_from(const nlohmann::json& value, const std::string& path) {
   Iteration::Run run{value.at("files"),
                      {.tool = "frametap", .conditions = value.at("conditions"), .frames = value.at("frames")}};
+  run.figures.ended_early = value.value("ended_early", false);
   if (run.stem.find('/') != std::string::npos) fail("{} names a file outside its results folder.", path);
   for (const nlohmann::json& entry : value.at("metrics")) {
     Sample sample{entry.at("value")};
@@ -51,11 +53,31 @@ Iteration::Run run_from(const nlohmann::json& value, const std::string& path) {
   return run;
 }
 
+Iteration::Outline outline_of(const std::vector<Iteration::Run>& runs) {
+  std::map<std::string, std::vector<Sample>> samples;
+  for (const Iteration::Run& run : runs) {
+    for (const Metric& each : run.figures.metrics) samples[each.name].push_back(each.sample);
+  }
+  Iteration::Outline outline{runs.size()};
+  for (const auto& [name, values] : samples) outline.metrics[name] = typical_value(values);
+  return outline;
+}
+
+/// Only in a whole file that is laid out as to_json leaves it, where the runs come last.
+bool cut_off_runs(std::string& text) {
+  const std::size_t runs = text.find(",\n\t\"runs\": [\n");
+  if (runs == std::string::npos || text.find("\n\t\"outline\": {") > runs || !text.ends_with("\n\t]\n}\n"))
+    return false;
+  text.replace(runs, std::string::npos, "}");
+  return true;
+}
+
 }  // namespace
 
 std::string to_json(const Iteration& iteration) {
   Object runs = Object::array();
   for (const Iteration::Run& run : iteration.runs) runs.push_back(run_json(run));
+  const Iteration::Outline outline = outline_of(iteration.runs);
   const Object all = {{"format_version", results_version},
                       {"benchmark", iteration.benchmark},
                       {"iteration", iteration.number},
@@ -70,11 +92,13 @@ std::string to_json(const Iteration& iteration) {
                       {"reference", verdict_json(iteration.from_reference)},
                       {"previous", verdict_json(iteration.from_previous)},
                       {"gate", iteration.gate},
+                      {"outline", {{"runs", outline.runs}, {"metrics", outline.metrics}}},
                       {"runs", runs}};
   return all.dump(1, '\t', false, Object::error_handler_t::replace) + '\n';
 }
 
-Iteration parse_iteration(std::string text, const std::string& path) {
+Iteration parse_iteration(std::string text, const std::string& path, IterationPart part) {
+  const bool is_outline = part == IterationPart::outline && cut_off_runs(text);
   const nlohmann::json all = text::parse_json(std::move(text), path);
   try {
     if (const std::int64_t version = all.at("format_version"); version != results_version)
@@ -93,8 +117,13 @@ Iteration parse_iteration(std::string text, const std::string& path) {
                         verdict_from(all.at("reference")),
                         verdict_from(all.at("previous")),
                         all.at("gate")};
+    if (is_outline) {
+      iteration.outline = {all.at("outline").at("runs"), all.at("outline").at("metrics")};
+      return iteration;
+    }
     for (const nlohmann::json& run : all.at("runs")) iteration.runs.push_back(run_from(run, path));
     if (iteration.runs.empty()) fail("{} has no runs.", path);
+    iteration.outline = outline_of(iteration.runs);
     return iteration;
   } catch (const nlohmann::json::exception& error) {
     fail("{} is not an iteration of a benchmark: {}.", path, text::cause_of(error));

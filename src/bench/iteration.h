@@ -22,6 +22,12 @@ struct Iteration {
     std::optional<double> percent;
   };
 
+  /// What a history shows of the runs.
+  struct Outline {
+    std::size_t runs = 0;
+    std::map<std::string, double> metrics;  ///< Their typical values.
+  };
+
   std::string benchmark;
   std::int64_t number = 0;
   std::string time;
@@ -35,12 +41,16 @@ struct Iteration {
   std::optional<Verdict> from_reference;
   std::optional<Verdict> from_previous;
   std::string gate;
+  Outline outline;  ///< Only of one that was read.
 
   [[nodiscard]] std::string name() const { return benchmark + "@" + std::to_string(number); }
 };
 
 std::string to_json(const Iteration& iteration);
+
+/// An outline may come with no runs, which are nearly all of the file.
+enum class IterationPart { whole, outline };
 /// `path` is what messages call it.
-Iteration parse_iteration(std::string text, const std::string& path);
+Iteration parse_iteration(std::string text, const std::string& path, IterationPart part);
 
 }  // namespace frametap

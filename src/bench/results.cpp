@@ -37,6 +37,12 @@ void make_folder(const fs::path& folder) {
   if (error) fail("cannot make the folder {}: {}. Choose another with --output-dir.", folder.string(), error.message());
 }
 
+template <class Test>
+const Iteration* last_of(const std::vector<Iteration>& iterations, Test test) {
+  const auto found = std::find_if(iterations.rbegin(), iterations.rend(), test);
+  return found != iterations.rend() ? &*found : nullptr;
+}
+
 }  // namespace
 
 std::int64_t History::next_number() const {
@@ -44,16 +50,17 @@ std::int64_t History::next_number() const {
                       unreadable.empty() ? 0 : unreadable.rbegin()->first);
 }
 
-const Iteration* History::reference() const {
-  const auto found =
-      std::find_if(iterations.rbegin(), iterations.rend(), [](const Iteration& each) { return each.is_baseline; });
-  return found != iterations.rend() ? &*found : nullptr;
+const Iteration* History::reference(const Setup& setup) const {
+  return last_of(iterations, [&](const Iteration& each) { return each.is_baseline && each.setup == setup; });
 }
 
-const Iteration* History::latest() const {
-  const auto found =
-      std::find_if(iterations.rbegin(), iterations.rend(), [](const Iteration& each) { return each.failure.empty(); });
-  return found != iterations.rend() ? &*found : nullptr;
+const Iteration* History::latest(const Setup& setup) const {
+  return last_of(iterations, [&](const Iteration& each) { return each.failure.empty() && each.setup == setup; });
+}
+
+const Iteration* History::current_reference() const {
+  const Iteration* last = last_of(iterations, [](const Iteration& each) { return each.failure.empty(); });
+  return last != nullptr ? reference(last->setup) : nullptr;
 }
 
 Results::Results(const std::string& folder)
@@ -68,13 +75,13 @@ std::vector<std::string> Results::benchmarks() const {
   return names;
 }
 
-History Results::history(const std::string& benchmark) const {
+History Results::history(const std::string& benchmark, IterationPart part) const {
   History history;
   for (const fs::path& path : entries_of(history_folder(benchmark))) {
     const std::int64_t number = parse_integer(path.stem().string()).value_or(0);
     if (number < 1 || number > INT32_MAX || path.extension() != ".json") continue;
     try {
-      Iteration iteration = parse_iteration(text::read_all(open_input(path).file, path, largest_iteration), path);
+      Iteration iteration = parse_iteration(text::read_all(open_input(path).file, path, largest_iteration), path, part);
       iteration.benchmark = benchmark, iteration.number = number;
       history.iterations.push_back(std::move(iteration));
     } catch (const Error& error) {
@@ -85,8 +92,8 @@ History Results::history(const std::string& benchmark) const {
   return history;
 }
 
-History Results::known_history(const std::string& benchmark) const {
-  History found = is_benchmark_name(benchmark) ? history(benchmark) : History();
+History Results::known_history(const std::string& benchmark, IterationPart part) const {
+  History found = is_benchmark_name(benchmark) ? history(benchmark, part) : History();
   if (found.next_number() > 1) return found;
   const std::vector<std::string> known = benchmarks();
   if (known.empty())

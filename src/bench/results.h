@@ -15,9 +15,11 @@ struct History {
   std::map<std::int64_t, std::string> unreadable;  ///< Why, by number.
 
   [[nodiscard]] std::int64_t next_number() const;
-  /// The latest baseline, and the latest iteration that did not fail. Null if there is none.
-  [[nodiscard]] const Iteration* reference() const;
-  [[nodiscard]] const Iteration* latest() const;
+  /// Of those with this setup: the latest baseline, and the latest that did not fail. Null if there is none.
+  [[nodiscard]] const Iteration* reference(const Setup& setup) const;
+  [[nodiscard]] const Iteration* latest(const Setup& setup) const;
+  /// The reference of the latest iteration that did not fail.
+  [[nodiscard]] const Iteration* current_reference() const;
 };
 
 class Results {
@@ -30,9 +32,9 @@ class Results {
     return folder_ / (stem + extension);
   }
   [[nodiscard]] std::vector<std::string> benchmarks() const;
-  [[nodiscard]] History history(const std::string& benchmark) const;
+  [[nodiscard]] History history(const std::string& benchmark, IterationPart part = IterationPart::whole) const;
   /// The same, but it fails with a suggestion if there is none.
-  [[nodiscard]] History known_history(const std::string& benchmark) const;
+  [[nodiscard]] History known_history(const std::string& benchmark, IterationPart part = IterationPart::whole) const;
 
   /// Makes the log of a run, and with it claims `stem`, which it may lengthen.
   [[nodiscard]] Descriptor claim(std::string& stem) const;

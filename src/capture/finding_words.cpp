@@ -61,9 +61,10 @@ Wording wording_of(Finding finding) {
     case Finding::failed_present:
       return {"Failed presents", note, "{subjects} returned an error ({count} in all). Such a call ends no frame."};
     case Finding::window_not_reached:
-      return {"Window not reached", gap, "the app ended before recording began. Lower --delay or --skip-frames."};
+      return {"Window not reached", gap,
+              "the app ended before recording began. Lower --delay or --skip-frames, if it made any frames."};
     case Finding::frames_not_reached:
-      return {"Fewer frames than asked", note,
+      return {too_few_frames, note,
               "Recording ended before any one surface had the frames that --num-frames asked for."};
     case Finding::collector_behind:
       return {"Waits for frametap", note,
@@ -86,7 +87,7 @@ Wording wording_of(Finding finding) {
           "The capture could not be written to its end ({subjects}), so the later events are lost. Make room on the "
           "disk, or choose another with --output."};
     case Finding::marker_not_seen:
-      return {"Frame marker not seen", note,
+      return {unseen_marker, note,
               "The app made no call, and ended no range, named {subjects} `frametap stats` lists the "
               "names that it used."};
     case Finding::unmatched_pop:

@@ -74,6 +74,8 @@ struct Comparison {
   std::vector<ZoneLevel> levels;  ///< By row of `zones`, then by side.
   bool is_by_frame = false;
   bool has_own_times = false;
+  double length_ratio = 1;  ///< With no frames: how many times as long as the first run the last is taken to be.
+  std::string mismatch;     ///< Why the zones' times may not be comparable. Empty if they are.
   std::vector<Contrast> contrasts;  ///< With the reference; and with the one before, if that is another.
   std::vector<std::string> warnings;
 

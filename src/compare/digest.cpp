@@ -155,6 +155,26 @@ void describe_conditions(const Analysis& analysis, Digest& digest) {
   add("graphics variables", variables.empty() ? "none" : shell_line(variables));
 }
 
+/// The metrics are those of one stream.
+void warn_of_other_streams(const Analysis& analysis, Digest& digest) {
+  const std::optional<StreamId> main = analysis.selection.main_stream();
+  if (!main) return;
+  const FrameStream& chosen = analysis.capture.streams[*main];
+  const auto program_of = [&](const FrameStream& stream) {
+    return analysis.capture.threads[stream.presents.front().thread].program;
+  };
+  std::uint64_t others = 0;
+  for (const FrameStream& stream : analysis.capture.streams) {
+    const std::size_t frames = analysis.selection.frames_of(stream).size();
+    if (&stream != &chosen && frames > 0 && stream.is_marked() == chosen.is_marked() &&
+        program_of(stream) == program_of(chosen))
+      others += frames;
+  }
+  if (static_cast<double>(others) > digest.frames / 10)
+    digest.warnings.push_back(fmt::format("the figures of {} are those of {}, and leave out {} of its other streams.",
+                                          digest.path, chosen.name, counted(others, "frame")));
+}
+
 std::string failure_of(const Capture& capture, const Digest& digest) {
   const std::string ending = capture.fact(fact::ending);
   if (ending.starts_with("by signal") || (ending.starts_with("with exit status") && ending != "with exit status 0"))
@@ -194,8 +214,12 @@ Digest digest_of(const CaptureReader& reader, const DigestOptions& options) {
   add_memory(analysis, digest);
   add_zones(reader, analysis.selection, options, digest);
   digest.failure = failure_of(capture, digest);
+  digest.was_stopped = capture.fact(fact::ending).starts_with("by frametap");
+  warn_of_other_streams(analysis, digest);
   for (const Diagnostic& diagnostic : capture.diagnostics) {
-    if (diagnostic.kind == Diagnostic::Kind::loss) digest.warnings.push_back(diagnostic.message);
+    if (diagnostic.name == too_few_frames) digest.ended_early = true;
+    if (diagnostic.kind == Diagnostic::Kind::loss || diagnostic.name == unseen_marker)
+      digest.warnings.push_back(diagnostic.message);
     if (diagnostic.name == several_programs && options.filter.processes.empty())
       digest.warnings.push_back(
           fmt::format("{} The figures are those of {}.", diagnostic.message, digest.conditions["programs"]));
@@ -215,7 +239,8 @@ void add_reported_figures(Digest& run, const Digest& reported) {
   }
   run.conditions.insert(reported.conditions.begin(), reported.conditions.end());
   run.warnings.insert(run.warnings.end(), reported.warnings.begin(), reported.warnings.end());
-  if (run.failure == "has no frames") run.failure = reported.failure;
+  // The app's own figures stand in for frames, but not for a capture that holds nothing.
+  if (run.failure == "has no frames" && !run.zones.empty()) run.failure = reported.failure;
 }
 
 }  // namespace frametap

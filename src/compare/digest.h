@@ -13,6 +13,8 @@ namespace frametap {
 
 /// The zone that ends a frame in Omniverse's Kit.
 inline constexpr char kit_frame_zone[] = "App Update";
+/// Beside frames that frametap measured itself.
+inline constexpr char isaac_gpu_time[] = "GPU time (Isaac Sim)";
 
 struct Metric {
   std::string name;
@@ -50,7 +52,9 @@ struct Digest {
   std::string tool;
   std::map<std::string, std::string> conditions;  ///< Under which it ran, by what a warning calls them.
   std::vector<std::string> warnings;
-  std::string failure;  ///< Why a gate must not pass on it, to follow its path. Empty for a sound run.
+  std::string failure;       ///< Why a gate must not pass on it, to follow its path. Empty for a sound run.
+  bool was_stopped = false;  ///< By frametap. What the app then does is no part of the run.
+  bool ended_early = false;  ///< Before the frames that were asked for, which may be its habit or a hidden crash.
 
   double frames = 0;  ///< 0 if it is not known.
   double timed_frames = 0;

@@ -15,6 +15,8 @@ using Answer = Gate::Answer;
 
 /// A CPU or GPU time below this part of the frame is mostly noise, and is judged as if it were this large.
 constexpr double least_share_of_frame = 0.05;
+/// An app that ends by itself may differ so much from run to run.
+constexpr double shortest_whole_run = 0.9;
 
 /// "Frame time", "frame_time" and "frame" are one name.
 std::string loose_name(std::string_view name) {
@@ -31,7 +33,7 @@ class GateKeeper {
   void ask_by_default() {
     if (!ask_metric(metric::frame_time))
       add(Answer::not_measured, "there is no frame time to go by; name zones with --gate-on");
-    for (const char* name : {metric::cpu_time, metric::gpu_time, "GPU time (Isaac Sim)"}) ask_metric(name, true);
+    for (const char* name : {metric::cpu_time, metric::gpu_time, isaac_gpu_time}) ask_metric(name, true);
   }
 
   /// A zone's name may have commas of its own, so the longest name that is known wins.
@@ -43,6 +45,22 @@ class GateKeeper {
       if (last == first) refuse_name(std::string(trim(*last++)));
       first = last;
     }
+  }
+
+  /// A script around the app may have hidden its crash.
+  void check_lengths() {
+    const Digest *longest = nullptr, *shortest = nullptr;
+    for (const Side* side : {&comparison_.sides.front(), &comparison_.sides.back()}) {
+      for (const Digest& run : side->runs) {
+        if (longest == nullptr || run.frames > longest->frames) longest = &run;
+        if (run.ended_early && (shortest == nullptr || run.frames < shortest->frames)) shortest = &run;
+      }
+    }
+    if (shortest == nullptr || shortest->frames >= shortest_whole_run * longest->frames) return;
+    add(Answer::not_measured,
+        fmt::format("the app of {} ended after {:.0f} frames, where another run has {:.0f}; if it did not crash, lower "
+                    "--num-frames",
+                    shortest->path, shortest->frames, longest->frames));
   }
 
   [[nodiscard]] Gate result() && {
@@ -60,7 +78,11 @@ class GateKeeper {
 
   void add(Answer kind, std::string clause) { clauses_[kind].push_back(std::move(clause)); }
 
-  bool ask_name(const std::string& name) { return ask_zones(name) || (!name.empty() && ask_metric(name)); }
+  bool ask_name(const std::string& name) {
+    if (ask_zones(name)) return true;
+    return !name.empty() &&
+           (ask_metric(name) || (loose_name(name) == loose_name(metric::gpu_time) && ask_metric(isaac_gpu_time)));
+  }
 
   void refuse_name(const std::string& name) {
     std::vector<std::string> known;
@@ -99,7 +121,9 @@ class GateKeeper {
     const auto is_named = [&](std::size_t row) { return comparison_.zones[row].zone->name == name; };
     bool is_known = false;
     for (const auto& [row, judgement] : contrast_.zones) {
-      if (is_named(row)) ask(name, judgement.change, comparison_.threshold, false), is_known = true;
+      if (!is_named(row)) continue;
+      if (!comparison_.mismatch.empty()) return add(Answer::not_measured, comparison_.mismatch), true;
+      ask(name, judgement.change, comparison_.threshold, false), is_known = true;
     }
     for (const auto& [rows, side] : {std::pair(&contrast_.added, &comparison_.sides.front()),
                                      std::pair(&contrast_.removed, &comparison_.sides.back())}) {
@@ -123,14 +147,17 @@ class GateKeeper {
     const double lowest = loss - change.margin(error_rate_ / static_cast<double>(questions_.size()));
     const double limit = std::log1p(threshold);
     const auto percent = [](double logarithm) { return 100 * std::expm1(std::min(logarithm, 30.0)); };
+    const bool is_small = threshold > comparison_.threshold;
+    const std::string allowed = fmt::format(", where {:.3g}% is allowed{}", 100 * threshold,
+                                            is_small ? " for so small a part of the frame" : "");
     if (loss + margin < limit) {
-      add(Answer::passed, fmt::format("{} is at most {:+.1f}%", name, percent(loss + margin)));
+      add(Answer::passed,
+          fmt::format("{} is at most {:+.1f}%{}", name, percent(loss + margin), is_small ? allowed : ""));
     } else if (lowest > 0 && loss > limit) {
-      add(Answer::failed,
-          fmt::format("{} is {:.1f}% worse, where {:.3g}% is allowed", name, percent(loss), 100 * threshold));
+      add(Answer::failed, fmt::format("{} is {:.1f}% worse{}", name, percent(loss), allowed));
     } else {
-      add(Answer::undecided, fmt::format("{} may be anything from {:+.1f}% to {:+.1f}% worse, where {:.3g}% is allowed",
-                                         name, percent(lowest), percent(loss + margin), 100 * threshold));
+      add(Answer::undecided, fmt::format("{} may be anything from {:+.1f}% to {:+.1f}% worse{}", name, percent(lowest),
+                                         percent(loss + margin), allowed));
     }
   }
 
@@ -156,6 +183,7 @@ Gate ask_gate(const Comparison& comparison, const std::vector<std::string>& list
     }
   }
   GateKeeper keeper(comparison, error_rate);
+  keeper.check_lengths();
   if (lists.empty()) keeper.ask_by_default();
   for (const std::string& list : lists) keeper.ask_list(list);
   return std::move(keeper).result();

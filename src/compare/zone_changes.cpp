@@ -50,18 +50,44 @@ RunScale scale_by_frames(const Digest& run, const Digest& ref) {
   return {(has_start_up ? (ref.frames - 1) / ref.frames : 1) / run.timed_frames, 1 / ref.frames};
 }
 
-/// Most zones run so many times a frame, so the middle ratio of their calls is that of the runs' lengths.
-RunScale scale_by_calls(const std::vector<ZoneCell>& run, const std::vector<ZoneCell>& ref) {
-  std::vector<double> ratios;
-  for (std::size_t row = 0; row < run.size(); ++row) {
-    if (run[row].calls > 0 && ref[row].calls > 0) ratios.push_back(ref[row].calls / run[row].calls);
+/// The median, of values with their weights. Between two middle ones, it is as near to 1 as it can be.
+double weighted_middle(std::vector<std::pair<double, double>> values) {
+  double half = 0;
+  for (const auto& [value, weight] : values) half += weight / 2;
+  if (half == 0) return 1;
+  std::ranges::sort(values);
+  double below = 0;
+  for (std::size_t i = 0; i + 1 < values.size(); ++i) {
+    below += values[i].second;
+    if (below >= half) return below > half ? values[i].first : std::clamp(1.0, values[i].first, values[i + 1].first);
   }
-  if (ratios.empty()) return {1, 1};
-  const auto upper = ratios.begin() + std::ssize(ratios) / 2;
-  std::ranges::nth_element(ratios, upper);
-  const double lower = ratios.size() % 2 != 0 ? *upper : *std::max_element(ratios.begin(), upper);
-  const double ratio = std::clamp(1.0, lower, *upper);
-  return {ratio, ratio};
+  return values.back().first;
+}
+
+/// Most zones run so many times a frame, so the middle ratio of their calls is that of the runs' lengths.
+struct LengthRatio {
+  double by_number;  ///< Of most zones.
+  double by_time;    ///< Of the zones that take most of the time, which a frame's own zone does.
+
+  [[nodiscard]] bool is_clear() const { return std::abs(std::log(by_number / by_time)) < 0.05; }
+  /// People mostly make runs of one length.
+  [[nodiscard]] double likeliest() const {
+    return is_clear() || std::abs(std::log(by_number)) <= std::abs(std::log(by_time)) ? by_number : by_time;
+  }
+};
+
+LengthRatio ratio_of_calls(const std::vector<ZoneCell>& run, const std::vector<ZoneCell>& ref) {
+  // A zone with fewer calls is of start-up, or holds the whole run.
+  constexpr double fewest_calls = 10;
+  std::vector<std::pair<double, double>> all, timed;
+  for (std::size_t row = 0; row < run.size(); ++row) {
+    if (run[row].calls == 0 || ref[row].calls == 0) continue;
+    all.emplace_back(run[row].calls / ref[row].calls, 1);
+    if (ref[row].calls >= fewest_calls && ref[row].time.total > 0)
+      timed.emplace_back(all.back().first, ref[row].time.total);
+  }
+  const double by_number = weighted_middle(std::move(all));
+  return {by_number, timed.empty() ? by_number : weighted_middle(std::move(timed))};
 }
 
 class ZoneComparer {
@@ -85,12 +111,27 @@ class ZoneComparer {
     const auto self = std::ranges::find_if(runs_, &Digest::has_self_times);
     const auto whole = std::ranges::find_if_not(runs_, &Digest::has_self_times);
     if (self != runs_.end() && whole != runs_.end())
-      comparison_.warnings.push_back(
-          fmt::format("{} has self times, and {} seems to have whole ones. Compare like with like.", (*self)->path,
-                      (*whole)->path));
+      note_mismatch(fmt::format("{} has self times, and {} seems to have whole ones; compare like with like",
+                                (*self)->path, (*whole)->path));
   }
 
  private:
+  void note_mismatch(const std::string& why) {
+    comparison_.mismatch = why;
+    comparison_.warnings.push_back(why + ".");
+  }
+
+  RunScale scale_by_calls(std::size_t run, const std::vector<ZoneCell>& cells, const std::vector<ZoneCell>& first) {
+    const LengthRatio ratio = ratio_of_calls(cells, first);
+    if (!ratio.is_clear() && comparison_.mismatch.empty())
+      note_mismatch(fmt::format(
+          "by its zones' calls, {} is either {:.3g} or {:.3g} times as long as {}; name a zone that runs once a frame "
+          "with --frame-marker",
+          runs_[run]->path, ratio.by_time, ratio.by_number, runs_.front()->path));
+    comparison_.length_ratio = ratio.likeliest();
+    return {1 / comparison_.length_ratio, 1 / comparison_.length_ratio};
+  }
+
   [[nodiscard]] std::span<const Sample> samples(std::size_t row, std::size_t side) const {
     return std::span(samples_).subspan(row * runs_.size() + first_runs_[side],
                                        first_runs_[side + 1] - first_runs_[side]);
@@ -107,7 +148,7 @@ class ZoneComparer {
       std::vector<ZoneCell> cells(rows);
       for (std::size_t i = 0; i < runs_[run]->zones.size(); ++i) cells[rows_of_runs[run][i]].add(runs_[run]->zones[i]);
       const RunScale scale = comparison_.is_by_frame ? scale_by_frames(*runs_[run], *runs_.front())
-                             : run > 0               ? scale_by_calls(cells, first)
+                             : run > 0               ? scale_by_calls(run, cells, first)
                                                      : RunScale{1, 1};
       const auto count = static_cast<double>(first_runs_[side + 1] - first_runs_[side]);
       for (std::size_t row = 0; row < rows; ++row) {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "jobs/bench_run.h"
 #include "jobs/destination.h"
+#include "output/writers.h"
 #include "system/git.h"
 #include "system/machine.h"
 
@@ -57,8 +58,12 @@ class Series {
     for (const auto& [name, value] : plan.settings.env) variables.push_back(name);
     digest.conditions["benchmarks' variables"] = variables.empty() ? "none" : shell_line(variables);
     digest.conditions["options"] = plan.setup.options;
-    iteration.runs.push_back(
-        {run.stem, {.conditions = digest.conditions, .frames = digest.frames, .metrics = digest.metrics}});
+    digest.ended_early = digest.frames < static_cast<double>(plan.frames) && !digest.was_stopped;
+    iteration.runs.push_back({run.stem,
+                              {.conditions = digest.conditions,
+                               .ended_early = digest.ended_early,
+                               .frames = digest.frames,
+                               .metrics = digest.metrics}});
     iteration.failure = run.failure;
     if (run.failure.empty() && side.runs.size() == 1) warn_of_shortfall(digest);
     return run.failure.empty();
@@ -167,8 +172,8 @@ class Bench {
 
   /// The reference, the previous iteration if it is wanted and is another, and the new runs. It sets `obstacle_`.
   std::vector<Side> gather(const History& history, bool with_previous) {
-    const Iteration* reference = history.reference();
-    const bool continues = reference != nullptr && reference->setup == own_.plan.setup;
+    const Iteration* reference = history.reference(own_.plan.setup);
+    const bool continues = reference != nullptr;
     std::vector<Side> sides;
     obstacle_.clear();
     if (other_) {
@@ -182,10 +187,10 @@ class Bench {
       if (history.unreadable.upper_bound(reference->number) != history.unreadable.end())
         obstacle_ = "a later iteration cannot be read, and may be the reference";
     } else {
-      obstacle_ =
-          reference != nullptr ? "the reference ran with other arguments or options" : "there is no reference yet";
+      obstacle_ = history.current_reference() != nullptr ? "the reference ran with other arguments or options"
+                                                         : "there is no reference yet";
     }
-    if (const Iteration* previous = history.latest();
+    if (const Iteration* previous = history.latest(own_.plan.setup);
         with_previous && continues && previous != nullptr && previous->name() != sides.front().name)
       sides.push_back(stored(*previous));
     sides.push_back(own_.side);
@@ -198,12 +203,14 @@ class Bench {
     for (const auto& [number, why] : history.unreadable) warn(why);
     iteration.number = history.next_number();
     series.side.name = iteration.name();
-    const Iteration* reference = history.reference();
-    const bool has_changed = reference != nullptr && reference->setup != iteration.setup;
-    iteration.is_baseline = iteration.failure.empty() && (is_asked_for || reference == nullptr || has_changed);
+    const Iteration *current = history.current_reference(), *its_own = history.reference(iteration.setup);
+    const bool has_changed = current != nullptr && current->setup != iteration.setup;
+    iteration.is_baseline = iteration.failure.empty() && (is_asked_for || its_own == nullptr);
     if (iteration.is_baseline && has_changed) {
       say(fmt::format("the arguments changed, so {} starts a new baseline.\nBefore: {}\nNow:    {}", iteration.name(),
-                      reference->setup.text(), iteration.setup.text()));
+                      current->setup.text(), iteration.setup.text()));
+    } else if (has_changed && its_own != nullptr && iteration.failure.empty()) {
+      say(fmt::format("the arguments changed back to those of {}, which is the baseline again.", its_own->name()));
     } else if (iteration.is_baseline && &series == &own_) {
       say(fmt::format("{} is the new baseline, the reference for the iterations that follow.", iteration.name()));
     }
@@ -212,9 +219,9 @@ class Bench {
   int finish(const std::optional<Gate>& gate) {
     const bool has_failed = !own_.iteration.failure.empty() || (other_ && !other_->iteration.failure.empty());
     if (other_ && !other_->side.runs.empty()) keep_other(has_failed);
-    if (own_.side.runs.empty()) return could_not_measure;
     if (has_failed && own_.iteration.failure.empty())
       own_.iteration.failure = fmt::format("a run of {} failed", options_.against);
+    if (own_.side.runs.empty()) return report_failure();
     if (gate) own_.iteration.gate = name_of(gate->answer);
 
     Descriptor lock = results_.lock(options_.name);
@@ -232,13 +239,14 @@ class Bench {
     for (const Contrast& contrast : comparison.contrasts) {
       const Iteration::Verdict verdict = verdict_of(comparison, contrast);
       if (contrast.side == 0) own_.iteration.from_reference = verdict;
-      if (history.latest() != nullptr && history.latest()->name() == verdict.against)
+      if (const Iteration* latest = history.latest(own_.plan.setup);
+          latest != nullptr && latest->name() == verdict.against)
         own_.iteration.from_previous = verdict;
     }
     results_.add(own_.iteration);
     lock = Descriptor();
     if (unreadable) throw Error(*unreadable);
-    if (has_failed) return could_not_measure;
+    if (has_failed) return report_failure();
 
     print_comparison(comparison, gate, options_.printing, stdout);
     say(fmt::format(
@@ -248,6 +256,19 @@ class Bench {
       say(fmt::format("the reference has only {}. One with more, from --baseline --runs 20, would decide more often.",
                       counted(sides.front().runs.size(), "run")));
     return gate ? gate->exit_status() : 0;
+  }
+
+  /// A script or a job's summary reads the standard output alone.
+  [[nodiscard]] int report_failure() const {
+    const std::string& why = own_.iteration.failure;
+    const std::vector<Digest> runs(std::max<std::size_t>(1, own_.side.runs.size()),
+                                   {.warnings = {fmt::format("{} failed: {}.", options_.name, why)}});
+    const std::vector<Side> sides = {{own_.side.name, runs}};
+    const Gate gate{Gate::Answer::not_measured, why};
+    if (options_.printing.format.kind->write != write_columns)
+      print_comparison(Comparison(sides, threshold_), options_.gate ? std::optional(gate) : std::nullopt,
+                       options_.printing, stdout);
+    return could_not_measure;
   }
 
   void keep_other(bool has_failed) {

@@ -73,7 +73,8 @@ void append_summary(const BenchRun& run, const Descriptor& log, const std::strin
   if (out == nullptr) fail("cannot write {}: {}.", path, describe_errno(errno));
   const std::vector<Side> sides = {{"This run", {{.metrics = run.digest.metrics}}}};
   for (auto& [title, table] : tables_for_people(Comparison(sides, 1), 0, 0)) {
-    put(fmt::format("\n ** {} of {}:\n\n", title, counted(static_cast<std::uint64_t>(run.digest.frames), "frame")),
+    put(fmt::format("\n ** {} of {}, with means where the Run Summary has medians:\n\n", title,
+                    counted(static_cast<std::uint64_t>(run.digest.frames), "frame")),
         out);
     write_table(std::move(table), parse_format("column"), out);
   }
@@ -99,7 +100,7 @@ void tell_of(const BenchRun& run, const std::string& title) {
   const Digest& digest = run.digest;
   const auto frames = static_cast<std::uint64_t>(digest.frames);
   std::string figures = frames > 0 ? counted(frames, "frame") : counted(digest.zones.size(), "zone");
-  for (const char* name : {metric::frame_time, metric::gpu_time}) {
+  for (const char* name : {metric::frame_time, metric::gpu_time, isaac_gpu_time}) {
     if (const Metric* found = digest.find(name))
       figures += fmt::format(", {} {} ms", name == std::string_view(metric::frame_time) ? "frame time" : name,
                              short_number(found->sample.value));
@@ -124,9 +125,10 @@ BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& resul
     if (ending.exit_status == 0 || access(capture_path.c_str(), F_OK) == 0)
       run.digest = read_run(capture_path, log_path, {});
     run.failure = failure_of_run(plan, ending, run.digest);
-    if (run.failure.empty()) export_run(plan.settings, results, stem);
+    // An app that hangs or crashes as it exits has made all of its zones.
+    if (run.failure.empty() || !run.digest.zones.empty()) export_run(plan.settings, results, stem);
   } catch (const Error& error) {
-    run.failure = error.what();
+    if (run.failure.empty()) run.failure = error.what();
     if (run.failure.ends_with('.')) run.failure.pop_back();
   }
   run.failure.empty()

@@ -36,8 +36,10 @@ std::string heading_of(const Comparison& comparison) {
 std::vector<std::string> closing_words(const Comparison& comparison, const std::optional<Gate>& gate) {
   std::vector<std::string> paragraphs;
   if (!comparison.is_by_frame && !comparison.contrasts.empty() && !comparison.contrasts.front().zones.empty())
-    paragraphs.emplace_back(
-        "The number of frames is not known, so the runs are scaled to one length by the calls of their middle zone.");
+    paragraphs.push_back(fmt::format(
+        "The number of frames is not known. By its zones' calls, the new run is taken to be {} as long as the "
+        "reference; --frame-marker counts frames instead.",
+        comparison.length_ratio == 1 ? "just" : fmt::format("{:.3g} times", comparison.length_ratio)));
   for (auto contrast = comparison.contrasts.rbegin(); contrast != comparison.contrasts.rend(); ++contrast)
     paragraphs.push_back(conclusion_of(comparison, *contrast));
   if (gate) paragraphs.push_back(sentence_of(*gate));

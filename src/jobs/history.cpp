@@ -24,17 +24,14 @@ constexpr MetricColumn metric_columns[] = {{metric::frame_time, "Frame Time (ms)
                                            {metric::gpu_time, "GPU Time (ms)", true},
                                            {"Frame time (Isaac Sim)", "App Update (ms)", false},
                                            {"FPS (Isaac Sim)", "Mean FPS", false},
-                                           {"GPU time (Isaac Sim)", "GPU Frametime (ms)", false},
+                                           {isaac_gpu_time, "GPU Frametime (ms)", false},
                                            {"Physics time", "Physics (ms)", false},
                                            {"Runtime", "Runtime (ms)", false},
                                            {metric::real_time_factor, "Real Time Factor", false}};
 
 Cell typical_cell(const Iteration& iteration, const char* name) {
-  std::vector<Sample> samples;
-  for (const Iteration::Run& run : iteration.runs) {
-    if (const Metric* found = run.figures.find(name)) samples.push_back(found->sample);
-  }
-  return samples.empty() || !iteration.failure.empty() ? Cell() : Decimal{typical_value(samples), 3};
+  const auto found = iteration.outline.metrics.find(name);
+  return found == iteration.outline.metrics.end() || !iteration.failure.empty() ? Cell() : Decimal{found->second, 3};
 }
 
 class HistoryTable {
@@ -70,7 +67,12 @@ class HistoryTable {
       }
       baseline = &iteration;
     }
-    const auto is_single = [](const Iteration& each) { return each.runs.size() == 1 && each.from_reference; };
+    const auto is_unjudged = [](const Iteration& each) {
+      return !each.pairing.empty() && !each.from_reference && !each.is_baseline && each.failure.empty();
+    };
+    if (std::ranges::any_of(history_.iterations, is_unjudged))
+      table.caveats.emplace_back("An iteration with no verdict ran as another benchmark's reference, with --against.");
+    const auto is_single = [](const Iteration& each) { return each.outline.runs == 1 && each.from_reference; };
     if (std::ranges::any_of(history_.iterations, is_single))
       table.caveats.emplace_back("A verdict with a single run on a side is only indicative.");
     table.next_row = rows_from(std::move(rows));
@@ -93,7 +95,7 @@ class HistoryTable {
     if (is_for_people_ && commit.size() > 12)
       commit = commit.substr(0, 12) + (commit.ends_with("-dirty") ? "-dirty" : "");
     Row row = {iteration.number, iteration.time, commit.empty() ? Cell() : Cell(commit),
-               to_cell(iteration.runs.size())};
+               to_cell(iteration.outline.runs)};
     for (const MetricColumn& column : metrics_) row.push_back(typical_cell(iteration, column.metric));
     row.push_back(iteration.from_reference ? Cell(iteration.from_reference->against) : nothing());
     add_verdict(iteration.from_reference,
@@ -114,7 +116,7 @@ class HistoryTable {
 }  // namespace
 
 void run_history(const std::string& benchmark, const std::string& output_dir, const Format& format) {
-  const History history = Results(output_dir).known_history(benchmark);
+  const History history = Results(output_dir).known_history(benchmark, IterationPart::outline);
   for (const auto& [number, why] : history.unreadable) warn(why);
   if (history.iterations.empty()) fail("no iteration of {} can be read.", benchmark);
   const bool is_for_people = format.kind->is_for_people;

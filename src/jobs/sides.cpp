@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "formats/marked.h"
 #include "formats/registry.h"
+#include "jobs/crash_in_log.h"
 
 namespace frametap {
 namespace {
@@ -25,6 +26,12 @@ Digest digest_from(std::unique_ptr<CaptureReader> reader, const DigestOptions& o
   if (marker.empty() && capture.streams.empty() && has_span_named(capture, kit_frame_zone)) marker = kit_frame_zone;
   if (!marker.empty() && capture.has_events) reader = with_frame_marker(std::move(reader), marker);
   return digest_of(*reader, options);
+}
+
+void look_for_crash(const std::string& log, Digest& run) {
+  if (run.was_stopped || run.failure.starts_with("is of an app")) return;
+  if (const std::optional<std::string> crash = crash_in_log(log))
+    run.failure = "is of an app that ended with " + *crash;
 }
 
 bool is_isaac_file(const std::string& stem) { return stem.starts_with("kpis_") || stem.starts_with("metrics_"); }
@@ -83,9 +90,11 @@ Side side_of_loose_files(const std::string& folder, const ReadingOptions& option
   const std::map<std::string, RunFiles> runs = files_in(folder, left_out);
   if (runs.empty()) fail("{} has no runs: no file in it ends in .ftap, .tracy, .csv, .tsv, .json or .log.", folder);
   static const RE2 bench_stem(R"(benchmark_(.+)_\d{8}_\d{6}(?:_\d+)?)");
+  static const RE2 mangohud_stem(R"((.+)_\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d)");
   std::set<std::string> by_name, by_content, programs, tools;
   for (const auto& [stem, files] : runs) {
     if (std::string name; RE2::FullMatch(stem, bench_stem, &name)) by_name.insert(name);
+    if (std::string name; RE2::FullMatch(stem, mangohud_stem, &name)) programs.insert(name);
   }
   refuse_mixture(folder, "benchmarks", by_name);
   for (const auto& [stem, files] : runs) {
@@ -119,6 +128,14 @@ Side side_of_folder(const std::string& folder, const ReadingOptions& options) {
          benchmarks.front(), (results.folder() / benchmarks.front()).string());
   Side side = side_of(results, history.iterations.front(), options);
   side.name = folder;
+  std::vector<std::string> strays, ignored;
+  for (const auto& [stem, files] : files_in(folder, ignored)) {
+    const auto& runs = history.iterations.front().runs;
+    if (std::ranges::find(runs, stem, &Iteration::Run::stem) == runs.end()) strays.push_back(stem);
+  }
+  if (!strays.empty() && results.benchmarks().size() == 1)
+    side.runs.front().warnings.push_back(
+        fmt::format("in {}, these belong to no iteration, and are not read: {}.", folder, first_few(strays)));
   return side;
 }
 
@@ -130,7 +147,7 @@ Side side_of_iteration(const fs::path& name, const ReadingOptions& options) {
   const History history = results.known_history(benchmark);
   const std::int64_t number = parse_integer(which).value_or(0);
   const auto numbered = std::ranges::find(history.iterations, number, &Iteration::number);
-  const Iteration* iteration = which == "ref"    ? history.reference()
+  const Iteration* iteration = which == "ref"    ? history.current_reference()
                                : which == "last" ? (history.iterations.empty() ? nullptr : &history.iterations.back())
                                : numbered != history.iterations.end() ? &*numbered
                                                                       : nullptr;
@@ -150,12 +167,14 @@ Side side_of_iteration(const fs::path& name, const ReadingOptions& options) {
 
 Digest read_run(const std::string& path, const std::string& log, const ReadingOptions& options) {
   Digest run = digest_from(open_capture(path, options.separator), options.digest);
+  if (run.tool == isaac_tool && fs::is_regular_file(path)) look_for_crash(path, run);
   if (std::error_code ignored;
       log.empty() || run.tool == isaac_tool || !fs::exists(log, ignored) || fs::is_empty(log, ignored))
     return run;
   try {
     if (const std::unique_ptr<CaptureReader> reader = open_report_in(log))
       add_reported_figures(run, digest_of(*reader, {}));
+    look_for_crash(log, run);
   } catch (const Error& error) {
     run.warnings.emplace_back(error.what());
   }
@@ -170,6 +189,7 @@ Side side_of(const Results& results, const Iteration& iteration, const ReadingOp
     const bool is_there = access(path.c_str(), F_OK) == 0;
     Digest& run = side.runs.emplace_back(is_there ? read_run(path, results.file(stem, ".log"), options) : figures);
     run.path = path;
+    run.ended_early = figures.ended_early;
     for (const auto& [name, value] : figures.conditions) run.conditions.emplace(name, value);
     if (is_as_stored && !figures.metrics.empty()) run.metrics = figures.metrics;
     if (!is_there)

@@ -171,6 +171,8 @@ struct Diagnostic {
 inline constexpr char untimed_labels[] = "Labels not timed";
 inline constexpr char several_programs[] = "Several programs";
 inline constexpr char file_cut_short[] = "File cut short";
+inline constexpr char too_few_frames[] = "Fewer frames than asked";
+inline constexpr char unseen_marker[] = "Frame marker not seen";
 
 /// How the run was made.
 struct RunInfo {

@@ -5,8 +5,10 @@ namespace frametap {
 
 std::string markdown_escaped(std::string_view text) {
   std::string result;
-  for (const char c : text) {
-    if (std::string_view("\\`*_[]<>|~&$").find(c) != std::string_view::npos) result += '\\';
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    const bool makes_link = text.substr(at).starts_with("://") || (c == '.' && text.substr(0, at).ends_with("www"));
+    if (makes_link || std::string_view("\\`*_[]<>|~&$").find(c) != std::string_view::npos) result += '\\';
     result += c;
   }
   return result;

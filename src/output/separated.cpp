@@ -1,4 +1,6 @@
 // The csv and tsv formats.
+#include <unistd.h>
+
 #include "base/text.h"
 #include "output/writers.h"
 
@@ -25,6 +27,7 @@ std::string tsv_field(const std::string& text, const Format& format) {
 }
 
 void write_separated(Table& table, const Format& format, char separator, decltype(csv_field) field, std::FILE* out) {
+  const bool is_terminal = isatty(fileno(out)) != 0;
   std::string line;
   if (format.header) {
     for (const Column& column : table.columns) line += field(heading(column, table.unit), format) + separator;
@@ -35,7 +38,7 @@ void write_separated(Table& table, const Format& format, char separator, decltyp
     line.clear();
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (const auto* text = std::get_if<std::string>(&row[i])) {
-        line += field(inert(*text), format);
+        line += field(inert(is_terminal ? printable(*text) : *text), format);
       } else if (!std::holds_alternative<NotMeasured>(row[i])) {
         line += number_text(row[i], table.columns[i], table.unit);
       }

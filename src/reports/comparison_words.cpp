@@ -56,7 +56,7 @@ class Conclusion {
   /// A display may hide them from the frame time.
   [[nodiscard]] std::string about_cpu_and_gpu(const Judgement& frames) const {
     std::vector<std::string> changes;
-    for (const char* name : {metric::cpu_time, metric::gpu_time}) {
+    for (const char* name : {metric::cpu_time, metric::gpu_time, isaac_gpu_time}) {
       const Judgement* its = comparison_.judgement_of(name, contrast_);
       if (its != nullptr && its->is_real())
         changes.push_back(
@@ -143,13 +143,14 @@ class Conclusion {
 }  // namespace
 
 std::string short_number(double value) {
-  const double size = std::abs(value);
+  // What rounds up to a power of ten has that one's places.
+  const double size = std::abs(value) * 1.00005;
   return group_digits(fmt::format("{:.{}f}", value,
-                                  size >= 1000  ? 0
-                                  : size >= 100 ? 1
-                                  : size >= 10  ? 2
-                                  : size >= 0.1 ? 3
-                                                : 4));
+                                  size >= 1000      ? 0
+                                  : size >= 100     ? 1
+                                  : size >= 10      ? 2
+                                  : size >= 0.09995 ? 3
+                                                    : 4));
 }
 
 std::string short_time(double nanoseconds) {

@@ -1,6 +1,7 @@
 #include "reports/tracy_csv.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <map>
 
@@ -13,7 +14,7 @@ namespace {
 class CsvLines {
  public:
   CsvLines(const TracyCsvOptions& options, std::string_view heading, std::FILE* out)
-      : options_(options), filter_(lower_case(options.filter)), out_(out) {
+      : options_(options), filter_(lower_case(options.filter)), out_(out), is_terminal_(isatty(fileno(out)) != 0) {
     std::fputs((join(split(heading, ','), options.separator) + '\n').c_str(), out);
   }
 
@@ -23,7 +24,7 @@ class CsvLines {
 
   /// Scripts that split at tabs know no quotes, so a text has them only where it could not be read without.
   [[nodiscard]] std::string field(std::string_view text) const {
-    const std::string safe = inert(text);
+    const std::string safe = is_terminal_ ? printable(inert(text)) : inert(text);
     const bool needs_quotes = safe.find(options_.separator) != std::string::npos ||
                               safe.find_first_of("\r\n") != std::string::npos || safe.starts_with('"') ||
                               (options_.separator == "," && safe.find('"') != std::string::npos);
@@ -59,6 +60,7 @@ class CsvLines {
   const TracyCsvOptions& options_;
   std::string filter_;
   std::FILE* out_;
+  bool is_terminal_;
   std::string line_;
   std::uint64_t count_ = 0;
 };

@@ -131,7 +131,10 @@ std::string why_no_frames(const Analysis& analysis) {
                         api.trace_value, words.range)
           : fmt::format(" Nor did it reach the frame marker '{}'.", marker);
   const bool drew = capture.is_whole && has_any(capture, api.calls);
-  return sentence("frames", analysis, drew ? never_swapped + advice : known_gaps_or(capture, never_swapped));
+  if (drew) return sentence("frames", analysis, never_swapped + advice);
+  const auto is_of_marker = [](const Diagnostic& diagnostic) { return diagnostic.name == unseen_marker; };
+  const bool missed_marker = std::ranges::any_of(capture.diagnostics, is_of_marker);
+  return sentence("frames", analysis, known_gaps_or(capture, never_swapped) + (missed_marker ? advice : ""));
 }
 
 std::string why_no_slow_frames(const Analysis& analysis) {

@@ -6,6 +6,7 @@ import pty
 import re
 import shutil
 import signal
+import statistics
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from pytest import approx
 
 from comparing import as_json, compare, named, refusal
 from harness import APPS, FRAMETAP, ROOT, finish, frametap, is_running, report, run, start, summary, wait_until
+from isaac_outputs import Results
 
 RESULTS = Path("frametap-results")
 # Its frames take $SLEEP microseconds. It notes each launch, and what it was given.
@@ -108,12 +110,26 @@ def test_each_iteration_is_compared_with_the_reference_and_the_one_before():
     assert "Did you mean cube?" in refusal("history", "cbue")
 
 
+def test_a_history_shows_the_typical_run_however_its_record_is_laid_out():
+    bench("cube", "--runs", "3")
+    path = RESULTS / "history/cube/1.json"
+    text = path.read_text()
+    times = [named(each["metrics"])["Frame time"]["value"] for each in json.loads(text)["runs"]]
+    for form in (text, json.dumps(json.loads(text), sort_keys=True)):
+        path.write_text(form)
+        assert history("Runs", "Frame Time (ms)") == [(3, approx(statistics.geometric_mean(times), abs=1e-3))]
+    path.write_text(text[:-100])
+    assert "not valid JSON" in refusal("history", "cube")
+
+
 def test_changed_arguments_start_a_new_baseline():
     bench("cube")
     assert "the arguments changed, so cube@2 starts a new baseline" in bench("cube", "--", "--big").stderr
     bench("cube", "--baseline", "--", "--big")
     bench("cube", "--", "--big")
-    assert history("Reference") == [(None,), (None,), ("cube@2",), ("cube@3",)]
+    assert "changed back to those of cube@1" in bench("cube").stderr
+    assert history("Reference") == [(None,), (None,), ("cube@2",), ("cube@3",), ("cube@1",)]
+    assert compare("cube@ref", "cube@last")["inputs"][0]["name"] == "cube@1"
     assert (
         "cube@2 starts a new baseline, since the arguments changed to ./app --big" in frametap("history", "cube").stdout
     )
@@ -152,19 +168,53 @@ def test_a_gate_needs_a_comparable_reference():
     ("command", "why"),
     [
         (f'["sh", "-c", "{APPS}/play repeat 50 swap 1; echo out of luck; kill -SEGV $$"]', "signal 11.*out of luck"),
+        (f'["sh", "-c", "{APPS}/play repeat 50 swap 1; ./crash; true"]', "'Segmentation fault' in line 1"),
+        (f'["bash", "-c", "{APPS}/play repeat 50 swap 1; ./crash; true"]', "'Segmentation fault' in line 1"),
         ('["true"]', "no frames"),
         ('["./nothing"]', "could not be run.*nothing"),
         ('["sh", "-c", "trap \'\' TERM; echo $$ > pid; exec sleep 999"]\ntimeout = 0.3', "still running after 0.3 s"),
     ],
-    ids=["crash", "empty", "missing", "hung"],
+    ids=["crash", "hidden by sh", "hidden by bash", "empty", "missing", "hung"],
 )
 def test_a_failed_run_is_kept_but_never_a_reference(command, why):
     configure(f"[benchmarks.bad]\ncommand = {command}")
-    result = bench("bad", "--gate", status=3)
+    Path("crash").write_text("#!/bin/sh\nulimit -c 0; kill -SEGV $$\n")
+    Path("crash").chmod(0o755)
+    result = bench("bad", "--gate", "-f", "json", status=3)
+    assert json.loads(result.stdout)["gate"]["result"] == "not measured"
     assert re.search(why, result.stderr, flags=re.S)
     assert history("Runs", "Verdict", "Frame Time (ms)", name="bad") == [(1, "failed", None)]
     assert "has no iteration bad@ref" in refusal("compare", "bad@ref", "bad@1")
     assert not Path("pid").exists() or not is_running(int(Path("pid").read_text()))
+
+
+def test_a_gate_does_not_pass_on_an_app_that_ended_sooner_than_it_does():
+    gate = ("--gate-on", "frame", "--threshold", "1000")
+    bench("cube", "--runs", "2", env={"FRAMES": "80"})
+    assert as_json("bench", "cube", *gate, env={"FRAMES": "80"})["gate"]["result"] == "passed"
+    why = as_json("bench", "cube", *gate, env={"FRAMES": "40"}, status=3)["gate"]["why"]
+    assert "ended after 39 frames, where another run has 79" in why
+    for capture in RESULTS.glob("*.ftap"):
+        capture.unlink()
+    assert compare("cube@3", "cube@1", *gate, status=3)["gate"]["why"] == why
+
+
+def test_an_app_that_hangs_as_it_exits_still_leaves_its_table():
+    configure('[benchmarks.stuck]\ncommand = ["sh", "-c", "FRAMES=20 ./app; exec sleep 999"]\ntimeout = 2')
+    bench("stuck", "--csv", status=3)
+    assert "glDrawArrays" in only("*.csv").read_text()
+
+
+def test_a_report_does_not_hide_a_capture_with_nothing_in_it():
+    Path("report").write_text(Results([10, 30] * 60).report())
+    configure('[benchmarks.blind]\ncommand = "cat report"\nframe_marker = "App Update"')
+    assert "Nor did it reach the frame marker 'App Update'" in bench("blind", status=3).stderr
+
+
+def test_runs_of_no_iteration_are_named():
+    bench("cube")
+    shutil.copy(only("*.ftap"), RESULTS / "stray.ftap")
+    assert compare(RESULTS, RESULTS)["warnings"][0].endswith("belong to no iteration, and are not read: stray.")
 
 
 def test_an_interrupted_bench_ends_its_app_and_adds_no_iteration():
@@ -244,6 +294,7 @@ def test_a_config_reads_the_same_however_it_was_saved(encoding):
         ("[benchmark.x]", "Did you mean benchmarks?"),
         ("[benchmarks.x]", "line 11: the benchmark x needs a command"),
         ('[benchmarks."../x"]', "cannot be a benchmark's name"),
+        ("[benchmarks.isaacsim.sensors.rtx]", "needs quotes"),
         ('[[discover]]\nscripts = "a.py"', "one * for the name"),
     ],
 )

@@ -2,6 +2,8 @@
 
 import csv
 import math
+import os
+import pty
 import shutil
 from pathlib import Path
 
@@ -46,6 +48,7 @@ def test_self_times_are_those_of_tracys_own_export(samples):
     update = named(result["zones"])["Update"]
     assert (update["ref_mean_ns"], update["new_mean_ns"]) == approx((22_427_263 / 200, 23_269_089 / 200))
     assert "has self times" in compare(folder / "scene.csv", folder / "scene.self.csv")["warnings"][0]
+    compare(folder / "scene.csv", folder / "scene-slow.self.csv", "--gate-on", "Update", status=3)
     assert "cannot be worked out" in compare("--self", folder / "scene.csv", folder / "scene.csv")["warnings"][0]
 
 
@@ -104,6 +107,49 @@ def test_a_zone_is_judged_by_its_time_a_frame():
     assert (
         named(compare("ref.csv", "new.csv", "--frame-marker", "steady0")["zones"])["twice"]["new_ns_per_frame"] == 2000
     )
+
+
+def test_zones_that_are_called_more_are_not_taken_for_a_longer_run():
+    for path, frame, calls in (("ref.csv", 10_000_000, 6000), ("new.csv", 12_000_000, 12000)):
+        write_totals(path, zone_row("Frame", frame, 600), zone_row("draw", 2000, calls), zone_row("bind", 900, calls))
+    result = compare("ref.csv", "new.csv", "--gate-on", "draw", status=3)
+    assert [zone["per_frame_change_pct"] for zone in result["zones"]] == approx([20, 100, 100])
+    assert "either 1 or 2 times as long as ref.csv" in result["warnings"][0]
+    assert compare("ref.csv", "new.csv", "--gate-on", "draw", "--frame-marker", "Frame", status=1)["warnings"] == []
+
+
+def test_the_gate_says_why_a_small_part_may_grow_more():
+    for name in ("ref", "new"):
+        for run in range(2):
+            Path(name).mkdir(exist_ok=True)
+            rows = f"a,0x1,10,{0.1 + run / 1000}\n" * 20
+            Path(f"{name}/{run}.csv").write_text("Application,SwapChainAddress,FrameTime,CPUBusy\n" + rows)
+    assert "where 24.9% is allowed for so small a part of the frame" in compare("ref", "new", "--gate")["gate"]["why"]
+
+
+def test_isaac_sims_gpu_time_stands_in_where_frametap_has_none():
+    for name, factor in (("ref", 1), ("new", 2)):
+        record(name, app("play repeat 9 swap 1"))
+        Path(f"{name}.log").write_text(Results([10] * 120, gpu=[factor] * 120).report())
+    result = compare("ref.ftap", "new.ftap", "--gate-on", "gpu", status=1)
+    assert "GPU time (Isaac Sim) is 100.0% slower" in result["conclusion"]
+
+
+def test_a_log_that_ends_in_a_crash_never_passes():
+    Path("ref.log").write_text(Results([20] * 120).report())
+    Path("new.log").write_text(Results([10] * 120).report() + "\nSegmentation fault (core dumped)\n")
+    assert "Segmentation fault" in compare("ref.log", "new.log", "--gate-on", "frame", status=3)["gate"]["why"]
+
+
+def test_frames_of_other_streams_are_a_warning():
+    Path("two.csv").write_text("Application,SwapChainAddress,FrameTime\n" + "a,0x1,10\n" * 30 + "a,0x2,5\n" * 20)
+    assert "leave out 20 frames of its other streams" in compare("two.csv", "two.csv")["warnings"][0]
+
+
+def test_a_folder_of_two_programs_logs_is_refused():
+    for program in ("vkcube", "glmark2"):
+        write_frames(f"logs/{program}_2026-01-31_09-30-00.csv", [10] * 9)
+    assert "several programs: glmark2, vkcube" in refusal("compare", "logs", "logs")
 
 
 def test_zones_match_by_name_and_by_file_where_names_collide():
@@ -236,3 +282,20 @@ def test_a_zones_name_stays_text():
     row = next(csv.DictReader(printed["csv"].splitlines()))
     assert (row["Name"], row["Change (%)"], row["Verdict"]) == ("'" + name, "100.00", "slower")
     assert compare("ref.csv", "new.csv")["zones"][0]["name"] == name
+
+
+@pytest.mark.parametrize("command", ["compare -f csv a.csv", "stats -f tsv", "export -t tracy-csv -o -", "stats"])
+def test_a_zones_name_does_not_drive_the_terminal(command):
+    Path("a.csv").write_text("name,ns_since_start,exec_time_ns\na\x1b[2J\u202e,1,1000\n")
+    ours, theirs = pty.openpty()
+    assert frametap(*command.split(), "a.csv", stdout=theirs).returncode == 0
+    shown = b""
+    os.write(theirs, b"\0")
+    while not shown.endswith(b"\0"):
+        shown += os.read(ours, 4096)
+    assert rb"a\x1b[2J\u202e" in shown
+
+
+def test_markdown_makes_no_link_of_a_name():
+    write_totals("a.csv", zone_row("GET https://a.example www.a.example", 1000))
+    assert r"GET https\://a.example www\.a.example" in frametap("compare", "-f", "markdown", "a.csv", "a.csv").stdout

@@ -69,6 +69,7 @@ def test_the_ci_job_fails_a_slower_build():
 def test_the_skills_commands_run():
     Path("frametap.toml").write_text(f'[benchmarks.NAME]\ncommand = "{APPS}/play repeat 9999 [ draw 10 swap 1 ]"')
     skill = (ROOT / "skills/profile-with-frametap/SKILL.md").read_text()
+    assert re.match(r"---\nname: profile-with-frametap\ndescription: [^:\n]+\n---\n", skill)
     lines = "".join(re.findall(r"```sh\n(.*?)```", skill, flags=re.S)).splitlines()
     assert len(lines) == 6
     for line in lines:

@@ -131,6 +131,27 @@ def test_a_bad_cell_never_shifts_an_unwrapped_row(row):
     assert "zones.csv, line 2: " in refusal("stats", "zones.csv")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        TOTALS + "\na,a.cpp,1,100,,10,,,,\nb,a.cpp,2,300,,10,,,,\nSumme,,,400,,20,,,,\n",
+        TOTALS + "\na,a.cpp,1,100,,10,,,,\nb,a.cpp,2,300,,10,,,,\n,,,300,,10,,,,\n",
+        "fps,frametime,elapsed\n100,10,10\n50,20,30\n100,10,40\n250,40,80\n",
+        "fps,frametime,elapsed\n100,10,10\n50,20,30\n100,10,40\n83.33,13.33,26.67\n",
+        "Application,SwapChainAddress,FrameTime\na,0x1,10\na,0x1,10\nSumme,,20\n",
+    ],
+)
+def test_a_spreadsheets_totals_are_never_read_as_data(text):
+    Path("table.csv").write_text(text)
+    message = refusal("stats", "table.csv")
+    assert (f"line {len(text.splitlines())}: " in message, "emove it" in message) == (True, True)
+
+
+def test_a_range_named_total_is_a_zone():
+    write_totals("zones.csv", zone_row("total", 1000, file="", line=0))
+    assert report("zone_sum", path="zones.csv")[0]["Num Calls"] == 1000
+
+
 def test_what_is_ambiguous_or_of_another_kind_is_refused(samples):
     Path("log.csv").write_text("fps\tframetime\n60\t16,667\n")
     assert "line 2: frametime is '16,667', which may be 16667 or 16.667" in refusal("stats", "log.csv")

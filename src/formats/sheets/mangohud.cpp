@@ -24,6 +24,22 @@ struct Gauge {
   std::vector<double> values;  ///< By row. A missing one is negative.
 };
 
+/// Knows the rows that a spreadsheet's SUM and AVERAGE make of those above them.
+class TotalsWatch {
+ public:
+  bool is_total(double frame_time, double rate, std::optional<double> elapsed) {
+    const bool is_sum = is_near(frame_time, frame_times_) && is_near(rate, rates_);
+    const bool is_average = elapsed && *elapsed < last_ && is_near(*elapsed, elapsed_ / rows_) &&
+                            is_near(frame_time, frame_times_ / rows_) && is_near(rate, rates_ / rows_);
+    if (rows_ >= 3 && (is_sum || is_average)) return true;
+    rows_ += 1, frame_times_ += frame_time, rates_ += rate, last_ = elapsed.value_or(0), elapsed_ += last_;
+    return false;
+  }
+
+ private:
+  double rows_ = 0, frame_times_ = 0, rates_ = 0, elapsed_ = 0, last_ = 0;
+};
+
 double middle_of(std::vector<double>& values) {
   std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
   return values[values.size() / 2];
@@ -99,6 +115,7 @@ std::unique_ptr<CaptureReader> read_mangohud(Sheet& sheet) {
   std::vector<LoggedRow> rows;
   std::vector<double> times_by_rates;
   double total = 0;
+  TotalsWatch watch;
   while (sheet.next_row()) {
     if (sheet.is_cut()) {
       reader->held.diagnostics.push_back(cut_row(sheet));
@@ -109,6 +126,8 @@ std::unique_ptr<CaptureReader> read_mangohud(Sheet& sheet) {
     if (*time < 0 || (total += *time) > 1e12) sheet.refuse("frametime is negative, or far too large.");
     if (!rows.empty() && rows.back().elapsed && sheet.cell(elapsed).empty())
       sheet.refuse("it has no elapsed. If it is a row of totals, remove it.");
+    if (watch.is_total(*time, sheet.number(rate).value_or(0), sheet.number(elapsed)))
+      sheet.refuse("it is the sum or the average of the rows above. Remove it.");
     rows.push_back({*time, sheet.time(elapsed, 1)});
     if (const std::optional<double> fps = sheet.number(rate)) times_by_rates.push_back(*time * *fps);
     for (Gauge& gauge : gauges) gauge.values.push_back(sheet.number(gauge.column).value_or(-1));

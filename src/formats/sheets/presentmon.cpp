@@ -69,6 +69,8 @@ class PresentRows {
     if (!frame_time_ && busy && wait) time = *busy + *wait;
     if (!time) return void(++untimed_);
     if (*time < Nanoseconds{}) sheet_.refuse("the frame time is negative.");
+    if ((swap_chain_ && sheet_.cell(swap_chain_).empty()) || (program_ && sheet_.cell(program_) == "0"))
+      sheet_.refuse("it is of no swap chain. If it is a row of totals, remove it.");
     if (reader_->held.progress.end > std::chrono::years(1))
       sheet_.refuse("the frame times add up to more than a year.");
 

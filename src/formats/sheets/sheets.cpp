@@ -1,5 +1,7 @@
 #include "formats/sheets/sheets.h"
 
+#include <cmath>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -33,6 +35,8 @@ std::unique_ptr<CaptureReader> open(const Descriptor& file, const std::string& p
   text::Sheet sheet(file, path, std::move(*header));
   return format->read(sheet);
 }
+
+bool is_near(double rounded, double exact) { return exact > 0 && std::abs(rounded - exact) <= exact / 200; }
 
 Diagnostic cut_row(const text::Sheet& sheet) {
   return {file_cut_short, Diagnostic::Kind::loss, 1,

@@ -18,6 +18,9 @@ extern const SheetFormat tracy_totals, tracy_zones, tracy_messages, mangohud_log
 /// Null if the file has none of these headers.
 std::unique_ptr<CaptureReader> open(const Descriptor& file, const std::string& path, const std::string& separator);
 
+/// As near as a spreadsheet shows it.
+bool is_near(double rounded, double exact);
+
 /// For a row of which Sheet::is_cut holds.
 Diagnostic cut_row(const text::Sheet& sheet);
 

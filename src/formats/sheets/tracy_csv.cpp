@@ -25,12 +25,15 @@ class NameColumns {
 
   [[nodiscard]] Name read(Category category) const {
     Name name{sheet_.text(name_), category, {}, sheet_.text(file_)};
-    if (file_ && name.source.empty() && category != Category::counter && lower_case(name.text).ends_with("total"))
+    // What has no source has the line 0.
+    if (lacks_file() && sheet_.cell(line_) != "0" && category != Category::counter &&
+        (name.text.empty() || lower_case(name.text).ends_with("total")))
       sheet_.refuse("it is a row of totals. Remove it.");
     const std::int64_t line = sheet_.cell(line_).empty() ? 0 : sheet_.whole(line_);
     if (line != 0) name.source.append(":").append(std::to_string(line));
     return name;
   }
+  [[nodiscard]] bool lacks_file() const { return file_ && sheet_.cell(file_).empty(); }
   [[nodiscard]] bool has_no_line() const { return sheet_.cell(line_).empty(); }
 
  private:
@@ -59,7 +62,7 @@ std::unique_ptr<CaptureReader> read_totals(Sheet& sheet) {
   auto reader = std::make_unique<HeldCapture>(sheet.path(), tracy_csv_tool);
   Capture& capture = reader->held;
   capture.run.traced = {"tracy"};
-  double all_time = 0;
+  double all_time = 0, all_calls = 0;
   while (sheet.next_row()) {
     if (sheet.is_cut()) {
       capture.diagnostics.push_back(cut_row(sheet));
@@ -71,8 +74,11 @@ std::unique_ptr<CaptureReader> read_totals(Sheet& sheet) {
                       sheet.number(min, true), sheet.number(max, true), sheet.number(deviation)};
     if (!is_consistent(calls, sheet.number(mean, true)))
       sheet.refuse("total_ns, counts, mean_ns, min_ns and max_ns do not agree. If it is a row of totals, remove it.");
-    if ((all_time += static_cast<double>(time) + static_cast<double>(count)) > 4e18)
-      sheet.refuse("the times add up to more than a century.");
+    if (names.lacks_file() && names.has_no_line() && capture.names.size() > 1 &&
+        is_near(static_cast<double>(time), all_time) && is_near(static_cast<double>(count), all_calls))
+      sheet.refuse("it is a row of totals. Remove it.");
+    all_time += static_cast<double>(time), all_calls += static_cast<double>(count);
+    if (all_time + all_calls > 4e18) sheet.refuse("the times add up to more than a century.");
     if (has_impossible_deviation(calls)) calls.deviation.reset(), capture.reported.has_self_times = true;
     capture.names.add(names.read(Category::zone));
     capture.reported.zones.add({Nanoseconds(time), calls});
