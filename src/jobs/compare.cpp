@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include "base/error.h"
 #include "base/message.h"
@@ -95,6 +96,19 @@ std::string why_nothing_is_shared(const Comparison& comparison) {
                      now.name, now.runs.front().tool);
 }
 
+/// Two at a time, since reading is most of the work. Of two errors, the earlier input's is given.
+std::vector<Side> read_sides(const CompareOptions& options) {
+  const auto read = [&options](std::size_t input) { return read_side(options.inputs[input], options.reading); };
+  std::vector<Side> sides;
+  for (std::size_t input = 0; input < options.inputs.size(); input += 2) {
+    std::future<Side> next;
+    if (input + 1 < options.inputs.size()) next = std::async(read, input + 1);
+    sides.push_back(read(input));
+    if (next.valid()) sides.push_back(next.get());
+  }
+  return sides;
+}
+
 }  // namespace
 
 void print_comparison(const Comparison& comparison, const std::optional<Gate>& gate, const PrintingOptions& options,
@@ -114,9 +128,7 @@ void print_comparison(const Comparison& comparison, const std::optional<Gate>& g
 }
 
 int run_compare(const CompareOptions& options) {
-  std::vector<Side> sides;
-  sides.reserve(options.inputs.size());
-  for (const std::string& input : options.inputs) sides.push_back(read_side(input, options.reading));
+  const std::vector<Side> sides = read_sides(options);
   const Comparison comparison(sides, options.threshold);
   if (const std::string why = why_nothing_is_shared(comparison); !why.empty() && !options.gate)
     fail("{}, so there is nothing to compare.", why);

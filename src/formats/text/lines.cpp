@@ -45,9 +45,9 @@ iconv_t open_converter(const char* encoding) {
 bool may_be_text(Bytes start) { return utf16_order(start) != nullptr || std::ranges::find(start, 0) == start.end(); }
 
 std::string from_windows_1252(std::string_view bytes) {
-  static iconv_t converter = open_converter("WINDOWS-1252");
+  thread_local const std::unique_ptr<void, int (*)(iconv_t)> converter{open_converter("WINDOWS-1252"), iconv_close};
   std::string text;
-  return convert(converter, bytes, text) == bytes.size() ? text : std::string(bytes);
+  return convert(converter.get(), bytes, text) == bytes.size() ? text : std::string(bytes);
 }
 
 Lines::Lines(const Descriptor& file, std::string path, std::size_t longest)
