@@ -1,6 +1,7 @@
 """Tracy's files and recorded streams, against what Tracy's own tools found in them."""
 
 import json
+import os
 import statistics
 import struct
 from collections import defaultdict
@@ -196,6 +197,7 @@ def test_a_cut_file_gives_what_was_read_or_a_refusal(scene, name):
         assert (result.returncode, "is cut short before its first zone" in result.stderr) == (2, True)
 
 
+@pytest.mark.skipif("FRAMETAP_BUILD" in os.environ, reason="a sanitizer's memory is not frametap's")
 def test_no_count_in_a_file_makes_frametap_allocate(scene):
     content = unpack_file(beside(scene, "zstd.tracy"))
     counts_at = [at for at in range(12_000) if 1 < struct.unpack_from("<Q", content, at)[0] < 250]
