@@ -147,6 +147,11 @@ def test_a_spreadsheets_totals_are_never_read_as_data(text):
     assert (f"line {len(text.splitlines())}: " in message, "emove it" in message) == (True, True)
 
 
+def test_a_log_whose_addresses_were_blanked_is_one_stream():
+    Path("log.csv").write_text("Application,SwapChainAddress,FrameTime\na,,10\na,,10\n")
+    assert summary(path="log.csv")["Frames"] == 2
+
+
 def test_a_range_named_total_is_a_zone():
     write_totals("zones.csv", zone_row("total", 1000, file="", line=0))
     assert report("zone_sum", path="zones.csv")[0]["Num Calls"] == 1000

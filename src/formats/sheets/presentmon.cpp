@@ -69,7 +69,9 @@ class PresentRows {
     if (!frame_time_ && busy && wait) time = *busy + *wait;
     if (!time) return void(++untimed_);
     if (*time < Nanoseconds{}) sheet_.refuse("the frame time is negative.");
-    if ((swap_chain_ && sheet_.cell(swap_chain_).empty()) || (program_ && sheet_.cell(program_) == "0"))
+    const bool lacks_chain = sheet_.cell(swap_chain_).empty();
+    has_chains_ = has_chains_ || !lacks_chain;
+    if ((has_chains_ && lacks_chain) || (program_ && sheet_.cell(program_) == "0"))
       sheet_.refuse("it is of no swap chain. If it is a row of totals, remove it.");
     if (reader_->held.progress.end > std::chrono::years(1))
       sheet_.refuse("the frame times add up to more than a year.");
@@ -98,6 +100,7 @@ class PresentRows {
   std::map<std::tuple<std::string, std::int64_t, std::string>, StreamId> streams_;
   std::map<std::string, std::uint64_t> programs_;
   std::uint64_t untimed_ = 0;
+  bool has_chains_ = false;
 };
 
 }  // namespace
