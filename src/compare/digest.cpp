@@ -179,8 +179,7 @@ std::string failure_of(const Capture& capture, const Digest& digest) {
   const std::string ending = capture.fact(fact::ending);
   if (ending.starts_with("by signal") || (ending.starts_with("with exit status") && ending != "with exit status 0"))
     return "is of an app that ended " + ending;
-  const auto is_cut = [](const Diagnostic& diagnostic) { return diagnostic.name == file_cut_short; };
-  if (!capture.is_whole || std::ranges::any_of(capture.diagnostics, is_cut)) return "is cut short";
+  if (!capture.is_whole || capture.diagnostic(file_cut_short) != nullptr) return "is cut short";
   if (digest.find(metric::frame_time) != nullptr) return "";
   // A table of zones never has frames.
   if (digest.tool == tracy_csv_tool) return digest.zones.empty() ? "has no zones" : "";
@@ -215,9 +214,9 @@ Digest digest_of(const CaptureReader& reader, const DigestOptions& options) {
   add_zones(reader, analysis.selection, options, digest);
   digest.failure = failure_of(capture, digest);
   digest.was_stopped = capture.fact(fact::ending).starts_with("by frametap");
+  digest.ended_early = capture.diagnostic(too_few_frames) != nullptr;
   warn_of_other_streams(analysis, digest);
   for (const Diagnostic& diagnostic : capture.diagnostics) {
-    if (diagnostic.name == too_few_frames) digest.ended_early = true;
     if (diagnostic.kind == Diagnostic::Kind::loss || diagnostic.name == unseen_marker)
       digest.warnings.push_back(diagnostic.message);
     if (diagnostic.name == several_programs && options.filter.processes.empty())

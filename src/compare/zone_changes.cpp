@@ -210,6 +210,7 @@ class ZoneComparer {
     for (const std::size_t row : rows) {
       std::optional<Change> change = estimate_change(samples(row, ref), samples(row, now), is_paired);
       if (change && change->error) {
+        // Rounded down, so that zones share their quantiles and no interval narrows.
         change->freedom = std::floor(change->freedom * 10 + 1e-6) / 10;
         // One that is above 5% by itself only adds to the count.
         p_values.push_back(std::abs(change->estimate) > change->margin(0.025) ? change->p_value() : 1);

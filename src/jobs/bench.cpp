@@ -173,7 +173,6 @@ class Bench {
   /// The reference, the previous iteration if it is wanted and is another, and the new runs. It sets `obstacle_`.
   std::vector<Side> gather(const History& history, bool with_previous) {
     const Iteration* reference = history.reference(own_.plan.setup);
-    const bool continues = reference != nullptr;
     std::vector<Side> sides;
     obstacle_.clear();
     if (other_) {
@@ -182,7 +181,7 @@ class Bench {
       sides.push_back(*named_reference_);
       if (!are_comparable(*named_reference_, own_.side))
         obstacle_ = fmt::format("{} ran with other arguments or options", named_reference_->name);
-    } else if (continues) {
+    } else if (reference != nullptr) {
       sides.push_back(stored(*reference));
       if (history.unreadable.upper_bound(reference->number) != history.unreadable.end())
         obstacle_ = "a later iteration cannot be read, and may be the reference";
@@ -191,7 +190,7 @@ class Bench {
                                                          : "there is no reference yet";
     }
     if (const Iteration* previous = history.latest(own_.plan.setup);
-        with_previous && continues && previous != nullptr && previous->name() != sides.front().name)
+        with_previous && reference != nullptr && previous != nullptr && previous->name() != sides.front().name)
       sides.push_back(stored(*previous));
     sides.push_back(own_.side);
     return sides;

@@ -117,6 +117,7 @@ Side side_of_folder(const std::string& folder, const ReadingOptions& options) {
   const Results results(folder);
   std::vector<std::string> benchmarks = results.benchmarks();
   if (benchmarks.empty()) return side_of_loose_files(folder, options);
+  const bool is_alone = benchmarks.size() == 1;
   if (std::ranges::find(benchmarks, options.benchmark) != benchmarks.end()) benchmarks = {options.benchmark};
   if (benchmarks.size() > 1)
     fail("{} mixes several benchmarks: {}. Name an iteration of one, like {}@ref.", folder, first_few(benchmarks),
@@ -128,12 +129,13 @@ Side side_of_folder(const std::string& folder, const ReadingOptions& options) {
          benchmarks.front(), (results.folder() / benchmarks.front()).string());
   Side side = side_of(results, history.iterations.front(), options);
   side.name = folder;
+  if (!is_alone) return side;
   std::vector<std::string> strays, ignored;
   for (const auto& [stem, files] : files_in(folder, ignored)) {
     const auto& runs = history.iterations.front().runs;
     if (std::ranges::find(runs, stem, &Iteration::Run::stem) == runs.end()) strays.push_back(stem);
   }
-  if (!strays.empty() && results.benchmarks().size() == 1)
+  if (!strays.empty())
     side.runs.front().warnings.push_back(
         fmt::format("in {}, these belong to no iteration, and are not read: {}.", folder, first_few(strays)));
   return side;

@@ -246,6 +246,14 @@ struct Capture {
     const auto found = run.facts.find(key);
     return found != run.facts.end() ? found->second : "";
   }
+
+  /// Null if it has none of that name.
+  [[nodiscard]] const Diagnostic* diagnostic(std::string_view name) const {
+    for (const Diagnostic& each : diagnostics) {
+      if (each.name == name) return &each;
+    }
+    return nullptr;
+  }
 };
 
 }  // namespace frametap

@@ -132,8 +132,7 @@ std::string why_no_frames(const Analysis& analysis) {
           : fmt::format(" Nor did it reach the frame marker '{}'.", marker);
   const bool drew = capture.is_whole && has_any(capture, api.calls);
   if (drew) return sentence("frames", analysis, never_swapped + advice);
-  const auto is_of_marker = [](const Diagnostic& diagnostic) { return diagnostic.name == unseen_marker; };
-  const bool missed_marker = std::ranges::any_of(capture.diagnostics, is_of_marker);
+  const bool missed_marker = capture.diagnostic(unseen_marker) != nullptr;
   return sentence("frames", analysis, known_gaps_or(capture, never_swapped) + (missed_marker ? advice : ""));
 }
 
@@ -183,8 +182,7 @@ std::string why_no_gpu_ranges(const Analysis& analysis) {
     reason = "only frames were timed. Profile again with --gpu ranges.";
   } else if (has_any(capture, Of.gpu_ranges)) {
     reason = filtered_out(analysis);
-  } else if (const auto told = std::ranges::find(capture.diagnostics, untimed_labels, &Diagnostic::name);
-             &Of == &vulkan_api && told != capture.diagnostics.end()) {
+  } else if (const Diagnostic* told = capture.diagnostic(untimed_labels); &Of == &vulkan_api && told != nullptr) {
     reason = told->message;
   } else if (has_any(capture, Of.ranges) && !capture.fact(Of.gpu_caveat).empty()) {
     reason = capture.fact(Of.gpu_caveat);

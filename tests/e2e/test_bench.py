@@ -190,7 +190,7 @@ def test_a_failed_run_is_kept_but_never_a_reference(command, why):
 
 def test_a_gate_does_not_pass_on_an_app_that_ended_sooner_than_it_does():
     gate = ("--gate-on", "frame", "--threshold", "1000")
-    bench("cube", "--runs", "2", env={"FRAMES": "80"})
+    bench("cube", "--runs", "5", env={"FRAMES": "80"})
     assert as_json("bench", "cube", *gate, env={"FRAMES": "80"})["gate"]["result"] == "passed"
     why = as_json("bench", "cube", *gate, env={"FRAMES": "40"}, status=3)["gate"]["why"]
     assert "ended after 39 frames, where another run has 79" in why

@@ -126,10 +126,11 @@ std::unique_ptr<CaptureReader> read_mangohud(Sheet& sheet) {
     if (*time < 0 || (total += *time) > 1e12) sheet.refuse("frametime is negative, or far too large.");
     if (!rows.empty() && rows.back().elapsed && sheet.cell(elapsed).empty())
       sheet.refuse("it has no elapsed. If it is a row of totals, remove it.");
-    if (watch.is_total(*time, sheet.number(rate).value_or(0), sheet.number(elapsed)))
+    const std::optional<double> fps = sheet.number(rate);
+    if (watch.is_total(*time, fps.value_or(0), sheet.number(elapsed)))
       sheet.refuse("it is the sum or the average of the rows above. Remove it.");
     rows.push_back({*time, sheet.time(elapsed, 1)});
-    if (const std::optional<double> fps = sheet.number(rate)) times_by_rates.push_back(*time * *fps);
+    if (fps) times_by_rates.push_back(*time * *fps);
     for (Gauge& gauge : gauges) gauge.values.push_back(sheet.number(gauge.column).value_or(-1));
   }
   describe_system(sheet.header(), reader->held);

@@ -16,10 +16,8 @@ constexpr std::string_view spaces[] = {" ", "\t", "\xC2\xA0", "\xE2\x80\xAF", "\
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::optional<double> parse_plain(std::string_view text) {
-  std::int64_t whole = 0;
-  if (const auto read = std::from_chars(text.data(), text.data() + text.size(), whole);
-      read.ec == std::errc{} && read.ptr == text.data() + text.size())
-    return static_cast<double>(whole);
+  // Most cells are whole, and those parse faster so.
+  if (const std::optional<std::int64_t> whole = parse_integer(text)) return static_cast<double>(*whole);
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
