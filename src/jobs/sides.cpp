@@ -174,9 +174,10 @@ Digest read_run(const std::string& path, const std::string& log, const ReadingOp
       log.empty() || run.tool == isaac_tool || !fs::exists(log, ignored) || fs::is_empty(log, ignored))
     return run;
   try {
+    // First, since a crash may leave a report that cannot be read.
+    look_for_crash(log, run);
     if (const std::unique_ptr<CaptureReader> reader = open_report_in(log))
       add_reported_figures(run, digest_of(*reader, {}));
-    look_for_crash(log, run);
   } catch (const Error& error) {
     run.warnings.emplace_back(error.what());
   }

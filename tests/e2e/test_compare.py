@@ -141,6 +141,13 @@ def test_a_log_that_ends_in_a_crash_never_passes():
     assert "Segmentation fault" in compare("ref.log", "new.log", "--gate-on", "frame", status=3)["gate"]["why"]
 
 
+def test_a_report_that_cannot_be_read_hides_no_crash():
+    write_frames("ref.csv", [20] * 100), write_frames("new.csv", [10] * 100)
+    Path("new.log").write_text(Results([10] * 120).report().replace("1.25", "1.2?") + "\nAborted (core dumped)\n")
+    result = compare("ref.csv", "new.csv", "--gate", status=3)
+    assert ("'Aborted'" in result["gate"]["why"], "not a number" in result["warnings"][-1]) == (True, True)
+
+
 def test_frames_of_other_streams_are_a_warning():
     Path("two.csv").write_text("Application,SwapChainAddress,FrameTime\n" + "a,0x1,10\n" * 30 + "a,0x2,5\n" * 20)
     assert "leave out 20 frames of its other streams" in compare("two.csv", "two.csv")["warnings"][0]
