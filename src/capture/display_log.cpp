@@ -104,8 +104,11 @@ void DisplayLog::add(ProcessId process, Nanoseconds time, const wire::SyncValues
   Nanoseconds vblank = target_.scale.from_monotonic(on_its_clock);
   if (watched.counter_offset || std::chrono::abs(vblank - time) > 2s) {
     // The clock is not CLOCK_MONOTONIC. The look that came soonest after its vblank gives the offset.
-    watched.counter_offset = std::min(time - on_its_clock, watched.counter_offset.value_or(Nanoseconds::max()));
-    vblank = on_its_clock + *watched.counter_offset;
+    const Nanoseconds before = watched.counter_offset.value_or(time - on_its_clock);
+    const Nanoseconds offset = std::min(time - on_its_clock, before);
+    watched.counter_offset = offset;
+    watched.matcher.move_vblanks(offset - before);
+    vblank = on_its_clock + offset;
   }
   for (const auto& match : watched.matcher.match_counters(time, vblank, note.vblanks, note.swaps, watched.interval)) {
     if (match.time > 0ns) show(watched, note.is_egl != 0 ? "EGL_CHROMIUM_sync_control" : "GLX_OML_sync_control", match);

@@ -41,6 +41,11 @@ void VblankMatcher::add_vblank(Nanoseconds time, std::int64_t count) {
   if (!is_same_counter) first_ = last_;
 }
 
+void VblankMatcher::move_vblanks(Nanoseconds by) {
+  if (first_) first_->time += by;
+  if (last_) last_->time += by;
+}
+
 std::optional<Nanoseconds> VblankMatcher::period() const {
   if (!first_ || !last_ || last_->count == first_->count) return std::nullopt;
   return plausible_period((last_->time - first_->time) / (last_->count - first_->count));

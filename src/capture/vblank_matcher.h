@@ -33,6 +33,8 @@ class VblankMatcher {
                                     std::int64_t interval);
 
   void add_vblank(Nanoseconds time, std::int64_t count);
+  /// For when their clock is placed anew, which must not change the period.
+  void move_vblanks(Nanoseconds by);
   /// By the vblanks seen so far.
   [[nodiscard]] std::optional<Nanoseconds> period() const;
 

@@ -75,9 +75,12 @@ def test_atomic_commits_at_another_rate():
     assert (vsync()["Source"], vsync()["Refresh (Hz)"]) == ("DRM page flip", 75)
 
 
-def test_sync_values_on_a_clock_of_their_own():
-    profile(scripted("window repeat 40 [ draw 500 swap ]"), env={**LOGGED, "DISPLAY_CLOCK_OFFSET": "1.7e15"})
-    assert vsync()["Refresh (Hz)"] == approx(60, abs=1)
+@pytest.mark.parametrize("delay", [1, 8000])
+def test_sync_values_on_a_clock_of_their_own(delay):
+    # The later in a refresh the first look comes, the further the clock must be moved afterwards.
+    script = scripted(f"window sleep {delay} repeat 40 [ draw 500 swap ]")
+    profile(script, env={**LOGGED, "DISPLAY_CLOCK_OFFSET": "1.7e15"})
+    assert vsync()["Refresh (Hz)"] == 60
     assert metric("Display latency")["Med (ms)"] == approx(median(b - a for a, b in display_log()), abs=1)
 
 
