@@ -51,8 +51,10 @@ def test_the_gpus_own_clock_is_brought_onto_the_cpus(clock):
     )
     assert column(GPU_TIME) == approx([8] * 50, rel=0.005)
     assert (medians(LABELS), instances(LABELS)) == (approx({"a": 3000}, rel=0.002), {"a": 50})
-    # Only work that is placed where the thread waits for it explains that wait.
-    assert "the GPU is busy for 8.0 ms" in summary()["Why"].replace("The GPU", "the GPU")
+    # Only work that is placed where the thread waits for it explains that wait. These frames end with the wait, since
+    # work that starts during a slow submit lies partly in the frame which that submit ends.
+    why = summary("--frame-marker", "vkWaitForFences")["Why"]
+    assert "the GPU is busy for 8.0 ms" in why.replace("The GPU", "the GPU")
     assert not {"Rough GPU clock", "GPU clock disjoint", "GPU timestamps wrong"} & set(summary())
 
 

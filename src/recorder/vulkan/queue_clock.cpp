@@ -18,14 +18,17 @@ void QueueClock::calibrate() {
   // The CPU's side is read here, since the recording may run on the processor's counter, which no driver knows of.
   const VkCalibratedTimestampInfoEXT domain{VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT, nullptr,
                                             VK_TIME_DOMAIN_DEVICE_EXT};
-  // A first call may have to set things up.
-  for (int tries = clock_.is_set() ? 1 : 2; tries > 0; --tries) {
+  // A reading is slow if it had to set things up, or if the thread lost the CPU. Another is then likely to be better.
+  const auto quick = static_cast<wire::Ticks>(20e3 * recording.settings.ticks_per_ns);
+  for (int tries = 3; tries > 0; --tries) {
     std::uint64_t gpu = 0;
     std::uint64_t deviation = 0;
     const wire::Ticks before = now();
-    const VkResult result = device_.read_clock(device_.handle, 1, &domain, &gpu, &deviation);
+    if (device_.read_clock(device_.handle, 1, &domain, &gpu, &deviation) != VK_SUCCESS) return;
     const wire::Ticks after = now();
-    if (tries == 1 && result == VK_SUCCESS && !clock_.calibrate(before, gpu, after)) jumped_at_ = after;
+    if (tries > 1 && after - before > quick) continue;
+    if (!clock_.calibrate(before, gpu, after)) jumped_at_ = after;
+    return;
   }
 }
 
