@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(frametap VERSION 0.1.0 LANGUAGES CXX)
+project(frametap VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Frame profiler for unmodified OpenGL, EGL and Vulkan programs")
 
 option(FRAMETAP_TESTS "Build the tests and the benchmark's programs" OFF)
 option(FRAMETAP_WERROR "Treat compiler warnings as errors" OFF)
@@ -25,8 +25,11 @@ include(cmake/Folder.cmake)
 
 add_subdirectory(codegen)
 add_subdirectory(src)
+add_subdirectory(packaging)
 
-if(FRAMETAP_TESTS)
+if(FRAMETAP_TESTS AND CMAKE_CROSSCOMPILING)
+  add_subdirectory(tests/apps)
+elseif(FRAMETAP_TESTS)
   # NVIDIA's own headers, which scripts/test installs.
   file(GLOB FRAMETAP_NVTX_DIR CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/build/clients/lib/*/site-packages/nvidia/nvtx/include)
   # Tracy's client, which it installs too.

@@ -16,12 +16,15 @@ function(frametap_batch target)
   endif()
 endfunction()
 
-# frametap_folder(PATH USES targets... LIBRARIES targets...) makes the library for one folder of src/.
+# frametap_folder(PATH USES targets... LIBRARIES targets... [ONLY files...]) makes the library for one folder of src/.
 # formats/ftap becomes frametap_formats_ftap.
 function(frametap_folder folder)
-  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES;ONLY" ${ARGN})
   string(REPLACE "/" "_" name ${folder})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(ARG_ONLY)
+    list(TRANSFORM ARG_ONLY PREPEND ${folder}/ OUTPUT_VARIABLE sources)
+  endif()
   list(TRANSFORM ARG_USES PREPEND frametap_)
   add_library(frametap_${name} STATIC ${sources})
   target_include_directories(frametap_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)

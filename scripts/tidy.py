@@ -1,6 +1,6 @@
 """Runs clang-tidy on the given sources, with the compile commands in build/.
 
-Most of its time goes on the standard library's headers, so the sources of a folder are checked together. Their private
+Much of its time goes on the standard library's headers, so the sources of a folder are checked together. Their private
 names must therefore differ.
 """
 
@@ -20,6 +20,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "build/tidy"
 MOST_TOGETHER = 20
+# Earlier releases run every check on the system's headers too, and take three times as long.
+TIDY = shutil.which("clang-tidy-22") or "clang-tidy"
 
 
 def compile_commands() -> Iterator[tuple[Path, list[str]]]:
@@ -58,7 +60,7 @@ def check(number: int, arguments: list[str], sources: list[Path]) -> bool:
         # Each would mistake one file's declarations for another's. The compiler looks for shadows too.
         options = ["--checks=-readability-redundant-declaration", "--extra-arg=-Wno-shadow"]
     done = subprocess.run(
-        ["clang-tidy", "--quiet", *options, main, "--", *arguments[1:]], capture_output=True, text=True, check=False
+        [TIDY, "--quiet", *options, main, "--", *arguments[1:]], capture_output=True, text=True, check=False
     )
     if done.returncode != 0:
         print(done.stdout + done.stderr, flush=True)

@@ -17,12 +17,18 @@ def _preloads() -> list[str]:
     return [library for library in re.split("[: ]", os.environ.get("LD_PRELOAD", "")) if library]
 
 
+def _places_near(packages: Path) -> list[Path]:
+    """For a checkout, for `pip install --target`, and for a prefix such as a virtual environment."""
+    prefixes = [folder.parent for folder in list(packages.parents)[:2] if folder.name in ("lib", "lib64")]
+    return [packages / "../build/bin", *(prefix / "bin" for prefix in (packages, *prefixes))]
+
+
 def find_program() -> str:
-    """That of FRAMETAP_PROGRAM, of this recording, of the package's own checkout, or on the PATH."""
+    """That of FRAMETAP_PROGRAM, of this recording, of the package's own checkout or installation, or on the PATH."""
     if os.environ.get("FRAMETAP_PROGRAM"):
         return os.environ["FRAMETAP_PROGRAM"]
     places = [Path(library).parent / "../../bin" for library in _preloads() if library.endswith("/" + RECORDER)]
-    places.append(Path(__file__).resolve().parent / "../../build/bin")
+    places += _places_near(Path(__file__).resolve().parents[1])
     found = shutil.which("frametap", path=os.pathsep.join(map(str, places))) or shutil.which("frametap")
     if not found:
         raise FileNotFoundError("the frametap program is not on the PATH. Put it there, or set FRAMETAP_PROGRAM.")

@@ -166,7 +166,7 @@ void FrameCosts::add_gpu_times(const CaptureReader& reader, const Selection& sel
     streams_[id].take_busiest(capture.streams[id].presents.size());
     if (began_mid_frame) gpu.front() = not_measured;
     // Another tool's file does not tell a frame with no work from one whose work it missed.
-    if (!capture.fact(fact::imported).empty()) std::ranges::replace(gpu, 0ns, not_measured);
+    if (capture.is_imported()) std::ranges::replace(gpu, 0ns, not_measured);
     // A file that was cut short does not say what was still in flight.
     if (!capture.is_whole) gpu.resize(last_place[id]);
   }

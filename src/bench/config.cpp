@@ -1,7 +1,6 @@
 #include "bench/config.h"
 
 #include <glob.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <set>
@@ -13,6 +12,7 @@
 #include "formats/registry.h"
 #include "formats/text/lines.h"
 #include "formats/text/numbers.h"
+#include "formats/toml/toml.h"
 
 namespace frametap {
 namespace {
@@ -46,67 +46,61 @@ class ConfigReader {
       : config_{path}, folder_(fs::absolute(path).lexically_normal().parent_path()), profile_flags_(profile_flags) {}
 
   Config read() && {
-    const std::string text = text::read_all(open_input(config_.path).file, config_.path, largest_config);
-    toml::table root;
-    try {
-      root = toml::parse(text);
-    } catch (const toml::parse_error& error) {
-      fail("{}, line {}: {}.", config_.path, error.source().begin.line, error.description());
-    }
-    std::map<std::string, const toml::node*> parts;
-    for (const auto& [key, node] : root) {
+    const TomlNode root =
+        parse_toml(text::read_all(open_input(config_.path).file, config_.path, largest_config), config_.path);
+    std::map<std::string, const TomlNode*> parts;
+    for (const TomlNode& node : root.items) {
+      const std::string& key = node.key;
       const std::vector<std::string> known = {"defaults", "discover", "benchmarks"};
       if (std::ranges::find(known, plain_key(key)) == known.end())
-        refuse(node, fmt::format("'{}' is none of [defaults], [benchmarks.NAME] and [[discover]].{}", key.str(),
+        refuse(node, fmt::format("'{}' is none of [defaults], [benchmarks.NAME] and [[discover]].{}", key,
                                  suggestion(key, known)));
-      if (!parts.emplace(plain_key(key), &node).second) refuse(node, fmt::format("'{}' is there twice.", key.str()));
+      if (!parts.emplace(plain_key(key), &node).second) refuse(node, fmt::format("'{}' is there twice.", key));
     }
-    if (const toml::node* node = parts["defaults"]) defaults_ = settings_in(table_of(*node, "defaults"));
-    if (const toml::node* node = parts["discover"]) {
-      for (const toml::node* each : items_of(*node)) discover(table_of(*each, "discover"));
+    if (const TomlNode* node = parts["defaults"]) defaults_ = settings_in(table_of(*node, "defaults"));
+    if (const TomlNode* node = parts["discover"]) {
+      for (const TomlNode* each : items_of(*node)) discover(table_of(*each, "discover"));
     }
-    if (const toml::node* node = parts["benchmarks"]) {
-      for (const auto& [name, each] : table_of(*node, "benchmarks")) add_named(std::string(name), each);
+    if (const TomlNode* node = parts["benchmarks"]) {
+      for (const TomlNode& each : table_of(*node, "benchmarks").items) add_named(each.key, each);
     }
     return std::move(config_);
   }
 
  private:
-  [[noreturn]] void refuse(const toml::node& node, const std::string& why) const {
-    fail("{}, line {}: {}", config_.path, node.source().begin.line, why);
+  using Kind = TomlNode::Kind;
+
+  [[noreturn]] void refuse(const TomlNode& node, const std::string& why) const {
+    fail("{}, line {}: {}", config_.path, node.line, why);
   }
 
-  [[nodiscard]] const toml::table& table_of(const toml::node& node, const std::string& name) const {
-    if (!node.is_table()) refuse(node, fmt::format("{0} must be a table, as under [{0}].", name));
-    return *node.as_table();
+  [[nodiscard]] const TomlNode& table_of(const TomlNode& node, const std::string& name) const {
+    if (node.kind != Kind::table) refuse(node, fmt::format("{0} must be a table, as under [{0}].", name));
+    return node;
   }
 
-  static std::vector<const toml::node*> items_of(const toml::node& node) {
-    if (!node.is_array()) return {&node};
-    std::vector<const toml::node*> items;
-    for (const toml::node& item : *node.as_array()) items.push_back(&item);
+  static std::vector<const TomlNode*> items_of(const TomlNode& node) {
+    if (node.kind != Kind::array) return {&node};
+    std::vector<const TomlNode*> items;
+    for (const TomlNode& item : node.items) items.push_back(&item);
     return items;
   }
 
-  [[nodiscard]] std::string scalar(const toml::node& node, const std::string& key) const {
-    if (const auto* text = node.as_string()) {
-      if (text->get().find('\0') != std::string::npos) refuse(node, key + " holds a NUL.");
-      return text->get();
-    }
-    if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
-    if (const auto* whole = node.as_integer()) return std::to_string(whole->get());
-    if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
-    refuse(node, key + " must be a string, a number, true or false.");
+  [[nodiscard]] std::string scalar(const TomlNode& node, const std::string& key) const {
+    if (node.kind != Kind::string && node.kind != Kind::number_or_boolean)
+      refuse(node, key + " must be a string, a number, true or false.");
+    if (node.text.find('\0') != std::string::npos) refuse(node, key + " holds a NUL.");
+    return node.text;
   }
 
-  [[nodiscard]] std::vector<std::string> scalars(const toml::node& node, const std::string& key) const {
+  [[nodiscard]] std::vector<std::string> scalars(const TomlNode& node, const std::string& key) const {
     std::vector<std::string> values;
-    for (const toml::node* item : items_of(node)) values.push_back(scalar(*item, key));
+    for (const TomlNode* item : items_of(node)) values.push_back(scalar(*item, key));
     return values;
   }
 
-  [[nodiscard]] std::vector<std::string> own_value(const toml::node& node, const std::string& key, KeyType type) const {
-    if (type == KeyType::list || (type == KeyType::words && node.is_array())) return scalars(node, key);
+  [[nodiscard]] std::vector<std::string> own_value(const TomlNode& node, const std::string& key, KeyType type) const {
+    if (type == KeyType::list || (type == KeyType::words && node.kind == Kind::array)) return scalars(node, key);
     const std::string value = scalar(node, key);
     try {
       if (type == KeyType::words) return shell_words(value);
@@ -124,27 +118,28 @@ class ConfigReader {
   }
 
   /// child_args may be a table, from a program's name to its arguments.
-  [[nodiscard]] std::vector<std::string> profile_value(const toml::node& node, const std::string& key) const {
-    if (key != "child_args" || !node.is_table()) return scalars(node, key);
+  [[nodiscard]] std::vector<std::string> profile_value(const TomlNode& node, const std::string& key) const {
+    if (key != "child_args" || node.kind != Kind::table) return scalars(node, key);
     std::vector<std::string> rules;
-    for (const auto& [name, words] : *node.as_table())
-      rules.push_back(
-          fmt::format("{}={}", name.str(), words.is_array() ? shell_line(scalars(words, key)) : scalar(words, key)));
+    for (const TomlNode& words : node.items)
+      rules.push_back(fmt::format("{}={}", words.key,
+                                  words.kind == Kind::array ? shell_line(scalars(words, key)) : scalar(words, key)));
     return rules;
   }
 
-  [[nodiscard]] Settings settings_in(const toml::table& table, const char* other_key = "") const {
+  [[nodiscard]] Settings settings_in(const TomlNode& table, const char* other_key = "") const {
     Settings settings;
     std::set<std::string> seen;
-    for (const auto& [typed, node] : table) {
+    for (const TomlNode& node : table.items) {
+      const std::string& typed = node.key;
       const std::string key = plain_key(typed) == "duration_frames" ? "num_frames" : plain_key(typed);
       const std::string flag = with_char(key, '_', '-');
       if (!seen.insert(key).second) refuse(node, key + " is there twice.");
       if (key == "env") {
-        for (const auto& [name, value] : table_of(node, key)) {
-          if (name.str().empty() || name.str().find('=') != std::string::npos)
+        for (const TomlNode& value : table_of(node, key).items) {
+          if (value.key.empty() || value.key.find('=') != std::string::npos)
             refuse(value, "that is not a variable's name.");
-          settings.env[std::string(name)] = scalar(value, std::string(name));
+          settings.env[value.key] = scalar(value, value.key);
         }
       } else if (const auto own = own_keys.find(key); own != own_keys.end()) {
         settings.own[key] = own_value(node, key, own->second);
@@ -157,8 +152,8 @@ class ConfigReader {
         for (const auto& [name, type] : own_keys) known.push_back(name);
         for (const std::string& name : profile_flags_) known.push_back(with_char(name, '-', '_'));
         const std::string hint = suggestion(key, known);
-        refuse(node, fmt::format("there is no key '{}'.{}", typed.str(),
-                                 hint.empty() && node.is_table()
+        refuse(node, fmt::format("there is no key '{}'.{}", typed,
+                                 hint.empty() && node.kind == Kind::table
                                      ? " A name with dots needs quotes, as in [benchmarks.\"a.b\"]."
                                      : hint));
       }
@@ -180,10 +175,11 @@ class ConfigReader {
     return paths;
   }
 
-  void discover(const toml::table& table) {
+  void discover(const TomlNode& table) {
     Settings settings = defaults_;
     settings.overlay(settings_in(table, "scripts"));
-    const std::string pattern = table["scripts"].value_or("");
+    const auto scripts = std::ranges::find(table.items, "scripts", &TomlNode::key);
+    const std::string pattern = scripts != table.items.end() ? scripts->text : "";
     if (std::ranges::count(pattern, '*') != 1)
       refuse(table, "[[discover]] needs scripts, a path with one * for the name, like \"benchmarks/benchmark_*.py\".");
     if (settings.list("command").empty())
@@ -191,8 +187,7 @@ class ConfigReader {
     const std::size_t star = pattern.find('*'), after = pattern.size() - star - 1;
     const std::size_t in_name = star - (pattern.rfind('/', star) + 1);
     const std::vector<std::string> paths = matches_of(pattern);
-    if (paths.empty())
-      warn(fmt::format("{}, line {}: nothing matches {}.", config_.path, table.source().begin.line, pattern));
+    if (paths.empty()) warn(fmt::format("{}, line {}: nothing matches {}.", config_.path, table.line, pattern));
     for (const std::string& path : paths) {
       const std::string up_to_name = path.substr(0, path.size() - after);
       const std::string name = up_to_name.substr(up_to_name.rfind('/') + 1 + in_name);
@@ -207,7 +202,7 @@ class ConfigReader {
   }
 
   /// It refines a discovered benchmark of the same name.
-  void add_named(const std::string& name, const toml::node& node) {
+  void add_named(const std::string& name, const TomlNode& node) {
     if (!is_benchmark_name(name))
       refuse(
           node,

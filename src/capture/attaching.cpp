@@ -47,7 +47,9 @@ std::vector<SocketAddress> resolve(const std::string& address) {
 class Attachment {
  public:
   Attachment(const std::string& address, const RecordingOptions& options)
-      : address_(address), options_(options), output_(options.output, options.overwrite, getpid()) {}
+      : address_(address),
+        options_(options),
+        output_(options.output, options.overwrite, getpid(), options.exported_extensions) {}
 
   RecordingResult record() {
     TracyLink& link = connect();

@@ -108,7 +108,10 @@ std::string find_recorder() {
   std::error_code error;
   const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error);
   if (error) fail("cannot find frametap's own files through /proc/self/exe: {}. Mount /proc.", error.message());
-  std::string recorder = program.parent_path().parent_path() / "lib/frametap" / wire::recorder_file_name;
+  const std::filesystem::path prefix = program.parent_path().parent_path();
+  // A wheel has it here, since `pip install --target` drops a folder named lib.
+  std::string recorder = prefix / "libexec/frametap" / wire::recorder_file_name;
+  if (access(recorder.c_str(), F_OK) != 0) recorder = prefix / "lib/frametap" / wire::recorder_file_name;
   if (access(recorder.c_str(), R_OK) != 0) {
     fail("cannot read the recorder, {}: {}. Keep frametap's bin and lib folders side by side.", recorder,
          describe_errno(errno));

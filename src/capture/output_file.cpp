@@ -3,10 +3,13 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/ftap/layout.h"
 #include "system/machine.h"
 
 namespace frametap {
@@ -48,15 +51,23 @@ std::vector<std::string> expand(const std::string& pattern, pid_t app) {
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& pattern, bool overwrite, pid_t app) {
+OutputFile::OutputFile(const std::string& pattern, bool overwrite, pid_t app,
+                       const std::vector<std::string>& other_extensions) {
   if (pattern == "none" || pattern == "/dev/null") return;
   const std::vector<std::string> parts = expand(pattern, app);
   for (std::uint64_t number = 1;; ++number) {
     path_ = join(parts, std::to_string(number));
+    const auto is_taken = [&](const std::string& extension) {
+      return access(std::filesystem::path(path_).replace_extension(extension).c_str(), F_OK) == 0;
+    };
+    if (parts.size() > 1 && std::ranges::any_of(other_extensions, is_taken)) continue;
     if (std::optional<Descriptor> created = create_new_file(path_)) {
       file_ = std::move(*created);
       is_new_ = true;
       flock(file_.get(), LOCK_EX | LOCK_NB);
+      // So that the file opens even if frametap is killed before it records. The writer begins with the same bytes.
+      const ftap::FileHeader header{ftap::magic, ftap::format_version, 0};
+      [[maybe_unused]] const ssize_t written = pwrite(file_.get(), &header, sizeof header, 0);
       return;
     }
     if (parts.size() == 1) break;
@@ -73,7 +84,7 @@ OutputFile::~OutputFile() {
 }
 
 Descriptor OutputFile::use() {
-  if (file_.is_open()) empty_file(file_, path_);
+  if (file_.is_open() && !is_new_) empty_file(file_, path_);
   return std::move(file_);
 }
 

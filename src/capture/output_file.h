@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <string>
+#include <vector>
 
 #include "base/file.h"
 
@@ -12,8 +13,9 @@ namespace frametap {
 
 class OutputFile {
  public:
-  /// `pattern` takes %p (`app`), %h, %n, %q{VAR} and %%. "none" opens no file.
-  OutputFile(const std::string& pattern, bool overwrite, pid_t app);
+  /// `pattern` takes %p (`app`), %h, %n, %q{VAR} and %%. "none" opens no file. %n also passes over a number that a
+  /// file with one of `other_extensions` has.
+  OutputFile(const std::string& pattern, bool overwrite, pid_t app, const std::vector<std::string>& other_extensions);
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;

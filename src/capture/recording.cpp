@@ -228,7 +228,7 @@ RecordingResult record(const RecordingOptions& options) {
   if (watch) watch->let_go();
   std::optional<ContextSwitches> switches;
   const wire::StateSource state_source = memory.header().state_source = open_state_source(app.pid(), switches, run);
-  OutputFile output(options.output, options.overwrite, app.pid());
+  OutputFile output(options.output, options.overwrite, app.pid(), options.exported_extensions);
   const TerminalModes terminal;
   const TickScale scale(sample_clocks(clock), tick_length);
   app.start();

@@ -24,6 +24,7 @@ struct RecordingOptions {
   bool inherit_environment = true;
   std::string output = "report%n";
   bool overwrite = false;
+  std::vector<std::string> exported_extensions;  ///< Of the files that will go beside it.
   bool trace_opengl = true;
   bool trace_vulkan = true;
   bool trace_os = true;

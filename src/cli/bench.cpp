@@ -53,6 +53,16 @@ void add_setting_flags(Flags& flags, Settings& settings) {
   add_switch("--tracy", "Write a .tracy file of each run too.");
 }
 
+/// An empty path stands for the nearest frametap.toml.
+Config config_at(std::string path) {
+  if (path.empty()) path = find_config().value_or("");
+  if (path.empty())
+    fail(
+        "there is no frametap.toml in this folder or above it. Write one like this, or name one with "
+        "--config:\n[benchmarks.cube]\ncommand = [\"vkcube\"]");
+  return read_config(path, profile_flag_names());
+}
+
 int bench_main(const std::vector<std::string>& arguments) {
   BenchOptions options{.parse_profile = parse_profile};
   std::vector<std::string> names;
@@ -81,7 +91,21 @@ int bench_main(const std::vector<std::string>& arguments) {
   add_gate_flags(flags, options.gate, options.settings);
   add_printing_flags(flags, options.printing);
 
+  const auto benchmarks = [&config_path] {
+    std::vector<std::string> all;
+    for (const auto& [name, benchmark] : config_at(config_path).benchmarks) all.push_back(name);
+    return all;
+  };
+  for (const char* place : {"", "--benchmark", "--against"}) flags.offer(place, {benchmarks});
+  flags.offer("--config", any_file());
+  flags.offer("--reference", files_or_iterations(options.output_dir));
+
   const auto dashes = std::ranges::find(arguments, "--");
+  if (dashes != arguments.end() && arguments.front() == completion_flag) {
+    // Two dashes as the last word are the start of a flag.
+    if (dashes + 1 != arguments.end()) return print_choices(any_file(), ""), 0;
+    return flags.parse(arguments, Flags::Operands::anywhere), 0;
+  }
   if (dashes != arguments.end()) options.app_arguments.assign(dashes + 1, arguments.end());
   const std::optional<std::vector<std::string>> operands =
       flags.parse({arguments.begin(), dashes}, Flags::Operands::anywhere);
@@ -94,12 +118,7 @@ int bench_main(const std::vector<std::string>& arguments) {
   if (options.output_name.find('/') != std::string::npos)
     fail("--output-name is a file's name. Its folder goes after --output-dir.");
 
-  if (config_path.empty()) config_path = find_config().value_or("");
-  if (config_path.empty())
-    fail(
-        "there is no frametap.toml in this folder or above it. Write one like this, or name one with "
-        "--config:\n[benchmarks.cube]\ncommand = [\"vkcube\"]");
-  const Config config = read_config(config_path, profile_flag_names());
+  const Config config = config_at(config_path);
   if (list) return list_benchmarks(config, options.printing.format), 0;
   if (names.empty()) fail("bench needs the name of a benchmark. `frametap bench --list` lists them.");
   options.name = names.front();

@@ -32,6 +32,8 @@ CaptureRangeFlags::CaptureRangeFlags(Flags& flags) {
   flags.add("--capture-range-end", "WHAT",
             "stop-shutdown (the default) ends the app with it, stop does not, and none records on.",
             [this](const std::string& value) { end_ = lower_case(value); });
+  flags.offer("--capture-range", one_of({"nvtx"}));
+  flags.offer("--capture-range-end", one_of({"stop-shutdown", "stop", "none", "repeat"}));
 }
 
 void CaptureRangeFlags::apply(RecordingOptions& options, std::vector<std::string>& ignored) const {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "output/format.h"
 
 namespace frametap {
 namespace {
@@ -24,6 +25,12 @@ void parse_time_range(const std::string& value, Filter& filter) {
 }
 
 }  // namespace
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  for (const FormatKind& kind : all_formats()) names.emplace_back(kind.name);
+  return names;
+}
 
 Flags::Handler append_to(std::vector<std::string>& list) {
   return [&list](const std::string& value) {

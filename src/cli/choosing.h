@@ -7,6 +7,9 @@
 
 namespace frametap {
 
+/// The names of all output formats.
+std::vector<std::string> format_names();
+
 Flags::Handler append_to(std::vector<std::string>& list);
 Flags::Handler output_handler(OutputChoice& output);
 

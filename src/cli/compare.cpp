@@ -28,6 +28,7 @@ int compare_main(const std::vector<std::string>& arguments) {
             [&](const std::string& value) { digest.filter.match = value; });
   add_output_dir_flag(flags, options.reading.output_dir);
   accept_config_flag(flags);
+  flags.offer("", files_or_iterations(options.reading.output_dir));
 
   const std::optional<std::vector<std::string>> inputs = flags.parse(arguments, Flags::Operands::anywhere);
   if (!inputs) return 0;

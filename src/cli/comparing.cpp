@@ -2,12 +2,14 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "bench/results.h"
 
 namespace frametap {
 
 void add_format_flag(Flags& flags, Format& format) {
   flags.add("-f,--format", "FORMAT", "column, markdown, csv or json.",
             [&](const std::string& value) { format = parse_format(value); });
+  flags.offer("--format", one_of({"column", "markdown", "csv", "json"}));
 }
 
 void add_printing_flags(Flags& flags, PrintingOptions& printing) {
@@ -22,6 +24,21 @@ void add_output_dir_flag(Flags& flags, std::string& folder) {
               if (value.empty()) fail("the folder's name is empty.");
               folder = value;
             });
+  flags.offer("--output-dir", any_folder());
+}
+
+Choices files_or_iterations(const std::string& output_dir) {
+  const auto iterations = [&output_dir] {
+    const Results results(output_dir);
+    std::vector<std::string> names;
+    for (const std::string& benchmark : results.benchmarks()) {
+      names.insert(names.end(), {benchmark + "@ref", benchmark + "@last"});
+      for (const Iteration& each : results.history(benchmark, IterationPart::outline).iterations)
+        names.push_back(each.name());
+    }
+    return names;
+  };
+  return {iterations, Choices::Also::files};
 }
 
 void accept_config_flag(Flags& flags) {

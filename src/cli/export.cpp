@@ -44,6 +44,9 @@ int export_main(const std::vector<std::string>& arguments) {
   flags.add_switch("-m,--messages", "A row for each message.", messages);
   flags.add("--filter", "TEXT", "Only rows with this in their name, in either case.",
             [&](const std::string& value) { options.csv.filter = value; });
+  flags.offer("--type", one_of(export_types()));
+  flags.offer("--output", any_file());
+  flags.offer("", any_file());
 
   const std::optional<std::vector<std::string>> files = flags.parse(arguments, Flags::Operands::anywhere);
   if (!files) return 0;

@@ -33,14 +33,19 @@ struct Flags::Parser {
   CLI::App app;
   std::string command;
   std::map<const CLI::Option*, std::function<bool(const std::string&)>> optional_values;
+  std::map<const CLI::Option*, Choices> choices;  ///< Null stands for the operands.
 
-  [[noreturn]] void refuse(const std::string& flag) const {
-    std::vector<std::string> known;
+  [[nodiscard]] std::vector<std::string> shown_names(const std::string& dashes) const {
+    std::vector<std::string> names;
     for (const CLI::Option* option : app.get_options()) {
       if (option->get_group().empty()) continue;
-      for (const std::string& name : option->get_lnames()) known.push_back(name);
+      for (const std::string& name : option->get_lnames()) names.push_back(dashes + name);
     }
-    std::string hint = suggestion(flag.substr(std::min(flag.size(), flag.find_first_not_of('-'))), known);
+    return names;
+  }
+
+  [[noreturn]] void refuse(const std::string& flag) const {
+    std::string hint = suggestion(flag.substr(std::min(flag.size(), flag.find_first_not_of('-'))), shown_names(""));
     if (!hint.empty()) hint.insert(hint.rfind(' ') + 1, "--");
     fail("{0} has no flag {1}.{2} `frametap {0} --help` lists them.", command, flag, hint);
   }
@@ -71,6 +76,48 @@ struct Flags::Parser {
       if (operands == Operands::anywhere || at + 2 < arguments.size()) value = arguments[++at];
     }
     return fmt::format("--{}={}{}", option->get_lnames().front(), value_mark, value);
+  }
+
+  struct Reading {
+    std::vector<std::string> operands;
+    bool in_flags = true;
+    const CLI::Option* open_flag = nullptr;  ///< The last word, if it is a flag whose value may be still to come.
+  };
+
+  /// Runs the handlers.
+  Reading read(const std::vector<std::string>& arguments, Operands operands, bool is_unfinished = false) {
+    std::vector<std::string> flags;
+    Reading reading;
+    for (std::size_t at = 0; at < arguments.size(); ++at) {
+      const std::string& word = arguments[at];
+      if (reading.in_flags && word == "--") {
+        reading.in_flags = false;
+      } else if (reading.in_flags && word.size() > 1 && word.starts_with('-')) {
+        if (is_unfinished && at + 1 == arguments.size()) reading.open_flag = app.get_option_no_throw(word);
+        if (reading.open_flag == nullptr) flags.push_back(join_flag(arguments, at, operands));
+      } else {
+        reading.operands.push_back(word);
+        reading.in_flags = reading.in_flags && operands == Operands::anywhere;
+      }
+    }
+    std::reverse(flags.begin(), flags.end());
+    app.parse(flags);
+    return reading;
+  }
+
+  void complete(const std::vector<std::string>& finished, const std::string& typed, Operands operands) {
+    const Reading reading = read(finished, operands, true);
+    const CLI::Option* open = reading.open_flag;
+    if (open != nullptr && (!optional_values.contains(open) || (choices.contains(open) && !typed.starts_with('-'))))
+      return print_choices(choices[open], typed);
+    if (reading.in_flags && typed.starts_with('-')) {
+      const std::size_t equals = typed.find('=');
+      const CLI::Option* option = app.get_option_no_throw(typed.substr(0, equals));
+      if (equals == std::string::npos || option == nullptr) return print_choices(one_of(shown_names("--")), typed);
+      return print_choices(choices[option], typed.substr(equals + 1), typed.substr(0, equals + 1));
+    }
+    if (operands == Operands::anywhere) return print_choices(choices[nullptr], typed);
+    fmt::print("app {}\n", reading.operands.size() + 1);
   }
 };
 
@@ -119,29 +166,19 @@ std::vector<std::string> Flags::long_names() const {
   return names;
 }
 
+void Flags::offer(const std::string& name, Choices choices) {
+  parser_->choices[name.empty() ? nullptr : parser_->app.get_option(name)] = std::move(choices);
+}
+
 std::optional<std::vector<std::string>> Flags::parse(const std::vector<std::string>& arguments, Operands operands) {
-  std::vector<std::string> flags;
-  std::vector<std::string> rest;
-  bool in_flags = true;
-  for (std::size_t at = 0; at < arguments.size(); ++at) {
-    const std::string& word = arguments[at];
-    if (in_flags && word == "--") {
-      in_flags = false;
-    } else if (in_flags && word.size() > 1 && word.starts_with('-')) {
-      flags.push_back(parser_->join_flag(arguments, at, operands));
-    } else {
-      rest.push_back(word);
-      in_flags = in_flags && operands == Operands::anywhere;
-    }
-  }
   try {
-    std::reverse(flags.begin(), flags.end());
-    parser_->app.parse(flags);
+    if (arguments.size() < 2 || arguments.front() != completion_flag)
+      return parser_->read(arguments, operands).operands;
+    parser_->complete({arguments.begin() + 1, arguments.end() - 1}, arguments.back(), operands);
   } catch (const CLI::CallForHelp&) {
-    std::fputs(parser_->app.help().c_str(), stdout);
-    return std::nullopt;
+    if (arguments.front() != completion_flag) std::fputs(parser_->app.help().c_str(), stdout);
   }
-  return rest;
+  return std::nullopt;
 }
 
 std::vector<std::string> list_value(const std::string& value) {

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/completion.h"
+
 namespace frametap {
 
 class Flags {
@@ -29,11 +31,14 @@ class Flags {
   /// A flag that may be followed by true or false.
   void add_switch(const std::string& names, const std::string& help, bool& value);
 
+  /// What the shell's completion offers for a flag's value or, with no name, for an operand.
+  void offer(const std::string& name, Choices choices);
+
   [[nodiscard]] std::vector<std::string> long_names() const;
 
   enum class Operands { anywhere, end_the_flags };
 
-  /// Runs the handlers and returns the operands. Returns nothing after printing the help.
+  /// Runs the handlers and returns the operands. Returns nothing after printing the help, or a completion.
   std::optional<std::vector<std::string>> parse(const std::vector<std::string>& arguments, Operands operands);
 
  private:

@@ -19,6 +19,7 @@ int history_main(const std::vector<std::string>& arguments) {
   add_format_flag(flags, format);
   add_output_dir_flag(flags, output_dir);
   accept_config_flag(flags);
+  flags.offer("", {[&] { return Results(output_dir).benchmarks(); }});
 
   const std::optional<std::vector<std::string>> names = flags.parse(arguments, Flags::Operands::anywhere);
   if (!names) return 0;

@@ -24,6 +24,7 @@ int info_main(const std::vector<std::string>& arguments) {
   });
   flags.add("--process", "PID", "Only the memory of this process, which need not be profiled.",
             [&](const std::string& value) { options.process = pid_value(value); });
+  flags.offer("--format", one_of({"column", "table", "csv", "tsv", "json", "markdown"}));
   const std::optional<std::vector<std::string>> operands = flags.parse(arguments, Flags::Operands::anywhere);
   if (!operands) return 0;
   if (!operands->empty()) fail("info takes no file. For a capture, use `frametap stats {}`.", shell_line(*operands));

@@ -7,6 +7,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/completion.h"
 
 namespace frametap {
 namespace {
@@ -38,11 +39,30 @@ void occupy_closed_standard_descriptors() {
   }
 }
 
+void complete(std::vector<std::string> words) {
+  if (words.empty()) words.emplace_back();
+  std::vector<std::string> names;
+  for (const Command* command : commands) {
+    names.emplace_back(command->name);
+    if (words.size() == 1 || command->name != words[0]) continue;
+    words[0] = completion_flag;
+    try {
+      command->run(words);
+    } catch (const std::exception&) {
+      // A mistake earlier in the line is told of when the line is run.
+    }
+    return;
+  }
+  if (words.back().starts_with('-')) names = {"--help", "--version"};
+  print_choices(one_of(names), words.back());
+}
+
 int run(std::vector<std::string> arguments) {
   if (arguments.empty()) {
     std::fputs(usage().c_str(), stderr);
     return wrong_usage;
   }
+  if (arguments[0] == completion_flag) return complete({arguments.begin() + 1, arguments.end()}), 0;
   const bool wants_help = arguments[0] == "--help" || arguments[0] == "-h" || arguments[0] == "help";
   if (wants_help && arguments.size() > 1) {
     arguments = {arguments[1], "--help"};
@@ -58,7 +78,10 @@ int run(std::vector<std::string> arguments) {
     try {
       return command->run({arguments.begin() + 1, arguments.end()});
     } catch (const std::bad_alloc&) {
-      say("out of memory.");
+      say(
+          fmt::format("`frametap {}` ran out of memory. It takes about 100 MB for each million frames. Raise `ulimit "
+                      "-v`, or record a shorter window.",
+                      shell_line(arguments)));
     } catch (const std::exception& error) {
       say(error.what());
     }

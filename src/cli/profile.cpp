@@ -126,6 +126,8 @@ void add_window_flags(Flags& flags, RecordingOptions& options) {
               if (value != "all" && value != "primary") fail("'{}' is neither all nor primary.", value);
               options.wait_for_all = value == "all";
             });
+  flags.offer("--kill", one_of({"sigterm", "sigkill", "sigint", "none"}));
+  flags.offer("--wait", one_of({"all", "primary"}));
 }
 
 wire::GpuTiming gpu_timing(const std::string& value) {
@@ -171,6 +173,7 @@ void add_frame_flags(Flags& flags, RecordingOptions& options, GpuFlags& gpu) {
               options.frame_marker = value;
             });
   flags.add_switch("--vsync", "With false, display times are not asked for, only inferred.", options.time_display);
+  flags.offer("--gpu", one_of({"frame", "ranges", "calls", "none"}));
 }
 
 void add_exports(const std::string& list, ProfileOptions& options) {
@@ -180,6 +183,7 @@ void add_exports(const std::string& list, ProfileOptions& options) {
       warn(fmt::format("frametap does not export {}, and goes on without.{}", name, suggestion(name, export_types())));
     } else if (type && std::ranges::find(options.exports, *type) == options.exports.end()) {
       options.exports.push_back(*type);
+      options.recording.exported_extensions.push_back(extension_of(*type));
     }
   }
 }
@@ -243,6 +247,9 @@ std::optional<ProfileOptions> read_profile_flags(const std::vector<std::string>&
     flags.add(names, "VALUE", "",
               [&ignored, names](const std::string&) { ignored.push_back(split(names, ',').back()); });
   }
+  flags.offer("--output", any_file());
+  flags.offer("--trace", list_of({"opengl", "vulkan", "osrt", "nvtx", "tracy", "none"}));
+  flags.offer("--export", list_of(export_types()));
 
   if (all_names != nullptr) *all_names = flags.long_names();
   const std::optional<std::vector<std::string>> command = flags.parse(arguments, Flags::Operands::end_the_flags);

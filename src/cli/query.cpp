@@ -30,6 +30,9 @@ int query_main(const std::vector<std::string>& arguments) {
   flags.add_switch("--force-overwrite", "Replace OUT if it exists.", options.output.overwrite);
   add_filter_flags(flags, options.input.filter);
   add_reading_flags(flags, options.input.frame_marker, options.input.separator);
+  flags.offer("--format", one_of(format_names()));
+  flags.offer("--output", any_file());
+  flags.offer("", any_file());
 
   // A query may begin with a comment, which looks like a flag.
   std::vector<std::string> words = arguments;

@@ -28,6 +28,8 @@ int report_main(const std::vector<std::string>& arguments) {
             [&](const std::string& value) { comparing.threshold = parse_threshold(value); });
   add_output_dir_flag(flags, comparing.reading.output_dir);
   accept_config_flag(flags);
+  flags.offer("--output", any_file());
+  flags.offer("", files_or_iterations(comparing.reading.output_dir));
 
   const std::optional<std::vector<std::string>> inputs = flags.parse(arguments, Flags::Operands::anywhere);
   if (!inputs) return 0;

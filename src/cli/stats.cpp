@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/choosing.h"
 #include "cli/command.h"
+#include "reports/report.h"
 
 namespace frametap {
 namespace {
@@ -42,6 +43,16 @@ int stats_main(const std::vector<std::string>& arguments) {
                      [&](const std::string& topic) { help += describe_formats(topic); });
   // nsys caches an export, which this flag renews. frametap always reads the capture itself.
   flags.add_switch("--force-export", "", force_export);
+
+  std::vector<std::string> reports;
+  for (const Report* report : all_reports()) reports.emplace_back(report->name);
+  flags.offer("--report", list_of(reports));
+  flags.offer("--help-reports", one_of(reports));
+  flags.offer("--format", list_of(format_names()));
+  flags.offer("--help-formats", one_of(format_names()));
+  flags.offer("--timeunit", one_of({"ns", "us", "ms", "s"}));
+  flags.offer("--output", any_file());
+  flags.offer("", any_file());
 
   const std::optional<std::vector<std::string>> files = flags.parse(arguments, Flags::Operands::anywhere);
   std::fputs(help.c_str(), stdout);

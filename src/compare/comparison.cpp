@@ -88,7 +88,7 @@ std::vector<std::string> warnings_of(const Comparison& comparison) {
   warn_of_differences(comparison.sides, warnings);
   for (const Side& side : comparison.sides) {
     for (const Digest& run : side.runs) {
-      if (!run.failure.empty()) add_once(fmt::format("{} {}.", run.path, run.failure), warnings);
+      if (run.flaw.exists()) add_once(fmt::format("{} {}.", run.path, run.flaw.predicate()), warnings);
       for (const std::string& warning : run.warnings) add_once(warning, warnings);
     }
     std::vector<std::string> patchy;

@@ -175,15 +175,15 @@ void warn_of_other_streams(const Analysis& analysis, Digest& digest) {
                                           digest.path, chosen.name, counted(others, "frame")));
 }
 
-std::string failure_of(const Capture& capture, const Digest& digest) {
+Flaw flaw_of(const Capture& capture, const Digest& digest) {
   const std::string ending = capture.fact(fact::ending);
   if (ending.starts_with("by signal") || (ending.starts_with("with exit status") && ending != "with exit status 0"))
-    return "is of an app that ended " + ending;
-  if (!capture.is_whole || capture.diagnostic(file_cut_short) != nullptr) return "is cut short";
-  if (digest.find(metric::frame_time) != nullptr) return "";
+    return {Flaw::Kind::app_failed, ending};
+  if (!capture.is_whole || capture.diagnostic(file_cut_short) != nullptr) return {Flaw::Kind::cut_short};
+  if (digest.find(metric::frame_time) != nullptr) return {};
   // A table of zones never has frames.
-  if (digest.tool == tracy_csv_tool) return digest.zones.empty() ? "has no zones" : "";
-  return "has no frames";
+  if (digest.tool == tracy_csv_tool) return {digest.zones.empty() ? Flaw::Kind::no_zones : Flaw::Kind::none};
+  return {Flaw::Kind::no_frames};
 }
 
 }  // namespace
@@ -197,6 +197,12 @@ std::string_view name_of(ZoneKind kind) {
   return names[static_cast<std::size_t>(kind)];
 }
 
+std::string Flaw::predicate() const {
+  constexpr const char* starts[] = {
+      "", "is of an app that ended ", "is of a run that failed: ", "is cut short", "has no frames", "has no zones"};
+  return starts[static_cast<std::size_t>(kind)] + detail;
+}
+
 const Metric* Digest::find(std::string_view name) const {
   const auto found = std::ranges::find(metrics, name, &Metric::name);
   return found != metrics.end() ? &*found : nullptr;
@@ -205,14 +211,14 @@ const Metric* Digest::find(std::string_view name) const {
 Digest digest_of(const CaptureReader& reader, const DigestOptions& options) {
   const Capture& capture = reader.capture();
   const Analysis analysis(reader, options.filter, needs::frame_costs);
-  const std::string tool = capture.fact(fact::imported);
+  const std::string tool = capture.other_tool();
   Digest digest{.path = capture.path, .tool = tool.empty() ? "frametap" : tool};
   describe_conditions(analysis, digest);
   if (const std::optional<StreamId> id = analysis.selection.main_stream()) add_stream_metrics(analysis, *id, digest);
   add_reported_metrics(capture.reported, digest);
   add_memory(analysis, digest);
   add_zones(reader, analysis.selection, options, digest);
-  digest.failure = failure_of(capture, digest);
+  digest.flaw = flaw_of(capture, digest);
   digest.was_stopped = capture.fact(fact::ending).starts_with("by frametap");
   digest.ended_early = capture.diagnostic(too_few_frames) != nullptr;
   warn_of_other_streams(analysis, digest);
@@ -239,7 +245,7 @@ void add_reported_figures(Digest& run, const Digest& reported) {
   run.conditions.insert(reported.conditions.begin(), reported.conditions.end());
   run.warnings.insert(run.warnings.end(), reported.warnings.begin(), reported.warnings.end());
   // The app's own figures stand in for frames, but not for a capture that holds nothing.
-  if (run.failure == "has no frames" && !run.zones.empty()) run.failure = reported.failure;
+  if (run.flaw.kind == Flaw::Kind::no_frames && !run.zones.empty()) run.flaw = reported.flaw;
 }
 
 }  // namespace frametap

@@ -45,12 +45,24 @@ struct ZoneDigest {
   Time own;
 };
 
+/// Why a gate must not pass on a run.
+struct Flaw {
+  enum class Kind { none, app_failed, run_failed, cut_short, no_frames, no_zones };
+
+  Kind kind = Kind::none;
+  std::string detail;  ///< How the app ended, as in "by signal 11", or why the run failed.
+
+  [[nodiscard]] bool exists() const { return kind != Kind::none; }
+  /// To follow the name of the run.
+  [[nodiscard]] std::string predicate() const;
+};
+
 struct Digest {
   std::string path;
   std::string tool;
   std::map<std::string, std::string> conditions;  ///< Under which it ran, by what a warning calls them.
   std::vector<std::string> warnings;
-  std::string failure;       ///< Why a gate must not pass on it, to follow its path. Empty for a sound run.
+  Flaw flaw;
   bool was_stopped = false;  ///< By frametap. What the app then does is no part of the run.
   bool ended_early = false;  ///< Before the frames that were asked for, which may be its habit or a hidden crash.
 

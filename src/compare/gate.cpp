@@ -179,7 +179,7 @@ Gate ask_gate(const Comparison& comparison, const std::vector<std::string>& list
   if (comparison.contrasts.empty()) return {Answer::not_measured, "there is no reference to compare with"};
   for (const Side* side : {&comparison.sides.front(), &comparison.sides.back()}) {
     for (const Digest& run : side->runs) {
-      if (!run.failure.empty()) return {Answer::not_measured, fmt::format("{} {}", run.path, run.failure)};
+      if (run.flaw.exists()) return {Answer::not_measured, fmt::format("{} {}", run.path, run.flaw.predicate())};
     }
   }
   GateKeeper keeper(comparison, error_rate);

@@ -61,11 +61,10 @@ std::string failure_of_run(const Plan& plan, const RunEnding& ending, const Dige
   if (ending.timed_out)
     return fmt::format("it was still running after {:g} s, and was ended; --timeout sets that limit",
                        to_seconds(plan.timeout));
-  if (digest.failure.starts_with("is of an app"))
-    return "the app " + digest.failure.substr(digest.failure.find("ended"));
+  if (digest.flaw.kind == Flaw::Kind::app_failed) return "the app ended " + digest.flaw.detail;
   if (ending.exit_status != 0) return fmt::format("the app could not be run (status {})", ending.exit_status);
-  if (digest.failure == "has no frames") return why_it_has_no_frames(plan, digest.path);
-  return digest.failure.empty() ? "" : "the capture " + digest.failure;
+  if (digest.flaw.kind == Flaw::Kind::no_frames) return why_it_has_no_frames(plan, digest.path);
+  return digest.flaw.exists() ? "the capture " + digest.flaw.predicate() : "";
 }
 
 void append_summary(const BenchRun& run, const Descriptor& log, const std::string& path) {

@@ -51,12 +51,16 @@ std::optional<ExportOptions::Type> export_type(const std::string& name) {
   return found != names.end() ? std::optional(static_cast<ExportOptions::Type>(found - names.begin())) : std::nullopt;
 }
 
+std::string extension_of(ExportOptions::Type type) {
+  constexpr const char* extensions[] = {"pftrace", "json", "sqlite", "tracy", "csv"};
+  return extensions[static_cast<std::size_t>(type)];
+}
+
 void run_export(ExportOptions options) {
   using Type = ExportOptions::Type;
-  constexpr const char* extensions[] = {"pftrace", "json", "sqlite", "tracy", "csv"};
   const ExportOptions::Type type = options.type;
   const InputChoice& input = options.input;
-  if (options.output.path.empty()) options.output.path = beside(input.path, extensions[static_cast<std::size_t>(type)]);
+  if (options.output.path.empty()) options.output.path = beside(input.path, extension_of(type));
   check_output(options.output, {input.path}, type == Type::chrome || type == Type::tracy_csv);
   if (export_totals_directly(options)) return;
 

@@ -22,6 +22,7 @@ struct ExportOptions {
 /// As users name them, in the order of the enumeration.
 std::vector<std::string> export_types();
 std::optional<ExportOptions::Type> export_type(const std::string& name);
+std::string extension_of(ExportOptions::Type type);
 
 void run_export(ExportOptions options);
 

@@ -30,9 +30,8 @@ Digest digest_from(std::unique_ptr<CaptureReader> reader, const DigestOptions& o
 }
 
 void look_for_crash(const std::string& log, Digest& run) {
-  if (run.was_stopped || run.failure.starts_with("is of an app")) return;
-  if (const std::optional<std::string> crash = crash_in_log(log))
-    run.failure = "is of an app that ended with " + *crash;
+  if (run.was_stopped || run.flaw.kind == Flaw::Kind::app_failed) return;
+  if (const std::optional<std::string> crash = crash_in_log(log)) run.flaw = {Flaw::Kind::app_failed, "with " + *crash};
 }
 
 bool is_isaac_file(const std::string& stem) { return stem.starts_with("kpis_") || stem.starts_with("metrics_"); }
@@ -204,7 +203,7 @@ Side side_of(const Results& results, const Iteration& iteration, const ReadingOp
       run.warnings.push_back(
           fmt::format("captures of {} are gone, so its zones are not known. Its stored figures are used.", side.name));
   }
-  if (!iteration.failure.empty()) side.runs.back().failure = "is of a run that failed: " + iteration.failure;
+  if (!iteration.failure.empty()) side.runs.back().flaw = {Flaw::Kind::run_failed, iteration.failure};
   return side;
 }
 

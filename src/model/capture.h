@@ -277,6 +277,12 @@ struct Capture {
     return found != run.facts.end() ? found->second : "";
   }
 
+  /// The tool that measured all of it. Empty if that is frametap.
+  [[nodiscard]] std::string other_tool() const { return fact(fact::imported); }
+  [[nodiscard]] bool is_imported() const { return run.facts.contains(fact::imported); }
+  /// Whether it is another tool's record of events of any kind, so that nothing can be said of why one is missing.
+  [[nodiscard]] bool is_imported_trace() const { return other_tool() == nsys_tool || other_tool() == chrome_tool; }
+
   /// What is added to a time where it is shown, so that it is as its file has it.
   [[nodiscard]] Nanoseconds origin() const;
 

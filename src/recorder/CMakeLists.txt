@@ -1,12 +1,17 @@
-# The recorder needs libc alone, and is always optimised: it runs in the app's hottest loops.
+# The recorder needs glibc alone, and is always optimised: it runs in the app's hottest loops.
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 set_source_files_properties(${FRAMETAP_GENERATED_WRAPPERS} PROPERTIES GENERATED ON)
 add_library(frametap_recorder MODULE ${sources} ${FRAMETAP_GENERATED_WRAPPERS})
-target_link_libraries(frametap_recorder PRIVATE frametap_wire c gcc)
+# Before glibc 2.34, threads and dlsym are in libraries of their own. Since then those are empty, and still there.
+target_link_libraries(frametap_recorder PRIVATE frametap_wire
+  -Wl,--push-state,--no-as-needed -l:libpthread.so.0 -l:libdl.so.2 -Wl,--pop-state c gcc)
 target_include_directories(frametap_recorder PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(frametap_recorder SYSTEM PRIVATE ${display_headers_INCLUDE_DIRS})
 target_compile_options(frametap_recorder PRIVATE
-  -O2 -U_FORTIFY_SOURCE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fvisibility=hidden
+  -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden
+  -include ${CMAKE_CURRENT_SOURCE_DIR}/core/old_glibc.h
+  # Distributions turn these on. They would call into libraries, or part the symbol versions from their functions.
+  -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS -fno-stack-protector -fno-lto
   # Any other model calls into the dynamic linker, which is slower and may allocate.
   -ftls-model=initial-exec
   # Exceptions and thread cancellation unwind through the wrappers.

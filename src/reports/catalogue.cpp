@@ -89,14 +89,13 @@ const Report& main_call_report(const Capture& capture) {
   if (!capture.has_events && !capture.has_traced("tracy")) return frame_sum;
   const auto has_rows = [&](const Api& api) { return was_traced(capture, api.calls) && has_any(capture, api.calls); };
   if (has_rows(opengl_api) != has_rows(vulkan_api)) return has_rows(opengl_api) ? opengl_api_sum : vulkan_api_sum;
-  if (!has_rows(opengl_api) && capture.fact(fact::imported) == nsys_tool) {
+  if (!has_rows(opengl_api) && capture.other_tool() == nsys_tool) {
     if (has_any(capture, Category::cuda)) return cuda_api_sum;
     return capture.has_traced("nvtx") ? nvtx_sum : opengl_api_sum;
   }
   const auto is_of_zones = [](const Diagnostic& diagnostic) { return diagnostic.name.starts_with("Tracy"); };
-  if (!has_rows(opengl_api) &&
-      (has_any(capture, Category::zone) || std::ranges::any_of(capture.diagnostics, is_of_zones) ||
-       !capture.fact(fact::imported).empty()))
+  if (!has_rows(opengl_api) && (has_any(capture, Category::zone) ||
+                                std::ranges::any_of(capture.diagnostics, is_of_zones) || capture.is_imported()))
     return zone_sum;
   if (!has_rows(opengl_api) &&
       (has_any(capture, Category::nvtx_push_pop) || has_any(capture, Category::nvtx_start_end)))

@@ -46,8 +46,7 @@ class Explanation {
         break;
       case Cause::Kind::app_code:
         // Where no calls were recorded, all of a frame is application code.
-        parts = cause_.name != no_name && capture_.run.facts.contains(fact::imported) ? describe_call()
-                                                                                      : describe_app_code();
+        parts = cause_.name != no_name && capture_.is_imported() ? describe_call() : describe_app_code();
         break;
     }
     if (cause_.range != no_name && cause_.range != cause_.name) parts.push_back("in range " + text(cause_.range));

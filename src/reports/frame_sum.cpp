@@ -21,7 +21,7 @@ Row metric_row(const FrameStream& stream, const std::string& name, std::vector<N
 }
 
 Row reported_row(const Capture& capture, const std::string& name, const TimeSummary& times) {
-  return {capture.fact(fact::imported),
+  return {capture.other_tool(),
           name,
           to_cell(times.count),
           times.mean,

@@ -62,12 +62,11 @@ class Summary {
     return found != capture_.run.facts.end();
   }
 
-  [[nodiscard]] bool is_imported() const { return capture_.run.facts.contains(fact::imported); }
   [[nodiscard]] Nanoseconds recorded_time() const { return capture_.progress.end - capture_.progress.begin; }
 
   void add_run() {
     if (capture_.run.command.empty()) {
-      add_missing({"Command"}, is_imported() ? "the file does not have it." : "the file ends before it.");
+      add_missing({"Command"}, capture_.is_imported() ? "the file does not have it." : "the file ends before it.");
     } else {
       add("Command", shell_line(capture_.run.command));
     }
@@ -77,8 +76,8 @@ class Summary {
     add_fact("Child arguments", fact::child_args);
     add_fact("Started on output", fact::start_on_output);
     if (!add_fact("Device", fact::device))
-      add_missing({"Device"}, is_imported() ? "the file does not name one."
-                                            : "no GL context or Vulkan device was seen to name one.");
+      add_missing({"Device"}, capture_.is_imported() ? "the file does not name one."
+                                                     : "no GL context or Vulkan device was seen to name one.");
     add_devices();
     add_fact("Driver", fact::driver);
     add_fact("Display", fact::display);
@@ -190,8 +189,8 @@ class Summary {
   }
 
   void add_overhead() {
-    if (is_imported()) {
-      add_missing({"Overhead (%)"}, capture_.fact(fact::imported) + " does not measure it.");
+    if (capture_.is_imported()) {
+      add_missing({"Overhead (%)"}, capture_.other_tool() + " does not measure it.");
     } else if (recorded_time() > Nanoseconds{}) {
       add("Overhead (%)", Decimal{100 * to_seconds(capture_.progress.overhead) / to_seconds(recorded_time()), 3});
     } else {
@@ -200,8 +199,8 @@ class Summary {
   }
 
   void add_losses() {
-    if (is_imported()) {
-      add_missing({"Lost events"}, capture_.fact(fact::imported) + " does not count them.");
+    if (capture_.is_imported()) {
+      add_missing({"Lost events"}, capture_.other_tool() + " does not count them.");
     } else if (capture_.is_whole) {
       add("Lost events", to_cell(capture_.progress.lost_events));
     } else {

@@ -46,7 +46,7 @@ Table make_thread_state_sum(const Analysis& analysis) {
                {"Runnable", Quantity::time},
                {"Blocked", Quantity::time}},
               rows_from(std::move(rows))};
-  if (capture.fact(fact::imported) == nsys_tool)
+  if (capture.other_tool() == nsys_tool)
     table.caveats = {
         has_runnable ? "Runnable is the time after a preemption. Blocked includes the wait for a CPU after a wake-up."
                      : "Runnable is n/a, and counts as Blocked: the export does not say why a thread left the CPU."};

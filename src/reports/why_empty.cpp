@@ -25,22 +25,21 @@ std::string known_gaps_or(const Capture& capture, const std::string& otherwise) 
     if (diagnostic.kind != Diagnostic::Kind::note) gaps.push_back(diagnostic.message);
   }
   if (!gaps.empty()) return join(gaps, "\n");
-  const std::string tool = capture.fact(fact::imported);
-  if (tool == nsys_tool || tool == chrome_tool) return "the file has none.";
-  return tool.empty() ? otherwise : fmt::format("the app gave {} none.", tool);
+  if (capture.is_imported_trace()) return "the file has none.";
+  return capture.is_imported() ? fmt::format("the app gave {} none.", capture.other_tool()) : otherwise;
 }
 
 std::string why_no_calls(const Analysis& analysis, Category category, const std::string& otherwise) {
   const Capture& capture = analysis.capture;
-  if (capture.fact(fact::imported) == nsys_tool && !has_any(capture, category) &&
+  if (capture.other_tool() == nsys_tool && !has_any(capture, category) &&
       !(is_nvtx(category) && capture.has_traced("nvtx"))) {
     const bool is_label = is_cpu_range(category) && !is_nvtx(category);
     return fmt::format("the export has none. nsys records them with --trace={}{}.", trace_value_of(category),
                        is_label ? "-annotations" : "");
   }
-  if (capture.fact(fact::imported) == chrome_tool && !has_any(capture, category))
+  if (capture.other_tool() == chrome_tool && !has_any(capture, category))
     return "the trace has none. Its events are in zone_sum and zone_gpu_sum.";
-  if (const std::string tool = capture.fact(fact::imported); !tool.empty() && !was_traced(capture, category))
+  if (const std::string tool = capture.other_tool(); !tool.empty() && !was_traced(capture, category))
     return fmt::format("{} does not record them. Start the app with `frametap profile` to get both.", tool);
   if (capture.is_whole && !was_traced(capture, category)) {
     return fmt::format("they were not traced. Profile again with {} in --trace.", trace_value_of(category));
@@ -51,7 +50,7 @@ std::string why_no_calls(const Analysis& analysis, Category category, const std:
 
 std::string why_none_from_tracy(const Analysis& analysis, bool may_have_some) {
   if (!analysis.capture.has_events) return why_not_in_file(analysis.capture);
-  if (const std::string tool = analysis.capture.fact(fact::imported); tool == nsys_tool || tool == chrome_tool)
+  if (analysis.capture.is_imported_trace())
     return may_have_some && !analysis.filter.as_typed.empty() ? filtered_out(analysis) : "the file has none.";
   if (!analysis.capture.has_traced("tracy")) return "they come from Tracy. Profile again with tracy in --trace.";
   if (may_have_some && !analysis.filter.as_typed.empty()) return filtered_out(analysis);
@@ -59,7 +58,7 @@ std::string why_none_from_tracy(const Analysis& analysis, bool may_have_some) {
 }
 
 std::string below_threshold(const Capture& capture) {
-  if (!capture.fact(fact::imported).empty()) return "the file has none.";
+  if (capture.is_imported()) return "the file has none.";
   return fmt::format("none took {} ns or longer. Profile again with a lower --osrt-threshold.",
                      capture.run.os_threshold.count());
 }
@@ -132,7 +131,7 @@ std::string why_no_frames(const Analysis& analysis) {
   if (has_frames) return sentence("frames", analysis, filtered_out(analysis));
   if (!capture.reported.frame_metrics.empty())
     return sentence("single frames", analysis, "it has only their summary. See frame_sum.");
-  if (const std::string tool = capture.fact(fact::imported); tool == nsys_tool || tool == chrome_tool)
+  if (capture.is_imported_trace())
     return sentence("frames", analysis,
                     "it has no swap or present. Name the zone, range or call that ends a frame with --frame-marker.");
   const Api& api = main_api(capture);
@@ -171,7 +170,7 @@ std::string why_no_ranges(const Analysis& analysis) {
 std::string why_no_gpu_times(const Analysis& analysis, const Api& api) {
   const Capture& capture = analysis.capture;
   const std::string level = capture.fact(api.gpu_timing);
-  if (std::vector<GpuWork> any; capture.fact(fact::imported) == nsys_tool)
+  if (std::vector<GpuWork> any; capture.other_tool() == nsys_tool)
     return analysis.reader.gpu_work()(any) ? "the export has no such work for it." : "the export has no GPU workloads.";
   if (level.empty())
     return has_any(capture, Category::zone_gpu) ? "no GPU zone was issued in it." : "the capture has no GPU timings.";
@@ -273,7 +272,7 @@ std::string why_no_memory(const Analysis& analysis) {
   const Capture& capture = analysis.capture;
   std::string reason =
       known_gaps_or(capture, "the app made no OpenGL context or Vulkan device, or allocated nothing in one.");
-  if (capture.fact(fact::memory).empty() && capture.fact(fact::imported).empty())
+  if (capture.fact(fact::memory).empty() && !capture.is_imported())
     reason = "memory was not followed. Profile again with --memory true.";
   if (has_any(capture, Category::memory) && !analysis.filter.as_typed.empty()) reason = filtered_out(analysis);
   return sentence("figures of memory", analysis, reason);
@@ -281,7 +280,7 @@ std::string why_no_memory(const Analysis& analysis) {
 
 std::string why_not_in_export(const Analysis& analysis, std::string_view what, std::string_view flag) {
   if (analysis.reader.details() == nullptr) {
-    const bool is_pytorch = flag.ends_with("cuda") && analysis.capture.fact(fact::imported) == chrome_tool;
+    const bool is_pytorch = flag.ends_with("cuda") && analysis.capture.other_tool() == chrome_tool;
     return sentence(
         what, analysis,
         fmt::format("this report is for the exports of Nsight Systems.{}",
@@ -320,12 +319,11 @@ std::string why_no_figures(const Analysis& analysis) {
 }
 
 std::string why_not_in_file(const Capture& capture) {
-  return fmt::format("{} did not write that into the file. `frametap profile` records more.",
-                     capture.fact(fact::imported));
+  return fmt::format("{} did not write that into the file. `frametap profile` records more.", capture.other_tool());
 }
 
 std::string why_no_states(const Capture& capture) {
-  if (capture.fact(fact::imported) == nsys_tool)
+  if (capture.other_tool() == nsys_tool)
     return "the export has no context switches for it. nsys records them with --cpuctxsw=process-tree.";
   return capture.fact(fact::thread_states).empty()
              ? "thread states were not recorded."

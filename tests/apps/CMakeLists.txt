@@ -22,19 +22,12 @@ add_executable(lookups lookups.cpp)
 
 add_library(script OBJECT script.cpp)
 
-foreach(name IN ITEMS play interruptions processes os_calls)
+foreach(name IN ITEMS play interruptions processes os_calls scribbler)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE driver_first)
 endforeach()
 
 target_link_libraries(play PRIVATE script)
-
-foreach(sanitizer IN ITEMS address thread)
-  add_executable(play_${sanitizer} play.cpp script.cpp)
-  target_link_libraries(play_${sanitizer} PRIVATE driver_first)
-  target_compile_options(play_${sanitizer} PRIVATE -fsanitize=${sanitizer})
-  target_link_options(play_${sanitizer} PRIVATE -fsanitize=${sanitizer})
-endforeach()
 
 add_executable(play_bind_now play.cpp)
 target_link_libraries(play_bind_now PRIVATE driver_first script)
@@ -43,6 +36,21 @@ target_link_options(play_bind_now PRIVATE LINKER:-z,now)
 
 add_executable(greeter_static greeter.cpp)
 target_link_options(greeter_static PRIVATE -static)
+
+add_subdirectory(render)
+add_subdirectory(vulkan)
+add_subdirectory(annotations)
+# An emulator has only the scripted drivers.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+foreach(sanitizer IN ITEMS address thread)
+  add_executable(play_${sanitizer} play.cpp script.cpp)
+  target_link_libraries(play_${sanitizer} PRIVATE driver_first)
+  target_compile_options(play_${sanitizer} PRIVATE -fsanitize=${sanitizer})
+  target_link_options(play_${sanitizer} PRIVATE -fsanitize=${sanitizer})
+endforeach()
 
 # The same drawing on Mesa, through each library that an app may link.
 foreach(library IN ITEMS GL OpenGL GLESv2 GLESv1_CM epoxy)
@@ -54,8 +62,5 @@ foreach(library IN ITEMS GL OpenGL GLESv2 GLESv1_CM epoxy)
   endif()
 endforeach()
 
-add_subdirectory(render)
-add_subdirectory(vulkan)
-add_subdirectory(annotations)
 add_subdirectory(devices)
 add_subdirectory(tracy)

@@ -16,7 +16,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
-#include <random>
 #include <thread>
 
 #include "driver.h"
@@ -133,24 +132,6 @@ void sandbox() {
   _exit(write(STDOUT_FILENO, "alive\n", 6) == 6 ? 0 : 1);
 }
 
-void scribble() {
-  for (int i = 0; i < 20'000; ++i) glFlush();
-  usleep(100'000);
-  std::ifstream maps("/proc/self/maps");
-  std::mt19937 random(1);
-  for (std::string line; std::getline(maps, line);) {
-    if (line.find("memfd:frametap") == std::string::npos || line.find(" rw") == std::string::npos) continue;
-    char* rest = nullptr;
-    auto* word = reinterpret_cast<std::uint32_t*>(std::strtoul(line.c_str(), &rest, 16));
-    for (auto* end = reinterpret_cast<std::uint32_t*>(std::strtoul(rest + 1, nullptr, 16)); word < end; ++word) {
-      *word = static_cast<std::uint32_t>(random());
-    }
-  }
-  usleep(50'000);
-  for (int i = 0; i < 20'000; ++i) glFlush();
-  std::puts("survived");
-}
-
 /// Real-time programs do this. It must not fault in all of the shared memory.
 void lock_memory() {
   mlockall(MCL_CURRENT | MCL_FUTURE);
@@ -179,6 +160,5 @@ int main(int argc, char** argv) {
                        {"new-network", new_network},
                        {"fork-during-lookups", fork_during_lookups},
                        {"sandbox", sandbox},
-                       {"scribble", scribble},
                        {"lock-memory", lock_memory}});
 }

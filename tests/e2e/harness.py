@@ -14,6 +14,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FRAMETAP_BUILD", ROOT / "build")).resolve()
 FRAMETAP = BUILD / "bin/frametap"
+# For an emulated build, the native one reads its captures.
+READER = Path(os.environ.get("FRAMETAP_READER", FRAMETAP))
 RECORDER = BUILD / "lib/frametap/libframetap-recorder.so"
 APPS = BUILD / "tests/apps"
 CAPTURE = "run.ftap"
@@ -107,7 +109,7 @@ def run(command, **options):
 
 
 def frametap(*arguments, **options):
-    return run([FRAMETAP, *arguments], **options)
+    return run([READER if arguments[:1] == ("stats",) else FRAMETAP, *arguments], **options)
 
 
 def profile_command(command, *flags):

@@ -137,7 +137,7 @@ def test_a_disk_that_is_already_full_does_not_stop_the_app():
 
 
 def test_an_app_that_overwrites_the_shared_memory_is_reported():
-    assert profile(app("processes scribble")).stdout == "survived\n"
+    assert profile(app("scribbler all")).stdout == "survived\n"
     assert "wrote over" in summary()["Recording overwritten"]
     assert counts()["glFlush"] >= 20_000
 

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import shutil
 import signal
 import statistics
@@ -321,3 +322,23 @@ def test_a_results_folder_of_version_1_opens_and_a_newer_record_is_named():
         "may be the reference" in bench("cube", "--gate", "--num-frames", "10", "--skip-frames", "2", status=3).stdout
     )
     assert history("Iteration")[-1] == (4,)
+
+
+def test_so_does_one_with_its_captures_and_logs():
+    """Two runs and then one, each of twelve frames with 1 ms of shadows on the scripted GPU."""
+    shutil.copytree(ROOT / "tests/golden/results-1-whole", RESULTS)
+    rows = as_json("history", "scene")
+    assert [(row["Runs"], row["Note"]) for row in rows] == [(2, "before"), (1, "again")]
+    compared = compare("scene@ref", "scene@last")
+    gpu_time = named(compared["metrics"])["GPU time"]
+    assert (gpu_time["ref"], gpu_time["new"]) == approx((1, 1), rel=0.001)
+    draws = named(compared["zones"])["glDrawArrays"]
+    assert (draws["ref_calls"], draws["new_calls"]) == (12, 12)
+
+
+def test_brackets_and_dots_in_strings_and_comments_are_not_nesting():
+    deep = "[{." * 40
+    strings = [f'"{deep}\\"{deep}"', f"'{deep}\\'", f'"""\n{deep}"\n{deep}""""', f"'''{deep}\n'{deep}'''"]
+    configure(f"# {deep}\n[benchmarks.'x.y']\ncommand = [{', '.join(strings)}, 1.5, 7, true] # {deep}\n")
+    command = next(row["Command"] for row in as_json("bench", "--list") if row["Name"] == "x.y")
+    assert shlex.split(command)[:2] + shlex.split(command)[4:] == [f'{deep}"{deep}', deep + "\\", "1.5", "7", "true"]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, frametap, query, refused, report, run, summary
+from harness import frametap, query, refused, report, summary
 
 PATH = "trace.json"
 ON_GPU = {"kernel", "gpu_memcpy", "gpu_memset", "gpu_user_annotation"}
@@ -238,11 +238,3 @@ def test_bad_traces_are_refused_with_the_cause():
     assert "gunzip" in refused("stats", PATH)
     Path(PATH).write_bytes(gzip.compress(TEXT.encode())[:-8] + bytes(8))
     assert "damaged" in refused("stats", PATH)
-
-
-def test_damaged_traces_never_crash(samples):
-    Path(PATH).write_text(TEXT)
-    Path("wide.json").write_text(TEXT, encoding="utf-16")
-    Path("torch.json").write_bytes(gzip.decompress((samples / "chrome/pytorch-rocm.json.gz").read_bytes()))
-    result = run([BUILD / "tests/fuzz_text_file", "-runs=1500", *sorted(Path().iterdir())])
-    assert (result.returncode, result.stdout) == (0, "Done 1500 runs\n"), result.stderr

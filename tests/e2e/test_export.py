@@ -85,3 +85,9 @@ def test_nothing_is_overwritten_unasked_or_by_a_failure():
 def test_wrong_flags_are_refused(flags, words):
     result = frametap("export", *flags, CAPTURE)
     assert (result.returncode, words in result.stderr) == (2, True)
+
+
+def test_a_numbered_capture_passes_over_a_number_whose_export_exists():
+    Path("report1.sqlite").write_text("another tool's")
+    assert frametap("profile", "--export", "sqlite", "true").returncode == 0
+    assert sorted(path.name for path in Path().iterdir()) == ["report1.sqlite", "report2.ftap", "report2.sqlite"]

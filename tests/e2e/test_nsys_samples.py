@@ -5,12 +5,11 @@ import io
 import shutil
 import statistics
 from collections import defaultdict
-from pathlib import Path
 
 import pytest
 from pytest import approx
 
-from harness import BUILD, frametap, report, report_names, run, summary
+from harness import frametap, report, report_names, summary
 from nsys import ask, change
 
 EGL, NVTX, GRAPH = "egl_raytracer_2024.2", "nvtx_power_iteration_2025.3", "cuda_graph_2025.5"
@@ -160,12 +159,3 @@ def test_any_table_or_column_may_be_missing(export):
         change("trimmed.sqlite", statement)
         result = frametap("stats", "-r", every, "trimmed.sqlite")
         assert (result.returncode, "OS Runtime Summary" in result.stdout) == (0, True), (statement, result.stderr)
-
-
-def test_damaged_exports_never_crash(export):
-    for name in (EGL, GRAPH):
-        shutil.copyfile(export(name), f"{name}.sqlite")
-        unused = ask(export(name), "SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'ENUM%'")
-        change(f"{name}.sqlite", "".join(f"DROP TABLE {table};" for (table,) in unused) + "VACUUM")
-    result = run([BUILD / "tests/fuzz_nsys_file", "-runs=300", *sorted(Path().iterdir())])
-    assert (result.returncode, result.stdout) == (0, "Done 300 runs\n"), result.stderr

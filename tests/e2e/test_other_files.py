@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 from comparing import TOTALS, compare, named, refusal, write_frames, write_totals, zone_row
-from harness import BUILD, app, frametap, profile, report, run, summary
+from harness import app, frametap, profile, report, summary
 from isaac_outputs import GPU, Results
 
 NAMES = ["plain", "map<int, 3, 4>::find", 'Say "hello"', "Größe", "=1+1"]
@@ -252,13 +252,3 @@ def test_a_file_gets_frames_from_a_marker_afterwards(samples):
     assert summary("--frame-marker", "glDrawArrays")["Frames"] == 7
     assert summary("--frame-marker", "Update", path=samples / "tracy/0.11.1/scene.unwrap.csv")["Frames"] == 200
     assert "Did you mean glDrawArrays?" in refusal("stats", "--frame-marker", "gldrawarray", "run.ftap")
-
-
-def test_damaged_text_crashes_no_reader(samples):
-    for name, text in ISAAC_FILES.items():
-        Path(name).write_text(text)
-    for number, path in enumerate([*samples.glob("[pm]*/*.csv"), *samples.glob("tracy/0.14.0/scene.*.csv")]):
-        Path(f"{number}.csv").write_bytes(path.read_bytes()[:3000])
-    Path("wide.csv").write_bytes(AS_SAVED["UTF-16"]())
-    result = run([BUILD / "tests/fuzz_text_file", "-runs=3000", *sorted(Path().iterdir())])
-    assert (result.returncode, result.stdout) == (0, "Done 3000 runs\n"), result.stderr

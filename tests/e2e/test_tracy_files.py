@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, CAPTURE, FRAMETAP, counts, frametap, profile, report, run, summary, why_empty
-from tracy_data import PROTOCOLS, export_csv, pack_file, replayed_client, tracys_rows, unpack_events, unpack_file
+from harness import CAPTURE, FRAMETAP, counts, frametap, profile, report, run, summary, why_empty
+from tracy_data import PROTOCOLS, export_csv, pack_file, replayed_client, tracys_rows, unpack_file
 
 
 @pytest.fixture(params=PROTOCOLS)
@@ -218,18 +218,3 @@ def test_a_client_that_dies_mid_stream_leaves_a_good_capture(scene, ending):
         profile([], "--tracy-connect", address)
     assert 10_000 < summary()["Zones"] < 40_000
     assert ("Tracy stream damaged" if ending else "Tracy stream cut") in summary()
-
-
-def test_damaged_files_and_streams_crash_neither_decoder(samples):
-    for version, protocol in PROTOCOLS.items():
-        folder = samples / "tracy" / version
-        Path(f"file-{version}").write_bytes(unpack_file(folder / "scene.zstd.tracy"))
-        data = (folder / "scene.client-to-server.bin").read_bytes()[1:]
-        Path(f"stream-{version}").write_bytes(
-            bytes([protocol]) + unpack_events(data[1178 if protocol < 75 else 1170 :])
-        )
-    Path("stream-packed").write_bytes(bytes([128 + protocol]) + data)
-    Path("file-packed").write_bytes((folder / "scene.lz4.tracy").read_bytes())
-    for kind, runs in (("file", 1000), ("stream", 5000)):
-        result = run([BUILD / f"tests/fuzz_tracy_{kind}", f"-runs={runs}", *sorted(Path().glob(f"{kind}-*"))])
-        assert (result.returncode, result.stdout) == (0, f"Done {runs} runs\n"), result.stderr

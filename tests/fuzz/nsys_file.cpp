@@ -4,9 +4,8 @@
 
 #include "base/error.h"
 #include "base/scratch.h"
-#include "exports/trace.h"
 #include "formats/registry.h"
-#include "reports/report.h"
+#include "fuzzing.h"
 
 using namespace frametap;
 
@@ -14,17 +13,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   // SQLite opens only what has a name.
   std::string path = scratch_folder() + "/fuzz-XXXXXX";
   write_all(Descriptor(mkostemp(path.data(), O_CLOEXEC)), {bytes, size});
-  static std::FILE* const nowhere = std::fopen("/dev/null", "we");
   try {
-    const std::unique_ptr<CaptureReader> reader = open_capture(path);
-    const Analysis analysis(*reader, {}, ~0U);
-    for (const Report* report : all_reports()) {
-      const Table table = report->make(analysis);
-      for (Row row; table.next_row(row);) {
-        if (row.size() != table.columns.size()) std::abort();
-      }
-    }
-    write_trace(analysis, *perfetto_writer(nowhere));
+    make_every_report_and_a_trace(*open_capture(path));
   } catch (const Error& error) {
     // That would be about its own working copy.
     if (std::string_view(error.what()).find("frametap did not write") != std::string_view::npos) std::abort();

@@ -1,21 +1,21 @@
-// Takes a table, a log or a JSON file of another tool's. Whatever opens must compare with itself.
-#include <sys/mman.h>
-
+// Takes a table, a log or a JSON file of another tool's. Whatever opens must give every report, and compare with
+// itself.
 #include "base/error.h"
 #include "compare/gate.h"
 #include "formats/registry.h"
+#include "fuzzing.h"
 
 using namespace frametap;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
-  const Descriptor file(memfd_create("input", 0));
-  write_all(file, {bytes, size});
+  const MemoryFile file({bytes, size});
   std::unique_ptr<CaptureReader> reader;
   try {
-    reader = open_capture("/proc/self/fd/" + std::to_string(file.get()));
+    reader = open_capture(file.path());
   } catch (const Error&) {
     return 0;
   }
+  make_every_report_and_a_trace(*reader);
   const Digest digest = digest_of(*reader, {});
   const std::vector<Side> sides = {{"ref", {digest}}, {"new", {digest}}};
   const Comparison comparison(sides, 0.05);

@@ -1,17 +1,15 @@
 // Takes a .tracy file, or its unpacked content. Whatever opens must be whole to the reports and to the writer.
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/error.h"
 #include "formats/tracy/container.h"
 #include "formats/tracy/file_reader.h"
 #include "formats/tracy/file_writer.h"
+#include "fuzzing.h"
 
 using namespace frametap;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
-  Descriptor file(memfd_create("input", 0));
-  std::FILE* stream = fdopen(dup(file.get()), "w");
+  const MemoryFile file;
+  std::FILE* stream = fdopen(file.copy().release(), "w");
   if (tracy::recognises({bytes, size})) {
     std::fwrite(bytes, 1, size, stream);
   } else {
@@ -23,12 +21,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
 
   std::unique_ptr<CaptureReader> reader;
   try {
-    reader = tracy::open(std::move(file), "input");
+    reader = tracy::open(file.copy(), "input");
   } catch (const Error&) {
     return 0;
   }
   if (!reader->capture().is_whole) std::abort();
-  static std::FILE* const nowhere = std::fopen("/dev/null", "w");
-  tracy::write_file(*reader, std::nullopt, nowhere);
+  tracy::write_file(*reader, std::nullopt, nowhere());
   return 0;
 }

@@ -1,13 +1,17 @@
 #include "formats/text/json.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace frametap::text {
 
 nlohmann::json parse_json(std::string text, const std::string& path) {
   // Copying a document recurses.
   constexpr int deepest = 64;
+  // Each takes 16 bytes or more in memory, and a list or an object up to 100.
+  constexpr int most_values = 5'000'000;
   int depth = 0;
+  int values = 0;
   bool is_in_string = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
@@ -18,6 +22,8 @@ nlohmann::json parse_json(std::string text, const std::string& path) {
     }
     depth += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
     if (depth > deepest) fail("{} nests more than {} deep.", path, deepest);
+    if ((c == ',' || c == '[' || c == '{') && ++values > most_values)
+      fail("{} has more than {}, which is frametap's limit.", path, counted(most_values, "value"));
     for (const std::string_view word : {"NaN", "-Infinity", "Infinity"}) {
       if (c != word.front() || !std::string_view(text).substr(at).starts_with(word)) continue;
       // An empty string is as little a number, and fits in the word's place.

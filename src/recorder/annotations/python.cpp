@@ -187,7 +187,8 @@ void attach(const Module& module) {
   if (python.evaluate == nullptr || module.definition("_PyEval_EvalFrameDefault") != python.evaluate) {
     Python found{};
     const char* version = found.find_in(module) ? after_prefix(found.get_version(), "3.") : nullptr;
-    found.minor_version = version != nullptr ? static_cast<int>(std::strtol(version, nullptr, 10)) : 0;
+    for (; version != nullptr && *version >= '0' && *version <= '9'; ++version)
+      found.minor_version = found.minor_version * 10 + (*version - '0');
     if (found.minor_version < 8 || (found.minor_version >= 12 && found.code_of_frame == nullptr)) return;
     if (python.evaluate != nullptr && is_running())
       return store_text(wire::Topic::second_python, {found.get_version()});

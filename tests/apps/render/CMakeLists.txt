@@ -1,4 +1,5 @@
 # One renderer, on the scripted GPU and on Mesa.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
 add_library(scripted_gpu SHARED scripted_gl.cpp scripted_display.cpp)
 target_include_directories(scripted_gpu SYSTEM PUBLIC ${display_headers_INCLUDE_DIRS})
 target_link_options(scripted_gpu PRIVATE LINKER:-Bsymbolic-functions)
@@ -26,6 +27,7 @@ add_library(windows STATIC windows.cpp xdg-shell.c xdg-shell.h)
 target_include_directories(windows SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(windows PUBLIC PkgConfig::windows)
 
-add_executable(render_mesa on_mesa.cpp)
-target_link_libraries(render_mesa PRIVATE renderer script windows EGL OpenGL)
-set_target_properties(render_scripted render_mesa PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_executable(render_mesa on_mesa.cpp)
+  target_link_libraries(render_mesa PRIVATE renderer script windows EGL OpenGL)
+endif()

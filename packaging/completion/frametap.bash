@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Bash completion for frametap. The program itself knows its flags, reports and benchmarks.
+
+_frametap() {
+  # Bash parts words at =, : and @ too. Join what was typed as one.
+  local words=() places=() rest=${COMP_LINE:0:COMP_POINT} i piece
+  for ((i = 0; i <= COMP_CWORD; i++)); do
+    piece=${COMP_WORDS[i]}
+    if ((i == 0)) || [[ $rest == [[:blank:]]* ]]; then
+      words+=("")
+      places+=("$i")
+      rest=${rest#"${rest%%[![:blank:]]*}"}
+    fi
+    ((i < COMP_CWORD)) || piece=$rest
+    words[-1]+=$piece
+    rest=${rest:${#piece}}
+  done
+  # The part that bash replaces, and what stays before it.
+  local typed=$2 kept=${words[-1]%"$2"}
+  words=("${words[@]//[\\\'\"]/}")
+
+  local reply
+  mapfile -t reply < <("${words[0]/#\~/$HOME}" --complete "${words[@]:1}" 2>/dev/null)
+  COMPREPLY=("${reply[@]:1}")
+  COMPREPLY=("${COMPREPLY[@]#"$kept"}")
+  case ${reply[0]:-} in
+    files | folders)
+      compopt -o filenames
+      mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen "$([[ ${reply[0]} == files ]] && echo -f || echo -d)" -- "$typed")
+      ;;
+    app*)
+      local count=${reply[0]#app }
+      if declare -F _command_offset >/dev/null; then
+        _command_offset "${places[-count]}"
+      elif ((count == 1)) && [[ $typed != */* ]]; then
+        mapfile -t COMPREPLY < <(compgen -c -- "$typed")
+      else
+        compopt -o default
+      fi
+      ;;
+  esac
+}
+
+complete -F _frametap frametap
