@@ -25,8 +25,11 @@ _frametap() {
   COMPREPLY=("${COMPREPLY[@]#"$kept"}")
   case ${reply[0]:-} in
     files | folders)
-      compopt -o filenames
-      mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen "$([[ ${reply[0]} == files ]] && echo -f || echo -d)" -- "$typed")
+      local kind=-f paths
+      [[ ${reply[0]} == files ]] || kind=-d
+      mapfile -t paths < <(compgen $kind -- "$typed")
+      ((${#paths[@]} == 0)) || compopt -o filenames
+      COMPREPLY+=("${paths[@]}")
       ;;
     app*)
       local count=${reply[0]#app }

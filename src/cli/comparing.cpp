@@ -41,6 +41,11 @@ Choices files_or_iterations(const std::string& output_dir) {
   return {iterations, Choices::Also::files};
 }
 
+Choices files_or_iterations() {
+  static const std::string none;
+  return files_or_iterations(none);
+}
+
 void accept_config_flag(Flags& flags) {
   flags.add("--config", "FILE", "", [](const std::string&) {});
 }

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "cli/choosing.h"
 #include "cli/command.h"
+#include "cli/comparing.h"
+#include "jobs/sides.h"
 
 namespace frametap {
 namespace {
@@ -46,7 +48,7 @@ int export_main(const std::vector<std::string>& arguments) {
             [&](const std::string& value) { options.csv.filter = value; });
   flags.offer("--type", one_of(export_types()));
   flags.offer("--output", any_file());
-  flags.offer("", any_file());
+  flags.offer("", files_or_iterations());
 
   const std::optional<std::vector<std::string>> files = flags.parse(arguments, Flags::Operands::anywhere);
   if (!files) return 0;
@@ -67,7 +69,7 @@ int export_main(const std::vector<std::string>& arguments) {
   using Rows = TracyCsvOptions::Rows;
   options.csv.rows = gpu ? Rows::gpu_zones : messages ? Rows::messages : unwrap ? Rows::zones : Rows::totals;
   options.csv.separator = separator.value_or(options.csv.separator);
-  options.input.path = files->front();
+  options.input.path = file_named(files->front());
   options.type = *type;
   if (is_csv && options.output.path.empty()) options.output.path = "-";
   run_export(options);

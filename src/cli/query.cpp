@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "cli/choosing.h"
 #include "cli/command.h"
+#include "cli/comparing.h"
+#include "jobs/sides.h"
 
 namespace frametap {
 namespace {
@@ -32,7 +34,7 @@ int query_main(const std::vector<std::string>& arguments) {
   add_reading_flags(flags, options.input.frame_marker, options.input.separator);
   flags.offer("--format", one_of(format_names()));
   flags.offer("--output", any_file());
-  flags.offer("", any_file());
+  flags.offer("", files_or_iterations());
 
   // A query may begin with a comment, which looks like a flag.
   std::vector<std::string> words = arguments;
@@ -45,11 +47,11 @@ int query_main(const std::vector<std::string>& arguments) {
     fail(
         "query needs a file, and then a statement in quotes, as in `frametap query report1.ftap 'select * from "
         "frames'`.");
-  options.input.path = operands->front();
   options.text = operands->back();
   if (std::error_code ignored;
-      !std::filesystem::exists(options.input.path, ignored) && std::filesystem::exists(options.text, ignored))
+      !std::filesystem::exists(operands->front(), ignored) && std::filesystem::exists(options.text, ignored))
     fail("the file comes first, and then the statement.");
+  options.input.path = file_named(operands->front());
   if (options.text == "-") options.text.assign(std::istreambuf_iterator<char>(std::cin), {});
   options.format = format.value_or(parse_format(options.output.path == "-" ? "column" : "csv"));
   run_query(options);

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "cli/choosing.h"
 #include "cli/command.h"
+#include "cli/comparing.h"
+#include "jobs/sides.h"
 #include "reports/report.h"
 
 namespace frametap {
@@ -52,7 +54,7 @@ int stats_main(const std::vector<std::string>& arguments) {
   flags.offer("--help-formats", one_of(format_names()));
   flags.offer("--timeunit", one_of({"ns", "us", "ms", "s"}));
   flags.offer("--output", any_file());
-  flags.offer("", any_file());
+  flags.offer("", files_or_iterations());
 
   const std::optional<std::vector<std::string>> files = flags.parse(arguments, Flags::Operands::anywhere);
   std::fputs(help.c_str(), stdout);
@@ -60,7 +62,7 @@ int stats_main(const std::vector<std::string>& arguments) {
   if (files->empty()) fail("stats needs a capture, as in `frametap stats report1.ftap`.");
   if (files->size() > 1)
     fail("stats reads one capture at a time, and was given {}: {}.", files->size(), shell_line(*files));
-  options.input.path = files->front();
+  options.input.path = file_named(files->front());
   run_stats(options);
   return 0;
 }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/message.h"
 #include "base/text.h"
 #include "formats/marked.h"
 #include "formats/registry.h"
@@ -210,8 +211,7 @@ Side side_of(const Results& results, const Iteration& iteration, const ReadingOp
 Side read_side(const std::string& name, const ReadingOptions& options) {
   std::error_code ignored;
   if (fs::is_directory(name, ignored)) return side_of_folder(name, options);
-  if (!fs::exists(name, ignored) && fs::path(name).filename().string().find('@') != std::string::npos)
-    return side_of_iteration(name, options);
+  if (names_iteration(name)) return side_of_iteration(name, options);
   if (!fs::exists(name, ignored) && is_benchmark_name(name) &&
       !Results(options.output_dir).history(name).iterations.empty())
     fail("{0} is a benchmark. Name an iteration of it, like {0}@ref, {0}@2 or {0}@last.", name);
@@ -221,5 +221,25 @@ Side read_side(const std::string& name, const ReadingOptions& options) {
   const std::string log = stem.string() + ".log";
   return {name, {read_run(name, log != name ? log : "", options)}};
 }
+
+bool names_iteration(const std::string& name) {
+  std::error_code ignored;
+  return fs::path(name).filename().string().find('@') != std::string::npos && !fs::exists(name, ignored);
+}
+
+std::string typical_run(const std::string& name, const ReadingOptions& options) {
+  std::vector<Digest> runs = read_side(name, options).runs;
+  std::ranges::stable_sort(runs, {}, [](const Digest& run) {
+    const Metric* time = run.find(metric::frame_time);
+    return time != nullptr ? time->sample.value : 0;
+  });
+  const std::string& path = runs[(runs.size() - 1) / 2].path;
+  if (runs.size() > 1)
+    say(fmt::format("{} has {}. This is the one with the median frame time, {}.", name, counted(runs.size(), "run"),
+                    path));
+  return path;
+}
+
+std::string file_named(const std::string& name) { return names_iteration(name) ? typical_run(name, {}) : name; }
 
 }  // namespace frametap

@@ -24,4 +24,12 @@ Side side_of(const Results& results, const Iteration& iteration, const ReadingOp
 
 Side read_side(const std::string& name, const ReadingOptions& options);
 
+bool names_iteration(const std::string& name);
+
+/// Of a folder or an iteration, the file of the run with the median frame time.
+std::string typical_run(const std::string& name, const ReadingOptions& options);
+
+/// For a command that reads one file, an iteration stands for its typical run.
+std::string file_named(const std::string& name);
+
 }  // namespace frametap

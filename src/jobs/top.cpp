@@ -107,7 +107,8 @@ void draw(const std::string& text, const winsize& size) {
 }  // namespace
 
 void run_top(const TopOptions& options) {
-  live::Client client(options.pid);
+  // The line before may have put the app in the background.
+  live::Client client(options.pid, std::chrono::seconds(1));
   for (std::int64_t looks = 0; looks != options.iterations; ++looks) {
     if (looks > 0) std::this_thread::sleep_for(options.interval);
     const std::optional<std::string> text = take_look(client, options.pid.value_or(client.collector()));

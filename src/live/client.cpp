@@ -8,6 +8,7 @@
 #include <fstream>
 #include <map>
 #include <set>
+#include <thread>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -54,22 +55,32 @@ std::vector<pid_t> related_to(pid_t pid, const std::map<pid_t, Descriptor>& all)
   for (const auto& [collector, socket] : all) {
     if (std::ranges::count(ancestry(collector), pid) > 0) below.push_back(collector);
   }
-  if (below.empty())
-    fail(
-        "process {} is not being profiled by this user, or its window has ended. Start it with `frametap profile -o "
-        "none APP`.",
-        pid);
   return below;
 }
 
-}  // namespace
-
-Client::Client(std::optional<pid_t> pid) {
+std::map<pid_t, Descriptor> connect_to_related(std::optional<pid_t> pid) {
   std::map<pid_t, Descriptor> all = connect_to_all();
   if (pid)
     std::erase_if(all, [related = related_to(*pid, all)](const auto& entry) {
       return std::ranges::count(related, entry.first) == 0;
     });
+  return all;
+}
+
+}  // namespace
+
+Client::Client(std::optional<pid_t> pid, std::chrono::milliseconds time_to_start) {
+  constexpr std::chrono::milliseconds step(20);
+  std::map<pid_t, Descriptor> all = connect_to_related(pid);
+  for (; all.empty() && time_to_start >= step; time_to_start -= step) {
+    std::this_thread::sleep_for(step);
+    all = connect_to_related(pid);
+  }
+  if (all.empty() && pid)
+    fail(
+        "process {} is not being profiled by this user, or its window has ended. Start it with `frametap profile -o "
+        "none APP`.",
+        *pid);
   if (all.empty()) fail("nothing is being profiled. Start an app with `frametap profile -o none APP`.");
   if (all.size() > 1) {
     std::vector<std::string> choices;

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <optional>
 #include <string>
 
@@ -13,7 +14,8 @@ namespace frametap::live {
 class Client {
  public:
   /// For the pid of the app, of a wrapper or of frametap itself. With none, there must be just one recording.
-  explicit Client(std::optional<pid_t> pid);
+  /// If there is none yet, it gets `time_to_start`.
+  explicit Client(std::optional<pid_t> pid, std::chrono::milliseconds time_to_start = {});
 
   /// Nothing once the recording has ended. Throws Error if frametap does not answer.
   std::optional<std::string> ask(const std::string& request);

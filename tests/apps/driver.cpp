@@ -44,6 +44,10 @@ void glDebugMessageCallback(void (*callback)(), const void* /*data*/) { callback
 
 unsigned eglSwapBuffers(std::intptr_t milliseconds, std::intptr_t surface) {
   if (milliseconds > 0) poll(nullptr, 0, static_cast<int>(milliseconds));
+#if defined(__aarch64__)
+  // An emulator's counter moves in steps of a microsecond, and no real swap ends in the step that it began in.
+  usleep(1);
+#endif
   return surface != 0 ? 1 : 0;
 }
 

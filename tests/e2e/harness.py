@@ -76,6 +76,13 @@ def client_python():
     return ROOT / "build/clients/bin/python"
 
 
+def write_program(path, script):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+
+
 def profile_vulkan(script, *flags, **driver):
     """Profiles a script on the scripted Vulkan driver, which must have nothing to complain of."""
     lines = profile(with_vulkan(script), *flags, env={**SCRIPTED_VULKAN, **driver}).stdout.splitlines()

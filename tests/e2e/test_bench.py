@@ -14,7 +14,21 @@ import pytest
 from pytest import approx
 
 from comparing import as_json, compare, named, refusal
-from harness import APPS, FRAMETAP, ROOT, finish, frametap, is_running, report, run, start, summary, wait_until
+from harness import (
+    APPS,
+    FRAMETAP,
+    ROOT,
+    finish,
+    frametap,
+    is_running,
+    query,
+    refused,
+    report,
+    run,
+    start,
+    summary,
+    wait_until,
+)
 from isaac_outputs import Results
 
 RESULTS = Path("frametap-results")
@@ -334,6 +348,20 @@ def test_so_does_one_with_its_captures_and_logs():
     assert (gpu_time["ref"], gpu_time["new"]) == approx((1, 1), rel=0.001)
     draws = named(compared["zones"])["glDrawArrays"]
     assert (draws["ref_calls"], draws["new_calls"]) == (12, 12)
+
+
+def test_an_iteration_stands_for_its_typical_run_wherever_a_file_is_read():
+    shutil.copytree(ROOT / "tests/golden/results-1-whole", RESULTS)
+    files = sorted(RESULTS.glob("*.ftap"))
+    quicker = max(files[:2], key=lambda path: summary(path=path)["FPS"])
+    assert report("frame_trace", path="scene@1") == report("frame_trace", path=quicker)
+    assert f"scene@1 has 2 runs. This is the one with the median frame time, {quicker}" in " ".join(
+        frametap("stats", "scene@1").stderr.split()
+    )
+    assert query("select * from frames", path="scene@last") == query("select * from frames", path=files[2])
+    assert frametap("export", "-t", "chrome", f"{RESULTS}/scene@2").returncode == 0
+    assert files[2].with_suffix(".json").exists()
+    assert "no iteration scene@3" in refused("stats", "scene@3")
 
 
 def test_brackets_and_dots_in_strings_and_comments_are_not_nesting():

@@ -3,6 +3,7 @@
 Here the C compiler reads the headers, which makes this an independent check of each signature that codegen/ has read.
 """
 
+import os
 import re
 from pathlib import Path
 
@@ -24,7 +25,7 @@ SHOW = 'static void show(const void* p, int n) { while (n--) printf(" %x", ((uns
 
 
 def compile_c(*arguments):
-    result = run(["gcc", "-w", *arguments])
+    result = run([*os.environ.get("FRAMETAP_TEST_CC", "gcc").split(), "-w", *arguments])
     assert result.returncode == 0, result.stderr
 
 

@@ -9,25 +9,13 @@ from pathlib import Path
 from pytest import approx
 
 from comparing import as_json, named
-from harness import ALONE, APPS, FRAMETAP, ROOT, frametap, report, run, with_tracy
-
-RELEASE = Path("_build/linux-x86_64/release")
-
-
-def write_program(path, script):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{script}\n")
-    path.chmod(0o755)
+from harness import ALONE, APPS, FRAMETAP, ROOT, frametap, report, run, write_program
+from isaac_checkout import RELEASE, make_isaac_checkout
 
 
 def bench_isaac_sim(*arguments, **env):
-    kit = with_tracy("kit")[0]
     if not RELEASE.exists():
-        shutil.copy(ROOT / "examples/isaac-sim/frametap.toml", ".")
-        Path("source/standalone_examples/benchmarks").mkdir(parents=True)
-        shutil.copy(ROOT / "tests/apps/isaac_outputs.py", "source/standalone_examples/benchmarks/benchmark_camera.py")
-        write_program(RELEASE / "python.sh", f'KIT_PROFILER={kit.parent}/libkit_profiler.so /usr/bin/python3 "$@"')
-        write_program(RELEASE / "tests/tests-isaacsim.sensors.rtx.sh", f'echo ">>> running process"; {kit} "$@"')
+        make_isaac_checkout()
     env = {"TRACY_NO_INVARIANT_CHECK": "1", "LD_LIBRARY_PATH": "/opt/lib", **env}
     result = run([*ALONE, FRAMETAP, "bench", "-f", "json", *arguments], env=env)
     assert result.returncode == 0, result.stderr

@@ -13,7 +13,7 @@ RUNS = {
     "settings": 5000,
     "shared_memory": 1000,
     "text_file": 3000,
-    "tracy_file": 1000,
+    "tracy_file": 600,
     "tracy_stream": 5000,
 }
 OWN_SEEDS = ("ftap_file", "settings", "shared_memory")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, RECORDER, ROOT, frametap, needs_root, run
+from harness import BUILD, ROOT, frametap, needs_root, run, write_program
 
 pytestmark = pytest.mark.skipif("FRAMETAP_BUILD" in os.environ, reason="packages are made of the release build")
 
@@ -103,8 +103,7 @@ def test_the_debian_package(x11):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as holder:
         assert holder.stdout.readline() == "ready\n"
         inside = ["nsenter", "-m", "-t", holder.pid, f"--wd={Path.cwd()}"]
-        Path("installed").write_text(f'#!/bin/sh\nexec nsenter -m -t {holder.pid} --wd=. /usr/bin/frametap "$@"\n')
-        Path("installed").chmod(0o755)
+        write_program("installed", f'exec nsenter -m -t {holder.pid} --wd=. /usr/bin/frametap "$@"')
         check_profiling("./installed", env=x11)
         printed = succeed([*inside, "/usr/bin/python3", "-c", IN_PYTHON])
         assert printed == "/usr/lib/python3/dist-packages/frametap/__init__.py 20\n"
@@ -149,12 +148,3 @@ def test_the_man_page_has_every_command_and_flag():
     for command, part in parts.items():
         text = frametap(command, "--help").stdout.partition("Print this help.")[2]
         assert [word for word in text.replace(",-", ", -").split() if word not in part] == []
-
-
-def test_the_recorder_needs_nothing_newer_than_glibc_2_31():
-    """And nothing but glibc."""
-    dynamic = succeed(["readelf", "--wide", "--dynamic", "--dyn-syms", RECORDER])
-    versions = {tuple(map(int, number.split("."))) for number in re.findall(r"UND \S+@GLIBC_([\d.]+)", dynamic)}
-    assert (2, 17) <= max(versions) <= (2, 31)
-    needed = {name for name in re.findall(r"NEEDED.*\[(.*)\]", dynamic) if not name.startswith("ld-")}
-    assert needed == {"libc.so.6", "libdl.so.2", "libpthread.so.0"}

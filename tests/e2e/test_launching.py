@@ -19,6 +19,7 @@ from harness import (
     start,
     summary,
     why_empty,
+    write_program,
 )
 
 LAUNCHERS = {
@@ -32,9 +33,7 @@ LAUNCHERS = {
 
 
 def write_script(path, text='printf "[%s]" "$@"'):
-    Path(path).parent.mkdir(exist_ok=True)
-    Path(path).write_text(f"#!/bin/sh\n{text}\n")
-    Path(path).chmod(0o755)
+    write_program(path, text)
 
 
 @pytest.mark.parametrize("launcher", LAUNCHERS)

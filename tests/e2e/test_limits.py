@@ -20,11 +20,11 @@ def cap():
 
 
 def sparse(start):
-    """It goes on with zeros, to 4 GB."""
+    """It goes on with zeros, to twice the cap."""
 
     def write(path):
         path.write_bytes(start)
-        os.truncate(path, 4 << 30)
+        os.truncate(path, 2 << 30)
 
     return write
 
@@ -81,7 +81,7 @@ def test_so_is_a_frametap_toml(write, cause):
 
 def test_a_capture_with_more_frames_than_memory_says_so():
     threads = [{"id": 0, "process": 1, "pid": 1, "tid": 1, "name": "a", "program": "a"}]
-    start = ftap.header() + ftap.catalog(threads=threads, streams=[{"id": 0, "process": 1, "name": "a"}])
+    start = ftap.header() + ftap.catalog(threads=threads, streams=[{"id": 0, "name": "a", "first_frame": 1}])
     frames = ftap.block(ftap.PRESENTS, ftap.pack_rows(0, [(0, 10 * n, 1, None) for n in range(65536)]))
     Path("many.ftap").write_bytes(start + frames * 10_000)
     assert "many.ftap` ran out of memory" in refused("stats", "many.ftap", preexec_fn=cap)

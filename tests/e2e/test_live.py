@@ -303,6 +303,14 @@ def test_top():
     assert (ended.returncode, ended.stderr) == (0, "frametap: the recording has ended.\n")
 
 
+def test_top_waits_for_a_recording_that_is_just_starting():
+    process = start(["sh", "-c", 'sleep 0.2; exec "$@"', "sh", *profile_command(GL_APP)])
+    shown = frametap("top", "-n", "1", process.pid)
+    process.terminate()
+    finish(process)
+    assert (shown.returncode, f"frametap {process.pid}, recording" in shown.stdout) == (0, True), shown.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [("4194305", "no process 4194305"), ("cube", "not the id of a process"), ("1 2", "one pid")],

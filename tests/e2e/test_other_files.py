@@ -252,3 +252,11 @@ def test_a_file_gets_frames_from_a_marker_afterwards(samples):
     assert summary("--frame-marker", "glDrawArrays")["Frames"] == 7
     assert summary("--frame-marker", "Update", path=samples / "tracy/0.11.1/scene.unwrap.csv")["Frames"] == 200
     assert "Did you mean glDrawArrays?" in refusal("stats", "--frame-marker", "gldrawarray", "run.ftap")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("length", [4096, 4097, 65535, 65536, 300_000])
+def test_a_log_is_read_on_after_a_very_long_line(length, end):
+    Path("clean.log").write_text(RESULTS.report())
+    Path("long.log").write_bytes(("x" * length + "\n" + RESULTS.report() + "y" * length).replace("\n", end).encode())
+    assert report("benchmark_sum", path="long.log") == report("benchmark_sum", path="clean.log") != []

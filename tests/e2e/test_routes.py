@@ -174,3 +174,12 @@ def test_the_recorder_exports_only_what_it_stands_in_for():
         "frametapNegotiateLayer",
         "InitializeInjectionNvtx2",
     }
+
+
+def test_the_recorder_needs_nothing_newer_than_glibc_2_31():
+    """And nothing but glibc."""
+    dynamic = run(["readelf", "--wide", "--dynamic", "--dyn-syms", RECORDER]).stdout
+    versions = {tuple(map(int, number.split("."))) for number in re.findall(r"UND \S+@GLIBC_([\d.]+)", dynamic)}
+    assert (2, 17) <= max(versions) <= (2, 31)
+    needed = {name for name in re.findall(r"NEEDED.*\[(.*)\]", dynamic) if not name.startswith("ld-")}
+    assert needed == {"libc.so.6", "libdl.so.2", "libpthread.so.0"}

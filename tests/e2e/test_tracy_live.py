@@ -23,6 +23,7 @@ from harness import (
     summary,
     why_empty,
     with_tracy,
+    write_program,
 )
 from tracy_data import export_csv, replayed_client
 
@@ -71,10 +72,7 @@ def complaints():
 
 
 def test_a_test_runners_child_gets_its_setting_and_is_recorded():
-    Path("run-tests.sh").write_text(
-        f"#!/bin/sh\n{with_tracy('kit')[0]} --test one\n{with_tracy('kit')[0]} --test two\n"
-    )
-    Path("run-tests.sh").chmod(0o755)
+    write_program("run-tests.sh", f"{with_tracy('kit')[0]} --test one\n{with_tracy('kit')[0]} --test two")
     profile_alone(["./run-tests.sh"])
     assert "--child-args" in why_empty("zone_sum")
     assert profile_alone(["./run-tests.sh"], "--child-args", f"kit={SETTING}").stdout.split() == [

@@ -40,18 +40,29 @@ bool Lines::read_more() {
   return !piece.empty();
 }
 
+void Lines::skip_to_line_end() {
+  // Two searches for one byte are many times faster than one for either of two.
+  while (buffer_.find('\n', at_) == std::string::npos && buffer_.find('\r', at_) == std::string::npos) {
+    buffer_.clear();
+    at_ = 0;
+    if (!read_more()) return;
+  }
+  at_ = buffer_.find_first_of("\r\n", at_);
+  follows_return_ = buffer_[at_++] == '\r';
+}
+
 bool Lines::next(std::string_view& line) {
-  is_too_long_ = false;
+  // Only now, so that a caller who refuses such a line does not wait for its end.
+  if (is_too_long_ && lacks_end_) skip_to_line_end();
   const auto is_end = [](char c) { return c == '\n' || c == '\r'; };
   for (std::size_t length = 0;;) {
     if (at_ < buffer_.size() && std::exchange(follows_return_, false) && buffer_[at_] == '\n') ++at_;
     const std::string_view rest = std::string_view(buffer_).substr(at_);
     length = static_cast<std::size_t>(std::find_if(rest.begin() + length, rest.end(), is_end) - rest.begin());
-    is_too_long_ = is_too_long_ || length > longest_;
+    is_too_long_ = length > longest_;
     lacks_end_ = length == rest.size();
-    if (lacks_end_) {
-      length = std::min(length, longest_);
-      buffer_.erase(0, std::exchange(at_, 0)).resize(length);
+    if (lacks_end_ && !is_too_long_) {
+      buffer_.erase(0, std::exchange(at_, 0));
       if (read_more()) continue;
       if (length == 0) return false;
     }

@@ -30,6 +30,7 @@ class Lines {
 
  private:
   bool read_more();
+  void skip_to_line_end();
 
   const Descriptor& file_;
   std::string path_;

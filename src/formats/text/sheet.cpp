@@ -86,7 +86,8 @@ Sheet::Sheet(const Descriptor& file, const std::string& path, Header header)
 void Sheet::find_decimal_mark(const Descriptor& file) {
   Lines lines(file, path_);
   std::int64_t lead_of_points = 0;
-  for (std::string_view line; lines.number() < header_.line + rows_for_decimal_mark && lines.next(line);) {
+  for (std::string_view line;
+       lines.number() < header_.line + rows_for_decimal_mark && lines.next(line) && !lines.is_too_long();) {
     if (lines.number() <= header_.line) continue;
     split_cells(line, header_.separator, unquoted_, cells_);
     for (const std::string_view cell : cells_)
