@@ -76,7 +76,7 @@ class ConfigReader {
 
   [[nodiscard]] const TomlNode& table_of(const TomlNode& node, const std::string& name) const {
     if (node.kind != Kind::table) refuse(node, fmt::format("{0} must be a table, as under [{0}].", name));
-    return node;
+    return node;  // NOLINT(bugprone-return-const-ref-from-parameter): the document outlives the reader.
   }
 
   static std::vector<const TomlNode*> items_of(const TomlNode& node) {

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t largest_iteration = 16 << 20;
+constexpr std::size_t largest_iteration = 128 << 20;
 
 std::vector<fs::path> entries_of(const fs::path& folder) {
   std::error_code error;

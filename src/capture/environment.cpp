@@ -87,7 +87,7 @@ void Environment::load_recorder(const std::string& recorder, const std::string& 
 }
 
 std::optional<std::string> Environment::inject_into_nvtx(const std::string& recorder) {
-  const std::string tool = get("NVTX_INJECTION64_PATH").value_or("");
+  std::string tool = get("NVTX_INJECTION64_PATH").value_or("");
   if (!tool.empty() && !tool.ends_with(wire::recorder_file_name)) return tool;
   set("NVTX_INJECTION64_PATH", recorder);
   return std::nullopt;

@@ -1,6 +1,7 @@
 // The reports on each piece of CUDA's work, and on the way from a kernel's launch to its end.
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "analysis/groups.h"
 #include "base/text.h"
@@ -162,8 +163,10 @@ Table execution_sum(const Analysis& analysis, const ReportArguments& arguments) 
     const Thread& thread = analysis.capture.threads[thread_id];
     const Nanoseconds total = std::accumulate(lists[0].begin(), lists[0].end(), Nanoseconds{});
     Row row = {thread.pid, thread.tid, to_cell(device), to_cell(lists[0].size()), to_cell(lists[2].size())};
-    for (std::vector<Nanoseconds>& times : lists)
-      row = joined(std::move(row), times.empty() ? Row(5) : statistic_cells(stats_of(std::move(times))));
+    for (std::vector<Nanoseconds>& times : lists) {
+      const Row cells = times.empty() ? Row(5) : statistic_cells(stats_of(std::exchange(times, {})));
+      row = joined(std::move(row), cells);
+    }
     by_total.emplace(total,
                      joined<Cell>(std::move(row), {analysis.capture.names[call].text, text_of(analysis, label)}));
   }

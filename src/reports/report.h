@@ -41,7 +41,7 @@ struct Report {
   /// Why the table has no rows, and what to change.
   std::string (*why_empty)(const Analysis&);
   std::string_view help;
-  std::string_view arguments = {};  ///< From `takes`.
+  std::string_view arguments;  ///< From `takes`.
 };
 
 std::span<const Report* const> all_reports();

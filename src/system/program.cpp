@@ -64,7 +64,7 @@ std::optional<std::string> find_program(const std::string& name, const std::stri
   std::optional<std::string> not_runnable;
   for (const std::string& directory : split(is_path ? "" : search_path, ':')) {
     const std::filesystem::path start = directory.empty() && !is_path ? "." : directory;
-    const std::string path = start / name;
+    std::string path = start / name;
     struct stat status {};
     if (name.empty() || stat(path.c_str(), &status) != 0 || (!is_path && S_ISDIR(status.st_mode))) continue;
     if (access(path.c_str(), X_OK) == 0) return path;

@@ -24,8 +24,11 @@ class ExportReader final : public ForwardingReader {
       for (std::size_t at = 0, count = items.size(); at < count; ++at) {
         if (items[at].is_batch()) continue;
         const Category category = names[items[at].name].category;
-        if (category == Category::cuda_kernel || category == Category::cuda_memory)
-          items.emplace_back(GpuWork(items[at])).name = no_name;
+        if (category == Category::cuda_kernel || category == Category::cuda_memory) {
+          GpuWork batch = items[at];
+          batch.name = no_name;
+          items.push_back(batch);
+        }
       }
       return true;
     };

@@ -178,7 +178,7 @@ class FileWriter {
   void write_frames(std::optional<StreamId> main) {
     if (main && capture_.streams[*main].has_gaps) main.reset();
     const auto write_set = [&](const FrameStream& stream, Count name) {
-      out_.write(name, Byte{stream.has_gaps ? Byte{0} : Byte{1}}, Count{stream.presents.size() + (name == 0 ? 2 : 0)});
+      out_.write(name, stream.has_gaps ? Byte{0} : Byte{1}, Count{stream.presents.size() + (name == 0 ? 2 : 0)});
       Nanoseconds time{};
       constexpr std::int32_t no_image = -1;
       if (name == 0) out_.write(Count{0}, no_image, Count{0}, no_image);

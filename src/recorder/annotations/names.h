@@ -27,7 +27,7 @@ inline constexpr Token ends_frame = 1 << 24, is_capture_range = 1 << 25, is_not_
     if (reinterpret_cast<std::uintptr_t>(at) % 4096 <= 4096 - 8) [[likely]] {
       __builtin_memcpy(&word, at, 8);
     } else {
-      // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the text ends with a NUL.
+      // NOLINTNEXTLINE(clang-analyzer-*): the text ends with a NUL.
       for (int i = 0; i < 8 && at[i] != '\0'; ++i) word |= std::uint64_t{static_cast<unsigned char>(at[i])} << 8 * i;
     }
     const std::uint64_t zeros = (word - ones) & ~word & ones << 7;

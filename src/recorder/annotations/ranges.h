@@ -37,7 +37,7 @@ class RangeStack {
       return overflow();
     }
     const Open* outer = innermost(domain);
-    const auto level = static_cast<std::uint32_t>(outer != nullptr ? outer->level + 1 : 0);
+    const std::uint32_t level = outer != nullptr ? outer->level + 1 : 0;
     open_[depth_++] = {begin_range(name, start), name, domain, level};
     return static_cast<int>(level);
   }

@@ -104,6 +104,7 @@ int with_child_args(const char* program, Strings arguments, Start start) {
       (recording_is_on() || recording.header != nullptr) && recording.header->child_args.rules[0].name[0] != '\0';
   if (!has_rules || program == nullptr || arguments == nullptr || arguments[0] == nullptr) return start(arguments);
   std::size_t count = 0;
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the list ends with a null.
   while (arguments[count] != nullptr) ++count;
   char** all = static_cast<char**>(alloca((count + wire::ChildArgs::most_words + 1) * sizeof(char*)));
   for (std::size_t i = 0; i < count; ++i) all[i] = arguments[i];

@@ -54,6 +54,7 @@ void before_create_instance(HookedCall& call) {
   auto* instance = link != nullptr ? create<Instance>() : nullptr;
   call.dispatch = instance != nullptr ? reserve_dispatch(first_instance) : nullptr;
   if (call.dispatch == nullptr) {
+    call.target = nullptr;
     call.result = link != nullptr ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_ERROR_INITIALIZATION_FAILED;
     return destroy(instance);
   }

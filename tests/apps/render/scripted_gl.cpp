@@ -200,8 +200,8 @@ long gpu_forced_flush_count() { return forced_flushes; }
 void glDrawArrays(GLenum /*mode*/, GLint /*first*/, GLsizei count) { work(count); }
 void glDispatchCompute(GLuint x, GLuint /*y*/, GLuint /*z*/) { work(x); }
 void glClear(GLbitfield /*mask*/) { work(100); }
-void glBlitFramebuffer(GLint, GLint, GLint width, GLint, GLint, GLint, GLint, GLint, GLbitfield, GLenum) {
-  work(width);
+void glBlitFramebuffer(GLint, GLint, GLint srcX1, GLint, GLint, GLint, GLint, GLint, GLbitfield, GLenum) {
+  work(srcX1);
 }
 void glCallList(GLuint list) { work(list); }
 void glVertex2i(GLint x, GLint /*y*/) { work(x); }
