@@ -1,7 +1,7 @@
 // The one exception type. Its text is for the user: what happened, to what, and what to do.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <string>

@@ -1,6 +1,6 @@
 #include "capture/annotation_names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -2,7 +2,7 @@
 
 #include "formats/arrange/traits.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

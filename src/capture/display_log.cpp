@@ -1,6 +1,6 @@
 #include "capture/display_log.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "capture/memory_log.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "compare/digest.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/analysis.h"
 #include "analysis/counters.h"

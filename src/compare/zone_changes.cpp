@@ -1,6 +1,6 @@
 #include "compare/zone_changes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

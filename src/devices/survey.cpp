@@ -1,6 +1,6 @@
 #include "devices/survey.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>

@@ -1,5 +1,5 @@
 // The GPUs that the kernel knows, whether or not a driver for an API is installed.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>

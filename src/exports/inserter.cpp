@@ -1,6 +1,6 @@
 #include "exports/inserter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

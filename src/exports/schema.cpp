@@ -1,6 +1,6 @@
 #include "exports/schema.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "base/scratch.h"

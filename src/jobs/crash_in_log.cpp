@@ -1,6 +1,6 @@
 #include "jobs/crash_in_log.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "formats/registry.h"

@@ -1,6 +1,6 @@
 #include "jobs/history.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 #include "base/message.h"

@@ -1,6 +1,6 @@
 #include "jobs/overview.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "live/recent.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

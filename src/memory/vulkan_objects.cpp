@@ -1,6 +1,6 @@
 #include "memory/vulkan_objects.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <vulkan/vulkan_core.h>
 
 #include <algorithm>

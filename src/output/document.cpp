@@ -1,6 +1,6 @@
 #include "output/document.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/writers.h"
 

@@ -1,5 +1,5 @@
 // The page for a comparison.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

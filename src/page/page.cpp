@@ -1,6 +1,6 @@
 #include "page/page.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "output/writers.h"

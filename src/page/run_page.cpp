@@ -1,5 +1,5 @@
 // The page for one run.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

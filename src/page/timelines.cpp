@@ -1,6 +1,6 @@
 #include "page/timelines.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

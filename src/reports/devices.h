@@ -1,7 +1,7 @@
 // How reports speak of the devices whose work they keep apart.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

@@ -1,5 +1,5 @@
 // frame_slow: the unusually slow frames, each with what made it so.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/causes.h"
 #include "base/text.h"

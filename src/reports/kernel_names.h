@@ -1,7 +1,7 @@
 // How the reports on CUDA spell a kernel and its dimensions.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/analysis.h"
 #include "analysis/launches.h"

@@ -1,5 +1,5 @@
 // nvtx_pushpop_trace: a row for each pushed range, with its place among the others.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 

@@ -1,5 +1,5 @@
 // summary: the run in one list of facts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

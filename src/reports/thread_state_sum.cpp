@@ -1,5 +1,5 @@
 // thread_state_sum: running, runnable and blocked, for each thread and each blocking graphics call on it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // The reports on CUDA's unified memory: its migrations and its page faults.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/launches.h"
 #include "model/apis.h"

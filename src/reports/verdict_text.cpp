@@ -1,6 +1,6 @@
 #include "reports/verdict_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "system/process_memory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "formats/arrange/arranger.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "model/apis.h"

@@ -1,6 +1,6 @@
 #include "formats/chrome/pairs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 

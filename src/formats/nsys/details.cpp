@@ -1,6 +1,6 @@
 #include "formats/nsys/details.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace frametap::nsys {
 namespace {

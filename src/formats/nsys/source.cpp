@@ -1,6 +1,6 @@
 #include "formats/nsys/source.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "formats/nsys/tables.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 

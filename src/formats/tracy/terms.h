@@ -1,7 +1,7 @@
 // What Tracy's files and its live streams have in common.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
