@@ -17,7 +17,7 @@ from libraries import copy_with_notices, libraries_of
 # The copy of the dynamic linker is the process that runs, so it has the program's name and sits as deep in the prefix.
 LAUNCHER = """#!/bin/sh
 runtime=$(dirname "$(readlink -f "$0")")/../runtime
-exec "$runtime/frametap" --library-path "$runtime" "$runtime/program" "$@"
+exec "$runtime/frametap" --library-path "$runtime${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$runtime/program" "$@"
 """
 # The system's drivers ask for these, and only those of the same release work with the C library.
 PARTS_OF_GLIBC = ("libdl.so.2", "libpthread.so.0", "librt.so.1")

@@ -18,18 +18,20 @@ _frametap() {
   # The part that bash replaces, and what stays before it.
   local typed=$2 kept=${words[-1]%"$2"}
   words=("${words[@]//[\\\'\"]/}")
+  for ((i = 0; i < ${#words[@]} - 1; i++)); do words[i]=${words[i]/#\~\//$HOME/}; done
 
   local reply
-  mapfile -t reply < <("${words[0]/#\~/$HOME}" --complete "${words[@]:1}" 2>/dev/null)
+  mapfile -t reply < <("${words[0]}" --complete "${words[@]:1}" 2>/dev/null)
   COMPREPLY=("${reply[@]:1}")
   COMPREPLY=("${COMPREPLY[@]#"$kept"}")
   case ${reply[0]:-} in
     files | folders)
-      local kind=-f paths
+      local kind=-f paths start=${kept#--*=}
+      [[ $start != *[\'\"] ]] || start=
       [[ ${reply[0]} == files ]] || kind=-d
-      mapfile -t paths < <(compgen $kind -- "$typed")
+      mapfile -t paths < <(compgen $kind -- "$start$typed")
       ((${#paths[@]} == 0)) || compopt -o filenames
-      COMPREPLY+=("${paths[@]}")
+      COMPREPLY+=("${paths[@]#"$start"}")
       ;;
     app*)
       local count=${reply[0]#app }

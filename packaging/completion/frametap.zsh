@@ -3,7 +3,8 @@
 
 local -a reply expl
 local -i found=1
-reply=("${(@f)$(${~words[1]} --complete "${(@Q)words[2,CURRENT-1]}" "${(Q)PREFIX}" 2>/dev/null)}")
+local -a given=("${(@Q)words[2,CURRENT-1]}")
+reply=("${(@f)$(${~words[1]} --complete "${(@)given/#\~\//$HOME/}" "${(Q)PREFIX}" 2>/dev/null)}")
 
 if [[ $reply[1] == app* ]]; then
   local -i before=$((CURRENT - ${reply[1]#app }))

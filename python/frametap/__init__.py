@@ -12,6 +12,7 @@ from frametap._annotations import counter, frame_mark, is_profiled, zone
 if TYPE_CHECKING:
     from frametap.capture import Capture
 
+__version__ = "0.1.0"
 __all__ = ["counter", "frame_mark", "install_omni_aliases", "is_profiled", "open", "settings", "zone"]
 
 

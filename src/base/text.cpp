@@ -208,6 +208,22 @@ std::vector<std::string> shell_words(std::string_view line) {
   return words;
 }
 
+std::pair<std::string, std::string> where_they_differ(const std::string& first, const std::string& second) {
+  constexpr std::size_t long_line = 100;
+  if (first.size() <= long_line && second.size() <= long_line) return {first, second};
+  const std::vector<std::string> a = split(first, ' '), b = split(second, ' ');
+  const std::ptrdiff_t head = std::ranges::mismatch(a, b).in1 - a.begin();
+  const std::ptrdiff_t tail =
+      std::mismatch(a.rbegin(), a.rend() - head, b.rbegin(), b.rend() - head).first - a.rbegin();
+  const auto shorten = [&](const std::vector<std::string>& words) {
+    return fmt::format(
+        "{}{}{}", head > 1 ? "... " : "",
+        fmt::join(words.begin() + (head > 1 ? head - 1 : 0), words.end() - (tail > 1 ? tail - 1 : 0), " "),
+        tail > 1 ? " ..." : "");
+  };
+  return {shorten(a), shorten(b)};
+}
+
 std::string separator_value(const std::string& value) {
   if (lower_case(value) == "tab" || value == "\\t") return "\t";
   if (value.empty() || value.find_first_of("\"\r\n.0123456789") != std::string::npos)

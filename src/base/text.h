@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace frametap {
@@ -52,6 +53,9 @@ std::string shell_line(const std::vector<std::string>& words);
 /// The reverse: blanks part words, and quotes and backslashes hold them together. Nothing is expanded. Fails on a quote
 /// that is left open.
 std::vector<std::string> shell_words(std::string_view line);
+
+/// Long lines lose the words that both start and end with, but for one on each side of the difference.
+std::pair<std::string, std::string> where_they_differ(const std::string& first, const std::string& second);
 
 /// What a user gave as a CSV's separator. Takes "tab" and "\t" for a tab.
 std::string separator_value(const std::string& value);

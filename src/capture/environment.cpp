@@ -69,11 +69,12 @@ void Environment::offer_layer(const std::string& folder) {
 }
 
 void Environment::load_recorder(const std::string& recorder, const std::string& channel) {
-  if (recorder.find(':') != std::string::npos) {
-    fail("the dynamic linker cannot preload {}, since its path has a colon. Move frametap to another folder.",
-         recorder);
+  const auto has = [&](char c) { return recorder.find(c) != std::string::npos; };
+  if (has(':') || (has(' ') && has(';'))) {
+    fail("the dynamic linker cannot preload {}, since its path has {}. Move frametap to another folder.", recorder,
+         has(':') ? "a colon" : "both a space and a semicolon");
   }
-  if (recorder.find(' ') == std::string::npos) {
+  if (!has(' ')) {
     prepend("LD_PRELOAD", recorder);
   } else {
     // LD_PRELOAD is split at spaces, and LD_LIBRARY_PATH is not.

@@ -38,20 +38,29 @@ bool Findings::has_gap() const {
                      [](const auto& entry) { return wording_of(entry.first).kind != Diagnostic::Kind::note; });
 }
 
+Diagnostic Findings::diagnostic_of(Finding finding, const Entry& entry) {
+  const Wording wording = wording_of(finding);
+  std::string subjects = entry.subjects.front();
+  if (entry.subjects.size() > 1) {
+    subjects += fmt::format(" (also {}{})", fmt::join(entry.subjects.begin() + 1, entry.subjects.end(), ", "),
+                            entry.has_more_subjects ? " and others" : "");
+  }
+  return {wording.name, wording.kind, entry.count,
+          fmt::format(fmt::runtime(wording.message), fmt::arg("subjects", subjects),
+                      fmt::arg("count", group_digits(std::to_string(entry.count))),
+                      fmt::arg("max_threads", wire::max_threads))};
+}
+
+std::vector<Diagnostic> Findings::all() const {
+  std::vector<Diagnostic> diagnostics;
+  for (const auto& [finding, entry] : entries_) diagnostics.push_back(diagnostic_of(finding, entry));
+  return diagnostics;
+}
+
 std::vector<Diagnostic> Findings::take_changed() {
   std::vector<Diagnostic> changed;
   for (auto& [finding, entry] : entries_) {
-    if (!std::exchange(entry.changed, false)) continue;
-    const Wording wording = wording_of(finding);
-    std::string subjects = entry.subjects.front();
-    if (entry.subjects.size() > 1) {
-      subjects += fmt::format(" (also {}{})", fmt::join(entry.subjects.begin() + 1, entry.subjects.end(), ", "),
-                              entry.has_more_subjects ? " and others" : "");
-    }
-    changed.push_back({wording.name, wording.kind, entry.count,
-                       fmt::format(fmt::runtime(wording.message), fmt::arg("subjects", subjects),
-                                   fmt::arg("count", group_digits(std::to_string(entry.count))),
-                                   fmt::arg("max_threads", wire::max_threads))});
+    if (std::exchange(entry.changed, false)) changed.push_back(diagnostic_of(finding, entry));
   }
   return changed;
 }

@@ -93,6 +93,7 @@ class Findings {
   /// Whether a reason is known why part of the app was not recorded.
   [[nodiscard]] bool has_gap() const;
 
+  [[nodiscard]] std::vector<Diagnostic> all() const;
   /// The diagnostics that have changed since the last call.
   std::vector<Diagnostic> take_changed();
 
@@ -103,6 +104,8 @@ class Findings {
     bool has_more_subjects = false;
     bool changed = false;
   };
+
+  static Diagnostic diagnostic_of(Finding finding, const Entry& entry);
 
   std::map<Finding, Entry> entries_;
 };

@@ -243,7 +243,8 @@ RecordingResult record(const RecordingOptions& options) {
   run_to_end(options, signals, handover, std::move(server), watch, collector, supervisor);
   if (WIFSIGNALED(*app.status())) terminal.restore();
   return {supervisor.exit_status(),         supervisor.ended_by_ctrl_c(),        output.path(),
-          collector.builder().span_count(), collector.builder().present_count(), collector.write_error()};
+          collector.builder().span_count(), collector.builder().present_count(), collector.write_error(),
+          collector.findings().all()};
 }
 
 }  // namespace frametap

@@ -10,6 +10,7 @@
 
 #include "capture/child_args.h"
 #include "capture/window.h"
+#include "model/capture.h"
 #include "wire/shared_memory.h"
 
 namespace frametap {
@@ -50,6 +51,7 @@ struct RecordingResult {
   std::uint64_t calls = 0;
   std::uint64_t frames = 0;
   int write_error = 0;
+  std::vector<Diagnostic> diagnostics;
 };
 
 /// Throws LaunchError if the app cannot be run, and Error for any other failure before it starts.

@@ -48,6 +48,8 @@ void check_started_program(const std::string& folder, const std::string& program
   const std::string path = std::filesystem::path(folder) / program;
   // Some programs search the PATH by trying to run each candidate.
   if (access(path.c_str(), X_OK) != 0) return;
+  // It is static and draws nothing, and Python's ctypes runs it to find libGL.
+  if (std::filesystem::path(path).stem() == "ldconfig") return;
   if (findings.add_obstacle(inspect_program(path), program)) return;
   if (topic == wire::Topic::exec_without_environment) findings.add(Finding::cleared_environment, program);
   if (topic == wire::Topic::exec_out_of_reach) findings.add(Finding::out_of_reach, program);

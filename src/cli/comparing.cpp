@@ -7,9 +7,9 @@
 namespace frametap {
 
 void add_format_flag(Flags& flags, Format& format) {
-  flags.add("-f,--format", "FORMAT", "column, markdown, csv or json.",
+  flags.add("-f,--format", "FORMAT", "column, markdown, csv, tsv or json.",
             [&](const std::string& value) { format = parse_format(value); });
-  flags.offer("--format", one_of({"column", "markdown", "csv", "json"}));
+  flags.offer("--format", one_of({"column", "markdown", "csv", "tsv", "json"}));
 }
 
 void add_printing_flags(Flags& flags, PrintingOptions& printing) {

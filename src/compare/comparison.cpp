@@ -75,9 +75,10 @@ void warn_of_differences(const std::vector<Side>& sides, std::vector<std::string
         const bool has_only_moved = name == "arguments" && !side.setup.empty() && side.setup == first.side->setup;
         if (first.value == value || is_meant || has_only_moved || std::exchange(first.is_told, true)) continue;
         const bool is_within = first.side == &side;
+        const auto [theirs, its] = where_they_differ(first.value, value);
         warnings.push_back(fmt::format("the {} differ: {} has {}, and {} has {}.", name,
-                                       is_within ? first.run->path : first.side->name, first.value,
-                                       is_within ? run.path : side.name, value));
+                                       is_within ? first.run->path : first.side->name, theirs,
+                                       is_within ? run.path : side.name, its));
       }
     }
   }

@@ -135,8 +135,9 @@ class Bench {
     const bool has_changed = current != nullptr && current->setup != iteration.setup;
     iteration.is_baseline = iteration.failure.empty() && (is_asked_for || its_own == nullptr);
     if (iteration.is_baseline && has_changed) {
+      const auto [before, now] = where_they_differ(current->setup.text(), iteration.setup.text());
       say(fmt::format("the arguments changed, so {} starts a new baseline.\nBefore: {}\nNow:    {}", iteration.name(),
-                      current->setup.text(), iteration.setup.text()));
+                      before, now));
     } else if (has_changed && its_own != nullptr && iteration.failure.empty()) {
       say(fmt::format("the arguments changed back to those of {}, which is the baseline again.", its_own->name()));
     } else if (iteration.is_baseline && &series == &own_) {

@@ -61,9 +61,10 @@ class HistoryTable {
         table.caveats.push_back(fmt::format("{} failed: {}.", iteration.name(), iteration.failure));
       if (!iteration.is_baseline) continue;
       if (baseline != nullptr) {
-        table.caveats.push_back(fmt::format(
-            "{} starts a new baseline{}.", iteration.name(),
-            baseline->setup == iteration.setup ? "" : ", since the arguments changed to " + iteration.setup.text()));
+        const std::string now = where_they_differ(baseline->setup.text(), iteration.setup.text()).second;
+        table.caveats.push_back(
+            fmt::format("{} starts a new baseline{}.", iteration.name(),
+                        baseline->setup == iteration.setup ? "" : ", since the arguments changed to " + now));
       }
       baseline = &iteration;
     }

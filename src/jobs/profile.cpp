@@ -33,6 +33,9 @@ void refuse_sudo(const std::vector<std::string>& command, std::vector<std::strin
 
 void print_result(const RecordingResult& result, bool all_stats) {
   if (result.path.empty()) {
+    for (const Diagnostic& diagnostic : result.diagnostics) {
+      if (diagnostic.kind != Diagnostic::Kind::note) warn(diagnostic.message);
+    }
     say(fmt::format("saw {} and {}, and kept none of it (--output none).", counted(result.calls, "call"),
                     counted(result.frames, "frame")));
     return;

@@ -87,7 +87,7 @@ std::optional<std::string> take_look(live::Client& client, pid_t pid) {
   }
   return fmt::format(" frametap {}, recording for {:.0f} s\n", client.collector(), all.at("now").get<double>() / 1e9) +
          text_of(stream_table(all.at("streams")), "No frames yet. An app that never presents needs --frame-marker.") +
-         text_of(memory_table(all.at("memory")), "Memory is not followed.") +
+         text_of(memory_table(all.at("memory")), "No memory figures yet. With --memory false, there are none.") +
          text_of(gpu_table(all.at("gpus")), "No GPU times yet.");
 }
 

@@ -102,7 +102,10 @@ class PeoplesTables {
       for (const Contrast::Zone& zone : comparison_.contrasts.front().zones) rows.push_back(zone.row);
       std::ranges::copy(comparison_.contrasts.front().removed, std::back_inserter(rows));
     }
-    std::ranges::stable_sort(rows, {}, [this](std::size_t row) { return -comparison_.level(row, 0).total; });
+    // Idle threads spend their whole lives in OS calls.
+    std::ranges::stable_sort(rows, {}, [this](std::size_t row) {
+      return std::pair(comparison_.zones[row].zone->kind == ZoneKind::osrt, -comparison_.level(row, 0).total);
+    });
     return rows;
   }
 

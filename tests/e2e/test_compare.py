@@ -159,6 +159,18 @@ def test_a_folder_of_two_programs_logs_is_refused():
     assert "several programs: glmark2, vkcube" in refusal("compare", "logs", "logs")
 
 
+def test_the_top_zones_are_not_those_in_which_threads_idle():
+    run = record("a", app("play repeat 5 [ draw 10 sleep 5000 ]"))
+    table = frametap("compare", run, run).stdout.partition("Top zones")[2]
+    assert table.index("glDrawArrays") < table.index("sleep")
+
+
+def test_of_long_arguments_a_warning_shows_only_what_differs():
+    same = "flush " * 30
+    runs = [record(size, app(f"play {same} draw {size} {same}")) for size in ("1", "2")]
+    assert "1.ftap has ... draw 1 flush ..., and 2.ftap has ... draw 2 flush ..." in frametap("compare", *runs).stderr
+
+
 def test_zones_match_by_name_and_by_file_where_names_collide():
     def table(path, root, line, slow):
         rows = [

@@ -40,6 +40,10 @@ LINES = {
     "stats --help-reports zone_g": "stats --help-reports zone_gpu_sum",
     "stats -q lo": "stats -q long\\ run.ftap",
     "stats long\\ r": "stats long\\ run.ftap",
+    "stats 12:3": "stats 12:30.ftap",
+    "stats --output=zs": "stats --output=zsh/",
+    'stats "long r': 'stats "long run.ftap"',
+    "bench --config ~/other.toml c": "bench --config ~/other.toml crowd",
     "export -t perf": "export -t perfetto",
     "bench cam": "bench camera",
     "bench --runs 5 --against=cam": "bench --runs 5 --against=camera",
@@ -57,6 +61,7 @@ def test_tab_completes_commands_flags_reports_benchmarks_and_files(name):
     Path("frametap.toml").write_text('[benchmarks.camera]\ncommand = "a"\n')
     Path("other.toml").write_text('[benchmarks.crowd]\ncommand = "a"\n')
     Path("long run.ftap").touch()
+    Path("12:30.ftap").touch()
     Path("my-game").touch(0o755)
     shutil.copytree(ROOT / "tests/golden/results-1", "frametap-results")
     Path("zsh").mkdir()

@@ -59,8 +59,15 @@ def test_an_installed_prefix_can_be_moved(x11):
     packages = prefix / "lib/python3/dist-packages"
     printed = succeed(["/usr/bin/python3", "-c", IN_PYTHON], env={"PYTHONPATH": str(packages)})
     assert printed == f"{packages}/frametap/__init__.py 20\n"
+    version = succeed(
+        ["/usr/bin/python3", "-c", "import frametap; print('frametap', frametap.__version__)"], cwd=packages
+    )
+    assert version == frametap("--version").stdout
     Path("zone.c").write_text("#include <frametap/frametap.h>\nint main(void) { frametap_frame_mark(); }\n")
     succeed(["cc", "-I", prefix / "include", "zone.c"])
+    pages = list(prefix.glob("share/doc/frametap/**/*.md"))
+    links = [page.parent / name for page in pages for name in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())]
+    assert (len(links) > 100, [link for link in links if not link.exists()]) == (True, [])
 
 
 @needs_root
@@ -134,6 +141,11 @@ def test_the_portable_archive(x11):
     Path("link").symlink_to(next(Path(ODD_NAME).glob("*/bin/frametap")))
     check_profiling("./link", env=x11)
     assert "llvmpipe" in succeed(["./link", "info"])
+    Path("libmine.so").symlink_to(next(Path("/usr/lib").glob("*/libvulkan_lvp.so")))
+    driver = {"library_path": "libmine.so", "api_version": "1.3.0"}
+    Path("mine.json").write_text(json.dumps({"file_format_version": "1.0.0", "ICD": driver}))
+    env = {"VK_ICD_FILENAMES": f"{Path.cwd()}/mine.json", "LD_LIBRARY_PATH": str(Path.cwd())}
+    assert re.search(r"GPU time, Vulkan +yes", succeed(["./link", "info"], env=env))
     maps = succeed(["./link", "profile", "sh", "-c", "cat /proc/$PPID/maps"])
     libraries = set(re.findall(r" (/.*\.so.*)", maps))
     assert ([path for path in libraries if "/runtime/" not in path], len(libraries) > 5) == ([], True)
@@ -148,3 +160,5 @@ def test_the_man_page_has_every_command_and_flag():
     for command, part in parts.items():
         text = frametap(command, "--help").stdout.partition("Print this help.")[2]
         assert [word for word in text.replace(",-", ", -").split() if word not in part] == []
+    variables = re.findall(r"FRAMETAP_\w+", (ROOT / "docs/commands.md").read_text())
+    assert set(re.findall(r"FRAMETAP_\w+", result.stdout)) == set(variables)

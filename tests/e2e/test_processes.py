@@ -141,6 +141,31 @@ def test_an_ordinary_user_can_profile_from_a_path_with_spaces(open_folder):
     assert counts(path=capture) == {"glFlush": 9}
 
 
+@pytest.mark.parametrize(
+    ("launcher", "expected"),
+    [
+        (":", "{ours}"),
+        ("export LD_LIBRARY_PATH=/opt/a:/opt/b", "/opt/a:/opt/b:{ours}"),
+        ('LD_LIBRARY_PATH="$LD_LIBRARY_PATH-not"', "{ours}-not:{ours}"),
+        ("LD_LIBRARY_PATH=", "{ours}"),
+        ("unset LD_LIBRARY_PATH", "{ours}"),
+    ],
+)
+def test_from_a_path_with_spaces_a_launcher_may_set_the_library_path(launcher, expected):
+    folder = Path("my tools").resolve()
+    frametap, _ = install(folder)
+    script = f'{launcher}; printenv LD_LIBRARY_PATH; exec "$@"'
+    result = run([frametap, "profile", "-o", "run", "sh", "-c", script, "sh", *app("play flushes 9")])
+    assert (result.stdout, "ld.so" in result.stderr) == (expected.format(ours=folder / "lib/frametap") + "\n", False)
+    assert counts() == {"glFlush": 9}
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a:b", "a colon"), ("a; b", "both a space and a semicolon")])
+def test_a_path_that_cannot_be_preloaded_is_refused(name, cause):
+    result = run([install(Path(name).resolve())[0], "profile", "true"])
+    assert (result.returncode, f"its path has {cause}" in result.stderr) == (125, True)
+
+
 @needs_root
 def test_a_child_that_drops_root_is_recorded(open_folder):
     frametap, with_driver = install(open_folder)
@@ -160,6 +185,15 @@ def test_a_static_program_runs_and_the_report_says_why_it_is_empty(wrapper):
     assert profile_transparently(wrapper + app("greeter_static")) == ["hello"]
     assert "greeter_static is statically linked" in why_empty("opengl_api_sum")
     assert wrapper or summary()["Frames"] is None
+
+
+def test_with_no_file_the_reason_is_told_at_the_end():
+    assert "greeter_static is statically linked" in run(profile_command(app("greeter_static"), "-o", "none")).stderr
+
+
+def test_looking_a_library_up_is_no_gap():
+    profile(["/usr/bin/python3", "-c", "import ctypes.util; assert ctypes.util.find_library('c')"])
+    assert "Static program" not in summary()
 
 
 @THROUGH

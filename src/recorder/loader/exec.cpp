@@ -13,13 +13,13 @@
 #include "recorder/core/strings.h"
 #include "recorder/core/system_call.h"
 #include "recorder/core/thread_stream.h"
+#include "recorder/loader/child_environment.h"
 #include "recorder/loader/next_symbol.h"
 #include "wire/channel.h"
 
 namespace frametap::recorder {
 namespace {
 
-using Strings = char* const*;
 enum class Search { as_given, in_path };
 
 using Path = char[1024];
@@ -77,23 +77,9 @@ int start_program(const char* program, Search search, Strings environment, Start
   const char* channel = find_variable(environment, wire::channel_variable);
   if (channel == nullptr || compare(channel, wire::no_channel) != 0)
     announce(path, ours != nullptr ? channel : nullptr);
-  if (ours == nullptr || !rejects_recorder(path)) return start(environment);
-
-  const char* entry = preload - (sizeof "LD_PRELOAD=" - 1);
-  const char* after = ours + sizeof wire::recorder_file_name - 1;
-  while (ours != preload && ours[-1] != ':' && ours[-1] != ' ') --ours;
-  char* shorter = static_cast<char*>(alloca(length_until(entry) + 1));
-  char* end = shorter;
-  for (const char* c = entry; *c != '\0'; ++c) {
-    if (c < ours || c >= after) *end++ = *c;
-  }
-  *end = '\0';
-
-  std::size_t count = 0;
-  while (environment[count] != nullptr) ++count;
-  char** copy = static_cast<char**>(alloca((count + 1) * sizeof(char*)));
-  for (std::size_t i = 0; i <= count; ++i) copy[i] = environment[i] == entry ? shorter : environment[i];
-  return start(copy);
+  if (ours == nullptr) return start(environment);
+  if (rejects_recorder(path)) return without_recorder(environment, preload, ours, start);
+  return ours != preload && ours[-1] == '/' ? start(environment) : with_recorder_on_library_path(environment, start);
 }
 
 /// Calls `start` with the program's arguments, and after them those of --child-args.

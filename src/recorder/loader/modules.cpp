@@ -197,6 +197,15 @@ bool is_startup_module(const Module& module) {
   return any_startup_module([&](const link_map& map) { return map.l_ld == module.dynamic; });
 }
 
+const char* recorder_path() {
+  const char* path = "";
+  any_startup_module([&](const link_map& map) {
+    if (map.l_ld == _DYNAMIC) path = map.l_name;
+    return map.l_ld == _DYNAMIC;
+  });
+  return path;
+}
+
 void* find_after(const ElfW(Dyn) * module, const char* name, const char* version) {
   void* found = nullptr;
   bool passed = false;

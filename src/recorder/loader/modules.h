@@ -67,6 +67,8 @@ bool is_data_address(const void* address);
 /// Must run before the first dlopen; later calls do nothing.
 void note_startup_modules();
 bool is_startup_module(const Module& module);
+/// The file that the recorder was loaded from. It takes no lock.
+const char* recorder_path();
 
 /// What dlsym(RTLD_NEXT) would find among the start-up modules, if called from the module with this dynamic section.
 /// Takes no lock, so it is safe in a signal handler.
