@@ -302,6 +302,14 @@ def test_what_is_left_out_is_counted():
     )
 
 
+@pytest.mark.parametrize("clock", [-(2**61), 2**61])
+def test_a_time_of_zero_is_left_out_if_the_others_are_years_from_it(clock):
+    export = Export().kernel("unknown", 1, 0, 50).kernel("known", 2, clock, clock + 100)
+    facts = summary(path=export.os("poll", clock, clock + 2 * 10**6).write())
+    assert rows("cuda_gpu_trace", "Start", "Duration") == [(clock, 100)]
+    assert (facts["Duration (s)"], "1 event" in facts["Events left out"]) == (0.002, True)
+
+
 def test_a_copy_that_went_through_another_tool_reads_the_same():
     expected = report("cuda_gpu_trace", path=cuda_app().write())
     change(

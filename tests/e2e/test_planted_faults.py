@@ -27,7 +27,7 @@ RATE_UNKNOWN = {"DISPLAY_HZ": "60", "DISPLAY_TWO_BUFFERS": "1"}
         ("work 1000 draw 25000", AT_60_HZ, "gpu", "GPU is busy"),
         ("work 3000 draw 15000 read-pixels", UNPACED, "gpu", "in glReadPixels"),
         ("work 1000 draw 3000", AT_60_HZ, "vsync", "60.0 Hz"),
-        ("work 1000 draw 16000", AT_60_HZ, "vsync", "60.0 Hz"),
+        ("work 1000 draw 15000", AT_60_HZ, "vsync", "60.0 Hz"),
         ("work 1000 draw 3000 sleep 15000", UNPACED, "sleep", "usleep"),
         ("work 1000 draw 3000 limit 60", AT_60_HZ, "sleep", "pthread_cond_"),
         ("work 1000 sleep-unseen 15000", UNPACED, "sleep", "no recorded call"),

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "exports/trace.h"
 #include "reports/report.h"
@@ -28,6 +29,13 @@ class MemoryFile {
 inline std::FILE* nowhere() {
   static std::FILE* const stream = std::fopen("/dev/null", "we");
   return stream;
+}
+
+/// A reader may refuse another tool's file, but not the working copy that it made of it.
+inline void expect_about_the_input(const Error& error) {
+  for (const char* text : {"frametap did not write", "cannot read back"}) {
+    if (std::string_view(error.what()).find(text) != std::string_view::npos) std::abort();
+  }
 }
 
 inline void make_every_report_and_a_trace(const CaptureReader& reader) {

@@ -16,8 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   try {
     make_every_report_and_a_trace(*open_capture(path));
   } catch (const Error& error) {
-    // That would be about its own working copy.
-    if (std::string_view(error.what()).find("frametap did not write") != std::string_view::npos) std::abort();
+    expect_about_the_input(error);
   }
   unlink(path.c_str());
   return 0;

@@ -12,7 +12,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   std::unique_ptr<CaptureReader> reader;
   try {
     reader = open_capture(file.path());
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    expect_about_the_input(error);
     return 0;
   }
   make_every_report_and_a_trace(*reader);

@@ -22,10 +22,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   std::unique_ptr<CaptureReader> reader;
   try {
     reader = tracy::open(file.copy(), "input");
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    expect_about_the_input(error);
     return 0;
   }
-  if (!reader->capture().is_whole) std::abort();
   tracy::write_file(*reader, std::nullopt, nowhere());
   return 0;
 }

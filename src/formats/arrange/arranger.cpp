@@ -33,12 +33,9 @@ bool Arranger::fits(Nanoseconds start, Nanoseconds duration) const {
 bool Arranger::admit(Nanoseconds start, Nanoseconds duration) {
   if (!fits(start, duration)) return ++left_out_, false;
   // Some writers give 0 for a time that they do not know, so it decides nothing about the clock.
-  if (start == Nanoseconds{}) {
-    has_zero_ = true;
-  } else {
-    if (!reference_) reference_ = start;
-    earliest_ = std::min(earliest_, start);
-  }
+  if (start == Nanoseconds{}) return longest_at_zero_ = std::max(longest_at_zero_.value_or(duration), duration), true;
+  if (!reference_) reference_ = start;
+  earliest_ = std::min(earliest_, start);
   latest_ = std::max(latest_, start + duration);
   return true;
 }
@@ -78,7 +75,7 @@ void Arranger::add(const WorkOnGpu& work, Ticket ticket) {
 }
 
 bool Arranger::move_to_origin(Nanoseconds& time) {
-  if (time < origin_) return ++left_out_, false;
+  if (!is_kept(time)) return ++left_out_, false;
   time -= origin_;
   return true;
 }
@@ -100,7 +97,7 @@ void Arranger::give_spans(CaptureSink& sink) {
 
   std::vector<FrameStream> streams = weaver.finish();
   for (auto& [key, stream] : marked_) {
-    std::erase_if(stream.presents, [this](const Present& frame) { return frame.start < origin_; });
+    std::erase_if(stream.presents, [this](const Present& frame) { return !is_kept(frame.start); });
     for (Present& frame : stream.presents) frame.start -= origin_, frame.end -= origin_;
     if (!stream.presents.empty()) streams.push_back(std::move(stream));
   }
@@ -117,8 +114,8 @@ void Arranger::give_gpu_work(CaptureSink& sink) {
   std::move(gpu_work_).pair_up([&](const WorkOnGpu& found, const Launch* launch) {
     Span span = found.span;
     if (!move_to_origin(span.start)) return;
-    const Launch issue = launch != nullptr && launch->time >= origin_ ? Launch{launch->time - origin_, launch->thread}
-                                                                      : Launch{span.start, span.thread};
+    const Launch issue = launch != nullptr && is_kept(launch->time) ? Launch{launch->time - origin_, launch->thread}
+                                                                    : Launch{span.start, span.thread};
     GpuWork work{issue.thread, span.name,  issue.time,  true, span.start, span.start + span.duration,
                  found.busy,   found.busy, found.device};
     !work.is_batch() && is_gpu_range(dictionary.names()[work.name].category) ? ranges.add(work) : sink.add(work);
@@ -129,7 +126,10 @@ void Arranger::give_gpu_work(CaptureSink& sink) {
 }
 
 Nanoseconds Arranger::finish(RunInfo run, Origin origin, CaptureSink& sink) {
-  if (has_zero_ && fits({}, {})) earliest_ = std::min(earliest_, Nanoseconds{});
+  if (longest_at_zero_ && fits({}, {})) {
+    earliest_ = std::min(earliest_, Nanoseconds{});
+    latest_ = std::max(latest_, *longest_at_zero_);
+  }
   if (earliest_ == Nanoseconds::max()) earliest_ = latest_ = {};
   const bool must_move = earliest_ < Nanoseconds{} || earliest_ >= farthest;
   if (origin == Origin::first_event || must_move) origin_ = earliest_;

@@ -56,13 +56,15 @@ class Arranger {
   };
 
   bool admit(Nanoseconds start, Nanoseconds duration);
+  /// A time of 0 may have been admitted before the clock was known.
+  [[nodiscard]] bool is_kept(Nanoseconds time) const { return time >= origin_ && fits(time, {}); }
   bool move_to_origin(Nanoseconds& time);
   void give_spans(CaptureSink& sink);
   void give_gpu_work(CaptureSink& sink);
 
   std::string path_;
   std::optional<Nanoseconds> reference_;  ///< The first time that is not 0.
-  bool has_zero_ = false;
+  std::optional<Nanoseconds> longest_at_zero_;
   Nanoseconds earliest_ = Nanoseconds::max();
   Nanoseconds latest_ = Nanoseconds::min();
   Nanoseconds origin_{};

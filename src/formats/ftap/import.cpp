@@ -107,7 +107,11 @@ std::unique_ptr<CaptureReader> import(const std::string& path, const std::functi
   Importer importer(std::move(copy));
   decode(importer);
   if (const int error = importer.finish()) fail_for_scratch(describe_errno(error));
-  return open(std::move(file), path);
+  std::unique_ptr<CaptureReader> reader = open(std::move(file), path);
+  if (!reader->capture().is_whole)
+    fail("cannot read back the working copy of {}. Either frametap or the disk under {} is at fault.", path,
+         scratch_folder());
+  return reader;
 }
 
 }  // namespace frametap::ftap
