@@ -33,9 +33,9 @@ inline std::FILE* nowhere() {
 
 /// A reader may refuse another tool's file, but not the working copy that it made of it.
 inline void expect_about_the_input(const Error& error) {
-  for (const char* text : {"frametap did not write", "cannot read back"}) {
-    if (std::string_view(error.what()).find(text) != std::string_view::npos) std::abort();
-  }
+  // The middle of a message may quote the input.
+  const std::string_view text = error.what();
+  if (text.starts_with("cannot read back") || text.ends_with("or it changed while it was read.")) std::abort();
 }
 
 inline void make_every_report_and_a_trace(const CaptureReader& reader) {
