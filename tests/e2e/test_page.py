@@ -91,7 +91,8 @@ def show(chromium):
         return opened[0]
 
     yield open_page
-    opened.pop().check()
+    if opened:
+        opened.pop().check()
 
 
 def made_up(times, name="glCompileShader"):

@@ -269,7 +269,8 @@ def test_the_first_draw_of_a_pass_has_a_start_of_its_own():
 
 
 def test_lavapipes_flushes_are_owned_up_to():
-    profile_transparently(with_vulkan("repeat 300 [ push a dispatch 1 pop ] submit quit"))
+    # On a busy machine, a wait for the driver's threads would look like work.
+    profile_transparently(with_vulkan("repeat 300 [ push a dispatch 1 pop ] submit quit"), env={"LP_NUM_THREADS": "0"})
     assert "--gpu none" in summary()["Costly timestamps"]
 
 
