@@ -8,6 +8,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 #include <span>
 
 #include "base/error.h"
@@ -90,6 +91,9 @@ xcb_connection_t* connect(const std::string& display, const std::string& authori
   std::string cookie = is_usual ? "" : read_cookie(display, authority);
   std::string method = "MIT-MAGIC-COOKIE-1";
   xcb_auth_info_t info{static_cast<int>(method.size()), method.data(), static_cast<int>(cookie.size()), cookie.data()};
+  // libXau builds the usual file's name in a static buffer, which it may also free.
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
   return x().xcb_connect_to_display_with_auth_info(display.c_str(), cookie.empty() ? nullptr : &info, nullptr);
 }
 
