@@ -51,12 +51,17 @@ def test_a_killed_frametap_leaves_the_app_running_and_a_file_that_opens():
     assert not [path for path in set(Path("/dev/shm").iterdir()) - shared_before if "frametap" in path.name]
 
 
-def stop_frametap_until_the_app_waits():
-    process = start(profile_command(app("play pid echo-line flushes 3000000 flush-count")), stdin=subprocess.PIPE)
+def stop_frametap_before(script):
+    process = start(profile_command(app(f"play pid echo-line {script}")), stdin=subprocess.PIPE)
     pid = int(process.stdout.readline())
     process.send_signal(signal.SIGSTOP)
     process.stdin.write("go\n")
     process.stdin.flush()
+    return process, pid
+
+
+def stop_frametap_until_the_app_waits():
+    process, pid = stop_frametap_before("flushes 3000000 flush-count")
     wait_until(lambda: "nanosleep" in Path(f"/proc/{pid}/wchan").read_text())
     return process, pid
 
@@ -70,6 +75,15 @@ def test_an_app_waits_for_a_stalled_frametap_and_loses_nothing():
     assert (facts["OpenGL calls"], facts["Lost events"]) == (3_000_000, 0)
     assert "Waits for frametap" in facts
     assert facts["Overhead (%)"] / 100 * facts["Duration (s)"] > 0.29
+
+
+def test_threads_that_have_ended_do_not_crowd_out_new_ones_while_frametap_is_stalled():
+    process, _ = stop_frametap_before("repeat 3200 [ thread flushes 1 join ]")
+    time.sleep(3)
+    process.send_signal(signal.SIGCONT)
+    assert finish(process).returncode == 0
+    facts = summary()
+    assert (facts["OpenGL calls"], facts["Lost events"], "Too many threads" in facts) == (3200, 0, False)
 
 
 def test_a_waiting_app_wakes_ever_less_often():

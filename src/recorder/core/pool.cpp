@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "recorder/core/recording.h"
@@ -52,6 +53,14 @@ wire::ThreadSlot* claim_slot(std::uint32_t serial, const ProcessIdentity& proces
     return &slot;
   }
   return nullptr;
+}
+
+bool has_slots_to_reclaim() {
+  // Without a robust mutex, a thread in another PID namespace would seem dead for ever.
+  return std::ranges::any_of(recording.header->slots, [](const wire::ThreadSlot& slot) {
+    return slot.state.load(std::memory_order_acquire) == wire::SlotState::live && slot.lifeline.robust != 0 &&
+           !slot.lifeline.holder_is_alive();
+  });
 }
 
 wire::ChunkLink claim_chunk(const wire::ThreadSlot& owner, std::uint32_t limit) {

@@ -20,7 +20,7 @@ namespace {
 /// In nanoseconds. A pause grows with the wait so far, or a thousand waiting threads would leave the collector no CPU.
 constexpr long shortest_pause = 100'000;
 constexpr long longest_pause = 50'000'000;
-/// How often to pause for the collector to reclaim what dead threads left, before an event counts as lost.
+/// How often to pause for another thread to end, before an event counts as lost.
 constexpr unsigned pauses_when_exhausted = 2000;
 /// A thread that found everything taken looks again only once in so many events.
 constexpr std::uint32_t losses_between_tries = 1024;
@@ -65,8 +65,10 @@ bool have_slot() {
   return stream.slot != nullptr;
 }
 
+Room why_no_room() { return has_slots_to_reclaim() ? Room::collector_is_behind : Room::exhausted; }
+
 Room make_room(std::size_t lane, std::uint32_t count) {
-  if (!have_slot()) return Room::exhausted;
+  if (!have_slot()) return why_no_room();
   wire::Header& header = *recording.header;
   const wire::ChunkLink full = stream.newest[lane];
   if (full != 0 && wire::chunk_at(header, full).used.load() <= wire::Chunk::capacity - count) return Room::found;
@@ -75,7 +77,7 @@ Room make_room(std::size_t lane, std::uint32_t count) {
   const bool behind = full != 0 && stream.slot->oldest[lane].load() != full;
   const wire::ChunkLink fresh =
       claim_chunk(*stream.slot, behind ? header.slots_ever_used.load() + wire::max_backlog_chunks : wire::chunk_count);
-  if (fresh == 0) return behind ? Room::collector_is_behind : Room::exhausted;
+  if (fresh == 0) return behind ? Room::collector_is_behind : why_no_room();
   (full == 0 ? stream.slot->oldest[lane] : wire::chunk_at(header, full).next).store(fresh, std::memory_order_release);
   stream.newest[lane] = fresh;
   return Room::found;
