@@ -18,6 +18,7 @@ WAIT = (
     r"glFinish\w*|glReadn?Pixels\w*|glGetn?(Compressed)?Tex(ture)?(Sub)?Image\w*|glGet(Named)?BufferSubData\w*"
     r"|glMap(Named)?Buffer\w*|e?glClientWaitSync\w*|eglWait(Client|GL|Native)|glXWait\w+"
 )
+ACQUIRE = r"eglStreamConsumerAcquire\w*|eglStreamAcquireImageNV"
 FENCE = r"glFenceSync\w*|eglCreateSync\w*"
 SUBMIT = rf"glFlush|{FENCE}|eglMakeCurrent|glXMake\w*Current\w*"
 
@@ -27,7 +28,7 @@ TRAITS = {
     "draw": DRAW,
     "gpu_work": f"{DRAW}|{TRANSFER}|{UPLOAD}",
     "flush_point": f"{PRESENT}|{WAIT}|{SUBMIT}",
-    "blocking": f"{PRESENT}|{WAIT}",
+    "blocking": f"{PRESENT}|{WAIT}|{ACQUIRE}|eglQueryStreamConsumerEventNV",
 }
 
 # Names are those of wire::Hook. The number is the argument that the hook is about: a name, a surface, a context.
@@ -42,6 +43,7 @@ HOOKS = [
     (r"eglCreatePlatformWindowSurface(EXT)?", "create_platform_window", 2),
     (r"glXCreateWindow", "create_glx_window", 2),
     (r"eglCreate\w*(Pbuffer|Pixmap)\w*|glXCreate(GLX)?(Pbuffer|Pixmap)\w*", "create_offscreen", 0),
+    (r"eglCreateStreamProducerSurfaceKHR", "create_producer_surface", 2),
     (r"eglCreate\w*Surface\w*", "create_surface", 0),
     (r"eglDestroySurface", "destroy_surface", 1),
     (r"eglSwapInterval", "swap_interval", 1),
@@ -50,6 +52,15 @@ HOOKS = [
     (EGL_PRESENT, "present_unless_false", 1),
     (r"glXSwapBuffersMscOML", "present_unless_negative", 1),
     (r"glXSwapBuffers", "present", 1),
+    (r"eglGetOutputLayersEXT", "get_output_layers", 1),
+    (r"eglOutputLayerAttribEXT", "set_output_layer", 1),
+    (r"eglStreamConsumerOutputEXT", "connect_output", 1),
+    (r"eglDestroyStreamKHR", "destroy_stream", 1),
+    (r"eglCreateStreamSyncNV", "create_stream_sync", 1),
+    (r"eglDestroySync\w*", "destroy_sync", 1),
+    (r"eglStreamConsumerAcquireAttrib\w+", "acquire_with_attributes", 1),
+    (rf"{ACQUIRE}|eglQueryStreamConsumerEventNV", "acquire", 1),
+    (r"eglQueryStream(u64|Attrib|Time)?KHR", "query_stream", 1),
     (r"glXCreateNewContext|glXCreateContextWithConfigSGIX", "create_context", 3),
     (r"eglCreateContext|glXCreateContext\w*", "create_context", 2),
     (r"(egl|glX)DestroyContext", "destroy_context", 1),
@@ -64,12 +75,24 @@ HOOKS = [
     (r"glClientWaitSync(APPLE)?|eglClientWaitSyncNV", "wait_with_timeout", 2),
     (r"eglClientWaitSync(KHR)?", "wait_with_timeout", 3),
     (r"glFinish|eglWait(Client|GL)", "finish", 0),
+    (r"glBind(Buffer|Texture|Renderbuffer)(ARB|EXT|OES)?", "bind_object", 1),
+    (r"glBindBuffers?(Base|Range|Offset)\w*", "bind_indexed", 0),
+    (r"gl(Bind|Delete)VertexArray\w*|glVertexArrayElementBuffer", "bind_vertex_array", 0),
+    (r"glActiveTexture(ARB)?", "select_texture_unit", 0),
+    (
+        r"glBind(Textures|TextureUnit|MultiTextureEXT)|gl(Bind|Delete)TransformFeedback\w*|glPop(Client)?Attrib",
+        "bind_many",
+        0,
+    ),
+    (r"glBindFramebuffer(EXT|OES)?", "bind_framebuffer", 1),
     (r"glBegin", "begin", 0),
     (r"glEnd", "end", 0),
     (r"glNewList", "new_list", 1),
     (r"glEndList", "end_list", 0),
     (r"glCallLists?", "call_list", 0),
     (UPLOAD, "upload", 0),
+    (r"glClear(Buffer(f|i|ui)[vi])?", "clear", 0),
+    (r"glBlitFramebuffer\w*", "blit", 0),
     (FENCE, "fence", 0),
     (r"glGetQueryObject\w+", "read_query", 0),
     (r"glBeginQuery(ARB|EXT)?", "use_query", 1),

@@ -26,6 +26,8 @@ HEADERS = (
     "GLES/glext.h",
     "GLES2/gl2ext.h",
 )
+# In NVIDIA's driver and in no registry. Apps with no X server show each frame with one of these.
+UNREGISTERED = ("eglStreamConsumerAcquireAttribNV", "eglStreamConsumerAcquireAttribEXT")
 
 
 @dataclass(frozen=True, order=True)
@@ -79,4 +81,5 @@ def read_all(registry: Path, include: Path) -> dict[str, Signature]:
         if not found:
             raise SystemExit(f"{path} declares no functions")
         functions.update(found)
+    functions.update(dict.fromkeys(UNREGISTERED, functions["eglStreamConsumerAcquireAttribKHR"]))
     return dict(sorted(functions.items()))

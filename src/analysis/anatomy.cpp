@@ -17,6 +17,16 @@ void operator+=(Amount& sum, const Amount& amount) {
   sum.count += amount.count;
 }
 
+void operator+=(Anatomy::InCall& sum, const Anatomy::InCall& states) {
+  sum.time += states.time;
+  sum.blocked += states.blocked;
+  sum.spinning += states.spinning;
+}
+
+Nanoseconds spinning_with_preemptions(const StateSpan& span) {
+  return span.spinning > 0ns ? in_proportion(span.running + span.runnable, span.spinning, span.running) : 0ns;
+}
+
 template <class Map>
 void add_all(Map& sums, const Map& amounts) {
   for (const auto& [key, amount] : amounts) sums[key] += amount;
@@ -35,18 +45,26 @@ Amount Anatomy::of(NameId name) const {
   return found != parts.end() ? found->second : Amount{};
 }
 
+Nanoseconds Anatomy::waited_in(NameId name) const {
+  const auto found = states_in.find(name);
+  return found != states_in.end() ? found->second.blocked + found->second.spinning : 0ns;
+}
+
 void Anatomy::add(const Anatomy& other) {
   frames += other.frames;
-  for (const auto member : {&Anatomy::time, &Anatomy::in_calls, &Anatomy::with_states, &Anatomy::running,
-                            &Anatomy::runnable, &Anatomy::in_waits, &Anatomy::blocked_in_waits,
-                            &Anatomy::blocked_elsewhere, &Anatomy::gpu_busy, &Anatomy::gpu_certain}) {
+  for (const auto member :
+       {&Anatomy::time, &Anatomy::in_calls, &Anatomy::with_states, &Anatomy::running, &Anatomy::runnable,
+        &Anatomy::blocked_elsewhere, &Anatomy::gpu_busy, &Anatomy::gpu_certain}) {
     this->*member += other.*member;
   }
   add_all(parts, other.parts);
   add_all(inner, other.inner);
+  add_all(states_in, other.states_in);
+  add_all(for_producer, other.for_producer);
   Nanoseconds busiest{};
   for (const auto& [thread, its] : other.others) {
     others[thread].busy += its.busy;
+    others[thread].for_producer += its.for_producer;
     others[thread].waits += its.waits;
     busiest = std::max(busiest, its.busy);
   }
@@ -197,23 +215,37 @@ void AnatomyFold::for_overlapping(ThreadId thread, Nanoseconds start, Nanosecond
   });
 }
 
+void AnatomyFold::add_own_states(const StateSpan& span, Anatomy& anatomy) const {
+  anatomy.with_states += span.duration;
+  anatomy.running += span.running;
+  anatomy.runnable += span.runnable;
+  if (span.inside == no_name) {
+    anatomy.blocked_elsewhere += span.blocked();
+    return;
+  }
+  Anatomy::InCall& states = (span.for_producer ? anatomy.for_producer : anatomy.states_in)[span.inside];
+  states += {span.duration, span.blocked(), spinning_with_preemptions(span)};
+
+  Amount unlisted{span.duration, 1};
+  if (is_traced_[span.inside]) {
+    if (!span.for_producer) return;
+    // The time between the calls of a polling loop is theirs, and not the app's code.
+    unlisted = {std::max(0ns, states.time - states.blocked - anatomy.of(span.inside).time), 0};
+  }
+  anatomy.parts[span.inside] += unlisted;
+  anatomy.in_calls += unlisted.time;
+}
+
 void AnatomyFold::add(const StateSpan& whole) {
   for_overlapping(whole.thread, whole.start, whole.end(), [&](Chosen& frame, Nanoseconds end) {
     const StateSpan span = clipped(whole, frame.begin, end);
-    Anatomy& anatomy = frame.anatomy;
-    if (span.thread != frame.thread) {
-      if (frame.negligible == 0ns && span.running > 0ns)
-        anatomy.others[span.thread].busy += span.running + span.runnable;
-      return;
+    if (span.thread == frame.thread) return add_own_states(span, frame.anatomy);
+    if (frame.negligible != 0ns) return;
+    if (span.for_producer) {
+      frame.anatomy.others[span.thread].for_producer += span.duration;
+    } else if (span.running > 0ns) {
+      frame.anatomy.others[span.thread].busy += span.running + span.runnable - spinning_with_preemptions(span);
     }
-    anatomy.with_states += span.duration;
-    anatomy.running += span.running;
-    anatomy.runnable += span.runnable;
-    if (span.inside != no_name) anatomy.in_waits += span.duration;
-    (span.inside != no_name ? anatomy.blocked_in_waits : anatomy.blocked_elsewhere) += span.blocked();
-    if (span.inside == no_name || is_traced_[span.inside]) return;
-    anatomy.parts[span.inside] += {span.duration, 1};
-    anatomy.in_calls += span.duration;
   });
 }
 

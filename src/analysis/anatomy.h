@@ -36,16 +36,24 @@ struct Anatomy {
   /// OS calls inside graphics calls: by the graphics call, then the OS call.
   std::map<std::pair<NameId, NameId>, Amount> inner;
 
-  Nanoseconds with_states{};  ///< How much of the time the next five cover.
+  /// The thread's states in the calls that have states of their own.
+  struct InCall {
+    Nanoseconds time{};
+    Nanoseconds blocked{};
+    Nanoseconds spinning{};  ///< With the waits for a CPU meanwhile.
+  };
+  std::map<NameId, InCall> states_in;
+  std::map<NameId, InCall> for_producer;  ///< Its waits for a camera or the like, which are not in `states_in`.
+
+  Nanoseconds with_states{};  ///< How much of the time has states.
   Nanoseconds running{};
   Nanoseconds runnable{};
-  Nanoseconds in_waits{};  ///< In the blocking graphics calls that have states of their own.
-  Nanoseconds blocked_in_waits{};
   Nanoseconds blocked_elsewhere{};
   /// Of the process's other threads.
   struct Other {
-    Nanoseconds busy{};  ///< Running or runnable.
-    Amount waits;        ///< Long ones, for a timer or for input.
+    Nanoseconds busy{};  ///< Running or runnable, and not waiting in a loop.
+    Nanoseconds for_producer{};
+    Amount waits;  ///< Long ones, for a timer or for input.
   };
   std::map<ThreadId, Other> others;
   Nanoseconds busiest_other{};  ///< In a sum, that of each frame's busiest.
@@ -58,6 +66,8 @@ struct Anatomy {
   /// The mean for one frame.
   [[nodiscard]] Nanoseconds each(Nanoseconds total) const { return total / frames; }
   [[nodiscard]] Amount of(NameId name) const;
+  /// How long the thread is known to have waited for the driver inside this call.
+  [[nodiscard]] Nanoseconds waited_in(NameId name) const;
   void add(const Anatomy& other);
 };
 
@@ -100,6 +110,7 @@ class AnatomyFold {
   /// Where several threads end frames, one may be in a call when its frame begins. Looks from `frame` on.
   void add_overhang(const SpanBatch& batch, std::size_t row, Frames::iterator frame, Frames& frames);
   void add_other_rows(const SpanBatch& batch, std::size_t first, std::size_t last, Anatomy& anatomy) const;
+  void add_own_states(const StateSpan& span, Anatomy& anatomy) const;
   void put_away(Chosen& frame);
   template <class Visit>
   void for_streams(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit);

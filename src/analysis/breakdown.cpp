@@ -49,10 +49,22 @@ Breakdown break_down(const Capture& capture, const Anatomy& typical, const Anato
     if (capture.names[id].category == Category::wake_up) woken[capture.names[id].text] = typical.each(amount.time);
   }
 
-  Nanoseconds waits_in_other_calls{};
+  Nanoseconds asleep_between_polls{};
+  std::map<NameId, Nanoseconds> for_producer;
+  for (const auto& [id, states] : typical.for_producer) {
+    parts.producer.add(id, for_producer[id] = typical.each(states.time));
+    asleep_between_polls += typical.each(std::clamp(states.time - typical.of(id).time, 0ns, states.blocked));
+  }
+
+  Nanoseconds idle_by_states{};
+  Nanoseconds stateless_waits{};           // In calls that do not block by design, and were too short to have states.
+  Nanoseconds stateless_blocking_calls{};  // A driver may block in a call that was told not to wait.
   for (const auto& [id, amount] : typical.parts) {
     const Name& name = capture.names[id];
-    const Nanoseconds time = typical.each(amount.time);
+    const Nanoseconds time = std::max(0ns, typical.each(amount.time) - for_producer[id]);
+    const auto states = typical.states_in.find(id);
+    const Nanoseconds with_states = states != typical.states_in.end() ? typical.each(states->second.time) : 0ns;
+    const Nanoseconds waited = std::min(time, typical.each(typical.waited_in(id)));
     if (name.category == Category::os) {
       const OsWait wait = wait_in(name.text);
       const Nanoseconds until_woken = std::min(time, woken[name.text]);
@@ -60,36 +72,38 @@ Breakdown break_down(const Capture& capture, const Anatomy& typical, const Anato
       (wait == OsWait::timer ? parts.lock : parts.events).add(id, until_woken);
     } else if (is_driver_call(name.category) && name.traits.blocking) {
       parts.graphics_wait.add(id, time);
+      idle_by_states += waited;
+      stateless_blocking_calls += std::max(0ns, time - with_states);
     } else if (is_driver_call(name.category)) {
-      const Nanoseconds wait = std::min(time, waits_inside[id]);
+      const Nanoseconds wait = std::clamp(waits_inside[id], waited, time);
       parts.graphics_wait.add(id, wait);
       parts.graphics_work.add(id, time - wait);
-      waits_in_other_calls += wait;
+      idle_by_states += wait;
+      stateless_waits += std::max(0ns, wait - with_states);
     }
   }
+  parts.timer.time -= std::min(parts.timer.time, asleep_between_polls);
+  parts.timer.in_call = std::min(parts.timer.in_call, parts.timer.time);
 
   const Nanoseconds os_waits = parts.timer.time + parts.lock.time + parts.events.time + parts.io.time;
   parts.has_states = typical.with_states > typical.time / 2;
-  parts.graphics_blocked = std::min(all_waits_inside, parts.graphics_wait.time);
+  parts.graphics_idle = std::min(all_waits_inside, parts.graphics_wait.time);
   if (parts.has_states) {
     parts.runnable = typical.each(typical.runnable);
-    const Nanoseconds elsewhere =
-        std::max(0ns, typical.each(typical.blocked_elsewhere) - os_waits - waits_in_other_calls);
-    // A driver may block in a call that was told not to wait, and that therefore has no states.
-    const Nanoseconds without_states = parts.graphics_wait.time - waits_in_other_calls - typical.each(typical.in_waits);
-    const Nanoseconds unmarked = std::clamp(without_states, 0ns, elsewhere);
+    const Nanoseconds elsewhere = std::max(0ns, typical.each(typical.blocked_elsewhere) - os_waits - stateless_waits);
+    const Nanoseconds unmarked = std::min(stateless_blocking_calls, elsewhere);
     parts.blocked = elsewhere - unmarked;
-    parts.graphics_blocked =
-        std::min(typical.each(typical.blocked_in_waits) + waits_in_other_calls + unmarked, parts.graphics_wait.time);
+    parts.graphics_idle = std::min(idle_by_states + unmarked, parts.graphics_wait.time);
   }
-  parts.in_kernel = std::min(parts.in_kernel, parts.graphics_wait.time - parts.graphics_blocked);
-  parts.work = std::max(0ns, parts.frame - parts.graphics_wait.time - os_waits - parts.blocked);
+  parts.in_kernel = std::min(parts.in_kernel, parts.graphics_wait.time - parts.graphics_idle);
+  parts.work = std::max(0ns, parts.frame - parts.graphics_wait.time - os_waits - parts.producer.time - parts.blocked);
 
   Nanoseconds most{};
   for (const auto& [thread, its] : typical.others) {
     const double waits_a_frame = static_cast<double>(its.waits.count) / static_cast<double>(typical.frames);
     parts.has_pacing_thread =
         parts.has_pacing_thread || (waits_a_frame > 0.75 && waits_a_frame < 1.3 && its.waits.time > typical.time / 2);
+    if (its.for_producer > typical.time / 2) parts.thread_for_producer = thread;
     if (its.busy > most) parts.busiest_other = thread;
     most = std::max(most, its.busy);
   }

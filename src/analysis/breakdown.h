@@ -26,12 +26,13 @@ struct Breakdown {
   Share lock;
   Share events;
   Share io;
+  Share producer;         ///< Waiting for a camera, or for another stream's producer.
   Nanoseconds blocked{};  ///< In no recorded call.
   Nanoseconds work{};     ///< The rest: the app's code, and the calls that do not wait.
 
   Share graphics_work;  ///< The part of `work` that is in graphics calls.
-  /// The part of `graphics_wait` in which the thread was not on a CPU, or waiting for one.
-  Nanoseconds graphics_blocked{};
+  /// The part of `graphics_wait` that is known not to be work: the thread was blocked, or it only spun.
+  Nanoseconds graphics_idle{};
   Nanoseconds on_socket{};  ///< The part of that in poll and its like, which is how a driver waits for a window system.
 
   /// The part of `graphics_wait` in which the thread was at work in the kernel, as when it sends pixels to an X server.
@@ -43,6 +44,8 @@ struct Breakdown {
   Nanoseconds busiest_other_busy{};
   /// Another thread sleeps, or waits for input, once in each frame and for most of it: a camera's, say.
   bool has_pacing_thread = false;
+  /// Another thread that waits for a stream's producer for most of each frame.
+  std::optional<ThreadId> thread_for_producer;
 
   struct Gpu {
     Nanoseconds busy;
@@ -54,7 +57,7 @@ struct Breakdown {
   /// A driver may spin while it waits, so time in a wait is the GPU's first, whatever the thread's state.
   [[nodiscard]] Nanoseconds wait_for_gpu() const { return std::min(graphics_wait.time - in_kernel, certain_gpu()); }
   [[nodiscard]] Nanoseconds unexplained_wait() const {
-    return std::min(graphics_wait.time - in_kernel - wait_for_gpu(), graphics_blocked);
+    return std::min(graphics_wait.time - in_kernel - wait_for_gpu(), graphics_idle);
   }
   /// `work`, and the rest of `graphics_wait`, which is the driver's own.
   [[nodiscard]] Nanoseconds cpu() const { return work + graphics_wait.time - wait_for_gpu() - unexplained_wait(); }

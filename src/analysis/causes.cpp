@@ -91,7 +91,8 @@ Cause find_cause(const Capture& capture, const Anatomy& slow, const Anatomy& nor
 
   // A frame that just misses a refresh waits almost a whole one for the next. The cause is what used up its slack.
   Nanoseconds to_explain = most.amount;
-  if (is_paced && most.name != no_name && is_usual(most.name) && may_wait_for_display(capture.names[most.name])) {
+  if (is_paced && most.name != no_name && is_usual(most.name) && !slow.for_producer.contains(most.name) &&
+      (may_wait_for_display(capture.names[most.name]) || normal.waited_in(most.name) > normal.of(most.name).time / 2)) {
     const std::string& wait = capture.names[most.name].text;
     const Growth other = comparison.most_grown([&](const Name& name) { return name.text != wait; });
     to_explain = std::min(std::max(normal.each(normal.of(most.name).time) / 2, most.amount / 10), most.amount);
@@ -109,8 +110,10 @@ Cause find_cause(const Capture& capture, const Anatomy& slow, const Anatomy& nor
 
   const bool is_graphics = most.name != no_name && is_driver_call(capture.names[most.name].category);
   // While any long call runs, a GPU with a queue works on. Only a call that waits can have been waiting for it.
-  const bool waits = is_graphics && (capture.names[most.name].traits.blocking || cause.os_call != no_name);
-  cause.waited_for_gpu = waits && gpu_growth >= to_explain / 2;
+  const bool waits = is_graphics && (capture.names[most.name].traits.blocking || cause.os_call != no_name ||
+                                     slow.waited_in(most.name) > most.amount / 2);
+  cause.waited_for_producer = slow.for_producer.contains(most.name);
+  cause.waited_for_gpu = waits && !cause.waited_for_producer && gpu_growth >= to_explain / 2;
   if (const Nanoseconds runnable = comparison.growth(&Anatomy::runnable);
       runnable >= std::max(most.amount * 3 / 5, is_paced ? 1ns : comparison.growth(&Anatomy::time) / 2)) {
     return {Cause::Kind::preempted, no_name, runnable, most.name, cause.range};

@@ -16,6 +16,7 @@ struct Cause {
   NameId range = no_name;    ///< The innermost CPU range that grew with it.
   NameId os_call = no_name;  ///< The OS call that took most of the growth inside `call`.
   bool waited_for_gpu = false;
+  bool waited_for_producer = false;
   /// A graphics call that normal frames do not make. Drivers put its work off, as they do a new shader's to its first
   /// draw.
   NameId new_call = no_name;

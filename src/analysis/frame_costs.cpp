@@ -99,20 +99,36 @@ void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& fram
 
   ById<ThreadId, Nanoseconds> known_until(capture.threads.size(), Nanoseconds::min());
   FrameMap::Cursor cursor(frames);
+  Spins& spins = spins_.emplace_back(capture);
   for_each_item(reader.thread_states(), [&](const StateSpan& span) {
     known_until[span.thread] = std::max(known_until[span.thread], span.end());
-    if (!frames.presents_any(span.thread) || (span.inside != no_name && ends_frame[span.inside])) return;
+    if (!frames.presents_any(span.thread)) return;
+    if (const std::optional<FrameRef>& frame = cursor.at(span.thread, span.start).frame) spins.add(span, *frame);
+    if (span.inside != no_name && ends_frame[span.inside] && !span.for_producer) return;
     for (Nanoseconds time = span.start; time < span.end();) {
       const FrameMap::Stretch& stretch = cursor.at(span.thread, time);
       const Nanoseconds from = std::exchange(time, stretch.end);
       if (!stretch.frame) continue;
       const auto [stream, place] = *stretch.frame;
       const std::vector<Present>& presents = capture.streams[stream].presents;
-      streams_[stream].cpu.resize(presents.size());
-      if (presents[place].thread == span.thread)
-        streams_[stream].cpu[place] += clipped(span, from, stretch.end).running;
+      Costs& costs = streams_[stream];
+      costs.cpu.resize(presents.size());
+      if (presents[place].thread != span.thread) continue;
+      const StateSpan part = clipped(span, from, stretch.end);
+      if (span.for_producer) {
+        costs.for_producer.resize(presents.size());
+        costs.for_producer[place] += part.duration;
+      } else {
+        costs.cpu[place] += part.running - part.spinning;
+      }
     }
   });
+  spins.judge(reader);
+  for (const auto& [stretch, spin] : spins.found()) {
+    const auto [stream, place] = spin.frame;
+    if (ends_frame[spin.call] || capture.streams[stream].presents[place].thread != stretch.first) continue;
+    streams_[stream].cpu[place] = std::max(0ns, streams_[stream].cpu[place] - spin.time);
+  }
   for (const auto& [first, other] : frames.twins()) {
     if (streams_[first.stream].cpu.empty()) continue;
     streams_[other.stream].cpu.resize(capture.streams[other.stream].presents.size());

@@ -7,6 +7,7 @@
 
 #include "analysis/frame_map.h"
 #include "analysis/selection.h"
+#include "analysis/spins.h"
 
 namespace frametap {
 
@@ -20,10 +21,20 @@ class FrameCosts {
   /// Only the selection's devices matter.
   FrameCosts(const CaptureReader& reader, const Selection& selection);
 
-  /// How long the presenting thread ran, outside the call that ends the frame.
+  /// How long the presenting thread ran, outside the call that ends the frame, and other than to wait.
   [[nodiscard]] std::optional<Nanoseconds> cpu(StreamId stream, std::size_t place) const {
     return measured(streams_[stream].cpu, place);
   }
+  /// How long that thread waited for a camera, or for another stream's producer.
+  [[nodiscard]] Nanoseconds for_producer(StreamId stream, std::size_t place) const {
+    return measured(streams_[stream].for_producer, place).value_or(Nanoseconds{});
+  }
+  /// The stretch, with all the spinning that is known of.
+  [[nodiscard]] StateSpan with_spins(StateSpan span) const {
+    for (const Spins& spins : spins_) span = spins.applied_to(span);
+    return span;
+  }
+
   /// How long the GPU was at the work that was issued in the frame. Of several devices, it is the busiest.
   [[nodiscard]] std::optional<Nanoseconds> gpu(StreamId stream, std::size_t place) const {
     return measured(streams_[stream].gpu, place);
@@ -62,6 +73,7 @@ class FrameCosts {
     std::vector<Nanoseconds> cpu;
     std::vector<Nanoseconds> gpu;
     std::vector<Nanoseconds> gpu_doubt;
+    std::vector<Nanoseconds> for_producer;
     std::map<DeviceId, DeviceCosts> devices;
 
     void take_busiest(std::size_t frames);
@@ -71,6 +83,7 @@ class FrameCosts {
   void add_gpu_times(const CaptureReader& reader, const Selection& selection, const FrameMap& frames);
 
   ById<StreamId, Costs> streams_;
+  std::vector<Spins> spins_;  ///< One for each way of dividing the run into frames.
 };
 
 /// The values that `get(place)` has for the frames of a range.

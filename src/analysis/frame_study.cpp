@@ -30,7 +30,7 @@ FrameStudy::FrameStudy(const Capture& capture, const Selection& selection, const
 }
 
 void FrameStudy::finish(const CaptureReader& reader, const Selection& selection, const FrameCosts& costs) {
-  for_each_item(reader.thread_states(), [this](const StateSpan& span) { anatomies_.add(span); });
+  for_each_item(reader.thread_states(), [&](const StateSpan& span) { anatomies_.add(costs.with_spins(span)); });
   for_each_item(reader.gpu_work(), [&](const GpuWork& work) {
     if (selection.keeps(work.device)) anatomies_.add(work);
   });
@@ -50,10 +50,12 @@ void FrameStudy::finish(const CaptureReader& reader, const Selection& selection,
     if (typical.frames > 0) study.typical = break_down(capture_, typical, timed);
     study.pacing = find_pacing(stream, study.range, study.sample, study.typical);
     study.verdict = judge(study.typical, study.pacing, capture_.has_traced("osrt"));
-    // A camera sets an app's pace as a timer does.
+    // A camera sets an app's pace as a timer does, even if it is read as a file is.
     const bool is_steady = study.sample.has_own_beat || study.sample.spread < study.sample.median / 10;
-    const bool sets_own_pace = study.verdict == Verdict::sleep || (study.verdict == Verdict::io && is_steady);
-    study.missed_vsyncs = count_missed_vsyncs(stream, study.range, study.sample, study.pacing, sets_own_pace);
+    const bool sets_own_pace = study.verdict == Verdict::sleep || study.verdict == Verdict::producer ||
+                               (study.verdict == Verdict::io && is_steady);
+    study.missed_vsyncs = count_missed_vsyncs(stream, study.range, study.sample, study.pacing, sets_own_pace,
+                                              [&](std::size_t place) { return costs.for_producer(id, place); });
   }
 }
 

@@ -63,18 +63,20 @@ std::optional<Nanoseconds> kept_period(const FrameStream& stream, Nanoseconds st
 /// With no word from the display: steady frames at a rate that displays have, and a good part of each spent in graphics
 /// waits that the GPU does not explain.
 bool looks_paced(const FrameSample& sample, const Breakdown& typical, std::int64_t interval) {
-  const Nanoseconds unexplained =
-      typical.gpu ? typical.graphics_wait.time - typical.gpu->busy : typical.graphics_blocked;
+  const Nanoseconds unexplained = typical.gpu ? typical.graphics_wait.time - typical.gpu->busy : typical.graphics_idle;
   if (interval == 0 || sample.has_own_beat || sample.is_average || sample.spread > sample.pace / 10 ||
       unexplained < typical.frame / 5)
     return false;
-  return std::ranges::any_of(std::initializer_list<int>{50, 60, 75, 90, 100, 120, 144, 165, 240}, [&](int hertz) {
-    const Nanoseconds due = Nanoseconds(1s) * interval / hertz;
-    return is_near(sample.median, due, 0.01) || is_near(sample.pace, due, 0.01);
-  });
+  return is_common_refresh_period(sample.median / interval, 0.01) ||
+         is_common_refresh_period(sample.pace / interval, 0.01);
 }
 
 }  // namespace
+
+bool is_common_refresh_period(Nanoseconds period, double tolerance) {
+  return std::ranges::any_of(std::initializer_list<int>{50, 60, 75, 90, 100, 120, 144, 165, 240},
+                             [&](int hertz) { return is_near(period, Nanoseconds(1s) / hertz, tolerance); });
+}
 
 Pacing find_pacing(const FrameStream& stream, FrameRange range, const FrameSample& sample, const Breakdown& typical) {
   using enum Pacing::Kind;
@@ -121,7 +123,8 @@ std::optional<Nanoseconds> display_latency(const FrameStream& stream, std::size_
 }
 
 std::optional<std::uint64_t> count_missed_vsyncs(const FrameStream& stream, FrameRange range, const FrameSample& sample,
-                                                 const Pacing& pacing, bool sets_own_pace) {
+                                                 const Pacing& pacing, bool sets_own_pace,
+                                                 const std::function<Nanoseconds(std::size_t)>& for_producer) {
   if (!pacing.period || pacing.kind == Pacing::Kind::unknown || pacing.kind == Pacing::Kind::unpaced)
     return std::nullopt;
   const Nanoseconds period = *pacing.period;
@@ -144,9 +147,10 @@ std::optional<std::uint64_t> count_missed_vsyncs(const FrameStream& stream, Fram
       if (sets_own_pace) {
         // The app's timer and the display drift apart, so a frame is held a refresh longer now and then, though on
         // time.
-        const Nanoseconds late = std::max(stream.presents[place].end - stream.presents[*before].end -
-                                              sample.pace * static_cast<std::int64_t>(place - *before),
-                                          latency(place).value_or(0ns) - usual_latency - period);
+        const Nanoseconds late =
+            std::max(stream.presents[place].end - stream.presents[*before].end - for_producer(place) -
+                         sample.pace * static_cast<std::int64_t>(place - *before),
+                     latency(place).value_or(0ns) - usual_latency - period);
         missed += std::max(0.0, std::min(std::round(step) - std::max(due, own_step), std::round(ratio(late, period))));
       } else {
         // Parts of a refresh add up, for a display that starts one whenever it has a frame. And where the times are

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "analysis/breakdown.h"
@@ -23,12 +24,16 @@ struct Pacing {
   std::int64_t interval = 1;          ///< The swap interval of the last selected frame.
 };
 
+/// Whether displays commonly refresh at this period, give or take a share of it.
+bool is_common_refresh_period(Nanoseconds period, double tolerance);
+
 Pacing find_pacing(const FrameStream& stream, FrameRange range, const FrameSample& sample, const Breakdown& typical);
 
 /// The refreshes that showed an old frame where a new one was due. An app that sets its own pace owes frames only at
-/// that pace. Nothing if the display is unpaced, or its period is not known.
+/// that pace, and none while it waits for its camera. Nothing if the display is unpaced, or its period is not known.
 std::optional<std::uint64_t> count_missed_vsyncs(const FrameStream& stream, FrameRange range, const FrameSample& sample,
-                                                 const Pacing& pacing, bool sets_own_pace);
+                                                 const Pacing& pacing, bool sets_own_pace,
+                                                 const std::function<Nanoseconds(std::size_t)>& for_producer);
 
 /// When the frame reached the display. For a window with no source of such times, that is when its present returned.
 std::optional<Nanoseconds> displayed_at(const FrameStream& stream, std::size_t place);

@@ -24,10 +24,13 @@ bool display_sets_pace(const Breakdown& typical, const Pacing& pacing) {
 Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_os_calls) {
   const Nanoseconds frame = typical.frame;
   if (frame <= 0ns) return Verdict::no_frames;
-  // First, since timestamps cannot tell a GPU that waits for a buffer to come off the screen from one that works.
+  const Nanoseconds gpu = typical.certain_gpu();
+  // An app that has time left to wait for its next picture keeps up with the camera, whatever else it waits for.
+  if (typical.producer.time >= percent(10, frame) && gpu < percent(85, frame)) return Verdict::producer;
+  // Before the GPU, since timestamps cannot always tell one that waits for a buffer to come off the screen from one
+  // that works.
   if (display_sets_pace(typical, pacing)) return Verdict::vsync;
 
-  const Nanoseconds gpu = typical.certain_gpu();
   const Nanoseconds graphics_wait = typical.graphics_wait.time;
   if (gpu >= percent(graphics_wait >= percent(10, frame) ? 85 : 97, frame)) return Verdict::gpu_saturated;
   if (!typical.has_states && !has_os_calls) return Verdict::nothing_to_go_by;
@@ -38,6 +41,7 @@ Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_os_calls)
   const Nanoseconds sleep = typical.timer.time + typical.lock.time + typical.events.time + typical.blocked;
   const Nanoseconds most = std::max({for_gpu, cpu, sleep, typical.io.time});
 
+  if (typical.thread_for_producer && typical.lock.time >= percent(30, frame)) return Verdict::producer;
   // A frame limiter, or a thread that hands out frames at its own pace, decides even where it is not the longest part.
   const Nanoseconds held_back = typical.timer.time + (typical.has_pacing_thread ? typical.lock.time : 0ns);
   if (held_back >= percent(unexplained > most ? 20 : 30, frame)) return Verdict::sleep;
@@ -67,7 +71,7 @@ Bound bound_of(Verdict verdict) {
   using enum Verdict;
   if (verdict == own_thread || verdict == other_thread) return Bound::cpu;
   if (verdict == gpu_saturated || verdict == gpu_in_turn) return Bound::gpu;
-  if (verdict == io || verdict == window_system) return Bound::io;
+  if (verdict == io || verdict == producer || verdict == window_system) return Bound::io;
   if (verdict == vsync) return Bound::vsync;
   return verdict == sleep ? Bound::sleep : Bound::unknown;
 }

@@ -19,6 +19,7 @@ enum class Verdict {
   vsync,
   sleep,
   io,
+  producer,  ///< A camera, or another producer of a stream.
   window_system,
 };
 

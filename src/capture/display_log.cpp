@@ -71,6 +71,11 @@ void DisplayLog::add(ProcessId process, const wire::SwapInterval& note) {
   watched.interval_changes.push_back({watched.matcher.presents() + 1, watched.interval});
 }
 
+void DisplayLog::add(ProcessId process, const wire::RefreshRate& note) {
+  if (const auto period = plausible_period(Nanoseconds(note.period)))
+    touch({process, note.surface}).stated_refresh = period;
+}
+
 void DisplayLog::show(Watched& watched, const char* source, VblankMatcher::Match match) {
   if (match.frame < 1 || match.frame > watched.matcher.presents() + 1024) return;
   watched.display.source = source;
@@ -149,10 +154,23 @@ bool DisplayLog::listen(Surface surface, Nanoseconds known_until, Nanoseconds pa
   return goes_on;
 }
 
+void DisplayLog::tell_recorder_of_refreshes(const Watched& watched) {
+  if (!watched.display.refresh) return;
+  const auto in_ticks = [this](Nanoseconds time) {
+    return static_cast<wire::Ticks>(static_cast<double>(time.count()) * target_.settings.ticks_per_ns);
+  };
+  header_.refresh_period.store(in_ticks(*watched.display.refresh), std::memory_order_relaxed);
+  if (watched.showings.empty() || watched.showings.back().time <= 0ns || watched.interval == 0) return;
+  const wire::Ticks ticks = wire::read_clock(target_.settings.clock);
+  const Nanoseconds age = target_.scale.to_time(ticks) - watched.showings.back().time;
+  if (age > 0ns) header_.recent_vblank.store(ticks - in_ticks(age), std::memory_order_relaxed);
+}
+
 void DisplayLog::write(Surface surface, Watched& watched) {
   const std::optional<StreamId> stream = target_.builder.stream_of(surface);
+  watched.display.refresh = watched.stated_refresh ? watched.stated_refresh : watched.matcher.period();
+  tell_recorder_of_refreshes(watched);
   if (stream) {
-    watched.display.refresh = watched.stated_refresh ? watched.stated_refresh : watched.matcher.period();
     target_.builder.describe(surface, watched.display);
     for (const auto& change : watched.interval_changes) target_.builder.add(ftap::IntervalChange{*stream, change});
     for (const auto& [frame, time] : watched.showings) target_.builder.add(ftap::Showing{*stream, frame, time});

@@ -21,6 +21,7 @@ class DisplayLog {
 
   void add(ProcessId process, const wire::SurfaceNote& note);
   void add(ProcessId process, const wire::SwapInterval& note);
+  void add(ProcessId process, const wire::RefreshRate& note);
   /// `time` is that in the note's head.
   void add(ProcessId process, Nanoseconds time, const wire::Showing& note);
   void add(ProcessId process, Nanoseconds time, const wire::SyncValues& note);
@@ -52,6 +53,7 @@ class DisplayLog {
   /// All presents that began before `known_until` have been added. Only the last call has any `patience`.
   bool listen(Surface surface, Nanoseconds known_until, Nanoseconds patience);
   void show(Watched& watched, const char* source, VblankMatcher::Match match);
+  void tell_recorder_of_refreshes(const Watched& watched);
   void write(Surface surface, Watched& watched);
 
   Target& target_;

@@ -166,6 +166,11 @@ Wording wording_of(Finding finding) {
       return {"GPU timing interrupted", note,
               "The app took a query name that frametap was using, or ended a frame inside a display list or a glBegin. "
               "The batches then in flight ({count} in all) are not measured, nor are their frames."};
+    case Finding::gpu_waited_for_flip:
+      return {"GPU waited for the display", note,
+              "The GPU waited for a refresh inside a frame's first draw, and the display does not tell when its "
+              "refreshes are. Those batches ({count} in all) are not measured, nor are their frames. To measure them, "
+              "clear the window before the first draw, or set the swap interval to 0."};
     case Finding::gpu_context_lost:
       return {"Context lost", note,
               "A context was lost, as after a GPU reset. Its batches from then on ({count} in all) are not measured."};

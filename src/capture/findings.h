@@ -54,6 +54,7 @@ enum class Finding {
   gpu_too_many,
   gpu_interrupted,
   gpu_context_lost,
+  gpu_waited_for_flip,
   no_vulkan_driver,
   no_vulkan_instance,
   newer_vulkan_function,

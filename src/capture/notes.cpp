@@ -21,8 +21,12 @@ void apply_label(const Event& event, Target& target) {
 ThreadLife::Mark convert(const wire::ThreadMark& mark, Nanoseconds time, Target& target) {
   const wire::FunctionId entered{mark.entered - 1};
   const bool has_cpu_time = mark.cpu_time >= 0 && mark.cpu_time >> 56 == 0;
-  return {time, wire::is_graphics(entered) ? target.builder.name_of(entered) : no_name,
-          has_cpu_time ? std::optional(Nanoseconds(mark.cpu_time)) : std::nullopt, mark.has_slept != 0};
+  return {time,
+          mark.entered - 1 < wire::function_count ? target.builder.name_of(entered) : no_name,
+          has_cpu_time ? std::optional(Nanoseconds(mark.cpu_time)) : std::nullopt,
+          mark.has_slept != 0,
+          static_cast<double>(mark.polling_share) / wire::ThreadMark::whole,
+          mark.for_producer != 0};
 }
 
 }  // namespace
@@ -68,6 +72,7 @@ void apply_note(const Event& event, Nanoseconds time, CaptureBuilder::Track& tra
   if (const auto note = note_in<wire::DriverMemory>(event)) return logs.memory.add(process, time, *note);
   if (const auto note = note_in<wire::Showing>(event)) return logs.display.add(process, time, *note);
   if (const auto note = note_in<wire::SyncValues>(event)) return logs.display.add(process, time, *note);
+  if (const auto note = note_in<wire::RefreshRate>(event)) return logs.display.add(process, *note);
   if (const auto note = note_in<wire::SwapInterval>(event)) return logs.display.add(process, *note);
   if (const auto note = note_in<wire::SurfaceNote>(event)) return logs.display.add(process, *note);
   if (const auto note = note_in<wire::DeviceNote>(event); note && note->device != wire::opengl_device) {

@@ -10,6 +10,8 @@ using namespace std::chrono_literals;
 constexpr Nanoseconds usual_stretch = 100ms;
 constexpr Nanoseconds longest_stretch = 2s;
 
+ThreadLife::Mark own_cut(Nanoseconds time) { return {time, no_name, std::nullopt, true}; }
+
 }  // namespace
 
 void ThreadLife::add_switch(Nanoseconds time, State state) {
@@ -26,7 +28,15 @@ void ThreadLife::add_reading(Nanoseconds time, SchedulerStatistics statistics) {
   ledger_.add_reading(time, statistics.runnable);
 }
 
-void ThreadLife::cut_by_switches(Nanoseconds time) {
+void ThreadLife::add_stretch(StateSpan span, const Mark& mark) {
+  span.spinning = std::chrono::duration_cast<Nanoseconds>(span.running * mark.polling_share);
+  span.for_producer = mark.for_producer && span.inside != no_name;
+  reached_ = mark.time;
+  ledger_.add(span);
+}
+
+void ThreadLife::cut_by_switches(const Mark& mark) {
+  const Nanoseconds time = mark.time;
   if (!state_ || !reached_ || time <= *reached_) return;
   StateSpan span{{}, inside_, *reached_, time - *reached_};
   State state = *state_;
@@ -41,11 +51,11 @@ void ThreadLife::cut_by_switches(Nanoseconds time) {
     switches_.pop_front();
   }
   state_ = state;
-  reached_ = time;
-  ledger_.add(span);
+  add_stretch(span, mark);
 }
 
-void ThreadLife::cut_by_cpu_time(Nanoseconds time, Nanoseconds cpu_time, bool has_slept) {
+void ThreadLife::cut_by_cpu_time(const Mark& mark, Nanoseconds cpu_time) {
+  const Nanoseconds time = mark.time;
   const Nanoseconds start = reached_.value_or(std::max(0ns, time - cpu_time));
   if (time <= start) return;
   StateSpan span{{}, inside_, start, time - start};
@@ -53,18 +63,17 @@ void ThreadLife::cut_by_cpu_time(Nanoseconds time, Nanoseconds cpu_time, bool ha
   // by up to a scheduler tick. The rest is from before the thread was first seen.
   span.running = std::clamp(cpu_time - cpu_time_, 0ns, span.duration);
   cpu_time_ = std::max(cpu_time_ + span.running, cpu_time - (is_marked_ ? 20us : 10000us));
-  if (!has_slept) span.runnable = span.duration - span.running;
-  reached_ = time;
-  ledger_.add(span);
+  if (!mark.has_slept) span.runnable = span.duration - span.running;
+  add_stretch(span, mark);
 }
 
 void ThreadLife::advance(Nanoseconds now, bool is_last, std::vector<StateSpan>& out) {
   is_marked_ = is_marked_ || !marks_.empty();
   for (const Mark& mark : marks_) {
     if (mark.cpu_time) {
-      cut_by_cpu_time(mark.time, *mark.cpu_time, mark.has_slept);
+      cut_by_cpu_time(mark, *mark.cpu_time);
     } else {
-      cut_by_switches(mark.time);
+      cut_by_switches(mark);
     }
     inside_ = mark.entered;
   }
@@ -78,11 +87,11 @@ void ThreadLife::advance(Nanoseconds now, bool is_last, std::vector<StateSpan>& 
   };
   if (state_) {
     const Switch last = switches_.empty() ? Switch{0ns, *state_} : switches_.back();
-    if (is_due(now)) cut_by_switches(must_cut || last.state != State::blocked ? now : last.time);
+    if (is_due(now)) cut_by_switches(own_cut(must_cut || last.state != State::blocked ? now : last.time));
   } else if (latest_ && last_active_ && is_due(latest_->time)) {
-    cut_by_cpu_time(last_active_->time, last_active_->statistics.running, true);
+    cut_by_cpu_time(own_cut(last_active_->time), last_active_->statistics.running);
     if (must_cut && (is_last || now - reached_.value_or(now) >= longest_stretch))
-      cut_by_cpu_time(latest_->time, latest_->statistics.running, true);
+      cut_by_cpu_time(own_cut(latest_->time), latest_->statistics.running);
   }
   ledger_.settle(is_last, out);
 }

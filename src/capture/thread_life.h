@@ -21,6 +21,9 @@ class ThreadLife {
     NameId entered;
     std::optional<Nanoseconds> cpu_time;
     bool has_slept;
+    /// These two are about the stretch that the mark ends.
+    double polling_share = 0;
+    bool for_producer = false;
   };
 
   void add_switch(Nanoseconds time, State state);
@@ -44,8 +47,10 @@ class ThreadLife {
     SchedulerStatistics statistics;
   };
 
-  void cut_by_switches(Nanoseconds time);
-  void cut_by_cpu_time(Nanoseconds time, Nanoseconds cpu_time, bool has_slept);
+  /// A cut that the collector makes by itself is a mark that knows nothing of its stretch.
+  void cut_by_switches(const Mark& mark);
+  void cut_by_cpu_time(const Mark& mark, Nanoseconds cpu_time);
+  void add_stretch(StateSpan span, const Mark& mark);
 
   std::optional<Nanoseconds> reached_;
   NameId inside_ = no_name;

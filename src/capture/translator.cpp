@@ -146,8 +146,11 @@ void Translator::take_any(const Event& event, RecordedThread& thread) {
   const bool in_window = target_.window.contains(time.start);
   if (event.head.kind() == wire::Kind::stall) {
     if (!in_window) return;
-    thread.held_up += time.length();
-    target_.findings.add(Finding::collector_behind);
+    // A wait for the driver is in the recorder's own tally of its work.
+    if (wire::Stall{event.head.name()} == wire::Stall::for_collector) {
+      thread.held_up += time.length();
+      target_.findings.add(Finding::collector_behind);
+    }
     return thread.track.pending.add(target_.builder.stall_name(), time.start, time.length());
   }
   thread.timed_calls += in_window ? 1 : 0;

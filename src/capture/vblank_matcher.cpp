@@ -59,7 +59,11 @@ std::optional<std::int64_t> VblankMatcher::match_completion(std::uint32_t serial
   if (!start_of(newest)) return std::nullopt;
 
   std::int64_t frame = completed_ + 1;
-  if ((completed_ == 0 && listening_since > first_start_) || newest - frame >= most_queued) {
+  // An unpaced app may make any number of presents before the server reports on one, but it reports on each.
+  const bool is_next = completed_ != 0 && serial == last_serial_ + 1;
+  last_serial_ = serial;
+  if ((completed_ == 0 && listening_since > first_start_) ||
+      (newest - frame >= most_queued && !is_next && serial != frame)) {
     // Mesa numbers its presents from 1, as frames are.
     frame = serial <= newest && newest - serial < most_queued ? serial : newest;
   }

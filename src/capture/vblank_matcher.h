@@ -50,6 +50,7 @@ class VblankMatcher {
   Nanoseconds first_start_{};
   std::int64_t presents_ = 0;
   std::int64_t completed_ = 0;
+  std::uint32_t last_serial_ = 0;
   std::int64_t counted_ = 0;
   std::int64_t last_shown_vblank_ = 0;
   std::optional<Vblank> first_;

@@ -30,11 +30,14 @@ struct GpuWork {
 /// A stretch of a thread's life. A thread's stretches do not overlap.
 struct StateSpan {
   ThreadId thread{};
-  NameId inside = no_name;  ///< The blocking graphics call that the thread was in, if any.
+  NameId inside = no_name;  ///< The call that the thread was in, if that blocks by design or was long.
   Nanoseconds start{};
   Nanoseconds duration{};
   Nanoseconds running{};
   Nanoseconds runnable{};
+  Nanoseconds spinning{};  ///< The part of `running` in which the thread only waited, in a loop.
+  /// It waited for a camera, or for another stream's producer: inside the call, or by making it again and again.
+  bool for_producer = false;
 
   [[nodiscard]] Nanoseconds end() const { return start + duration; }
   [[nodiscard]] Nanoseconds blocked() const { return duration - running - runnable; }
@@ -86,7 +89,9 @@ inline StateSpan clipped(StateSpan span, Nanoseconds begin, Nanoseconds end) {
           start,
           duration,
           in_proportion(span.running, duration, span.duration),
-          in_proportion(span.runnable, duration, span.duration)};
+          in_proportion(span.runnable, duration, span.duration),
+          in_proportion(span.spinning, duration, span.duration),
+          span.for_producer};
 }
 
 }  // namespace frametap

@@ -73,6 +73,8 @@ class Explanation {
         fmt::format("{} in {}, normally {}", counted(now.count, "call"), in_ms(now.time), normally)};
     if (cause_.waited_for_gpu) {
       parts.push_back("waited for the GPU, which was busy for " + against(slow_.gpu_busy, normal_.gpu_busy));
+    } else if (cause_.waited_for_producer) {
+      parts.emplace_back("waited for a camera or another stream's producer");
     } else if (cause_.os_call != no_name) {
       parts.push_back("mostly in " + text(cause_.os_call));
     }

@@ -34,8 +34,8 @@ class VerdictText {
                            gpu());
       case Verdict::other_thread:
         return fmt::format("The thread waits {} {} in {} while thread {} is at work for {}, and {}",
-                           in_ms(typical_.lock.in_call), frame, call_of(typical_.lock), other_thread(),
-                           in_ms(typical_.busiest_other_busy), gpu());
+                           in_ms(typical_.lock.in_call), frame, call_of(typical_.lock),
+                           name_of_thread(typical_.busiest_other), in_ms(typical_.busiest_other_busy), gpu());
       case Verdict::gpu_saturated:
       case Verdict::gpu_in_turn:
         return fmt::format("The GPU is busy for {} {}, while the thread works for {}{}", in_ms(typical_.certain_gpu()),
@@ -55,6 +55,9 @@ class VerdictText {
         return fmt::format(
             "The thread spends {} {} on input and output, most of it in {}; its other work takes {}, and {}",
             in_ms(typical_.io.time), frame, call_of(typical_.io), in_ms(typical_.work), gpu());
+      case Verdict::producer:
+        return fmt::format("The thread waits {}; it works for {}, and {}", wait_for_producer(frame),
+                           in_ms(typical_.work), gpu());
       case Verdict::window_system:
         return fmt::format("The thread waits {} {} for the window system, mostly in {}; it works for {}, and {}",
                            in_ms(typical_.unexplained_wait()), frame, call_of(typical_.graphics_wait),
@@ -90,9 +93,19 @@ class VerdictText {
     return details.empty() ? "" : fmt::format(" ({})", join(details, ", "));
   }
 
-  [[nodiscard]] std::string other_thread() const {
-    const Thread& thread = capture_.threads[typical_.busiest_other.value_or(ThreadId{})];
+  [[nodiscard]] std::string name_of_thread(std::optional<ThreadId> id) const {
+    const Thread& thread = capture_.threads[id.value_or(ThreadId{})];
     return fmt::format("{} ({})", thread.name, thread.tid);
+  }
+
+  [[nodiscard]] std::string wait_for_producer(const std::string& frame) const {
+    constexpr char producer[] = "a camera or another stream's producer";
+    if (typical_.thread_for_producer && typical_.lock.time > typical_.producer.time) {
+      return fmt::format("{} {} in {} while thread {} waits for {}", in_ms(typical_.lock.in_call), frame,
+                         call_of(typical_.lock), name_of_thread(typical_.thread_for_producer), producer);
+    }
+    return fmt::format("{} {} for {}, in {}", in_ms(typical_.producer.time), frame, producer,
+                       call_of(typical_.producer));
   }
 
   [[nodiscard]] std::string display() const {

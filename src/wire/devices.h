@@ -4,7 +4,7 @@
 namespace frametap::wire {
 
 /// Parts of the names of GPUs that draw a whole render pass tile by tile. A timestamp may split the pass in two.
-inline constexpr const char* tiling_gpus[] = {"Mali", "Adreno",  "FD3", "FD4", "FD5",       "FD6",
-                                              "FD7",  "PowerVR", "V3D", "VC4", "VideoCore", "Apple M"};
+inline constexpr const char* tiling_gpus[] = {"Mali", "Adreno",  "FD3", "FD4", "FD5",       "FD6",    "FD7",
+                                              "FDA",  "PowerVR", "V3D", "VC4", "VideoCore", "Apple M"};
 
 }  // namespace frametap::wire

@@ -27,6 +27,7 @@ enum class Hook : std::uint8_t {
   create_platform_window,
   create_glx_window,
   create_offscreen,
+  create_producer_surface,
   create_surface,
   destroy_surface,
   swap_interval,
@@ -34,6 +35,16 @@ enum class Hook : std::uint8_t {
   present,
   present_unless_false,
   present_unless_negative,
+  // EGLStreams, and the displays that consume them.
+  get_output_layers,
+  set_output_layer,
+  connect_output,
+  destroy_stream,
+  create_stream_sync,
+  destroy_sync,
+  acquire,
+  acquire_with_attributes,
+  query_stream,
   // Contexts.
   create_context,
   destroy_context,
@@ -48,6 +59,12 @@ enum class Hook : std::uint8_t {
   map_range,
   wait_with_timeout,
   finish,
+  // Calls that matter only where the driver is too slow to be asked what is bound.
+  bind_object,
+  bind_indexed,
+  bind_vertex_array,
+  select_texture_unit,
+  bind_many,
   // Calls that matter only where there are timer queries.
   begin,
   end,
@@ -55,6 +72,9 @@ enum class Hook : std::uint8_t {
   end_list,
   call_list,
   upload,
+  clear,
+  blit,
+  bind_framebuffer,
   fence,
   use_query,
   read_query,
@@ -93,6 +113,10 @@ enum class Hook : std::uint8_t {
   create_xcb_surface,
   create_wayland_surface,
   create_headless_surface,
+  create_display_surface,
+  list_display_modes,
+  list_display_modes_2,
+  create_display_mode,
   destroy_vulkan_surface,
   create_swapchain,
   create_swapchains,
@@ -159,5 +183,10 @@ constexpr std::optional<FunctionId> find_function(const char* name, std::uint32_
   }
   return std::nullopt;
 }
+
+consteval FunctionId os_function(const char* name) {
+  return find_function(name, graphics_function_count, function_count).value_or(FunctionId{function_count});
+}
+inline constexpr FunctionId sched_yield_id = os_function("sched_yield");
 
 }  // namespace frametap::wire

@@ -32,6 +32,7 @@ enum class NoteType : std::uint32_t {
   object_label,
   driver_memory,
   tracy_client,
+  refresh_rate,
 };
 
 /// Stands for a range's name: a hash of its text, never below `lowest_label`. Lower values are FunctionIds.
@@ -116,7 +117,8 @@ enum class GpuOutcome : std::uint64_t {
   interrupted,
   context_lost,
   unfinished,
-  untimed_queue
+  untimed_queue,
+  waited_for_flip
 };
 
 struct GpuBatch {
@@ -150,19 +152,23 @@ struct UntimedEdges {
   std::uint32_t count;
 };
 
-/// One present ended the frames of several surfaces. This is one beyond the first. The head has the call's start.
+/// A frame has ended with no present record of its own: one call presented several surfaces, or the call was no
+/// graphics call. The head has the call's start.
 struct AlsoPresented {
   static constexpr NoteType type = NoteType::also_presented;
   std::uint64_t surface;
   Ticks end;
 };
 
-/// The thread enters or leaves a blocking graphics call, or ends a frame.
+/// The thread enters or leaves a call that blocks or was long, or ends a frame.
 struct ThreadMark {
   static constexpr NoteType type = NoteType::thread_mark;
-  std::uint32_t entered;    ///< A FunctionId plus 1, or 0 if the thread is now in no such call.
-  std::uint32_t has_slept;  ///< 0 if, since its last mark, the thread left the CPU only against its will.
-  std::int64_t cpu_time;    ///< In nanoseconds. Negative where the collector sees the context switches itself.
+  static constexpr std::uint16_t whole = UINT16_MAX;
+  std::uint32_t entered = 0;        ///< A FunctionId plus 1, or 0 if the thread is now in no such call.
+  std::uint8_t has_slept = 0;       ///< 0 if, since its last mark, the thread left the CPU only against its will.
+  std::uint8_t for_producer = 0;    ///< Since its last mark, it has waited for a stream's producer.
+  std::uint16_t polling_share = 0;  ///< Of the time since its last mark, in parts of `whole`.
+  std::int64_t cpu_time = -1;       ///< In nanoseconds. Negative where the collector sees the context switches itself.
 };
 
 /// A long OS call was not what its name suggests: a timed wait was woken before its time, or a read was one of a timer
@@ -173,7 +179,8 @@ struct WakeUp {
   Ticks end;
 };
 
-enum class Platform : std::uint32_t { unknown, offscreen, x11, wayland, gbm };
+/// `direct` is any other way to a display with no window system.
+enum class Platform : std::uint32_t { unknown, offscreen, x11, wayland, gbm, direct };
 
 /// Comes before the first present of a surface, as early as the surface is known.
 struct SurfaceNote {
@@ -189,6 +196,13 @@ struct SwapInterval {
   static constexpr NoteType type = NoteType::swap_interval;
   std::uint64_t surface;
   std::int64_t interval;
+};
+
+/// For a display that only the app's process can ask.
+struct RefreshRate {
+  static constexpr NoteType type = NoteType::refresh_rate;
+  std::uint64_t surface;
+  std::int64_t period;  ///< In nanoseconds.
 };
 
 enum class ShowingSource : std::uint32_t { wayland, page_flip, display_timing, present_wait };

@@ -9,7 +9,7 @@
 //   wide      start         FunctionId   inside        {duration, 0}
 //   wide_range, as wide but with a place
 //   present   start         FunctionId   inside        {duration, surface}
-//   stall     start         0            0             {duration, 0}
+//   stall     start         Stall        0             {duration, 0}
 //   text      time          Topic        length        the bytes, padded to whole records
 //   note      time          NoteType     length        the bytes of a structure of wire/notes.h, padded likewise
 //
@@ -26,6 +26,9 @@ namespace frametap::wire {
 using Ticks = std::uint64_t;
 
 enum class Kind : std::uint8_t { call = 1, range, wide, wide_range, present, stall, text, note };
+
+/// Why the recorder held the thread up.
+enum class Stall : std::uint32_t { for_collector, for_driver };
 
 /// What a text event is about. Fields within the text are separated by NUL.
 enum class Topic : std::uint32_t {

@@ -19,7 +19,7 @@
 
 namespace frametap::wire {
 
-inline constexpr std::uint32_t layout_version = 5;
+inline constexpr std::uint32_t layout_version = 6;
 inline constexpr std::uint32_t max_threads = 3072;
 inline constexpr std::uint32_t chunk_count = 4096;
 inline constexpr std::size_t chunk_bytes = std::size_t{64} * 1024;
@@ -103,6 +103,9 @@ struct Header {
   std::atomic<std::uint32_t> stopped;
   StateSource state_source;                     ///< Set before the app starts.
   std::atomic<std::uint32_t> hears_x_presents;  ///< Then no process need ask its driver for sync values.
+  /// Of the display that the collector last heard of. Each is 0 until it is known.
+  std::atomic<Ticks> refresh_period;
+  std::atomic<Ticks> recent_vblank;
   std::atomic<std::uint32_t> last_process;
   std::atomic<std::uint32_t> slots_ever_used;
   std::atomic<std::uint64_t> lost_events;               ///< For want of a slot or a chunk.

@@ -210,3 +210,13 @@ def test_a_window_may_have_any_number_of_surfaces_in_turn(own_x11):
     )
     assert "Display not asked" not in summary()
     assert report("vsync_sum")[-1]["Refresh (Hz)"] == 75
+
+
+@pytest.mark.parametrize(
+    "frame", ["", "sleep 9000", "every 5 sleep 9000"], ids=["after the next swap begins", "before it", "either"]
+)
+def test_a_driver_that_commits_from_another_thread(wayland, frame):
+    script = f"late-wayland 4000 repeat 40 [ draw 1000 {frame} swap ]"
+    profile(scripted(script), env={**wayland, "DISPLAY_LOG": "shown.log"})
+    check_display_times([shown for _, shown in display_log()], tolerance=0.1)
+    assert metric("Display latency")["Med (ms)"] == approx(median(b - a for a, b in display_log()), abs=3)

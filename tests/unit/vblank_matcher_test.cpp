@@ -25,6 +25,11 @@ TEST(VblankMatcher, AListenerThatCameLateGoesByTheSerialIfThatCanBeAFrame) {
   EXPECT_EQ(with_presents(9).match_completion(700, 50ms, 45ms), 5);
 }
 
+TEST(VblankMatcher, AnUnpacedAppMayBeFarAheadOfItsCompletions) {
+  VblankMatcher matcher = with_presents(50);
+  for (std::uint32_t frame = 1; frame <= 50; ++frame) EXPECT_EQ(matcher.match_completion(frame, 500ms, 0ms), frame);
+}
+
 TEST(VblankMatcher, ACompletionWithNoPresentIsNoFrames) {
   VblankMatcher matcher = with_presents(1);
   EXPECT_EQ(matcher.match_completion(1, 10ms, 0ms), 1);

@@ -76,12 +76,12 @@ void from_row(const Row<9>& row, const Capture& capture, GpuWork& work) {
           id_from(row[8], capture.devices)};
 }
 
-Row<6> to_row(const StateSpan& span) {
-  return {index_of(span.thread), plus_one(span.inside), span.start.count(),
-          span.running.count(),  span.runnable.count(), span.blocked().count()};
+Row<8> to_row(const StateSpan& span) {
+  return {index_of(span.thread), plus_one(span.inside),  span.start.count(),    span.running.count(),
+          span.runnable.count(), span.blocked().count(), span.spinning.count(), span.for_producer ? 1 : 0};
 }
 
-void from_row(const Row<6>& row, const Capture& capture, StateSpan& span) {
+void from_row(const Row<8>& row, const Capture& capture, StateSpan& span) {
   const Nanoseconds running = time_from(row[3]);
   const Nanoseconds runnable = time_from(row[4]);
   span = {id_from(row[0], capture.threads),
@@ -89,7 +89,10 @@ void from_row(const Row<6>& row, const Capture& capture, StateSpan& span) {
           time_from(row[2]),
           running + runnable + time_from(row[5]),
           running,
-          runnable};
+          runnable,
+          time_from(row[6]),
+          row[7] != 0};
+  require(span.spinning <= running);
 }
 
 Row<3> to_row(const Showing& showing) { return {index_of(showing.stream), showing.frame, showing.time.count()}; }
@@ -188,8 +191,8 @@ template <class T>
 [[gnu::flatten]] void unpack_items(Bytes payload, const Capture& capture, TableScratch& scratch,
                                    std::vector<T>& items) {
   decltype(to_row(items.front())) row{};
-  const std::size_t rows =
-      unpack_table(payload, row.size(), row.size() - (std::is_same_v<T, GpuWork> ? 1 : 0), scratch);
+  constexpr std::size_t optional_columns = std::is_same_v<T, GpuWork> ? 1 : std::is_same_v<T, StateSpan> ? 2 : 0;
+  const std::size_t rows = unpack_table(payload, row.size(), row.size() - optional_columns, scratch);
   items.resize(rows);
   for (std::size_t at = 0; at < rows; ++at) {
     for (std::size_t column = 0; column < row.size(); ++column) row[column] = scratch.values[column * rows + at];

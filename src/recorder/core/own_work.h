@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cerrno>
+#include <utility>
 
 #include "recorder/core/recording.h"
 #include "recorder/core/thread_stream.h"
@@ -16,9 +17,11 @@ class OwnWork {
   ~OwnWork() {
     innermost = outer_;
     errno = errno_;
-    if (outer_ != nullptr || *stream.current_chunk == nullptr) return;
+    if (outer_ != nullptr) return;
+    const wire::Ticks spent = now() - start_ - std::exchange(left_out, 0);
+    if (*stream.current_chunk == nullptr) return;
     std::atomic<wire::Ticks>& total = stream.slot->own_time;
-    total.store(total.load(std::memory_order_relaxed) + (now() - start_), std::memory_order_relaxed);
+    total.store(total.load(std::memory_order_relaxed) + spent, std::memory_order_relaxed);
   }
   OwnWork(const OwnWork&) = delete;
   OwnWork& operator=(const OwnWork&) = delete;
@@ -33,7 +36,14 @@ class OwnWork {
   /// All that this thread does from now on is such work.
   static void claim_thread() { innermost = reinterpret_cast<const void*>(UINTPTR_MAX); }
 
+  /// So much of the work in progress was the app's own wait, and is no overhead.
+  static void leave_out(wire::Ticks duration) { left_out += duration; }
+
+  /// While this is not 0, the work may have been taking a wait in the app's place since that time.
+  static inline constinit thread_local wire::Ticks stands_in_since = 0;
+
  private:
+  static inline constinit thread_local wire::Ticks left_out = 0;
   static inline constinit thread_local const void* innermost = nullptr;
 
   const void* outer_;

@@ -19,6 +19,8 @@ struct ThreadStream {
   ActiveCall active_call;
   /// The classes of graphics call that need nothing but timing just now, as bits of `call_class`.
   std::uint8_t hot_classes = UINT8_MAX;
+  /// A graphics call that is shorter than this only needs storing. It is 0 while there is more to say of the call.
+  wire::Ticks plain_call_limit = 0;
   /// Points into ProcessIdentity, so that a forked child finds null there, not its parent's chunk.
   wire::Chunk* const* current_chunk = &no_chunk;
   /// While store() writes, an address in its stack frame. A signal handler that finds it set takes the other lane.

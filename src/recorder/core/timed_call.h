@@ -14,6 +14,14 @@ inline bool is_timed(wire::FunctionId function) {
   return recording.settings.traces(function) || recording.settings.trace_os != 0;
 }
 
+/// What a call may wait for.
+enum class Waits : std::uint8_t {
+  not_by_design,
+  for_driver,    ///< For the GPU or the display.
+  for_producer,  ///< For a stream's next frame.
+  by_polling,    ///< For the same, if the app calls it again and again.
+};
+
 /// Its steps come in the order in which they are declared. Hooks run between enter() and start(), and before leave().
 class TimedCall {
  public:
@@ -24,7 +32,7 @@ class TimedCall {
   }
 
   void enter(Frame frame) { stream.active_call.enter(frame, wire::tag(wire::Kind::call, function_)); }
-  void start(bool can_block);
+  void start(Waits waits);
   void stop() { end_ = is_recorded_ ? now() : 0; }
   /// For a call that is recorded. `presented` is the surface whose frame it has ended.
   void store(std::optional<std::uint64_t> presented) const;
@@ -37,10 +45,13 @@ class TimedCall {
   [[nodiscard]] wire::Ticks end_time() const { return end_; }
 
  private:
+  void mark_end(bool is_marker) const;
+
   wire::FunctionId function_{};
   std::uint32_t inside_ = 0;
   bool is_recorded_ = false;
   bool is_marked_ = false;
+  Waits waits_ = Waits::not_by_design;
   ActiveCall outer_;
   wire::Ticks start_ = 0;
   wire::Ticks end_ = 0;

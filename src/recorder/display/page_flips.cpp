@@ -3,16 +3,15 @@
 #include <drm.h>
 
 #include <atomic>
+#include <utility>
 
-#include "recorder/core/own_work.h"
 #include "recorder/core/strings.h"
-#include "recorder/core/system_call.h"
+#include "recorder/display/kms.h"
+#include "recorder/display/spin_lock.h"
 #include "recorder/os/os_call.h"
 
 namespace frametap::recorder {
 namespace {
-
-constinit NextSymbol next_ioctl{"ioctl"};
 
 struct FrameOfSurface {
   std::uint64_t surface;
@@ -38,21 +37,8 @@ struct Flips {
   Crtc crtcs[8];
 };
 constinit Flips flips{};
-constinit std::atomic<bool> is_busy{false};
-constinit std::atomic<bool> has_frames{false};
+constinit SpinLock flips_lock;
 constinit std::atomic<int> device{-1};
-
-/// Gives up rather than wait for long: the holder may be the code that a signal handler interrupted.
-template <class Action>
-void with_flips(Action action) {
-  const OwnWork work;
-  for (int tries = 0; is_busy.exchange(true); ++tries) {
-    if (tries == 100) return;
-    system_call(SYS_sched_yield);
-  }
-  action();
-  is_busy.store(false);
-}
 
 /// The item that `accept` takes and that has the lowest order, or null.
 template <class T, std::size_t Size, class Order, class Accept>
@@ -67,43 +53,15 @@ T* oldest(T (&items)[Size], Order order, Accept accept) {
 std::uint64_t order_of_flip(const Flip& flip) { return flip.content.order; }
 std::uint64_t order_of_frame(const FrameOfSurface& frame) { return frame.order; }
 
-/// Reads a request that the kernel has accepted. False if it is no flip that sends an event.
-bool read_request(std::uint32_t request, Word argument, Flip& flip) {
-  if (request == DRM_IOCTL_MODE_PAGE_FLIP) {
-    const auto& legacy = *reinterpret_cast<const drm_mode_crtc_page_flip*>(argument);
-    flip = {{}, legacy.user_data, legacy.crtc_id};
-    return (legacy.flags & DRM_MODE_PAGE_FLIP_EVENT) != 0;
-  }
-  const auto& atomic = *reinterpret_cast<const drm_mode_atomic*>(argument);
-  flip = {{}, atomic.user_data, 0};
-  return (atomic.flags & DRM_MODE_PAGE_FLIP_EVENT) != 0;
-}
-
-void note_flip(int descriptor, Flip flip) {
+void note_flip(int descriptor, FlipEvent event, std::uint64_t surface, std::int64_t frame) {
   device.store(descriptor);
-  // With several outputs, apps flip in the order in which they swapped.
-  if (FrameOfSurface* ready = oldest(flips.ready, order_of_frame, [](auto& frame) { return frame.frame != 0; })) {
-    flip.content = *ready;
-    ready->frame = 0;
-  }
-  flip.content.order = ++flips.order;
-  *oldest(flips.pending, order_of_flip, [](const Flip&) { return true; }) = flip;
+  *oldest(flips.pending, order_of_flip, [](const Flip&) { return true; }) = {
+      {surface, frame, ++flips.order}, event.user_data, event.crtc};
 }
 
 std::int64_t refresh_of(int descriptor, std::uint32_t id) {
   Crtc& crtc = flips.crtcs[id % 8];
-  if (crtc.id == id) return crtc.refresh;
-  drm_mode_crtc state{};
-  state.crtc_id = id;
-  const drm_mode_modeinfo& mode = state.mode;
-  crtc = {id, 0};
-  if (next_ioctl.as<int(int, unsigned long, ...)>()(descriptor, DRM_IOCTL_MODE_GETCRTC, &state) == 0 &&
-      mode.clock != 0) {
-    // The clock is in kilohertz.
-    crtc.refresh = std::int64_t{mode.htotal} * mode.vtotal * 1'000'000 / mode.clock;
-    if ((mode.flags & DRM_MODE_FLAG_INTERLACE) != 0) crtc.refresh /= 2;
-    if ((mode.flags & DRM_MODE_FLAG_DBLSCAN) != 0) crtc.refresh *= 2;
-  }
+  if (crtc.id != id) crtc = {id, refresh_of_crtc(descriptor, id)};
   return crtc.refresh;
 }
 
@@ -117,6 +75,8 @@ void take_event(int descriptor, const drm_event_vblank& event) {
   if (flip->content.frame == 0) return;
   const std::int64_t refresh = refresh_of(descriptor, flip->crtc != 0 ? flip->crtc : event.crtc_id);
   const std::int64_t shown = std::int64_t{event.tv_sec} * 1'000'000'000 + std::int64_t{event.tv_usec} * 1000;
+  // Some versions of NVIDIA's driver leave the time out.
+  if (shown == 0) return store_note(now(), wire::RefreshRate{flip->content.surface, refresh});
   const std::int64_t age = read_system_clock(CLOCK_MONOTONIC) - shown;
   store_note(now(), wire::Showing{flip->content.surface, flip->content.frame, age, refresh,
                                   wire::ShowingSource::page_flip, 0});
@@ -136,7 +96,7 @@ void take_events(int descriptor, const char* bytes, long length) {
   const Word result = os_call(wire::read_id, next, file, buffer, size, room);
   const auto descriptor = static_cast<int>(file);
   if (descriptor == device.load(std::memory_order_relaxed) && static_cast<long>(result) > 0 && recording_is_on()) {
-    with_flips([&] { take_events(descriptor, reinterpret_cast<const char*>(buffer), static_cast<long>(result)); });
+    flips_lock.run([&] { take_events(descriptor, reinterpret_cast<const char*>(buffer), static_cast<long>(result)); });
   }
   return result;
 }
@@ -144,23 +104,24 @@ void take_events(int descriptor, const char* bytes, long length) {
 }  // namespace
 
 void offer_for_page_flip(std::uint64_t surface, std::int64_t frame) {
-  has_frames.store(true, std::memory_order_relaxed);
-  with_flips([&] {
+  flips_lock.run([&] {
     FrameOfSurface* place = oldest(flips.ready, order_of_frame, [surface](auto& f) { return f.surface == surface; });
     if (place == nullptr) place = oldest(flips.ready, order_of_frame, [](auto&) { return true; });
     *place = {surface, frame, ++flips.order};
   });
 }
 
-FRAMETAP_EXPORT Word frametap_ioctl(Word file, Word request, Word argument) asm("ioctl");
-Word frametap_ioctl(Word file, Word request, Word argument) {
-  const Word result = os_call(wire::ioctl_id, next_ioctl, file, request, argument);
-  const auto number = static_cast<std::uint32_t>(request);
-  if ((number == DRM_IOCTL_MODE_PAGE_FLIP || number == DRM_IOCTL_MODE_ATOMIC) && static_cast<int>(result) == 0 &&
-      has_frames.load(std::memory_order_relaxed) && recording_is_on()) {
-    if (Flip flip{}; read_request(number, argument, flip)) with_flips([&] { note_flip(static_cast<int>(file), flip); });
-  }
-  return result;
+void expect_flip_of_offered_frame(int descriptor, FlipEvent event) {
+  flips_lock.run([&] {
+    // With several outputs, apps flip in the order in which they swapped.
+    FrameOfSurface* ready = oldest(flips.ready, order_of_frame, [](auto& frame) { return frame.frame != 0; });
+    note_flip(descriptor, event, ready != nullptr ? ready->surface : 0,
+              ready != nullptr ? std::exchange(ready->frame, 0) : 0);
+  });
+}
+
+void expect_flip(int descriptor, FlipEvent event, std::uint64_t surface, std::int64_t frame) {
+  flips_lock.run([&] { note_flip(descriptor, event, surface, frame); });
 }
 
 FRAMETAP_EXPORT Word frametap_read(Word file, Word buffer, Word size) asm("read");

@@ -2,12 +2,15 @@
 
 #include <wayland-client-core.h>
 
+#include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "recorder/core/recording.h"
 #include "recorder/core/strings.h"
 #include "recorder/core/system_call.h"
 #include "recorder/core/thread_stream.h"
+#include "recorder/display/commit_matcher.h"
 #include "recorder/loader/modules.h"
 
 namespace frametap::recorder {
@@ -62,7 +65,12 @@ struct Library {
 struct Question {
   wl_proxy* feedback;  ///< Null if the place is free.
   std::uint64_t surface;
-  std::int64_t frame;
+  std::int64_t place;  ///< As in FeedbackAnswer.
+};
+
+struct MatchedSurface {
+  std::uint64_t surface;
+  CommitMatcher matcher;
 };
 
 struct Connection {
@@ -77,6 +85,16 @@ struct Connection {
   clockid_t clock;
   /// An unpaced app makes many frames before the compositor answers for any.
   Question questions[256];
+  FeedbackAnswer answers[256];  ///< Those of the dispatch in progress.
+  std::size_t answer_count;
+  MatchedSurface surfaces[32];
+
+  /// Surfaces are numbered in turn, so two share a place only if one is much older.
+  CommitMatcher& matcher_of(std::uint64_t surface) {
+    MatchedSurface& entry = surfaces[surface % std::size(surfaces)];
+    if (entry.surface != surface) entry = {surface, {}};
+    return entry.matcher;
+  }
 
   void add(WaylandUser user) {
     if (user == WaylandUser::egl) serves_egl = true;
@@ -126,15 +144,12 @@ class Held {
 };
 
 void take_answer(Connection& connection, Question& question, const wl_argument* presented) {
-  wire::Showing showing{
-      question.surface, question.frame, 0, 0, wire::ShowingSource::wayland, presented == nullptr ? 1U : 0U};
+  FeedbackAnswer& answer = connection.answers[connection.answer_count++] = {question.surface, question.place};
   if (presented != nullptr) {
     const std::uint64_t seconds = std::uint64_t{presented[0].u} << 32 | presented[1].u;
-    const std::uint64_t shown = seconds * 1'000'000'000 + presented[2].u;
-    showing.age = static_cast<std::int64_t>(static_cast<std::uint64_t>(read_system_clock(connection.clock)) - shown);
-    showing.refresh = presented[3].u;
+    answer.shown = std::max<std::uint64_t>(seconds * 1'000'000'000 + presented[2].u, 1);
+    answer.refresh = presented[3].u;
   }
-  store_note(now(), showing);
   connection.wl.destroy(question.feedback);
   question.feedback = nullptr;
 }
@@ -157,8 +172,39 @@ int on_event(const void* owner, void* target, std::uint32_t /*opcode*/, const wl
   return 0;
 }
 
+void report_showing(clockid_t clock, std::uint64_t surface, std::int64_t frame, const FeedbackAnswer* answer) {
+  wire::Showing showing{surface, frame, 0, 0, wire::ShowingSource::wayland, answer == nullptr ? 1U : 0U};
+  if (answer != nullptr) {
+    showing.age = static_cast<std::int64_t>(static_cast<std::uint64_t>(read_system_clock(clock)) - answer->shown);
+    showing.refresh = answer->refresh;
+  }
+  store_note(now(), showing);
+}
+
 void dispatch(Connection& connection) {
   connection.wl.dispatch_pending(reinterpret_cast<wl_display*>(connection.display.load()), connection.queue);
+  std::span answers(connection.answers, std::exchange(connection.answer_count, 0));
+  std::ranges::sort(answers, {}, [](const FeedbackAnswer& answer) { return std::pair(answer.surface, answer.place); });
+  while (!answers.empty()) {
+    const std::uint64_t surface = answers.front().surface;
+    const auto count = static_cast<std::size_t>(std::ranges::count(answers, surface, &FeedbackAnswer::surface));
+    connection.matcher_of(surface).match(answers.first(count), [&](std::int64_t frame, const FeedbackAnswer* answer) {
+      report_showing(connection.clock, surface, frame, answer);
+    });
+    answers = answers.subspan(count);
+  }
+}
+
+void ask_about_next_commit(Connection& connection, Word wl_surface, std::uint64_t surface, std::int64_t place) {
+  if (connection.presentation == nullptr) return;
+  for (Question& question : connection.questions) {
+    if (question.feedback != nullptr) continue;
+    question = {connection.wl.construct(connection.presentation, presentation_feedback, &feedback_interface, 1,
+                                        reinterpret_cast<void*>(wl_surface), nullptr),
+                surface, place};
+    if (question.feedback != nullptr) connection.wl.add_dispatcher(question.feedback, on_event, &connection, &question);
+    return;
+  }
 }
 
 void open(Connection& connection, wl_display* display) {
@@ -220,19 +266,16 @@ void request_wayland_feedback(Word wl_display, Word wl_surface, std::uint64_t su
   Connection* connection = held.get();
   if (connection == nullptr) return;
   dispatch(*connection);
-  if (connection->presentation == nullptr) return;
-  for (Question& question : connection->questions) {
-    if (question.feedback != nullptr) continue;
-    question = {connection->wl.construct(connection->presentation, presentation_feedback, &feedback_interface, 1,
-                                         reinterpret_cast<void*>(wl_surface), nullptr),
-                surface, frame};
-    if (question.feedback != nullptr) connection->wl.add_dispatcher(question.feedback, on_event, connection, &question);
-    return;
-  }
+  ask_about_next_commit(*connection, wl_surface, surface, 2 * frame - 1);
 }
 
-void collect_wayland_feedback(Word wl_display) {
-  if (const Held held(wl_display); held.get() != nullptr) dispatch(*held.get());
+void collect_wayland_feedback(Word wl_display, Word wl_surface, std::uint64_t surface, std::int64_t frame) {
+  const Held held(wl_display);
+  Connection* connection = held.get();
+  if (connection == nullptr) return;
+  dispatch(*connection);
+  if (wl_surface != 0 && connection->matcher_of(surface).commits_late())
+    ask_about_next_commit(*connection, wl_surface, surface, 2 * frame);
 }
 
 }  // namespace frametap::recorder

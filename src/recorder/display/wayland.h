@@ -25,7 +25,7 @@ void abandon_wayland_feedback(Word wl_display);
 /// Reports the answers so far, and asks about the commit that the next present will make.
 void request_wayland_feedback(Word wl_display, Word wl_surface, std::uint64_t surface, std::int64_t frame);
 
-/// Reports the answers so far.
-void collect_wayland_feedback(Word wl_display);
+/// Reports the answers so far, after the present of this frame. `wl_surface` is 0 if it may no longer exist.
+void collect_wayland_feedback(Word wl_display, Word wl_surface, std::uint64_t surface, std::int64_t frame);
 
 }  // namespace frametap::recorder

@@ -3,10 +3,13 @@
 #include <GL/gl.h>
 #include <GL/glext.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "recorder/core/driver_waits.h"
 #include "recorder/core/frame_end.h"
 #include "recorder/core/own_work.h"
+#include "recorder/display/surfaces.h"
 #include "recorder/gl/query_guards.h"
 
 namespace frametap::recorder {
@@ -23,7 +26,13 @@ void begin_work(const HookedCall& call, Context& context) {
   if (timer == nullptr || timer->is_in_piece()) return;
   const OwnWork work;
   context.upload_began_piece = call.hook() == Hook::upload;
+  // A driver may leave a present's wait to the next command, and the timestamp comes before the app's own.
+  const wire::Ticks start = std::exchange(context.follows_present, false) && !timer->is_software() ? now() : 0;
+  OwnWork::stands_in_since = start;
   timer->begin_piece(times_each_call() ? static_cast<wire::Label>(call.id) : wire::no_marker);
+  OwnWork::stands_in_since = 0;
+  if (const wire::Ticks end = start != 0 ? now() : 0; end - start >= ticks_in(long_call_ns))
+    give_wait_to_next_call(start, end);
 }
 
 void end_work(Context& context) {
@@ -33,7 +42,36 @@ void end_work(Context& context) {
   timer->end_piece();
 }
 
+bool is_paced_window(Word handle) {
+  const Surface* surface = find_surface(handle);
+  return surface != nullptr && surface->platform != wire::Platform::offscreen && surface->swap_interval != 0;
+}
+
+/// Where the GPU may be waiting for a flip, the call gets a piece of its own, so that the rest of the frame is exact.
+void begin_window_work(const HookedCall& call, Context& context) {
+  GpuTimer* timer = usable_timer(&context);
+  if (timer == nullptr) return;
+  context.window_is_untouched = false;
+  if (timer->is_software() || timer->is_tiling() || !is_paced_window(context.draw_surface))
+    return begin_work(call, context);
+  context.is_in_own_piece = timer->suspects_flip_waits() || times_each_call();
+  if (context.is_in_own_piece) end_work(context);
+  const bool has_work_before = timer->is_in_piece();
+  begin_work(call, context);
+  const bool is_lone_clear = context.is_in_own_piece && call.hook() == Hook::clear;
+  timer->note_window_work(is_lone_clear     ? WindowWork::only_a_clear
+                          : has_work_before ? WindowWork::somewhere
+                                            : WindowWork::at_start);
+}
+
+void end_window_work(const HookedCall& call, Context& context) {
+  if (!context.may_issue_queries() || !std::exchange(context.is_in_own_piece, false) || times_each_call()) return;
+  end_work(context);
+  begin_work(call, context);
+}
+
 void end_batch(Context& context, bool submits) {
+  context.is_in_own_piece = false;
   if (context.timer == nullptr || !recording_is_on()) return;
   end_work(context);
   context.timer->end_batch();
@@ -47,10 +85,17 @@ void collect(const Context& context, GpuTimer::Look look) {
   }
 }
 
-void collect_after_frame(const Context& context) {
+void collect_before_present(const Context& context) {
   if (GpuTimer* timer = usable_timer(&context)) {
     const OwnWork work;
-    timer->collect_after_frame();
+    timer->collect_before_present();
+  }
+}
+
+void collect_after_frame(const Context& context, wire::Ticks present = 0) {
+  if (GpuTimer* timer = usable_timer(&context)) {
+    const OwnWork work;
+    timer->collect_after_frame(present);
   }
 }
 
@@ -82,6 +127,8 @@ bool is_flush_point(const HookedCall& call, Context& context) {
   if (call.hook() == Hook::map_range) return can_block(call) && (call.subject32() & GL_MAP_READ_BIT) != 0;
   if (call.hook() == Hook::make_current)
     return call.subject() != context.handle || call.arguments[1] != context.draw_surface;
+  // Some tiling GPUs flush for a timestamp, and not for a fence.
+  if (call.hook() == Hook::fence && context.timer->is_tiling()) return false;
   return can_block(call) || !context.timer->is_in_batch() ||
          context.batches.take(now(), ticks_in(batch_spacing_ns), batches_at_once);
 }
@@ -103,7 +150,11 @@ void batches_before_call(const HookedCall& call, Context& context, bool submits)
   const Hook hook = call.hook();
   if (hook == Hook::fence) submits = context.timer->submits_at_fence();
   const bool runs_list = hook == Hook::new_list && call.subject32() == GL_COMPILE_AND_EXECUTE;
-  if ((call.has(wire::trait::gpu_work) && hook != Hook::end) || hook == Hook::begin || runs_list) {
+  const bool draws = (call.has(wire::trait::draw) && hook != Hook::end) || hook == Hook::begin || hook == Hook::clear ||
+                     hook == Hook::blit;
+  if (draws && context.awaits_window_work()) {
+    begin_window_work(call, context);
+  } else if ((call.has(wire::trait::gpu_work) && hook != Hook::end) || hook == Hook::begin || runs_list) {
     begin_work(call, context);
   }
   const bool is_last_chance = hook == Hook::release_thread || (hook == Hook::make_current && call.subject() == 0) ||
@@ -113,11 +164,15 @@ void batches_before_call(const HookedCall& call, Context& context, bool submits)
   const bool can_run_on = !context.may_issue_queries() && !call.has(wire::trait::present) && hook != Hook::make_current;
   if (is_last_chance || (!can_run_on && is_flush_point(call, context))) end_batch(context, submits);
   if (is_last_chance) collect(context, GpuTimer::Look::at_all);
+  if (call.has(wire::trait::present)) collect_before_present(context);
 }
 
 void batches_after_call(const HookedCall& call, Context& context, wire::Ticks start, wire::Ticks end) {
   const Hook hook = call.hook();
   const bool may_be_in_primitive = hook == Hook::call_list && lists_may_split_primitives();
+  if (hook == Hook::bind_framebuffer && static_cast<std::uint32_t>(call.arguments[0]) != GL_READ_FRAMEBUFFER)
+    context.has_framebuffer_object = call.subject32() != 0;
+  if (call.has(wire::trait::gpu_work) && !may_be_in_primitive) end_window_work(call, context);
   if (times_each_call() && !may_be_in_primitive && (call.has(wire::trait::gpu_work) || hook == Hook::end_list)) {
     end_work(context);
   }
@@ -131,7 +186,10 @@ void batches_after_call(const HookedCall& call, Context& context, wire::Ticks st
   if (is_frame_marker(call.id) && context.may_issue_queries()) end_batch(context, false);
   if (hook == Hook::finish) {
     collect(context, GpuTimer::Look::at_finished);
-  } else if (call.has(wire::trait::present) || is_frame_marker(call.id)) {
+  } else if (call.has(wire::trait::present)) {
+    context.follows_present = context.window_is_untouched = true;
+    collect_after_frame(context, std::max<wire::Ticks>(end - start, 1));
+  } else if (is_frame_marker(call.id)) {
     collect_after_frame(context);
   } else if (call.has(wire::trait::flush_point) || hook == Hook::read_query) {
     collect_after_flush(call, context);

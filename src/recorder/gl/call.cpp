@@ -3,6 +3,7 @@
 #include "recorder/core/own_work.h"
 #include "recorder/core/recording.h"
 #include "recorder/gl/context_hooks.h"
+#include "recorder/gl/streams.h"
 #include "recorder/gl/surface_hooks.h"
 
 namespace frametap::recorder {
@@ -29,7 +30,7 @@ void* CarefulCall::begin(Binding& entered, const Word* arguments, const void* ca
   }
   is_hooked_ = (its_class & stream.hot_classes) == 0 && !OwnWork::is_around(frame);
   if (is_hooked_) context_before_call(call_, !timed_.is_recorded() || surface_before_call(call_));
-  timed_.start(is_hooked_ && can_block(call_));
+  timed_.start(is_hooked_ ? waits_of(call_) : Waits::not_by_design);
   return target;
 }
 
@@ -45,7 +46,10 @@ Word CarefulCall::end(Word result) {
   }
   if (is_hooked_) {
     context_after_call(call_, result, timed_.start_time(), timed_.end_time());
-    if (timed_.is_recorded()) surface_after_call(call_, result);
+    if (timed_.is_recorded()) {
+      surface_after_call(call_, result);
+      stream_after_call(call_, result);
+    }
   }
   timed_.leave();
   return result;

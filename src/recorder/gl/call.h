@@ -5,7 +5,7 @@
 
 #include "recorder/core/abi.h"
 #include "recorder/core/active_call.h"
-#include "recorder/core/thread_stream.h"
+#include "recorder/core/driver_waits.h"
 #include "recorder/core/timed_call.h"
 #include "recorder/gl/binding.h"
 #include "recorder/gl/hooked_call.h"
@@ -42,7 +42,7 @@ class Call {
     const Result result = real(arguments...);
     const wire::Ticks end = wire::read_counter();
     stream.active_call.leave();
-    store_call(tag, start, end);
+    store_graphics_call(tag, start, end);
     return result;
   }
 

@@ -17,7 +17,9 @@ void update_hot_classes() {
   std::uint8_t hot = UINT8_MAX;
   if (timer != nullptr) {
     hot = call_class::ordinary;
-    if (!recording_is_on() || (timer->is_in_piece() && !times_each_call())) hot |= call_class::gpu_work;
+    const bool is_mid_piece = timer->is_in_piece() && !times_each_call() && !current_context->awaits_window_work();
+    if (!recording_is_on() || is_mid_piece) hot |= call_class::gpu_work;
+    if (!current_context->bound.is_followed()) hot |= call_class::binding;
     if (!timer->is_in_batch() && !timer->has_results_to_collect()) hot |= call_class::flush;
     if (!timer->has_disjoint_flag()) hot |= call_class::state_getter;
   }
@@ -31,8 +33,9 @@ std::uint8_t class_of(wire::FunctionId function) {
   if (is_frame_marker(function) || call.has(wire::trait::blocking)) return 0;
   if (wire::function(function).memory_call != 0 && recording.settings.track_memory != 0) return 0;
   if (call.hook() == Hook::get_state) return call_class::state_getter;
+  if (call.hook() >= Hook::bind_object && call.hook() <= Hook::bind_many) return call_class::binding;
   if (call.hook() == Hook::none || call.hook() == Hook::call_list || call.hook() == Hook::upload ||
-      call.hook() == Hook::fence) {
+      call.hook() == Hook::clear || call.hook() == Hook::blit || call.hook() == Hook::fence) {
     if (call.has(wire::trait::gpu_work)) return call_class::gpu_work;
     return call.has(wire::trait::flush_point) ? call_class::flush : call_class::ordinary;
   }

@@ -15,6 +15,7 @@ inline constexpr std::uint8_t gpu_work = 2;       ///< Hot while a piece of work
 inline constexpr std::uint8_t flush = 4;          ///< Hot while there is no batch to end or to collect.
 inline constexpr std::uint8_t near_queries = 8;   ///< Hot in a context that is not timed.
 inline constexpr std::uint8_t state_getter = 16;  ///< Hot in a context that has no disjoint flag.
+inline constexpr std::uint8_t binding = 32;       ///< Hot in a context whose bindings are not followed.
 }  // namespace call_class
 
 std::uint8_t class_of(wire::FunctionId function);

@@ -51,6 +51,10 @@ Context* hold(Word display, Word handle, bool is_egl) {
     context.list = Context::List::none;
     context.depth = context.query_reads_that_flush = 0;
     context.was_examined = context.is_in_primitive = false;
+    context.follows_present = context.has_framebuffer_object = context.is_in_own_piece = false;
+    context.window_is_untouched = true;
+    context.bound = {};
+    for (int& side : context.largest_sides) side = 0;
     places[index].display.store(display);
     places[index].handle.store(handle);
     return &context;

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "recorder/core/allowance.h"
+#include "recorder/gl/bound_objects.h"
 #include "recorder/gl/driver.h"
 #include "recorder/gl/gpu_timer.h"
 
@@ -24,9 +25,15 @@ struct Context {
   bool was_examined;
   bool is_es;  ///< This and the next are known only if memory is followed.
   void (*get_integer)(unsigned, int*);
-  GpuTimer* timer;  ///< Null if its GPU work is not timed.
+  BoundObjects bound;
+  int largest_sides[3];  ///< Of a texture, a 3D texture and a renderbuffer. 0 until the driver has been asked.
+  GpuTimer* timer;       ///< Null if its GPU work is not timed.
   Allowance batches;
   bool upload_began_piece;
+  bool follows_present;                  ///< No GPU work has been issued since.
+  bool has_framebuffer_object;           ///< Its draws then go there, and not to the window.
+  bool window_is_untouched;              ///< In this frame, where that may make the GPU wait for a flip.
+  bool is_in_own_piece;                  ///< The first work on the window is being timed by itself.
   std::uint32_t query_reads_that_flush;  ///< How many more of the app's are taken to, since one last did.
 
   bool is_in_primitive;  ///< Between glBegin and glEnd, where a query is an error.
@@ -36,6 +43,7 @@ struct Context {
   std::uint32_t depth;  ///< May exceed max_range_depth; the deeper ranges are not kept.
   OpenRange ranges[max_range_depth];
 
+  [[nodiscard]] bool awaits_window_work() const { return window_is_untouched && !has_framebuffer_object; }
   [[nodiscard]] bool may_issue_queries() const { return !is_in_primitive && list == List::none; }
 };
 

@@ -45,8 +45,11 @@ struct TimerDriver {
   unsigned bits;
   bool has_disjoint_flag;
   bool is_llvmpipe;
+  bool is_software;
   bool is_tiling;
-  bool waits_when_asked;  ///< Even the question whether a result is available waits for it.
+  bool stamps_each_tile;    ///< A timestamp is written once for each tile, so only a batch's last is right.
+  bool may_queue_presents;  ///< The next GL command after a present may then have to wait for it.
+  bool waits_when_asked;    ///< Even the question whether a result is available waits for it.
 };
 
 /// For a context that is current for the first time. It is then neither lost nor between glBegin and glEnd, so these

@@ -2,8 +2,10 @@
 #include <GL/gl.h>
 #include <GL/glext.h>
 
+#include <utility>
+
+#include "recorder/core/driver_waits.h"
 #include "recorder/core/recording.h"
-#include "recorder/core/thread_stream.h"
 #include "recorder/gl/gpu_timer.h"
 #include "recorder/gpu/batch_sum.h"
 #include "recorder/gpu/plausibility.h"
@@ -36,15 +38,22 @@ void GpuTimer::calibrate() {
   }
 }
 
+template <class Question>
+auto GpuTimer::ask(Question question) {
+  const wire::Ticks before = now();
+  const auto answer = question();
+  slowest_answer_ = std::max(slowest_answer_.value_or(0), now() - before);
+  return answer;
+}
+
 std::uint32_t GpuTimer::count_finished(Look look) {
   const wire::Ticks time = now();
   std::uint32_t count = 0;
   for (; count < batches_.size(); ++count) {
     const Batch& batch = batches_[count];
     if (batch.submitted == 0) {
-      const bool is_crowded = batches_.room() < batches_.size() || steps_.room() < steps_.size();
       // llvmpipe would do on the app's own CPUs what it may otherwise never do at all.
-      if (driver_.is_llvmpipe || (!is_crowded && time - batch.issued < ticks_in(patience_ns))) break;
+      if (driver_.is_llvmpipe || (!is_crowded() && time - batch.issued < ticks_in(patience_ns))) break;
       submit();
       store_text(wire::Topic::added_flush, {});
       if (driver_.waits_when_asked) break;
@@ -54,15 +63,19 @@ std::uint32_t GpuTimer::count_finished(Look look) {
       break;
     }
     // Results become available in order, so a batch's last query speaks for all.
-    if (batch.last_pair != Batch{}.last_pair && !queries_.is_available(batch.last_pair, QueryPool::end)) break;
+    const auto is_finished = [&] { return queries_.is_available(batch.last_pair, QueryPool::end); };
+    if (batch.last_pair != Batch{}.last_pair && !(count == 0 ? ask(is_finished) : is_finished())) break;
   }
   return count;
 }
 
-void GpuTimer::collect(Look look) {
+std::optional<wire::Ticks> GpuTimer::collect(Look look) {
+  slowest_answer_.reset();
   std::uint32_t finished = 0;
   std::optional<QueryBufferUnbound> unbound;
-  if (!batches_.empty() && !is_lost_ && unbound.emplace(driver_).succeeded()) finished = count_finished(look);
+  const auto unbind = [&] { return unbound.emplace(driver_).succeeded(); };
+  if (!batches_.empty() && !is_lost_ && (driver_.bind_buffer == nullptr || ask(unbind)))
+    finished = count_finished(look);
   if (is_lost_) finished = batches_.size();
 
   // After the results are in and before they are believed, as EXT_disjoint_timer_query asks.
@@ -86,20 +99,59 @@ void GpuTimer::collect(Look look) {
     report_range_edge(steps_[0]);
   older_looks_ = {last_look_, older_looks_[0], older_looks_[1]};
   last_look_ = now();
+  return slowest_answer_;
 }
 
-void GpuTimer::collect_after_frame() {
-  collect(Look::at_older);
-  last_frame_ = last_look_;
+bool GpuTimer::may_look() const { return !schedule_.is_resting(now()) || is_crowded(); }
+
+void GpuTimer::charge(wire::Ticks cost) {
+  const wire::Ticks time = now();
+  schedule_.charge(cost, time);
+  if (cost >= ticks_in(1e6) && !stall_is_the_presents_)
+    store_wide(wire::Kind::stall, static_cast<std::uint32_t>(wire::Stall::for_driver), time - cost, cost);
+  // Making a query waits for the driver's thread too, and many are in flight between two looks that are far apart.
+  if (schedule_.is_resting(time + ticks_in(10e6))) queries_.reserve(1024);
+}
+
+void GpuTimer::collect_before_present() {
+  if (schedule_.moment() != LookSchedule::before_present || frames_to_skip_ > 0 || !may_look()) return;
+  const wire::Ticks start = now();
+  stall_before_present_ = collect(Look::at_older);
+  const wire::Ticks stall = stall_before_present_.value_or(0);
+  // An app that waits in its presents anyway has only done so a little sooner.
+  stall_is_the_presents_ = stall >= ticks_in(long_call_ns) && usual_present_ >= stall / 2;
+  if (stall_is_the_presents_) {
+    give_wait_to_next_call(start, now());
+  } else if (stall_before_present_) {
+    charge(stall);
+  }
+}
+
+void GpuTimer::collect_after_frame(wire::Ticks present) {
+  last_frame_ = now();
+  std::optional<wire::Ticks> stall = std::exchange(stall_before_present_, std::nullopt);
+  if (stall_is_the_presents_) charge(present - std::min(present, usual_present_));
+  stall_is_the_presents_ = false;
+  const bool is_due =
+      frames_to_skip_ == 0 && !stall && (present == 0 || schedule_.moment() == LookSchedule::after_present);
+  if (stall.value_or(0) < ticks_in(long_call_ns)) usual_present_ = present;
+  if (is_due && may_look()) {
+    stall = collect(Look::at_older);
+    if (stall) charge(*stall);
+  }
+  if (frames_to_skip_ > 0) --frames_to_skip_;
+  // In these frames the driver's queue fills again, and the last shows how long a present takes if left alone.
+  if (present != 0 && stall.value_or(0) >= ticks_in(long_call_ns)) frames_to_skip_ = 3;
 }
 
 void GpuTimer::collect_after_flush(Look look) {
-  // A look may make the app wait for the driver's own thread, which has nothing left to do after a present anyway.
   const wire::Ticks time = now();
   if (look == Look::at_all) last_wait_ = time;
+  // The app has then just waited for the driver itself, so asking costs nothing.
+  if (look != Look::at_all && !may_look()) return;
   const bool has_frames = time - last_frame_ < ticks_in(100e6);
-  const bool is_crowded = batches_.size() >= 64 || steps_.room() < steps_.size();
-  if (is_crowded || (!has_frames && time - last_look_ > ticks_in(1e6))) collect(look);
+  if (batches_.size() < 64 && !is_crowded() && (has_frames || time - last_look_ <= ticks_in(1e6))) return;
+  if (const std::optional<wire::Ticks> stall = collect(look); stall && look != Look::at_all) charge(*stall);
 }
 
 GpuOutcome GpuTimer::read_pieces(const Batch& batch) {
@@ -129,8 +181,7 @@ GpuOutcome GpuTimer::read_pieces(const Batch& batch) {
     if (steps_[i].kind != Step::Kind::piece) continue;
     const std::int64_t start = std::max(reached, clock_.ticks_between(gpu_origin, intervals_[i].start));
     const std::int64_t end = clock_.ticks_between(gpu_origin, intervals_[i].end);
-    // On llvmpipe, the threads that draw the tiles reach the timestamps in any order.
-    is_plausible = is_plausible && (end > start - tolerance() || driver_.is_llvmpipe);
+    is_plausible = is_plausible && (end > start - tolerance() || driver_.stamps_each_tile);
     reached = std::max(start, end);
     intervals_[i] = {origin + static_cast<wire::Ticks>(start), origin + static_cast<wire::Ticks>(reached)};
   }
@@ -149,6 +200,20 @@ GpuOutcome GpuTimer::read_pieces(const Batch& batch) {
   return GpuOutcome::implausible;
 }
 
+GpuOutcome GpuTimer::leave_out_flip_waits(const Batch& batch) {
+  const Refreshes refreshes{recording.header->refresh_period.load(std::memory_order_relaxed),
+                            recording.header->recent_vblank.load(std::memory_order_relaxed)};
+  GpuOutcome outcome = GpuOutcome::measured;
+  for (std::uint32_t i = 0; i < batch.steps; ++i) {
+    if (steps_[i].kind != Step::Kind::piece) continue;
+    Interval& piece = intervals_[i];
+    const auto start = flip_waits_.start_of_work(steps_[i].window_work, piece.start, piece.end, refreshes);
+    piece.start = start.value_or(piece.start);
+    if (!start) outcome = GpuOutcome::waited_for_flip;
+  }
+  return outcome;
+}
+
 void GpuTimer::report_range_edge(const Step& step) {
   if (step.kind == Step::Kind::gap) ranges_.add_gap();
   if (step.kind == Step::Kind::push) ranges_.push(step.index, step.issued);
@@ -159,6 +224,7 @@ void GpuTimer::report_range_edge(const Step& step) {
 
 void GpuTimer::report(Batch& batch) {
   if (batch.outcome == GpuOutcome::measured) batch.outcome = read_pieces(batch);
+  if (batch.outcome == GpuOutcome::measured) batch.outcome = leave_out_flip_waits(batch);
   const bool is_measured = batch.outcome == GpuOutcome::measured;
   BatchSum sum(batch.submitted);
   for (std::uint32_t i = 0; i < batch.steps; ++i) {
@@ -183,7 +249,7 @@ void GpuTimer::report(Batch& batch) {
     ranges_.add_gap();
     return report_loss(batch, batch.outcome);
   }
-  if (driver_.is_llvmpipe) sum.correct_for_tiles(last_end_);
+  if (driver_.stamps_each_tile) sum.correct_for_tiles(last_end_);
   const wire::GpuBatch result = sum.result(identity());
   last_end_ = result.end;
   store_note(batch.issued, result);

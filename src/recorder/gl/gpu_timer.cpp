@@ -35,6 +35,8 @@ GpuTimer::GpuTimer(const TimerDriver& driver, std::uint32_t capacity, std::size_
       bytes_(bytes),
       queries_(driver_, reinterpret_cast<QueryPool::Storage*>(this + 1), capacity),
       clock_(driver.bits, recording.settings.ticks_per_ns),
+      flip_waits_(ticks_in(1e6)),
+      schedule_(driver.may_queue_presents ? LookSchedule::before_present : LookSchedule::after_present, ticks_in(20e3)),
       can_read_clock_(driver.get_integer64 != nullptr) {
   char* rest = reinterpret_cast<char*>(this + 1) + capacity * sizeof(QueryPool::Storage);
   steps_ = {carve<Step>(rest, capacity), capacity};
@@ -76,7 +78,7 @@ void GpuTimer::begin_piece(wire::Label call) {
       batch_.outcome = has_room ? GpuOutcome::context_lost : GpuOutcome::too_many;
     return;
   }
-  add_step({Step::Kind::piece, *pair, call, time, 0});
+  add_step({Step::Kind::piece, WindowWork::none, *pair, call, time, 0});
   batch_.last_pair = *pair;
   queries_.issue(*pair, QueryPool::start);
 }
@@ -89,14 +91,18 @@ void GpuTimer::end_piece() {
   steps_.back().closed = now();
 }
 
+void GpuTimer::note_window_work(WindowWork place) {
+  if (is_in_piece_ && piece_has_queries_) steps_.back().window_work = place;
+}
+
 void GpuTimer::push_range(std::uint32_t depth, wire::Ticks issued) {
   end_piece();
-  add_step({Step::Kind::push, depth, 0, issued, 0});
+  add_step({Step::Kind::push, WindowWork::none, depth, 0, issued, 0});
 }
 
 void GpuTimer::pop_range(std::uint32_t depth, wire::Ticks issued, wire::Label label) {
   end_piece();
-  add_step({Step::Kind::pop, depth, label, issued, now()});
+  add_step({Step::Kind::pop, WindowWork::none, depth, label, issued, now()});
 }
 
 void GpuTimer::end_batch() {

@@ -9,8 +9,10 @@
 #include <cstdint>
 
 #include "recorder/gl/driver.h"
+#include "recorder/gl/look_schedule.h"
 #include "recorder/gl/query_pool.h"
 #include "recorder/gpu/clock.h"
+#include "recorder/gpu/flip_waits.h"
 #include "recorder/gpu/range_sums.h"
 #include "recorder/gpu/ring.h"
 
@@ -29,11 +31,17 @@ class GpuTimer {
   /// Other drivers may leave the work where it is until somebody waits for the fence.
   [[nodiscard]] bool submits_at_fence() const { return driver_.is_llvmpipe; }
   [[nodiscard]] bool times_ranges() const;
+  /// A timestamp may then cost a flush, where the fence would not have.
+  [[nodiscard]] bool is_tiling() const { return driver_.is_tiling; }
+  [[nodiscard]] bool is_software() const { return driver_.is_software; }
+  [[nodiscard]] bool suspects_flip_waits() const { return flip_waits_.is_suspected(); }
   [[nodiscard]] bool has_disjoint_flag() const { return driver_.has_disjoint_flag; }
 
   /// `call` is the FunctionId to report the piece under, or wire::no_marker.
   void begin_piece(wire::Label call);
   void end_piece();
+  /// The piece in progress has the frame's first work on the window.
+  void note_window_work(WindowWork place);
   void push_range(std::uint32_t depth, wire::Ticks issued);
   void pop_range(std::uint32_t depth, wire::Ticks issued, wire::Label label);
 
@@ -47,9 +55,12 @@ class GpuTimer {
     at_all,
     at_finished,  ///< At all, which the GPU is known to have finished.
   };
-  /// Reports the batches that the GPU has finished.
-  void collect(Look look);
-  void collect_after_frame();
+  /// Reports the batches that the GPU has finished. Returns how long the driver took over its slowest first answer, if
+  /// it was asked anything.
+  std::optional<wire::Ticks> collect(Look look);
+  /// Of these two, one collects. `present` is how long the present took, or 0 for a frame that had none.
+  void collect_before_present();
+  void collect_after_frame(wire::Ticks present);
   /// Collects only in a context that has no frames, or much in flight.
   void collect_after_flush(Look look);
 
@@ -63,6 +74,7 @@ class GpuTimer {
   struct Step {
     enum class Kind : std::uint8_t { piece, push, pop, gap };
     Kind kind;
+    WindowWork window_work;
     std::uint32_t index;  ///< The pair of a piece, the depth of a range.
     wire::Label label;
     wire::Ticks issued;
@@ -82,7 +94,13 @@ class GpuTimer {
   void add_step(const Step& step);
   void spoil_all(wire::GpuOutcome outcome);
   void calibrate();
+  [[nodiscard]] bool is_crowded() const { return batches_.room() < batches_.size() || steps_.room() < steps_.size(); }
+  [[nodiscard]] bool may_look() const;
+  void charge(wire::Ticks cost);
+  template <class Question>
+  auto ask(Question question);
   std::uint32_t count_finished(Look look);
+  wire::GpuOutcome leave_out_flip_waits(const Batch& batch);
   void report(Batch& batch);
   wire::GpuOutcome read_pieces(const Batch& batch);
   void report_range_edge(const Step& step);
@@ -102,6 +120,14 @@ class GpuTimer {
   Batch batch_;          ///< The one that is being issued. It holds the steps that no other does.
   GpuClock clock_;
   RangeSums ranges_;
+  FlipWaits flip_waits_;
+  LookSchedule schedule_;
+  std::optional<wire::Ticks> slowest_answer_;  ///< In the look that is in progress.
+  /// Of the look before the present that is in progress, and whether its wait has been counted as the present's.
+  std::optional<wire::Ticks> stall_before_present_;
+  bool stall_is_the_presents_ = false;
+  std::uint32_t frames_to_skip_ = 0;
+  wire::Ticks usual_present_ = 0;  ///< How long the last present took that no slow look had come before.
   wire::Ticks last_look_ = 0;
   wire::Ticks last_wait_ = 0;  ///< What was submitted before it is likely to be done.
   std::array<wire::Ticks, 3> older_looks_{};

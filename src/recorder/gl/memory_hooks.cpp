@@ -4,6 +4,7 @@
 #include <GL/glext.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "recorder/core/own_work.h"
 #include "recorder/core/strings.h"
@@ -65,16 +66,39 @@ std::uint32_t unsigned_at(const HookedCall& call, std::int8_t place) {
   return static_cast<std::uint32_t>(integer_at(call, place));
 }
 
-std::optional<std::uint32_t> bound_to(const Context& context, GLenum target) {
+/// A display list can bind a texture unseen.
+constinit std::atomic<bool> has_display_lists{false};
+
+std::optional<std::uint32_t> bound_to(Context& context, GLenum target, ObjectKind kind) {
   if (target >= GL_TEXTURE_CUBE_MAP_POSITIVE_X && target <= GL_TEXTURE_CUBE_MAP_NEGATIVE_Z)
     target = GL_TEXTURE_CUBE_MAP;
+  const bool is_texture = kind == ObjectKind::texture;
+  if (const auto name = context.bound.find(target, is_texture); name && !(is_texture && has_display_lists)) return name;
   for (const auto& [known, binding] : bindings) {
     if (known != target || context.get_integer == nullptr) continue;
     int name = 0;
+    const wire::Ticks before = now();
     context.get_integer(binding, &name);
+    // Without a timer, the app's bindings are not seen.
+    if (now() - before > ticks_in(20e3) && context.timer != nullptr) context.bound.count_slow_answer();
+    context.bound.set(target, is_texture, static_cast<std::uint32_t>(name));
     return name;
   }
   return std::nullopt;
+}
+
+void follow_bindings(const HookedCall& call, BoundObjects& bound) {
+  const Hook hook = call.hook();
+  if (hook == Hook::new_list) has_display_lists = true;
+  if (!bound.is_followed()) return;
+  if (hook == Hook::bind_object) {
+    const bool is_texture = after_prefix(wire::name_of(call.id), "glBindTexture") != nullptr;
+    bound.set(static_cast<GLenum>(call.arguments[0]), is_texture, call.subject32());
+  }
+  if (hook == Hook::bind_indexed) bound.forget_target(call.subject32());
+  if (hook == Hook::bind_vertex_array) bound.forget_target(GL_ELEMENT_ARRAY_BUFFER);
+  if (hook == Hook::select_texture_unit) bound.select_texture_unit(call.subject32());
+  if (hook == Hook::bind_many) bound.forget_all();
 }
 
 void tell_of_names(const HookedCall& call, const wire::MemoryCall& places) {
@@ -82,6 +106,7 @@ void tell_of_names(const HookedCall& call, const wire::MemoryCall& places) {
   const wire::Ticks time = now();
   for (std::int32_t i = 0; names != nullptr && i < integer_at(call, places.size); ++i) {
     if (names[i] == 0) continue;
+    if (places.change == GlChange::deleted) current_context->bound.forget_name(names[i]);
     store_note(time, wire::GlObject{.context = current_context->handle,
                                     .name = names[i],
                                     .target = unsigned_at(call, places.target),
@@ -114,21 +139,20 @@ bool is_too_large(const HookedCall& call, const wire::MemoryCall& places, GLenum
   const std::int32_t side =
       std::max(integer_at(call, places.width), target == GL_TEXTURE_1D_ARRAY ? 0 : integer_at(call, places.height));
   if (side <= always_allowed || current_context->get_integer == nullptr) return false;
-  int most = 0;
-  current_context->get_integer(places.kind == ObjectKind::renderbuffer ? GL_MAX_RENDERBUFFER_SIZE
-                               : target == GL_TEXTURE_3D               ? GL_MAX_3D_TEXTURE_SIZE
-                                                                       : GL_MAX_TEXTURE_SIZE,
-                               &most);
+  constexpr GLenum limits[] = {GL_MAX_TEXTURE_SIZE, GL_MAX_3D_TEXTURE_SIZE, GL_MAX_RENDERBUFFER_SIZE};
+  const int limit = places.kind == ObjectKind::renderbuffer ? 2 : target == GL_TEXTURE_3D ? 1 : 0;
+  int& most = current_context->largest_sides[limit];
+  if (most == 0) current_context->get_integer(limits[limit], &most);
   return most > 0 && side > most;
 }
 
 void tell_of_storage(const HookedCall& call, const wire::MemoryCall& places) {
-  const Context& context = *current_context;
+  Context& context = *current_context;
   // It has only gone into the list.
   if (places.change == GlChange::image && context.list == Context::List::compiling) return;
   const GLenum target = unsigned_at(call, places.target);
   const std::optional<std::uint32_t> name =
-      places.name >= 0 ? unsigned_at(call, places.name) : bound_to(context, target);
+      places.name >= 0 ? unsigned_at(call, places.name) : bound_to(context, target, places.kind);
   if (!name || (*name == 0 && places.kind != ObjectKind::texture) || is_too_large(call, places, target)) return;
   const std::int64_t bytes = places.kind == ObjectKind::buffer ? static_cast<std::int64_t>(call.arguments[places.size])
                                                                : integer_at(call, places.size);
@@ -174,6 +198,7 @@ void memory_after_call(const HookedCall& call, Word result) {
   if (!is_followed()) return;
   if (call.hook() == Hook::create_context && result != 0)
     store_note(now(), wire::ContextChange{ContextKind::created, result, call.arguments[0], call.subject()});
+  if (current_context != nullptr) follow_bindings(call, current_context->bound);
   const wire::MemoryCall* places = memory_call_of(call);
   if (places == nullptr || places->change == GlChange::deleted) return;
   const OwnWork work;

@@ -5,18 +5,23 @@
 
 namespace frametap::recorder {
 
-std::optional<QueryPool::Pair> QueryPool::take() {
-  // Several at a time, since making a name waits for the driver's own thread, where it has one.
+void QueryPool::reserve(std::uint32_t pairs) {
   constexpr std::uint32_t pairs_at_once = 8;
-  if (first_free_ == none && count_ + pairs_at_once <= capacity_) {
+  while (count_ < pairs && count_ + pairs_at_once <= capacity_) {
     unsigned names[2 * pairs_at_once] = {};
     driver_->gen_queries(2 * pairs_at_once, names);
-    for (std::uint32_t i = 0; i < pairs_at_once && names[0] != 0; ++i) {
+    if (names[0] == 0) return;
+    for (std::uint32_t i = 0; i < pairs_at_once; ++i) {
       pairs_[count_] = {{names[2 * i], names[2 * i + 1]}};
       for (const unsigned name : pairs_[count_].names) remember(name);
       give_back(count_++);
     }
   }
+}
+
+std::optional<QueryPool::Pair> QueryPool::take() {
+  // Many at a time, since making a name waits for the driver's own thread, where it has one.
+  if (first_free_ == none) reserve(2 * count_ + (count_ == 0 ? 1 : 0));
   if (first_free_ == none) return std::nullopt;
   const Pair pair = first_free_;
   first_free_ = pairs_[pair].next_free;

@@ -24,6 +24,8 @@ class QueryPool {
   QueryPool(const TimerDriver& driver, Storage* storage, std::uint32_t capacity)
       : driver_(&driver), pairs_(storage), capacity_(capacity) {}
 
+  /// Makes queries until there are this many pairs, as far as there is room.
+  void reserve(std::uint32_t pairs);
   /// Nothing if all are in flight, or the context is lost.
   std::optional<Pair> take();
   void give_back(Pair pair);

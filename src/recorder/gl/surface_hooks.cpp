@@ -5,6 +5,7 @@
 #include "recorder/display/egl_window.h"
 #include "recorder/display/native.h"
 #include "recorder/display/page_flips.h"
+#include "recorder/display/scanouts.h"
 #include "recorder/display/surfaces.h"
 #include "recorder/display/wayland.h"
 #include "recorder/gl/contexts.h"
@@ -67,6 +68,7 @@ void note_egl_window(const HookedCall& call, Surface& surface) {
   if (display == nullptr) return;
   const Word window = call.subject();
   surface.platform = display->platform;
+  if (surface.platform == Platform::gbm) set_kms_client(KmsClient::gbm);
   if (surface.platform == Platform::wayland) {
     surface.display = call.arguments[0];
     if (const Word wayland = wayland_display(call.arguments[0])) {
@@ -144,7 +146,7 @@ void after_present(const HookedCall& call, Surface& surface) {
     if (current_context != nullptr) report_sync_values(call, surface);
   } else if (const Word wayland = wayland_display(call.arguments[0])) {
     const OwnWork work;
-    collect_wayland_feedback(wayland);
+    collect_wayland_feedback(wayland, surface.window, surface.identity.load(), frame);
   }
 }
 

@@ -26,8 +26,8 @@ class BatchSum {
     certain_ += end - std::min(end, certain_from);
   }
 
-  /// llvmpipe draws tile by tile, and a timestamp tells when the last tile got to it. So only a batch's last timestamp
-  /// is right. The work began when the batch was submitted, or when the one before was done.
+  /// llvmpipe and freedreno draw tile by tile, and a timestamp tells when the last tile got to it. So only a batch's
+  /// last timestamp is right. The work began when the batch was submitted, or when the one before was done.
   void correct_for_tiles(wire::Ticks previous_end) {
     const wire::Ticks from = std::max(submitted_, previous_end);
     if (end_ <= from) return;

@@ -90,7 +90,7 @@ void* CarefulCall::begin(Frame frame) {
   is_timed_ = call_.role != Role::absent;
   if (!is_timed_) return call_.target;
   timed_.enter(frame);
-  timed_.start(call_.role == Role::full && can_block(call_));
+  timed_.start(call_.role == Role::full && can_block(call_) ? Waits::for_driver : Waits::not_by_design);
   return call_.target;
 }
 

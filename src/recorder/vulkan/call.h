@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "recorder/core/driver_waits.h"
 #include "recorder/core/timed_call.h"
 #include "recorder/vulkan/command_buffers.h"
 #include "recorder/vulkan/hooked_call.h"
@@ -52,7 +53,7 @@ class Call {
         const Result result = real(arguments...);
         const wire::Ticks end = wire::read_counter();
         stream.active_call.leave();
-        store_call(tag, start, end);
+        store_graphics_call(tag, start, end);
         return result;
       }
     }

@@ -131,7 +131,9 @@ void after_present(HookedCall& call) {
     if (!std::exchange(is_first, false))
       store_note(call.start, wire::AlsoPresented{swapchain->surface.identity, call.end});
     const std::int64_t frame = ++swapchain->surface.presents;
-    if (swapchain->wayland_display != 0) collect_wayland_feedback(swapchain->wayland_display);
+    if (swapchain->wayland_display != 0)
+      collect_wayland_feedback(swapchain->wayland_display, swapchain->surface.window, swapchain->surface.identity,
+                               frame);
     const std::optional<std::uint64_t> id = static_cast<const PresentPlan*>(call.plan)[i].id;
     if (!id) continue;
     if (is_awaited(*swapchain)) swapchain->waiter->ask(*id, frame);

@@ -3,7 +3,9 @@
 #include <span>
 
 #include "recorder/core/recording.h"
+#include "recorder/core/thread_stream.h"
 #include "recorder/display/native.h"
+#include "recorder/display/scanouts.h"
 #include "recorder/display/surfaces.h"
 #include "recorder/display/wayland.h"
 #include "recorder/vulkan/handle_map.h"
@@ -16,6 +18,7 @@ using wire::Platform;
 
 constinit HandleMap<Surface, 4> surfaces;
 constinit HandleMap<Swapchain, 4> swapchains;
+constinit HandleMap<std::uint32_t, 4> mode_millihertz;
 
 /// The create infos of Xlib, XCB and Wayland surfaces are all laid out like this.
 template <class Window>
@@ -26,11 +29,42 @@ struct NativeSurfaceInfo {
   Window window;
 };
 
+void note_mode(const HookedCall& call, VkDisplayModeKHR mode, const VkDisplayModeParametersKHR& parameters) {
+  const auto handle = reinterpret_cast<Word>(mode);
+  if (handle != 0 && mode_millihertz.find(call.dispatch->instance, handle) == nullptr)
+    mode_millihertz.insert(call.dispatch->instance, handle, parameters.refreshRate);
+}
+
+void note_modes(const HookedCall& call) {
+  if (call.hook() == Hook::create_display_mode) {
+    return note_mode(call, *call.argument<const VkDisplayModeKHR*>(4),
+                     call.subject<const VkDisplayModeCreateInfoKHR*>()->parameters);
+  }
+  const std::uint32_t count = call.subject<Word>() != 0 ? *call.argument<const std::uint32_t*>(2) : 0;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const VkDisplayModePropertiesKHR& mode =
+        call.hook() == Hook::list_display_modes
+            ? call.subject<const VkDisplayModePropertiesKHR*>()[i]
+            : call.subject<const VkDisplayModeProperties2KHR*>()[i].displayModeProperties;
+    note_mode(call, mode.displayMode, mode.parameters);
+  }
+}
+
+void note_plane(const HookedCall& call, Surface& surface) {
+  set_kms_client(KmsClient::driver);
+  surface.platform = Platform::direct;
+  const auto mode = reinterpret_cast<Word>(call.subject<const VkDisplaySurfaceCreateInfoKHR*>()->displayMode);
+  const std::uint32_t* millihertz = mode != 0 ? mode_millihertz.find(call.dispatch->instance, mode) : nullptr;
+  if (millihertz != nullptr && *millihertz != 0) surface.refresh = 1'000'000'000'000 / *millihertz;
+}
+
 void note_surface(const HookedCall& call) {
   Surface* surface = surfaces.insert(call.dispatch->instance, call.created());
   if (surface == nullptr) return;
   if (call.hook() == Hook::create_headless_surface) {
     surface->platform = Platform::offscreen;
+  } else if (call.hook() == Hook::create_display_surface) {
+    note_plane(call, *surface);
   } else if (call.hook() == Hook::create_xcb_surface) {
     surface->platform = Platform::x11;
     surface->window = call.subject<const NativeSurfaceInfo<std::uint32_t>*>()->window;
@@ -42,7 +76,7 @@ void note_surface(const HookedCall& call) {
   }
 }
 
-/// One of a kind that the layer does not know, such as a display's plane, is met only here.
+/// One of a kind that the layer does not know is met only here.
 Surface* surface_of(const HookedCall& call, const VkSwapchainCreateInfoKHR& info) {
   const auto handle = reinterpret_cast<Word>(info.surface);
   Surface* surface = surfaces.find(call.dispatch->instance, handle);
@@ -74,6 +108,7 @@ void before_creating(const HookedCall& call, const VkSwapchainCreateInfoKHR& inf
   if (surface->identity == 0) {
     surface->identity = new_surface_identity();
     announce_surface(surface->identity, surface->platform, surface->window, surface->display);
+    if (surface->refresh != 0) store_note(now(), wire::RefreshRate{surface->identity, surface->refresh});
   }
   if (const Word display = surface->wayland_display()) open_wayland_feedback(display, WaylandUser::swapchain);
 }
@@ -121,7 +156,8 @@ void before_swapchain_call(HookedCall& call) {
 
 void after_swapchain_call(HookedCall& call) {
   const Hook hook = call.hook();
-  if (hook <= Hook::create_headless_surface && call.result == VK_SUCCESS) note_surface(call);
+  if (hook <= Hook::create_display_surface && call.result == VK_SUCCESS) note_surface(call);
+  if (hook >= Hook::list_display_modes && hook <= Hook::create_display_mode && call.result >= 0) note_modes(call);
   if (hook != Hook::create_swapchain && hook != Hook::create_swapchains) return;
   const auto* handle = call.argument<const VkSwapchainKHR*>(hook == Hook::create_swapchain ? 3 : 4);
   for (const VkSwapchainCreateInfoKHR& info : create_infos(call))
@@ -136,6 +172,9 @@ void forget_swapchains(const Device& device) {
   });
 }
 
-void forget_surfaces(const Instance& instance) { surfaces.erase_all(&instance); }
+void forget_surfaces(const Instance& instance) {
+  surfaces.erase_all(&instance);
+  mode_millihertz.erase_all(&instance);
+}
 
 }  // namespace frametap::recorder::vulkan

@@ -11,6 +11,7 @@ struct Surface {
   wire::Platform platform = wire::Platform::unknown;
   Word display = 0;  ///< Xlib's or Wayland's.
   Word window = 0;
+  std::int64_t refresh = 0;    ///< In nanoseconds, for a plane of a display.
   std::uint64_t identity = 0;  ///< 0 until it has a swapchain.
   std::atomic<std::int64_t> presents = 0;
   std::atomic<bool> waits_for_vblank = true;

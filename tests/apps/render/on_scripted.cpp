@@ -1,18 +1,19 @@
 // The renderer on the scripted GPU. A script starts with window, pbuffer, glx or gbm. Numbers are microseconds.
 #include <drm.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cstdio>
 
+#include "jetson.h"
+#include "late_commits.h"
 #include "render.h"
 #include "scripted_gpu.h"
 
 namespace {
 
 constexpr unsigned long glx_window = 0x400001;
-int device = -1;
+int glx_display = 0;
 
 void open_egl(void* native, bool wants_window) {
   egl.display = eglGetDisplay(native);
@@ -24,25 +25,18 @@ void open_egl(void* native, bool wants_window) {
 
 void open_gbm() {
   static void (*gbm_device)() = gbm_create_device;
-  device = display_open_device();
   open_egl(static_cast<void*>(&gbm_device), true);
-}
-
-void wait_for_flip() {
-  pollfd readable{device, POLLIN, 0};
-  char events[1024];
-  if (poll(&readable, 1, -1) != 1 || read(device, events, sizeof events) <= 0) std::puts("no flip");
 }
 
 void flip() {
   drm_mode_crtc_page_flip request{42, 1, DRM_MODE_PAGE_FLIP_EVENT, 0, 7};
-  ioctl(device, DRM_IOCTL_MODE_PAGE_FLIP, &request);
+  ioctl(drm_device(), DRM_IOCTL_MODE_PAGE_FLIP, &request);
   wait_for_flip();
 }
 
 void flip_atomically() {
   drm_mode_atomic request{.flags = DRM_MODE_PAGE_FLIP_EVENT | DRM_MODE_ATOMIC_NONBLOCK, .user_data = 7};
-  ioctl(device, DRM_IOCTL_MODE_ATOMIC, &request);
+  ioctl(drm_device(), DRM_IOCTL_MODE_ATOMIC, &request);
   wait_for_flip();
 }
 
@@ -62,13 +56,15 @@ int main(int /*argc*/, char** argv) {
       {"gbm", open_gbm},
       {"flip", flip},
       {"flip-atomically", flip_atomically},
-      {"glx", [] { glXMakeCurrent(&device, glx_window, scripted::create_context()); }},
-      {"glx-swap", [] { glXSwapBuffers(&device, glx_window); }},
+      {"glx", [] { glXMakeCurrent(&glx_display, glx_window, scripted::create_context()); }},
+      {"glx-swap", [] { glXSwapBuffers(&glx_display, glx_window); }},
       {"map-to-write", [] { glMapBufferRange(GL_ARRAY_BUFFER, 0, 1, GL_MAP_WRITE_BIT); }},
       {"map-to-read", [] { glMapBufferRange(GL_ARRAY_BUFFER, 0, 1, GL_MAP_READ_BIT); }},
       {"hidden-flush", scripted::flush},
       {"lose-context", gpu_lose_context},
       {"timestamps", [] { std::printf("%ld\n", gpu_timestamp_count()); }},
+      {"stalls", [] { std::printf("%ld\n", gpu_stall_count()); }},
+      {"viewport", [] { glViewport(0, 0, 1, 1); }},
       {"forced-flushes", [] { std::printf("%ld\n", gpu_forced_flush_count()); }},
   });
   steps.with_number.insert({
@@ -79,8 +75,19 @@ int main(int /*argc*/, char** argv) {
       {"compile", [](long n) { glCompileShader(static_cast<GLuint>(n)); }},
       {"upload", [](long n) { glTexImage2D(0, 0, 0, static_cast<GLsizei>(n), 0, 0, 0, 0, nullptr); }},
       {"jump", [](long n) { gpu_jump(n * 1000); }},
-      {"glx-interval", [](long n) { glXSwapIntervalEXT(&device, glx_window, static_cast<int>(n)); }},
+      {"glx-interval", [](long n) { glXSwapIntervalEXT(&glx_display, glx_window, static_cast<int>(n)); }},
       {"query", print_query},
+      {"framebuffer", [](long n) { glBindFramebuffer(GL_FRAMEBUFFER, static_cast<GLuint>(n)); }},
+      {"buffer", [](long n) { glBindBuffer(GL_ARRAY_BUFFER, static_cast<GLuint>(n)); }},
+      {"buffer-bytes", [](long n) { glBufferData(GL_ARRAY_BUFFER, n, nullptr, GL_STREAM_DRAW); }},
+      {"unit", [](long n) { glActiveTexture(GL_TEXTURE0 + static_cast<GLenum>(n)); }},
+      {"texture", [](long n) { glBindTexture(GL_TEXTURE_2D, static_cast<GLuint>(n)); }},
+      {"texture-rows",
+       [](long n) {
+         glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 1, static_cast<GLsizei>(n), 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
+       }},
+      {"late-wayland", open_late_committing_window},
   });
+  add_jetson_steps(steps);
   act_out(argv + 1, steps);
 }

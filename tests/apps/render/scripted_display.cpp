@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstdarg>
 #include <cstdio>
@@ -20,7 +21,6 @@ using namespace scripted;
 
 namespace {
 
-constexpr std::uint32_t crtc = 42;
 constexpr Time first_vblank = 123'456;
 
 const Time period = setting("DISPLAY_HZ") > 0 ? std::llround(1e9 / setting("DISPLAY_HZ")) : 0;
@@ -29,7 +29,8 @@ void* const pbuffer = reinterpret_cast<void*>(0x200);
 
 thread_local EGLint egl_error = EGL_SUCCESS;
 int swap_interval = 1;
-bool is_gbm = false;
+bool app_flips = false;
+void (*other_swap)() = nullptr;
 Time last_swap_start = 0;
 Time last_done = 0;
 Time last_shown = 0;
@@ -49,12 +50,14 @@ Time schedule(Time done) {
 
 /// As with three buffers, it returns once the frame before is out of the way.
 void swap() {
+  if (other_swap != nullptr) return flush(), other_swap();
   last_swap_start = now();
   const Time done_before = std::exchange(last_done, flush());
   const Time shown_before = last_shown;
-  if (period != 0 && !is_gbm) schedule(last_done);
+  if (period != 0 && !app_flips) schedule(last_done);
   static const bool has_two_buffers = setting("DISPLAY_TWO_BUFFERS") != 0;
-  wait_until(std::max(done_before, is_gbm ? 0 : has_two_buffers ? last_shown : shown_before));
+  free_window_at(last_shown);
+  wait_for_swap(std::max(done_before, app_flips ? 0 : has_two_buffers ? last_shown : shown_before));
 }
 
 unsigned get_sync_values(void* /*display*/, void* /*surface*/, std::int64_t* ust, std::int64_t* msc,
@@ -69,17 +72,6 @@ unsigned get_sync_values(void* /*display*/, void* /*surface*/, std::int64_t* ust
   *ust = (first_vblank + *msc * period) / 1000 + static_cast<Time>(setting("DISPLAY_CLOCK_OFFSET"));
   *sbc = swaps_shown;
   return 1;
-}
-
-void flip(std::uint64_t user_data) {
-  std::thread([user_data, time = schedule(last_done)] {
-    wait_until(time);
-    const drm_event_vblank event{
-        {DRM_EVENT_FLIP_COMPLETE, sizeof event},          user_data,
-        static_cast<std::uint32_t>(time / 1'000'000'000), static_cast<std::uint32_t>(time / 1000 % 1'000'000),
-        static_cast<std::uint32_t>(time / period),        crtc};
-    syscall(SYS_write, device[1], &event, sizeof event);
-  }).detach();
 }
 
 void* look_up(const char* wanted) {
@@ -107,12 +99,29 @@ Result succeed(Result result) {
 
 }  // namespace
 
+void scripted::flip(std::uint64_t user_data) {
+  std::thread([user_data, time = schedule(last_done)] {
+    wait_until(time);
+    const Time stated = setting("DISPLAY_UNTIMED_EVENTS") != 0 ? 0 : time;
+    const drm_event_vblank event{{DRM_EVENT_FLIP_COMPLETE, sizeof event},
+                                 user_data,
+                                 static_cast<std::uint32_t>(stated / 1'000'000'000),
+                                 static_cast<std::uint32_t>(stated / 1000 % 1'000'000),
+                                 static_cast<std::uint32_t>(time / period),
+                                 crtc};
+    syscall(SYS_write, device[1], &event, sizeof event);
+  }).detach();
+}
+
+void scripted::leave_flips_to_app() { app_flips = true; }
+
 extern "C" {
 
 EGLDisplay eglGetDisplay(EGLNativeDisplayType display_id) {
-  is_gbm = display_id != EGL_DEFAULT_DISPLAY;
+  app_flips = display_id != EGL_DEFAULT_DISPLAY;
   return &swap_interval;
 }
+EGLDisplay eglGetPlatformDisplay(EGLenum, void*, const EGLAttrib*) { return &swap_interval; }
 EGLBoolean eglInitialize(EGLDisplay /*dpy*/, EGLint* /*major*/, EGLint* /*minor*/) { return succeed(EGL_TRUE); }
 EGLBoolean eglTerminate(EGLDisplay /*dpy*/) { return succeed(EGL_TRUE); }
 EGLint eglGetError() { return std::exchange(egl_error, EGL_SUCCESS); }
@@ -123,6 +132,10 @@ __eglMustCastToProperFunctionPointerType eglGetProcAddress(const char* procname)
   return succeed(reinterpret_cast<__eglMustCastToProperFunctionPointerType>(look_up(procname)));
 }
 EGLSurface eglCreateWindowSurface(EGLDisplay, EGLConfig, EGLNativeWindowType, const EGLint*) { return window; }
+EGLSurface eglCreateStreamProducerSurfaceKHR(EGLDisplay, EGLConfig, void*, const EGLint*) { return window; }
+EGLBoolean eglOutputLayerAttribEXT(EGLDisplay, void*, EGLint /*attribute*/, EGLAttrib interval) {
+  return swap_interval = static_cast<int>(interval), succeed(EGL_TRUE);
+}
 EGLSurface eglCreatePbufferSurface(EGLDisplay, EGLConfig, const EGLint*) { return pbuffer; }
 EGLBoolean eglDestroySurface(EGLDisplay /*dpy*/, EGLSurface /*surface*/) { return succeed(EGL_TRUE); }
 EGLContext eglCreateContext(EGLDisplay, EGLConfig, EGLContext, const EGLint*) { return create_context(); }
@@ -145,6 +158,7 @@ void glXSwapBuffers(void* /*display*/, unsigned long /*drawable*/) { swap(); }
 void glXSwapIntervalEXT(void* /*display*/, unsigned long /*drawable*/, int interval) { swap_interval = interval; }
 
 void gbm_create_device() {}
+void display_replace_swap(void (*swap)()) { other_swap = swap; }
 
 int display_open_device() { return pipe2(device, O_CLOEXEC) == 0 ? device[0] : -1; }
 
@@ -153,9 +167,26 @@ int ioctl(int fd, unsigned long request, ...) noexcept {
   va_start(rest, request);
   void* argument = va_arg(rest, void*);
   va_end(rest);
+  if (int result = 0; camera_ioctl(fd, request, result)) return result;
   if (fd != device[0]) return static_cast<int>(syscall(SYS_ioctl, fd, request, argument));
   if (request == DRM_IOCTL_MODE_PAGE_FLIP) flip(static_cast<drm_mode_crtc_page_flip*>(argument)->user_data);
-  if (request == DRM_IOCTL_MODE_ATOMIC) flip(static_cast<drm_mode_atomic*>(argument)->user_data);
+  if (auto* commit = static_cast<drm_mode_atomic*>(argument);
+      request == DRM_IOCTL_MODE_ATOMIC && (commit->flags & DRM_MODE_PAGE_FLIP_EVENT) != 0) {
+    flip(commit->user_data);
+  }
+  // On a driver with atomic mode setting, this returns once the buffer is on the screen.
+  if (request == DRM_IOCTL_MODE_SETPLANE) {
+    const Time shown = schedule(0);
+    const timespec until{shown / 1'000'000'000, shown % 1'000'000'000};
+    syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr);
+  }
+  if (auto* state = static_cast<drm_mode_get_plane*>(argument); request == DRM_IOCTL_MODE_GETPLANE) {
+    if (state->plane_id != plane) return errno = ENOENT, -1;
+    state->crtc_id = crtc;
+  }
+  if (auto* all = static_cast<drm_mode_card_res*>(argument); request == DRM_IOCTL_MODE_GETRESOURCES) {
+    if (std::exchange(all->count_crtcs, 1) > 0) *reinterpret_cast<std::uint32_t*>(all->crtc_id_ptr) = crtc;
+  }
   if (auto* state = static_cast<drm_mode_crtc*>(argument);
       request == DRM_IOCTL_MODE_GETCRTC && state->crtc_id == crtc) {
     state->mode = {.clock = static_cast<std::uint32_t>(2000 * setting("DISPLAY_HZ")), .htotal = 2000, .vtotal = 1000};

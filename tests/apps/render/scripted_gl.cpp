@@ -1,6 +1,4 @@
 // The GL half of the scripted GPU.
-#include <poll.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -29,9 +27,10 @@ struct Query {
   std::uint64_t value = 0;
 };
 
-struct Command {
+struct Job {
   Time duration;
   GLuint timestamp;
+  Time not_before = 0;
 };
 
 struct Context {
@@ -43,14 +42,19 @@ struct Context {
   GLenum error = GL_NO_ERROR;
   GLuint query_buffer = 0;
   GLuint active_query = 0;
+  GLuint framebuffer = 0;
+  GLuint array_buffer = 0;
+  GLenum texture_unit = GL_TEXTURE0;
+  std::unordered_map<GLenum, GLuint> textures;  ///< By unit.
   std::unordered_map<GLuint, Query> queries;
-  std::vector<Command> commands;
+  std::vector<Job> commands;
 };
 
 std::array<Context, 16> contexts;
 thread_local Context* current = nullptr;
 std::mutex gpu_mutex;
 Time gpu_free = 0;
+std::atomic<Time> window_free = 0;
 std::atomic<Time> jumped = 0;
 std::atomic<long> timestamps = 0;
 std::atomic<long> forced_flushes = 0;
@@ -80,14 +84,16 @@ bool cannot_query(const char* call) {
   return violates(current == nullptr || current->is_in_primitive, call) || current->is_lost;
 }
 
-void add(Command command) {
+void add(Job command) {
   if (current == nullptr || current->is_lost) return;
   current->commands.push_back(command);
   if (is_eager) flush();
 }
 
 void work(Time microseconds) {
-  if (current != nullptr && current->list_mode != GL_COMPILE) add({microseconds * 1000, 0});
+  begin_command(Command::work);
+  if (current != nullptr && current->list_mode != GL_COMPILE)
+    add({microseconds * 1000, 0, current->framebuffer == 0 ? window_free.load() : 0});
 }
 
 void spin(Time microseconds) {
@@ -97,6 +103,7 @@ void spin(Time microseconds) {
 
 template <class Value>
 void get_query_object(GLuint name, GLenum what, Value* value) {
+  begin_command(Command::question);
   if (current != nullptr && current->is_lost && what == GL_QUERY_RESULT_AVAILABLE) *value = GL_TRUE;
   if (cannot_query("glGetQueryObject") ||
       violates(current->query_buffer != 0, "a result was written to the query buffer"))
@@ -116,6 +123,7 @@ void get_query_object(GLuint name, GLenum what, Value* value) {
 template <class Value>
 void get_state(GLenum what, Value* value) {
   static const auto reading_offset = static_cast<std::uint64_t>(setting("GPU_READING_OFFSET"));
+  begin_command(Command::question);
   if (cannot_query("glGet")) return;
   if (what == GL_TIMESTAMP && !violates(version.starts_with("OpenGL ES 2"), "glGetInteger64v on GLES 2")) {
     *value = static_cast<Value>(counter_at(now()) + reading_offset);
@@ -123,6 +131,9 @@ void get_state(GLenum what, Value* value) {
     *value = std::exchange(current->is_disjoint, false) ? 1 : 0;
   } else if (what == GL_QUERY_BUFFER_BINDING && !is_es && version >= "4.4") {
     *value = static_cast<Value>(current->query_buffer);
+  } else if (what == GL_ARRAY_BUFFER_BINDING || what == GL_TEXTURE_BINDING_2D) {
+    *value = static_cast<Value>(what == GL_ARRAY_BUFFER_BINDING ? current->array_buffer
+                                                                : current->textures[current->texture_unit]);
   } else if (!violates(what != GL_NUM_EXTENSIONS, "glGet of what this version lacks")) {
     *value = 1;
   }
@@ -134,14 +145,6 @@ Time now() {
   timespec time{};
   clock_gettime(CLOCK_MONOTONIC, &time);
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
-
-void wait_until(Time time) {
-  static const bool spins = setting("GPU_SPIN") != 0;
-  for (Time left = time - now(); left > 0; left = time - now()) {
-    const timespec length{left / 1'000'000'000, left % 1'000'000'000};
-    if (!spins) ppoll(nullptr, 0, &length, nullptr);
-  }
 }
 
 const char* text_setting(const char* name, const char* otherwise) {
@@ -158,14 +161,19 @@ Time flush() {
   const std::lock_guard lock(gpu_mutex);
   if (current == nullptr || current->commands.empty()) return gpu_free;
   gpu_free = std::max(gpu_free, now());
-  for (const Command& command : current->commands) {
-    gpu_free += command.duration;
+  for (const Job& command : current->commands) {
+    gpu_free = std::max(gpu_free, command.not_before) + command.duration;
     const auto query = current->queries.find(command.timestamp);
     if (query != current->queries.end() && query->second.target == GL_TIMESTAMP)
       query->second = {GL_TIMESTAMP, gpu_free, counter_at(gpu_free)};
   }
   current->commands.clear();
   return gpu_free;
+}
+
+void free_window_at(Time time) {
+  static const bool waits = setting("GPU_FLIP_WAIT") != 0;
+  if (waits) window_free = time;
 }
 
 void make_current(void* context) {
@@ -229,10 +237,16 @@ void* glMapBufferRange(GLenum /*target*/, GLintptr /*offset*/, GLsizeiptr /*leng
 
 void glPushDebugGroup(GLenum /*source*/, GLuint /*id*/, GLsizei /*length*/, const GLchar* /*message*/) {}
 void glPopDebugGroup() {}
+void glViewport(GLint, GLint, GLsizei, GLsizei) { begin_command(Command::state); }
+void glBindFramebuffer(GLenum /*target*/, GLuint framebuffer) { current->framebuffer = framebuffer; }
+void glActiveTexture(GLenum texture) { current->texture_unit = texture; }
+void glBindTexture(GLenum /*target*/, GLuint texture) { current->textures[current->texture_unit] = texture; }
+void glBufferData(GLenum, GLsizeiptr, const void*, GLenum) { begin_command(Command::state); }
 void glEnable(GLenum cap) { current->error = cap == 0xBAD ? GL_INVALID_ENUM : current->error; }
 GLenum glGetError() { return std::exchange(current->error, GL_NO_ERROR); }
 void glBindBuffer(GLenum target, GLuint buffer) {
-  current->query_buffer = target == GL_QUERY_BUFFER ? buffer : current->query_buffer;
+  if (target == GL_QUERY_BUFFER) current->query_buffer = buffer;
+  if (target == GL_ARRAY_BUFFER) current->array_buffer = buffer;
 }
 GLboolean glIsBuffer(GLuint /*buffer*/) { return GL_TRUE; }
 
@@ -249,6 +263,7 @@ void glGetInteger64v(GLenum pname, GLint64* data) { get_state(pname, data); }
 void glGetQueryiv(GLenum /*target*/, GLenum /*pname*/, GLint* params) { *params = bits; }
 
 void glGenQueries(GLsizei n, GLuint* ids) {
+  begin_command(Command::question);
   if (cannot_query("glGenQueries")) return;
   for (GLuint name = current->queries.size() < 1000 ? 1 : static_cast<GLuint>(current->queries.size()); n > 0; ++name) {
     if (current->queries.try_emplace(name).second) *ids++ = name, --n;
@@ -262,6 +277,7 @@ GLboolean glIsQuery(GLuint id) {
 }
 
 void glQueryCounter(GLuint id, GLenum /*target*/) {
+  begin_command(Command::state);
   if (cannot_query("glQueryCounter") || violates(current->list_mode != 0, "a timestamp in a display list") ||
       violates(bits == 0, "a counter of no bits"))
     return;

@@ -16,7 +16,14 @@ std::mutex& world = *new std::mutex;
 std::condition_variable& world_changed = *new std::condition_variable;
 
 Time now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
-void sleep_until(Time time) { std::this_thread::sleep_for(std::chrono::nanoseconds(time - now())); }
+void sleep_until(Time time) {
+  static const bool spins = setting("GPU_SPIN", 0) != 0;
+  static const bool yields = setting("GPU_YIELD", 0) != 0;
+  while ((spins || yields) && now() < time) {
+    if (yields) std::this_thread::yield();
+  }
+  std::this_thread::sleep_for(std::chrono::nanoseconds(time - now()));
+}
 
 std::string text_setting(const char* name, const char* otherwise) {
   const char* value = std::getenv(name);

@@ -117,6 +117,17 @@ VkResult tell_of_past(VkDevice /*device*/, VkSwapchainKHR swapchain, std::uint32
   return VK_SUCCESS;
 }
 
+/// The display has a slow mode, and then the one that it is in.
+VkResult list_modes(VkPhysicalDevice /*gpu*/, VkDisplayKHR /*display*/, std::uint32_t* count,
+                    VkDisplayModePropertiesKHR* out) {
+  *count = 2;
+  if (out == nullptr) return VK_SUCCESS;
+  out[0] = {reinterpret_cast<VkDisplayModeKHR>(1), {{640, 480}, 24'000}};
+  out[1] = {reinterpret_cast<VkDisplayModeKHR>(2),
+            {{640, 480}, static_cast<std::uint32_t>(1000 * setting("DISPLAY_HZ", 60))}};
+  return VK_SUCCESS;
+}
+
 void retire(VkSwapchainKHR swapchain) {
   require(swapchain->waiters == 0, "a swapchain that is retired during a wait");
   swapchain->is_retired = true;
@@ -134,6 +145,10 @@ Functions display_functions() {
       SCRIPTED(vkDestroySwapchainKHR, [](auto, auto swapchain, auto) { retire(swapchain), delete swapchain; }),
       SCRIPTED(vkGetSwapchainImagesKHR, [](auto, auto, auto count, auto) { return *count = 3, VK_SUCCESS; }),
       SCRIPTED(vkGetPhysicalDeviceSurfaceCapabilitiesKHR, [](auto, auto, auto out) { return *out = {3}, VK_SUCCESS; }),
+      SCRIPTED(vkGetDisplayModePropertiesKHR, list_modes),
+      SCRIPTED(
+          vkCreateDisplayModeKHR,
+          [](auto, auto, auto, auto, auto out) { return *out = reinterpret_cast<VkDisplayModeKHR>(3), VK_SUCCESS; }),
       SCRIPTED(vkAcquireNextImageKHR, acquire),
       SCRIPTED(vkQueuePresentKHR, present),
       SCRIPTED(vkWaitForPresentKHR, wait_for_present),

@@ -19,6 +19,7 @@
 //   GPU_QUERY_POOLS, GPU_ALLOCATIONS     how many it makes before it runs out
 //   GPU_LOST_AT                  the submission with command buffers at which the device is lost
 //   GPU_MORE                     a library whose functions come before its own
+//   GPU_SPIN, GPU_YIELD          waits keep the CPU busy, or call sched_yield in a loop
 //   DISPLAY_HZ                   the refresh rate (60)
 //   DISPLAY_GPU_WAITS            an image is acquired at once, and its semaphore comes when it is free
 //   DISPLAY_LOG                  a file that gets, for each frame, when its present began and when it was shown

@@ -1,6 +1,7 @@
 // The renderer's windows.
 //
-//   window KIND     xlib, wayland, plane or headless. With the option mailbox, it has that mode.
+//   window KIND     xlib, wayland, headless, or a display's: plane, listed-mode or own-mode. Only the last two name
+//                   a mode of the display. With the option mailbox, it has that present mode.
 //   present         submits what has been recorded, presents all windows in one call, and lets two frames be in flight
 //   present-only N
 //   resize          replaces each swapchain
@@ -26,6 +27,21 @@ struct Output {
 std::vector<Output> outputs;
 std::uint64_t presents = 0;
 
+VkDisplayModeKHR display_mode(const std::string& kind) {
+  auto* const display = reinterpret_cast<VkDisplayKHR>(1);
+  std::array<VkDisplayModePropertiesKHR, 2> modes{};
+  std::uint32_t count = 0;
+  if (kind == "listed-mode") {
+    vkGetDisplayModePropertiesKHR(gpu().physical, display, &count, nullptr);
+    vkGetDisplayModePropertiesKHR(gpu().physical, display, &count, modes.data());
+  } else if (kind == "own-mode") {
+    const VkDisplayModeCreateInfoKHR info{
+        VK_STRUCTURE_TYPE_DISPLAY_MODE_CREATE_INFO_KHR, nullptr, 0, {{640, 480}, 60'000}};
+    vkCreateDisplayModeKHR(gpu().physical, display, &info, nullptr, &modes[1].displayMode);
+  }
+  return modes[1].displayMode;
+}
+
 VkSurfaceKHR create_surface(const std::string& kind) {
   VkSurfaceKHR surface = VK_NULL_HANDLE;
   if (kind == "xlib") {
@@ -43,7 +59,8 @@ VkSurfaceKHR create_surface(const std::string& kind) {
     reinterpret_cast<PFN_vkCreateHeadlessSurfaceEXT>(vkGetInstanceProcAddr(instance(), "vkCreateHeadlessSurfaceEXT"))(
         instance(), &info, nullptr, &surface);
   } else {
-    const VkDisplaySurfaceCreateInfoKHR info{VK_STRUCTURE_TYPE_DISPLAY_SURFACE_CREATE_INFO_KHR};
+    const VkDisplaySurfaceCreateInfoKHR info{VK_STRUCTURE_TYPE_DISPLAY_SURFACE_CREATE_INFO_KHR, nullptr, 0,
+                                             display_mode(kind)};
     vkCreateDisplayPlaneSurfaceKHR(instance(), &info, nullptr, &surface);
   }
   return surface;
