@@ -22,7 +22,7 @@ PLAIN = {
         pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock
         sem_wait sem_timedwait sem_clockwait pthread_join mtx_lock cnd_wait cnd_timedwait""",
     "mappings": "mmap mmap64 munmap mremap mprotect msync madvise",
-    "children": "wait waitpid waitid wait3 wait4 system",
+    "children": "wait waitpid waitid wait3 wait4",
 }
 
 # What the C library's headers turn a call into. It is recorded under the name in the app's source.
@@ -36,8 +36,9 @@ STAT = ("stat", "stat64", "fstat", "fstat64", "lstat", "lstat64", "fstatat", "fs
 
 TIMED_WAITS = ("pthread_cond_timedwait", "pthread_cond_clockwait", "cnd_timedwait")
 
-# Their wrappers are in src/recorder: os/locks.cpp, display/page_flips.cpp and annotations/tracy.cpp.
-WRITTEN_BY_HAND = ("pthread_mutex_lock", "futex", "ioctl", "read", "listen", "recv")
+# Their wrappers are in src/recorder: os/locks.cpp, display/page_flips.cpp, annotations/tracy.cpp and
+# loader/shell_commands.cpp.
+WRITTEN_BY_HAND = ("pthread_mutex_lock", "futex", "ioctl", "read", "listen", "recv", "system")
 
 
 @dataclass(frozen=True)

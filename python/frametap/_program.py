@@ -17,6 +17,15 @@ def _preloads() -> list[str]:
     return [library for library in re.split("[: ]", os.environ.get("LD_PRELOAD", "")) if library]
 
 
+def _loaded_recorders() -> set[Path]:
+    """LD_PRELOAD does not name the recorder if a launcher has overwritten it."""
+    try:
+        mappings = os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines()
+    except OSError:
+        return set()
+    return {Path(line[line.index("/") :]) for line in mappings if line.endswith("/" + RECORDER)}
+
+
 def _places_near(packages: Path) -> list[Path]:
     """For a checkout, for `pip install --target`, and for a prefix such as a virtual environment."""
     prefixes = [folder.parent for folder in list(packages.parents)[:2] if folder.name in ("lib", "lib64")]
@@ -27,7 +36,7 @@ def find_program() -> str:
     """That of FRAMETAP_PROGRAM, of this recording, of the package's own checkout or installation, or on the PATH."""
     if os.environ.get("FRAMETAP_PROGRAM"):
         return os.environ["FRAMETAP_PROGRAM"]
-    places = [Path(library).parent / "../../bin" for library in _preloads() if library.endswith("/" + RECORDER)]
+    places = [recorder.parent / "../../bin" for recorder in _loaded_recorders()]
     places += _places_near(Path(__file__).resolve().parents[1])
     found = shutil.which("frametap", path=os.pathsep.join(map(str, places))) or shutil.which("frametap")
     if not found:

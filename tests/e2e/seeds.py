@@ -80,8 +80,14 @@ def records_of(command, env):
     """What a short run leaves in its first chunk, with its times as the target wants them."""
     began = time.monotonic_ns()
     with tempfile.TemporaryDirectory() as folder:
-        look = 'cat "${FRAMETAP_CHANNEL##*,}" | head -c 20000000 > memory; stat -Lc %s "${FRAMETAP_CHANNEL##*,}" > size'
-        script = ["sh", "-c", f'"$@"; export LD_PRELOAD=; {look}', "sh", *command]
+        look = 'cat "$shared" | head -c 20000000 > memory; stat -Lc %s "$shared" > size'
+        script = [
+            "sh",
+            "-c",
+            f'"$@"; shared=${{FRAMETAP_CHANNEL##*,}}; export FRAMETAP_CHANNEL=off; {look}',
+            "sh",
+            *command,
+        ]
         result = finish(start(profile_command(script), env={**env, "FRAMETAP_CLOCK": "monotonic"}, cwd=folder))
         assert result.returncode == 0, result.stderr
         chunks = Path(folder, "memory").read_bytes()[int(Path(folder, "size").read_text()) - CHUNK * CHUNKS :]

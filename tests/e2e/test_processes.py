@@ -17,6 +17,7 @@ from harness import (
     app,
     counts,
     finish,
+    in_python,
     needs_root,
     profile,
     profile_command,
@@ -224,7 +225,82 @@ def test_a_setuid_program_runs_and_the_report_says_why_it_is_empty(wrapper):
     assert "id is setuid" in why_empty("opengl_api_sum")
 
 
-@pytest.mark.parametrize("clearing", [["-i"], ["-u", "LD_PRELOAD"], ["-u", "FRAMETAP_CHANNEL"]])
+@pytest.mark.parametrize("clearing", [["-i"], ["-u", "FRAMETAP_CHANNEL"]])
 def test_a_cleared_environment_is_named_as_the_cause(clearing):
     assert profile_transparently(["env", *clearing, *app("play flushes 3 flush-count")]) == ["3"]
+    assert "play was started with an environment that lacks" in why_empty("opengl_api_sum")
+
+
+def overwriting(value='"$0"'):
+    """A launcher that sets LD_PRELOAD anew, by default to a library that nothing else loads."""
+    return ["sh", "-c", f'export LD_PRELOAD={value}; "$@" || exit 9', APPS / "tucked/libtucked_away.so"]
+
+
+@pytest.mark.parametrize(
+    "launcher",
+    [overwriting(), overwriting(""), overwriting('"$0 $0:"'), ["env", "-u", "LD_PRELOAD"]],
+    ids=["its own", "empty", "a list", "unset"],
+)
+def test_a_launcher_that_overwrites_the_preload_keeps_its_own_and_is_recorded(launcher):
+    look = 'echo "${LD_PRELOAD-unset}"; grep -c tucked_away /proc/self/maps; exec "$@"'
+    assert profile_transparently([*launcher, "sh", "-c", look, "sh", *app("play flushes 3 flush-count")])[-1] == "3"
+    assert counts() == {"glFlush": 3}
+    assert "Cleared environment" not in summary()
+
+
+@pytest.mark.parametrize("how", ["vfork", "execle", "execlp", "posix_spawn"])
+def test_the_grandchildren_of_such_a_launcher_are_recorded(how):
+    profile_transparently([*overwriting(), *app(f"processes {how}")])
+    assert counts() == {"glFlush": 20, "glClear": 7}
+
+
+def test_a_program_that_restarts_until_it_has_its_preload_restarts_once():
+    Path("restart").write_text(
+        f'echo start; [ "$LD_PRELOAD" = "$1" ] && exec {APPS}/play flush\n'
+        '[ "$2" = again ] || LD_PRELOAD=$1 exec sh restart "$1" again'
+    )
+    assert profile_transparently(["sh", "restart", APPS / "tucked/libtucked_away.so"]) == ["start", "start"]
+    assert counts() == {"glFlush": 1}
+
+
+SHELL_CALLS = {
+    "system": "print(os.system(sys.argv[1]))",
+    "popen": "c = ctypes.CDLL(None); c.popen.restype = ctypes.c_void_p;"
+    "print(c.pclose(ctypes.c_void_p(c.popen(sys.argv[1].encode(), b'w'))))",
+}
+
+
+@pytest.mark.parametrize("folder", ["tools", "my 'tools'"])
+@pytest.mark.parametrize("call", SHELL_CALLS)
+def test_a_shell_command_behind_such_a_launcher_is_recorded_and_runs_as_written(call, folder):
+    line = f"""echo "$0 $# $LD_PRELOAD" 'a  "b'\\''c'\nLD_PRELOAD= {APPS}/play flushes 4; exit 3 # the end"""
+    command = [*overwriting(), *in_python(f"import ctypes, os, sys; {SHELL_CALLS[call]}"), line]
+    result = run([install(Path(folder).resolve())[0], "profile", "-o", "run", *command])
+    assert result.stdout.splitlines() == [f"""sh 0 {APPS}/tucked/libtucked_away.so a  "b'c""", str(3 << 8)]
+    assert counts() == {"glFlush": 4}
+
+
+def test_a_shell_command_that_is_too_long_to_wrap_runs_and_is_reported():
+    code = """import os; print(os.system('exit 3 #' + "'" * 50_000))"""
+    assert profile_transparently([*overwriting(), *in_python(code)]) == [str(3 << 8)]
+    assert "/bin/sh was started" in summary()["Cleared environment"]
+
+
+def test_the_preload_is_not_restored_for_a_child_that_is_left_out():
+    look = ["grep", "-c", "frametap-recorder", "/proc/self/maps"]
+    assert profile_transparently(["env", "LD_PRELOAD=", "FRAMETAP_CHANNEL=off", *look]) == ["0"]
+    assert "Cleared environment" not in summary()
+
+
+def test_the_preload_is_not_restored_for_another_c_library():
+    Path("hello.c").write_text('#include <stdio.h>\nint main() { puts("hello"); }\n')
+    run(["musl-gcc", "hello.c", "-o", "hello"])
+    assert profile_transparently(["env", "-u", "LD_PRELOAD", "./hello"]) == ["hello"]
+    assert "hello is built for another processor or C library" in why_empty("opengl_api_sum")
+
+
+def test_a_recorder_that_is_out_of_sight_is_not_restored():
+    frametap, _ = install(Path("tools").resolve())
+    script = f"unset LD_PRELOAD; rm -r tools/lib; {APPS}/play flush"
+    assert "ld.so" not in run([frametap, "profile", "-o", "run", "sh", "-c", script]).stderr
     assert "play was started with an environment that lacks" in why_empty("opengl_api_sum")

@@ -120,7 +120,9 @@ def test_children_are_recorded_each_as_a_process():
 
 
 def test_the_layer_loads_where_the_preload_was_dropped():
-    profile(["env", "-u", "LD_PRELOAD", *with_vulkan(SMALL)], env=SCRIPTED_VULKAN)
+    # The second env has no recorder, which would put the preload back.
+    launcher = 'exec env -u LD_PRELOAD FRAMETAP_CHANNEL=off env "FRAMETAP_CHANNEL=$FRAMETAP_CHANNEL" "$@"'
+    profile(["sh", "-c", launcher, "sh", *with_vulkan(SMALL)], env=SCRIPTED_VULKAN)
     assert counts(name="vulkan_gpu_sum") == {"vkQueueSubmit": 3}
 
 

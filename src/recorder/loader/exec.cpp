@@ -1,5 +1,5 @@
-// Tells the collector of each program that the app starts, so that a report can say why one was not recorded, and
-// applies --child-args. The wrappers may run in a vfork child, so they use the stack alone.
+// Keeps the recorder in each program that the app starts, or tells the collector why that was not possible, and applies
+// --child-args. The wrappers may run in a vfork child, so they use the stack alone.
 #include <alloca.h>
 #include <elf.h>
 #include <fcntl.h>
@@ -15,6 +15,7 @@
 #include "recorder/core/thread_stream.h"
 #include "recorder/loader/child_environment.h"
 #include "recorder/loader/next_symbol.h"
+#include "recorder/loader/restored_preload.h"
 #include "wire/channel.h"
 
 namespace frametap::recorder {
@@ -66,7 +67,7 @@ void announce(const char* program, const char* channel) {
   store_text(topic, {folder, program});
 }
 
-/// Announces `program` and calls `start` with its environment, less the recorder if the program would reject that.
+/// Announces `program` and calls `start` with its environment, which has the recorder if the program can load that.
 template <class Start>
 int start_program(const char* program, Search search, Strings environment, Start start) {
   if (program == nullptr || recording.phase.load() == Phase::sandboxed) return start(environment);
@@ -75,8 +76,10 @@ int start_program(const char* program, Search search, Strings environment, Start
   const char* preload = find_variable(environment, "LD_PRELOAD");
   const char* ours = preload != nullptr ? find_text(preload, wire::recorder_file_name) : nullptr;
   const char* channel = find_variable(environment, wire::channel_variable);
+  const char* restored = has_dropped_recorder(environment) && !rejects_recorder(path) ? preload_entry() : nullptr;
   if (channel == nullptr || compare(channel, wire::no_channel) != 0)
-    announce(path, ours != nullptr ? channel : nullptr);
+    announce(path, ours != nullptr || restored != nullptr ? channel : nullptr);
+  if (restored != nullptr) return with_restored_preload(environment, restored, start);
   if (ours == nullptr) return start(environment);
   if (rejects_recorder(path)) return without_recorder(environment, preload, ours, start);
   return ours != preload && ours[-1] == '/' ? start(environment) : with_recorder_on_library_path(environment, start);

@@ -6,6 +6,7 @@
 #include "recorder/core/thread_stream.h"
 #include "recorder/loader/modules.h"
 #include "recorder/loader/next_symbol.h"
+#include "recorder/loader/restored_preload.h"
 #include "recorder/loader/tail_jump.h"
 
 namespace frametap::recorder {
@@ -15,6 +16,7 @@ bool is_vulkan_loader(const char* path) { return after_prefix(base_name(path), "
 
 [[gnu::constructor]] void start() {
   note_startup_modules();
+  hide_restored_preload();
   pthread_atfork(hold_walks_before_fork, allow_walks_in_parent, [] {
     allow_walks_in_child();
     forget_parent();

@@ -1,0 +1,46 @@
+#include "recorder/loader/restored_preload.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "recorder/core/recording.h"
+#include "recorder/core/system_call.h"
+
+namespace frametap::recorder {
+
+bool has_dropped_recorder(Strings environment) {
+  const char* channel = find_variable(environment, wire::channel_variable);
+  if (channel == nullptr || compare(channel, wire::no_channel) == 0) return false;
+  const char* preload = find_variable(environment, "LD_PRELOAD");
+  return (preload == nullptr || find_text(preload, wire::recorder_file_name) == nullptr) && recording_is_on();
+}
+
+const char* preload_entry() {
+  const char* path = recorder_path();
+  if (path[0] != '/' || system_call(SYS_faccessat, AT_FDCWD, path, R_OK) != 0) return nullptr;
+  return find_text(path, " ") != nullptr ? base_name(path) : path;
+}
+
+void hide_restored_preload() {
+  char* const marker = const_cast<char*>(find_variable(environ, restored_variable));
+  if (marker == nullptr || *marker != '1') return;
+  *marker = '0';
+  char* const preload = const_cast<char*>(find_variable(environ, "LD_PRELOAD"));
+  if (preload == nullptr) return;
+  char* addition = preload;
+  for (char* at = preload; *at != '\0'; ++at) {
+    if (*at == ':') addition = at;
+  }
+  if (find_text(addition, wire::recorder_file_name) == nullptr) return;
+  if (*addition == ':') {
+    while (*addition != '\0') *addition++ = '\0';
+    return;
+  }
+  // The launcher had unset the variable. The list cannot be shortened, since some runtimes look for the auxiliary
+  // vector behind its end, so the marker takes this place too.
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (after_prefix(*entry, "LD_PRELOAD=") == preload) *entry = marker - sizeof restored_variable;
+  }
+}
+
+}  // namespace frametap::recorder
