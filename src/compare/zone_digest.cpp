@@ -6,6 +6,7 @@
 #include "analysis/self_time.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "compare/zone_names.h"
 #include "model/apis.h"
 
 namespace frametap {
@@ -189,6 +190,7 @@ void add_zones(const CaptureReader& reader, const Selection& selection, const Di
   const bool can_nest = capture.has_events && capture.fact(fact::unthreaded).empty();
   capture.has_events ? ZoneFold(reader, selection).add_to(digest, options.self && can_nest)
                      : add_reported_zones(capture, selection, options, digest);
+  normalise_names(digest.zones);
   digest.has_self_times = capture.reported.has_self_times || (options.self && can_nest);
   digest.has_own_times = can_nest || digest.has_self_times;
   if (options.self && !digest.has_self_times && !digest.zones.empty())

@@ -318,3 +318,16 @@ def test_a_zones_name_does_not_drive_the_terminal(command):
 def test_markdown_makes_no_link_of_a_name():
     write_totals("a.csv", zone_row("GET https://a.example www.a.example", 1000))
     assert r"GET https\://a.example www\.a.example" in frametap("compare", "-f", "markdown", "a.csv", "a.csv").stdout
+
+
+def test_names_match_without_their_addresses_and_counters_but_keep_other_numbers():
+    def rows(address, first_frame):
+        cameras = [zone_row(f"Camera {number}", 1000) for number in range(12)]
+        tiles = [zone_row(f"Tile 0 of frame {first_frame + number}", 1000, calls=1) for number in range(30)]
+        return [zone_row(f"Stage {address}", 1000), zone_row("Format 0x8058", 1000), *cameras, *tiles]
+
+    result = compare(write_totals("a.csv", *rows("0x7f3a10c0", 100)), write_totals("b.csv", *rows("0x55D0E2A8", 700)))
+    expected = {"Stage 0x*": 1000, "Format 0x8058": 1000, "Tile * of frame *": 30}
+    expected.update({f"Camera {number}": 1000 for number in range(12)})
+    assert {zone["name"]: zone["new_calls"] for zone in result["zones"]} == expected
+    assert result["added"] + result["removed"] == []

@@ -270,6 +270,7 @@ class FileReader {
       in_.skip(layout_.gpu_query_id);
       if (is_time(work.issued.count()) && is_time(work.start.count()) && is_time(work.end.count()) &&
           work.end >= work.start) {
+        if (tables_.is_of_kit()) backdate_for_kit(work);
         add_gpu_zone(sink_, work, path.size() == 1);
       } else {
         ++open_zones_;

@@ -104,6 +104,7 @@ NameId FileTables::define(std::int16_t location, Category category) {
   // The highest stands for all that Tracy had no room for.
   if (location == INT16_MAX) return sink_.define({"(other names)", category});
   if (index >= all.size()) throw Damaged{};
+  if (category == Category::zone && all[index].name == kit_frame_zone) is_of_kit_ = true;
   return sink_.define(zone_name(all[index].name, all[index].file, all[index].line, category));
 }
 

@@ -39,6 +39,8 @@ class FileTables {
     return known != no_name ? known : known = define(location, Category::zone);
   }
   NameId gpu_zone(std::int16_t location);
+  /// Whether zone() has met the zone that ends Kit's frames.
+  [[nodiscard]] bool is_of_kit() const { return is_of_kit_; }
 
  private:
   struct Location {
@@ -63,6 +65,7 @@ class FileTables {
   std::vector<Location> dynamic_locations_;
   std::vector<NameId> zones_ = std::vector<NameId>(65536, no_name);
   std::map<std::int16_t, NameId> gpu_zones_;
+  bool is_of_kit_ = false;
 };
 
 }  // namespace frametap::tracy

@@ -56,6 +56,10 @@ inline Diagnostic open_zones(std::uint64_t count) {
           fmt::format("Tracy zones that never ended ({} in all) are not counted. Those inside them are.", count)};
 }
 
+/// Kit tells Tracy of a GPU zone only once it has run, some frames after it was issued, so its start is the better
+/// guess. In other apps a start before the issue means that the GPU's clock has drifted, and the issue is right.
+inline void backdate_for_kit(GpuWork& work) { work.issued = std::min(work.issued, work.start); }
+
 /// Adds a GPU zone. One that is inside no other also counts towards its frame.
 inline void add_gpu_zone(CaptureSink& sink, GpuWork work, bool is_outermost) {
   work.is_measured = true;
