@@ -32,7 +32,7 @@ frametap_folder(system USES base LIBRARIES ${CMAKE_DL_LIBS})
 frametap_folder(memory USES base wire)
 frametap_folder(devices USES system memory)
 frametap_folder(live USES wire system memory model LIBRARIES nlohmann_json::nlohmann_json)
-frametap_folder(capture USES wire formats system memory live)
+frametap_folder(capture USES wire formats system memory live LIBRARIES PkgConfig::re2)
 frametap_folder(bench USES capture compare formats_toml)
 frametap_folder(jobs USES bench devices exports page)
 

@@ -7,13 +7,13 @@
 
 namespace frametap {
 
-void say(std::string_view text) {
+void say(std::string_view text, std::FILE* out) {
   std::string message;
   for (const std::string& line : split(text, '\n')) {
     message += (message.empty() ? "frametap: " : "          ") + printable(line) + '\n';
   }
   std::fflush(stdout);
-  std::fputs(message.c_str(), stderr);
+  std::fputs(message.c_str(), out);
 }
 
 void warn(std::string_view text) { say("warning: " + std::string(text)); }

@@ -9,6 +9,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "capture/cues.h"
 #include "formats/registry.h"
 #include "formats/text/lines.h"
 #include "formats/text/numbers.h"
@@ -22,16 +23,19 @@ namespace fs = std::filesystem;
 constexpr char config_name[] = "frametap.toml";
 constexpr std::size_t largest_config = 1 << 20;
 
-enum class KeyType { words, list, text, count, flag, seconds, percent, separator };
+enum class KeyType { words, list, text, count, flag, seconds, percent, separator, pattern };
 
-const std::map<std::string, KeyType> own_keys = {{"command", KeyType::words},        {"required_args", KeyType::words},
-                                                 {"gate_on", KeyType::list},         {"cwd", KeyType::text},
-                                                 {"description", KeyType::text},     {"frames_arg", KeyType::text},
-                                                 {"num_frames", KeyType::count},     {"skip_frames", KeyType::count},
-                                                 {"runs", KeyType::count},           {"csv", KeyType::flag},
-                                                 {"csv_self", KeyType::flag},        {"tracy", KeyType::flag},
-                                                 {"capture_loading", KeyType::flag}, {"timeout", KeyType::seconds},
-                                                 {"threshold", KeyType::percent},    {"csv_sep", KeyType::separator}};
+const std::map<std::string, KeyType> own_keys = {
+    {"command", KeyType::words},        {"required_args", KeyType::words},
+    {"gate_on", KeyType::list},         {"cwd", KeyType::text},
+    {"description", KeyType::text},     {"frames_arg", KeyType::text},
+    {"num_frames", KeyType::count},     {"skip_frames", KeyType::count},
+    {"runs", KeyType::count},           {"csv", KeyType::flag},
+    {"csv_self", KeyType::flag},        {"tracy", KeyType::flag},
+    {"capture_loading", KeyType::flag}, {"timeout", KeyType::seconds},
+    {"threshold", KeyType::percent},    {"csv_sep", KeyType::separator},
+    {"phase_start", KeyType::pattern},  {"phase_ready", KeyType::pattern},
+    {"phase_end", KeyType::pattern},    {"shutdown_timeout", KeyType::seconds}};
 
 std::string with_char(std::string text, char from, char to) {
   std::ranges::replace(text, from, to);
@@ -111,6 +115,7 @@ class ConfigReader {
       if (type == KeyType::seconds) parse_time(value, in_seconds);
       if (type == KeyType::percent) parse_threshold(value);
       if (type == KeyType::separator) separator_value(value);
+      if (type == KeyType::pattern) check_line_pattern(value, key == "phase_start" ? 1 : INT32_MAX);
     } catch (const Error& error) {
       refuse(node, fmt::format("{}: {}", key, error.what()));
     }

@@ -21,16 +21,37 @@ std::string replaced(std::string text, std::string_view from, const std::string&
   return text;
 }
 
+/// The place of the brace that closes the ${ at `start`.
+std::size_t closing_brace(std::string_view text, std::size_t start) {
+  int depth = 0;
+  for (std::size_t at = start; at < text.size(); ++at) {
+    if (text[at] == '{') ++depth;
+    if (text[at] == '}' && --depth == 0) return at;
+  }
+  return std::string_view::npos;
+}
+
+/// Takes what is between the braces: NAME, or NAME:-DEFAULT, which gives the default if the variable is unset or empty.
+std::string value_of(std::string_view reference, const std::string& cwd) {
+  const std::size_t name_end = reference.find(":-");
+  const char* value = std::getenv(std::string(reference.substr(0, name_end)).c_str());
+  if (value != nullptr && *value != '\0') return value;
+  return name_end == std::string_view::npos ? "" : replaced(std::string(reference.substr(name_end + 2)), "{cwd}", cwd);
+}
+
 /// An empty entry in a search path means the working folder, so an unset variable takes its colon with it.
 std::string expanded(std::string_view text, const std::string& cwd) {
   std::string result;
   for (std::size_t start = 0; (start = text.find("${")) != std::string_view::npos;) {
-    const std::size_t end = text.find('}', start);
+    const std::size_t end = closing_brace(text, start);
     if (end == std::string_view::npos) break;
-    const char* value = std::getenv(std::string(text.substr(start + 2, end - start - 2)).c_str());
-    result += replaced(std::string(text.substr(0, start)), "{cwd}", cwd) + (value != nullptr ? value : "");
+    const std::string_view reference = text.substr(start + 2, end - start - 2);
+    if (reference.find("${") != std::string_view::npos)
+      fail("env has ${{{}}}, but a default cannot hold another variable. Write its value out.", reference);
+    const std::string value = value_of(reference, cwd);
+    result += replaced(std::string(text.substr(0, start)), "{cwd}", cwd) + value;
     text.remove_prefix(end + 1);
-    if (value != nullptr && *value != '\0') continue;
+    if (!value.empty()) continue;
     if (text.starts_with(':') && (result.empty() || result.ends_with(':'))) {
       text.remove_prefix(1);
     } else if (text.empty() && result.ends_with(':')) {
@@ -129,6 +150,20 @@ void plan_command(const Benchmark& benchmark, const std::vector<std::string>& ap
     program = (benchmark.folder / program).lexically_normal();
 }
 
+void plan_phases(Plan& plan) {
+  const Settings& settings = plan.settings;
+  const PhasePatterns phases{settings.text("phase_start").value_or(""), settings.text("phase_ready").value_or(""),
+                             settings.text("phase_end").value_or("")};
+  if (!settings.text("phase_start") && !(phases.ready + phases.end).empty())
+    fail("{} has phase_ready or phase_end, but no phase_start. Add that, or use stop_on_output.", plan.name);
+  if (phases.start.empty() || settings.is_on("capture_loading")) return;
+  for (const char* flag : {"start-on-output", "start-frame-index", "capture-range"}) {
+    if (settings.of_profile.contains(flag))
+      fail("{} has phase_start and {}, which both say when to begin. Choose one.", plan.name, replaced(flag, "-", "_"));
+  }
+  plan.phases = phases;
+}
+
 void plan_window(Plan& plan) {
   const Settings& settings = plan.settings;
   std::map<std::string, std::vector<std::string>> flags = settings.of_profile;
@@ -136,8 +171,8 @@ void plan_window(Plan& plan) {
     for (const char* name : {"start-on-output", "start-frame-index", "delay"}) flags.erase(name);
   } else {
     // All that comes before the first present is loading.
-    const bool has_start =
-        flags.contains("start-on-output") || flags.contains("start-frame-index") || flags.contains("capture-range");
+    const bool has_start = plan.has_phases() || flags.contains("start-on-output") ||
+                           flags.contains("start-frame-index") || flags.contains("capture-range");
     const std::int64_t skipped = settings.count("skip_frames").value_or(has_start || plan.frames == 0 ? 0 : 1);
     if (skipped > 0) flags["skip-frames"] = {std::to_string(skipped)};
   }
@@ -147,8 +182,15 @@ void plan_window(Plan& plan) {
     for (const std::string& value : values) {
       const std::string word = fmt::format("--{}={}", name, value);
       if (name != "env-var") all.push_back(word);
-      if (name != "num-frames" || !plan.app_counts_frames) plan.profile_flags.push_back(word);
+      // Frames are skipped and counted in each phase, when the capture is cut.
+      const bool is_for_phases = plan.has_phases() && (name == "num-frames" || name == "skip-frames");
+      if (!is_for_phases && (name != "num-frames" || !plan.app_counts_frames)) plan.profile_flags.push_back(word);
     }
+  }
+  for (const auto& [key, pattern] : {std::pair{"phase_start", plan.phases.start},
+                                     {"phase_ready", plan.phases.ready},
+                                     {"phase_end", plan.phases.end}}) {
+    if (!pattern.empty()) all.push_back(fmt::format("{}={}", key, pattern));
   }
   plan.setup.options = shell_line(all);
 }
@@ -163,7 +205,9 @@ Plan make_plan(const Benchmark& benchmark, const Settings& from_flags, const std
     fail("{} is to run in {}, which is not a folder. Check its cwd.", plan.name, plan.cwd.string());
   for (const auto& [name, value] : plan.settings.env) plan.variables.emplace_back(name, expanded(value, plan.cwd));
   plan.timeout = parse_time(plan.settings.text("timeout").value_or("600"), in_seconds);
+  plan.shutdown_timeout = parse_time(plan.settings.text("shutdown_timeout").value_or("30"), in_seconds);
   plan_command(benchmark, app_arguments, plan);
+  plan_phases(plan);
   plan_window(plan);
   return plan;
 }

@@ -6,6 +6,7 @@
 
 #include "base/time.h"
 #include "bench/config.h"
+#include "capture/window.h"
 
 namespace frametap {
 
@@ -28,7 +29,11 @@ struct Plan {
   std::int64_t frames = 0;  ///< 0 for as many as the app makes.
   bool app_counts_frames = false;
   Nanoseconds timeout{};  ///< 0 for none.
+  Nanoseconds shutdown_timeout{};
+  PhasePatterns phases;
   Setup setup;
+
+  [[nodiscard]] bool has_phases() const { return !phases.start.empty(); }
 };
 
 /// It warns of too few frames.

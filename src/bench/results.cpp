@@ -99,6 +99,11 @@ History Results::known_history(const std::string& benchmark, IterationPart part)
   if (known.empty())
     fail("{} has no results. `frametap bench {}` makes them, and --output-dir names another folder.", folder_.string(),
          benchmark);
+  std::vector<std::string> phases = known;
+  std::erase_if(phases, [&benchmark](const std::string& name) { return !name.starts_with(benchmark + '.'); });
+  if (!phases.empty())
+    fail("{} has no results of '{}' as a whole. Name one of these, which may be its phases: {}.", folder_.string(),
+         benchmark, first_few(phases));
   fail("{} has no results of '{}'.{} It has: {}.", folder_.string(), benchmark, suggestion(benchmark, known),
        first_few(known));
 }

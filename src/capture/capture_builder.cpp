@@ -160,10 +160,16 @@ bool CaptureBuilder::has_seen_frame_marker() const {
 
 void CaptureBuilder::forget(ProcessId process) {
   has_forgotten_marker_ = has_forgotten_marker_ || surfaces_.contains(Surface::marker_of(process));
-  surfaces_.erase(surfaces_.lower_bound({process, 0}), surfaces_.upper_bound(Surface::marker_of(process)));
+  const auto first_thread = known_threads_.lower_bound({process, INT64_MIN});
+  const auto last_thread = known_threads_.upper_bound({process, INT64_MAX});
+  const auto first_surface = surfaces_.lower_bound({process, 0});
+  const auto last_surface = surfaces_.upper_bound(Surface::marker_of(process));
+  if (first_surface != last_surface ||
+      std::any_of(first_thread, last_thread, [](const auto& entry) { return entry.second.has_zones; }))
+    has_forgotten_measured_process_ = true;
+  surfaces_.erase(first_surface, last_surface);
   devices_.erase(devices_.lower_bound({process, 0}), devices_.upper_bound({process, UINT64_MAX}));
-  known_threads_.erase(known_threads_.lower_bound({process, INT64_MIN}),
-                       known_threads_.upper_bound({process, INT64_MAX}));
+  known_threads_.erase(first_thread, last_thread);
 }
 
 void CaptureBuilder::describe(Surface surface, const Display& display) {

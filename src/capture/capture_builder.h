@@ -92,6 +92,10 @@ class CaptureBuilder {
   /// What ends its frames, if no present does.
   [[nodiscard]] std::string marker_of(Surface surface) const;
   [[nodiscard]] bool has_seen_frame_marker() const;
+  /// Whether a process that has not been forgotten has ended a frame.
+  [[nodiscard]] bool has_living_surface() const { return !surfaces_.empty(); }
+  /// Whether a process that has been forgotten had frames or Tracy's zones.
+  [[nodiscard]] bool has_forgotten_measured_process() const { return has_forgotten_measured_process_; }
   void forget(ProcessId process);
   /// For a surface that has a stream.
   void describe(Surface surface, const Display& display);
@@ -160,6 +164,7 @@ class CaptureBuilder {
   std::uint32_t stream_count_ = 0;
   std::uint32_t device_count_ = 0;
   bool has_forgotten_marker_ = false;
+  bool has_forgotten_measured_process_ = false;
   std::map<Surface, SurfaceState> surfaces_;
   std::map<StreamId, std::vector<Present>> pending_presents_;
   std::uint64_t span_count_ = 0;

@@ -48,6 +48,7 @@ void Collector::settle(std::uint32_t slot, RecordedThread& thread) {
   target_.builder.write(thread.track);
   thread.track.pending = {thread.track.pending.thread};
   thread.track.ranges = {};
+  if (thread.has_zones) with_zones_.insert(thread.track.thread.process);
 
   const ThreadTally tally = chunks_.tally(slot);
   const ThreadTally seen = std::exchange(thread.tally_seen, tally);
@@ -85,6 +86,7 @@ void Collector::flush() {
 }
 
 void Collector::forget(ProcessId process) {
+  if (with_zones_.erase(process) > 0) has_lost_process_with_zones_ = true;
   logs_.tracy.forget(process);
   logs_.gpu.give_up(process);
   logs_.display.forget(process);
@@ -159,6 +161,13 @@ std::size_t Collector::drain() {
   return records;
 }
 
+void Collector::see_cue(Cue cue, std::string_view name, Nanoseconds printed) {
+  const Nanoseconds time = std::max(0ns, target_.scale.from_monotonic(printed));
+  if ((cue == Cue::start || cue == Cue::phase_start) && target_.window.awaits_output()) target_.window.see_output(time);
+  if (cue == Cue::stop) target_.window.see_stop_text(time);
+  phases_.take(cue, name, time);
+}
+
 std::string Collector::answer(std::string_view request, pid_t sender) {
   return live::answer(request, sender,
                       {target_.recent, now(), [this](std::uint64_t label) { return logs_.gpu.text_of(label); },
@@ -207,11 +216,15 @@ void Collector::finish(const std::string& ending) {
     target_.findings.add(Finding::output_not_seen, target_.run.facts[fact::start_on_output]);
   } else if (target_.window.awaits_range()) {
     target_.findings.add(Finding::capture_range_not_seen, capture_range_);
-  } else if (now() < target_.window.begin()) {
+  } else if (std::min(now(), target_.window.latest_end()) < target_.window.begin()) {
     target_.findings.add(Finding::window_not_reached);
   } else if (target_.window.awaits_frames()) {
     target_.findings.add(Finding::frames_not_reached);
   }
+  if (const auto text = target_.run.facts.find(fact::stop_on_output);
+      text != target_.run.facts.end() && target_.window.contains(now()))
+    target_.findings.add(Finding::stop_text_not_seen, text->second);
+  if (const std::string phases = phases_.as_fact(); !phases.empty()) target_.run.facts[fact::phases] = phases;
   target_.run.facts[fact::ending] = ending;
   target_.builder.writer().catalog().run = target_.run;
   flush();

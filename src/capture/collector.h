@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 
 #include "capture/chunk_reader.h"
 #include "capture/lifetimes.h"
+#include "capture/phase_log.h"
 #include "capture/translator.h"
 
 namespace frametap {
@@ -41,8 +43,13 @@ class Collector {
   [[nodiscard]] int write_error() { return target_.builder.writer().error(); }
   Findings& findings() { return target_.findings; }
   TracyClients& tracy() { return logs_.tracy; }
-  /// The text of --start-on-output was printed at this time of CLOCK_MONOTONIC.
-  void see_output(Nanoseconds time) { target_.window.see_output(target_.scale.from_monotonic(time)); }
+  /// The app printed a cue at this time of CLOCK_MONOTONIC.
+  void see_cue(Cue cue, std::string_view name, Nanoseconds printed);
+  /// Whether a process that had frames or zones has ended.
+  [[nodiscard]] bool has_outlived_measured_process() const {
+    return has_lost_process_with_zones_ || target_.builder.has_forgotten_measured_process();
+  }
+  [[nodiscard]] bool has_process_with_frames() const { return target_.builder.has_living_surface(); }
 
  private:
   void settle(std::uint32_t slot, RecordedThread& thread);
@@ -58,6 +65,9 @@ class Collector {
   Target target_;
   Logs logs_;
   Lifetimes lifetimes_;
+  PhaseLog phases_;
+  std::set<ProcessId> with_zones_;
+  bool has_lost_process_with_zones_ = false;
   std::vector<ProcessId> gone_;                      ///< Each is forgotten once its Tracy data is in.
   std::map<std::uint32_t, RecordedThread> threads_;  ///< By slot.
   Nanoseconds last_flush_{};

@@ -22,8 +22,8 @@ Wording wording_of(Finding finding) {
           "Profile a plain copy of it, with `sudo frametap profile` if it needs root."};
     case Finding::cleared_environment:
       return {"Cleared environment", gap,
-              "{subjects} was started with an environment that lacks frametap's LD_PRELOAD or FRAMETAP_CHANNEL, so it "
-              "was not recorded, or only its Vulkan calls were. Pass both on, or profile it directly."};
+              "{subjects} was started with an environment that lacks FRAMETAP_CHANNEL, or without LD_PRELOAD where the "
+              "recorder could not be put back, so it was not recorded. Pass both on, or profile it directly."};
     case Finding::out_of_reach:
       return {"Out of reach", gap,
               "{subjects} was started in namespaces from which it cannot reach frametap, so it was not recorded. "
@@ -240,6 +240,10 @@ Wording wording_of(Finding finding) {
       return {"Output not seen", gap,
               "the app never printed '{subjects}', so nothing was recorded. Check the text and its case, and that it "
               "goes to the app's standard output or error, not only to a log file."};
+    case Finding::stop_text_not_seen:
+      return {unseen_stop_text, note,
+              "The app did not print '{subjects}' once recording had begun, so the recording ran until the app ended. "
+              "Check the text and its case, and that it goes to the app's standard output or error."};
     case Finding::child_not_seen:
       return {"Child not seen", gap,
               "No program named {subjects} was started, so --child-args added nothing. NAME is the file's name without "

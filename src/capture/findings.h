@@ -71,6 +71,7 @@ enum class Finding {
   switches_lost,
   unmarked_calls,
   output_not_seen,
+  stop_text_not_seen,
   child_not_seen,
   tracy_not_listening,
   tracy_not_reached,

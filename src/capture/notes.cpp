@@ -40,7 +40,8 @@ void apply_note(const Event& event, Nanoseconds time, CaptureBuilder::Track& tra
   if (const auto note = note_in<wire::UntimedEdges>(event); note && target.window.contains(time))
     return logs.gpu.add(*note);
   const auto add_range = [&](NameId name, wire::Ticks end) {
-    target.builder.add_range(track, name, time, std::max(time, target.scale.to_time(std::min(end, now))) - time);
+    const Nanoseconds until = std::max(time, target.scale.to_time(std::min(end, now)));
+    if (until <= target.window.latest_end()) target.builder.add_range(track, name, time, until - time);
   };
   if (const auto range = note_in<wire::Range>(event); range && target.window.contains(time)) {
     return add_range(target.builder.name_of(range->label, (range->is_vulkan != 0 ? vulkan_api : opengl_api).ranges),

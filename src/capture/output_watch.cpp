@@ -17,46 +17,17 @@
 namespace frametap {
 namespace {
 
-/// Finds a text in a stream, whatever pieces it comes in and whatever colours it has.
-class TextFinder {
- public:
-  explicit TextFinder(std::string text) : text_(std::move(text)) {}
-
-  bool is_in(std::string_view piece) {
-    for (const char c : piece) {
-      if (c == '\033') {
-        escape_ = Escape::begun;
-      } else if (escape_ == Escape::none) {
-        recent_ += c;
-      } else if (escape_ == Escape::begun ? c == '[' : c < '@') {
-        escape_ = Escape::sequence;
-      } else if (c >= '0') {
-        escape_ = Escape::none;
-      }
-    }
-    const bool is_found = recent_.find(text_) != std::string::npos;
-    recent_.erase(0, recent_.size() - std::min(recent_.size(), text_.size()));
-    return is_found;
-  }
-
- private:
-  enum class Escape { none, begun, sequence };
-
-  std::string text_;
-  std::string recent_;
-  Escape escape_ = Escape::none;
-};
-
 struct Relay {
   Descriptor from;
   Descriptor to;
-  TextFinder finder;
+  CueFinder::Stream stream;
 };
 
 /// Both return the end to read and the end to write.
 std::pair<Descriptor, Descriptor> open_pipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail("--start-on-output cannot make a pipe: {}.", describe_errno(errno));
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    fail("cannot make a pipe to watch the app's output: {}.", describe_errno(errno));
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
@@ -66,7 +37,8 @@ std::pair<Descriptor, Descriptor> open_terminal_for(int original) {
   Descriptor theirs(path != nullptr ? open(path, O_RDWR | O_NOCTTY | O_CLOEXEC) : -1);
   termios modes{};
   if (!theirs.is_open() || tcgetattr(theirs.get(), &modes) != 0)
-    fail("--start-on-output needs a pseudo-terminal: {}. Check that /dev/pts is mounted.", describe_errno(errno));
+    fail("watching the app's output needs a pseudo-terminal: {}. Check that /dev/pts is mounted.",
+         describe_errno(errno));
   // The bytes pass unchanged.
   cfmakeraw(&modes);
   tcsetattr(theirs.get(), TCSANOW, &modes);
@@ -94,23 +66,25 @@ bool pass_on(const Descriptor& to, std::string_view bytes) {
   return true;
 }
 
-void relay_to_end(std::vector<Relay> relays, const Descriptor& news) {
+void relay_to_end(std::vector<Relay> relays, const WindowOptions& options, const Descriptor& news) {
   std::array<char, 65536> buffer{};
-  bool has_found = false;
+  Nanoseconds time{};
+  CueFinder finder(options, [&](Cue cue, std::string_view name) {
+    OutputWatch::Sighting sighting{cue, time, {}};
+    name.copy(sighting.name, sizeof sighting.name);
+    pass_on(news, {reinterpret_cast<const char*>(&sighting), sizeof sighting});
+  });
   while (!relays.empty()) {
     std::vector<pollfd> descriptors;
     descriptors.reserve(relays.size());
     for (const Relay& relay : relays) descriptors.push_back({relay.from.get(), POLLIN, 0});
     poll(descriptors.data(), descriptors.size(), -1);
-    const wire::Ticks time = wire::read_monotonic();
+    time = Nanoseconds(static_cast<std::int64_t>(wire::read_monotonic()));
     for (std::size_t i = relays.size(); i-- > 0;) {
       if (descriptors[i].revents == 0) continue;
       const ssize_t count = read(relays[i].from.get(), buffer.data(), buffer.size());
       const std::string_view piece(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-      if (!has_found && relays[i].finder.is_in(piece)) {
-        has_found = true;
-        pass_on(news, {reinterpret_cast<const char*>(&time), sizeof time});
-      }
+      finder.scan(relays[i].stream, piece);
       if (piece.empty() || !pass_on(relays[i].to, piece)) relays.erase(relays.begin() + static_cast<std::ptrdiff_t>(i));
     }
   }
@@ -118,10 +92,10 @@ void relay_to_end(std::vector<Relay> relays, const Descriptor& news) {
 
 }  // namespace
 
-OutputWatch::OutputWatch(const std::string& text) {
+OutputWatch::OutputWatch(const WindowOptions& options) {
   std::vector<Relay> relays;
   const auto add = [&](int original, std::pair<Descriptor, Descriptor> ends) {
-    relays.push_back({std::move(ends.first), Descriptor(fcntl(original, F_DUPFD_CLOEXEC, 0)), TextFinder(text)});
+    relays.push_back({std::move(ends.first), Descriptor(fcntl(original, F_DUPFD_CLOEXEC, 0)), {}});
     return std::move(ends.second);
   };
   for_output_ = add(STDOUT_FILENO, open_terminal_for(STDOUT_FILENO));
@@ -129,12 +103,12 @@ OutputWatch::OutputWatch(const std::string& text) {
     for_errors_ = add(STDERR_FILENO, isatty(STDERR_FILENO) != 0 ? open_terminal_for(STDERR_FILENO) : open_pipe());
   auto [reading, writing] = open_pipe();
   const pid_t pid = fork();
-  if (pid < 0) fail("--start-on-output cannot start a process: {}.", describe_errno(errno));
+  if (pid < 0) fail("cannot start a process to watch the app's output: {}.", describe_errno(errno));
   if (pid == 0) {
     let_go();
     let_go_of_inherited_descriptors();
     close(STDERR_FILENO);
-    relay_to_end(std::move(relays), writing);
+    relay_to_end(std::move(relays), options, writing);
     _exit(0);
   }
   news_ = std::move(reading);
@@ -151,9 +125,9 @@ void OutputWatch::let_go() {
   for_errors_ = Descriptor();
 }
 
-std::optional<Nanoseconds> OutputWatch::take_sighting() {
-  Nanoseconds time{};
-  return read(news_.get(), &time, sizeof time) == sizeof time ? std::optional(time) : std::nullopt;
+std::optional<OutputWatch::Sighting> OutputWatch::take_sighting() {
+  Sighting sighting{};
+  return read(news_.get(), &sighting, sizeof sighting) == sizeof sighting ? std::optional(sighting) : std::nullopt;
 }
 
 void OutputWatch::finish(bool has_app_ended) {

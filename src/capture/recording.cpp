@@ -131,7 +131,10 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
   if (options.track_memory) run.facts[fact::memory] = "followed";
   if (options.window.delay > 0ns) run.facts[fact::delay] = std::to_string(options.window.delay.count());
   if (!options.frame_marker.empty()) run.facts[fact::frame_marker] = options.frame_marker;
-  if (!options.window.start_on_output.empty()) run.facts[fact::start_on_output] = options.window.start_on_output;
+  const WindowOptions& window = options.window;
+  if (window.starts_on_output())
+    run.facts[fact::start_on_output] = window.phases.start.empty() ? window.start_on_output : window.phases.start;
+  if (!window.stop_on_output.empty()) run.facts[fact::stop_on_output] = window.stop_on_output;
   for (const ChildRule& rule : options.child_rules) {
     std::string& all = run.facts[fact::child_args];
     all += fmt::format("{}{}={}", all.empty() ? "" : "; ", rule.name, shell_line(rule.words));
@@ -159,9 +162,10 @@ void run_to_end(const RecordingOptions& options, const Signals& signals, Handove
                 std::optional<live::Server> server, std::optional<OutputWatch>& watch, Collector& collector,
                 Supervisor& supervisor) {
   const auto look_at_output = [&] {
-    if (!watch || !collector.window().awaits_output()) return;
-    if (const std::optional<Nanoseconds> time = watch->take_sighting()) collector.see_output(*time);
+    while (const std::optional<OutputWatch::Sighting> seen = watch ? watch->take_sighting() : std::nullopt)
+      collector.see_cue(seen->cue, text_of(seen->name), seen->time);
   };
+  const auto is_shutting_down = [&] { return options.shutdown_timeout && collector.window().was_closed_by_output(); };
   bool is_collecting = true;
   std::size_t records = 0;
   while (!supervisor.is_over()) {
@@ -173,10 +177,16 @@ void run_to_end(const RecordingOptions& options, const Signals& signals, Handove
     records = is_collecting ? collector.drain() : 0;
     if (server) server->answer(std::bind_front(&Collector::answer, &collector));
     const Nanoseconds now = collector.now();
+    supervisor.take_leftovers_as_daemons(options.leaves_daemons && !collector.has_process_with_frames() &&
+                                         (collector.has_outlived_measured_process() || supervisor.has_app_failed()));
     supervisor.update(now);
     if (supervisor.is_over() || now < collector.window().end()) continue;
 
-    if (options.kill_signal && (options.range_ends_app || !collector.window().was_closed_by_range())) {
+    if (is_shutting_down()) {
+      if (now - collector.window().end() >= options.shutdown_timeout && !supervisor.is_ending_app() &&
+          collector.tracy().is_ready_for_end())
+        supervisor.end_app(options.kill_signal.value_or(SIGTERM), now);
+    } else if (options.kill_signal && (options.range_ends_app || !collector.window().was_closed_by_range())) {
       if (!supervisor.is_ending_app() && collector.tracy().is_ready_for_end())
         supervisor.end_app(*options.kill_signal, now);
     } else if (is_collecting && now - collector.window().end() >= time_to_return) {
@@ -191,7 +201,9 @@ void run_to_end(const RecordingOptions& options, const Signals& signals, Handove
   look_at_output();
   for (const RunningProcess& process : supervisor.left_running())
     collector.findings().add(Finding::left_running, process.name);
-  collector.finish(supervisor.ending());
+  if (!is_shutting_down()) return collector.finish(supervisor.ending());
+  collector.finish(after_measurement +
+                   (supervisor.has_ended_app() ? "by frametap, when shutdown_timeout was over" : supervisor.ending()));
 }
 
 }  // namespace
@@ -209,7 +221,7 @@ RecordingResult record(const RecordingOptions& options) {
 
   Signals signals;
   std::optional<OutputWatch> watch;
-  if (!options.window.start_on_output.empty()) watch.emplace(options.window.start_on_output);
+  if (options.window.starts_on_output() || !options.window.stop_on_output.empty()) watch.emplace(options.window);
   const SharedMemory memory(settings);
   publish(options.child_rules, memory.header().child_args);
   Handover handover(memory);

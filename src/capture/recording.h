@@ -42,6 +42,10 @@ struct RecordingOptions {
   std::optional<int> kill_signal = SIGTERM;  ///< For the end of the window.
   bool range_ends_app = true;                ///< If not, the app goes on when the capture range closes the window.
   bool wait_for_all = true;
+  /// With this, processes that outlive the app are waited for only if they may be what is to be measured.
+  bool leaves_daemons = false;
+  /// With this, the app has so long after its stop text to end by itself.
+  std::optional<Nanoseconds> shutdown_timeout;
 };
 
 struct RecordingResult {

@@ -53,7 +53,8 @@ void Supervisor::check_leftovers(Nanoseconds now) {
   // After an interrupt, a daemon that did not get it or ignores it must not hold the capture up.
   const bool gives_up = interrupted_at_ && !kill_at_ && now - std::max(*interrupted_at_, *first_ended_at_) > 1s;
   const bool cannot_kill = kill_at_ && now - *kill_at_ > time_to_end;
-  is_over_ = left.empty() || !(waits_for_all_ || kill_at_) || gives_up || cannot_kill;
+  const bool leaves_daemons = has_only_daemons_ && !kill_at_ && now - *first_ended_at_ > 1s;
+  is_over_ = left.empty() || !(waits_for_all_ || kill_at_) || gives_up || cannot_kill || leaves_daemons;
   if (is_over_) left_running_ = left;
   if (is_over_ || kill_at_ || now - *first_ended_at_ < patience || std::exchange(has_named_leftovers_, true)) return;
   say(

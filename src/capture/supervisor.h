@@ -22,6 +22,12 @@ class Supervisor {
   void end_app(int signal, Nanoseconds now);
   [[nodiscard]] bool is_ending_app() const { return kill_at_.has_value(); }
 
+  /// Says whether the processes that outlive the first are daemons. Those get a moment to end, and are then left
+  /// running.
+  void take_leftovers_as_daemons(bool are_daemons) { has_only_daemons_ = are_daemons; }
+  [[nodiscard]] bool has_app_failed() const { return app_.status().value_or(0) != 0; }
+  [[nodiscard]] bool has_ended_app() const { return ended_at_limit_; }
+
   [[nodiscard]] bool is_over() const { return is_over_; }
 
   /// These are for a run that is over.
@@ -37,6 +43,7 @@ class Supervisor {
   App& app_;
   Signals& signals_;
   bool waits_for_all_;
+  bool has_only_daemons_ = false;
   bool is_over_ = false;
   bool ended_at_limit_ = false;
   std::optional<Nanoseconds> kill_at_;

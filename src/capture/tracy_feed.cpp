@@ -11,6 +11,7 @@ constexpr std::size_t bytes_a_span = 24;
 }  // namespace
 
 NameId TracyFeed::share(const Name& name) {
+  if (name.category == Category::zone && name.text == kit_frame_zone) is_kit_ = true;
   const std::uint32_t number = namesakes_[{name.category, name.text, name.source}]++;
   const auto [entry, is_new] = shared_.try_emplace({name.category, name.text, name.source, number});
   if (is_new) entry->second = target_.builder.define(name);
@@ -103,11 +104,9 @@ void TracyFeed::pay(Pool& pool) {
 }
 
 void TracyFeed::write(SpanBatch& batch) {
-  const Nanoseconds begin = target_.window.begin();
-  const Nanoseconds end = target_.window.end();
   std::size_t kept = 0;
   for (std::size_t row = 0; row < batch.size(); ++row) {
-    if (batch.starts[row] >= begin && batch.starts[row] < end)
+    if (target_.window.contains(batch.starts[row], batch.starts[row] + batch.durations[row]))
       batch.set(kept++, names_[batch.names[row]], batch.starts[row], batch.durations[row]);
   }
   batch.resize(kept);
@@ -116,11 +115,12 @@ void TracyFeed::write(SpanBatch& batch) {
 
 void TracyFeed::write(const Frame& frame) {
   if (frame.present.start < target_.window.begin()) target_.builder.skip_present(frame.surface);
-  if (target_.window.contains(frame.present.start))
+  if (target_.window.contains(frame.present.start, frame.present.end))
     target_.builder.add_present(frame.surface, process_.program, frame.present);
 }
 
 void TracyFeed::write(GpuWork work) {
+  if (is_kit_) tracy::backdate_for_kit(work);
   // Where the app has a device, the recorder has timed the same work.
   if (!target_.window.contains(work.issued) || (work.is_batch() && target_.run.facts.contains(fact::device))) return;
   if (!work.is_batch()) work.name = names_[work.name];

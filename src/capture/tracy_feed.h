@@ -77,6 +77,7 @@ class TracyFeed final : public CaptureSink {
   std::size_t held_bytes_ = 0;
   std::size_t held_before_ = 0;  ///< How many of them are from earlier rounds.
   std::uint64_t open_zones_ = 0;
+  bool is_kit_ = false;
 };
 
 }  // namespace frametap

@@ -69,9 +69,10 @@ void Translator::show_edges_to_window() {
 
 void Translator::take_range(const Event& event, RecordedThread& thread) {
   const Interval time = interval_of(event);
-  const NameId name = target_.window.contains(time.start) ? logs_.annotations.at(event.head.name()) : no_name;
+  const NameId name = target_.window.contains(time.start, time.end) ? logs_.annotations.at(event.head.name()) : no_name;
   if (name == no_name) return;
   ++thread.timed_calls;
+  thread.has_zones = true;
   target_.builder.add_range(thread.track, name, time.start, time.length());
 }
 
@@ -85,7 +86,7 @@ std::size_t Translator::take_plain_ranges(std::span<const wire::Record> records,
 
 void Translator::take_os_call(const Event& event, Interval time, RecordedThread& thread) {
   // The recorder's own threshold is in ticks, and a little lower.
-  if (!target_.window.contains(time.start) || time.length() < target_.run.os_threshold) return;
+  if (!target_.window.contains(time.start, time.end) || time.length() < target_.run.os_threshold) return;
   const NameId name = target_.builder.name_of(wire::FunctionId{event.head.name()});
   if (const std::optional<wire::FunctionId> around = said_inside(event)) {
     thread.nesting.hold(name, time.start, time.length(), target_.builder.name_of(*around), thread.track.pending);
@@ -98,7 +99,7 @@ void Translator::take_frame_end(Surface surface, Interval time, const RecordedTh
   target_.recent.add_frame(thread.track.thread, surface.handle, target_.builder.marker_of(surface),
                            {time.end, thread.track.pending.thread});
   if (time.start < target_.window.begin()) target_.builder.skip_present(surface);
-  if (target_.window.contains(time.start))
+  if (target_.window.contains(time.start, time.end))
     target_.builder.add_present(surface, thread.track.thread.program,
                                 {thread.track.pending.thread, time.start, time.end});
 }
@@ -112,7 +113,7 @@ void Translator::take_graphics_call(const Event& event, Interval time, RecordedT
   thread.nesting.graphics_call_returned(time.start, !said_inside(event), thread.track.pending);
   const bool presented = event.head.kind() == wire::Kind::present;
   if (presented) take_present(surface_of(event, thread), time, thread);
-  if (!target_.window.contains(time.start)) return;
+  if (!target_.window.contains(time.start, time.end)) return;
 
   const wire::FunctionId function{event.head.name()};
   if (!presented && (wire::function(function).traits & wire::trait::present) != 0) {
@@ -143,7 +144,7 @@ void Translator::take_any(const Event& event, RecordedThread& thread) {
     return apply_note(event, time, thread.track, thread.state_key, target_, logs_);
   }
   const Interval time = interval_of(event);
-  const bool in_window = target_.window.contains(time.start);
+  const bool in_window = target_.window.contains(time.start, time.end);
   if (event.head.kind() == wire::Kind::stall) {
     if (!in_window) return;
     thread.held_up += time.length();
@@ -167,6 +168,7 @@ std::size_t Translator::take_plain(std::span<const wire::Record> records, wire::
   const wire::Ticks horizon = std::min(horizon_, last_of_piece);
   const Nanoseconds begin = target_.window.begin();
   const Nanoseconds end = target_.window.end();
+  const Nanoseconds latest_end = target_.window.latest_end();
 
   const std::size_t before = batch.size();
   batch.resize(before + records.size());
@@ -184,11 +186,12 @@ std::size_t Translator::take_plain(std::span<const wire::Record> records, wire::
     const wire::Ticks last_tick = record.first + record.value();
     if (record.first < piece.from || record.first > horizon || last_tick > horizon) break;
     const Nanoseconds start = piece.at(record.first);
-    if (start < begin || start >= end) break;
+    const Nanoseconds finish = piece.at(last_tick);
+    if (start < begin || start >= end || finish > latest_end) break;
     names[count] = plain_names[place];
     inside[count] = no_name;
     starts[count] = start;
-    durations[count] = piece.at(last_tick) - start;
+    durations[count] = finish - start;
   }
   batch.resize(before + count);
   return count;

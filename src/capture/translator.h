@@ -17,6 +17,7 @@ struct RecordedThread {
   Nesting nesting;
   std::uint64_t timed_calls = 0;  ///< In the window, stored or not.
   ThreadTally tally_seen;
+  bool has_zones = false;
   Nanoseconds held_up{};  ///< In the window, by the recorder's own work and by waits for the collector.
 };
 

@@ -9,13 +9,17 @@ Window::Window(const WindowOptions& options)
     : options_(options),
       awaits_range_(options.range),
       ranges_left_(options.range ? options.range->count.value_or(0) : 0) {
-  if (!options.start_on_output.empty()) counts_from_ = Nanoseconds::max();
+  if (options.starts_on_output()) counts_from_ = Nanoseconds::max();
   if (options.skip_frames == 0 && !awaits_range_ && !awaits_output()) open({});
 }
 
 void Window::see_output(Nanoseconds time) {
   counts_from_ = time;
   if (options_.skip_frames == 0) open(time);
+}
+
+void Window::see_stop_text(Nanoseconds time) {
+  if (time < end_) latest_end_ = end_ = time;
 }
 
 void Window::see_range_edge(Nanoseconds time, bool is_end) {
@@ -43,7 +47,7 @@ void Window::see_present(Surface surface, Nanoseconds start, Nanoseconds end) {
 }
 
 void Window::count_frame(Surface surface, Nanoseconds start, Nanoseconds end) {
-  if (awaits_range_ || start < counts_from_) return;
+  if (awaits_range_ || start < counts_from_ || end > latest_end_) return;
   // The present itself falls before the edge that it makes, even if it took no time.
   const Nanoseconds edge = std::max(end, start + Nanoseconds(1));
   if (begin_ == Nanoseconds::max()) {

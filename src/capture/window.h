@@ -1,4 +1,5 @@
-// The part of a run that goes into the capture. A call is in it if it starts in it.
+// The part of a run that goes into the capture. A call is in it if it starts in it. Where the stop text
+// closes it, the call must also have ended by then.
 #pragma once
 
 #include <compare>
@@ -19,6 +20,13 @@ struct CaptureRange {
   std::optional<std::int64_t> count = 1;  ///< How many of the ranges it takes to close the window.
 };
 
+/// Regular expressions for lines of the app's output. Each may be empty.
+struct PhasePatterns {
+  std::string start;
+  std::string ready;
+  std::string end;
+};
+
 struct WindowOptions {
   std::optional<CaptureRange> range;
   std::string start_on_output;  ///< Empty for none. It does not go with a range.
@@ -26,6 +34,10 @@ struct WindowOptions {
   std::int64_t skip_frames = 0;
   std::optional<Nanoseconds> duration;
   std::optional<std::int64_t> frame_count;
+  std::string stop_on_output;  ///< Empty for none.
+  PhasePatterns phases;        ///< The first phase takes the place of `start_on_output`.
+
+  [[nodiscard]] bool starts_on_output() const { return !start_on_output.empty() || !phases.start.empty(); }
 };
 
 struct Surface {
@@ -41,7 +53,8 @@ struct Surface {
 };
 
 /// It opens once the capture range has begun or the text was printed, and both the delay and the skipped frames are
-/// over. It closes with that range, the duration or the frame count, whichever ends first. Frames are counted for each
+/// over. It closes with that range, the stop text, the duration or the frame count, whichever is first.
+/// Frames are counted for each
 /// surface, and the first to reach a count decides.
 class Window {
  public:
@@ -59,6 +72,8 @@ class Window {
   void see_range_edge(Nanoseconds time, bool is_end);
   void see_present(Surface surface, Nanoseconds start, Nanoseconds end);
   void see_output(Nanoseconds time);
+  void see_stop_text(Nanoseconds time);
+  [[nodiscard]] bool was_closed_by_output() const { return latest_end_ != Nanoseconds::max(); }
 
   /// Tracy's frames are told of later than the calls around them. They count only in an app that has no others.
   [[nodiscard]] bool awaits_late_frames() const {
@@ -72,6 +87,11 @@ class Window {
   [[nodiscard]] Nanoseconds begin() const { return begin_; }
   [[nodiscard]] Nanoseconds end() const { return end_; }
   [[nodiscard]] bool contains(Nanoseconds time) const { return time >= begin_ && time < end_; }
+  /// A span or a frame that ends later than this is left out: it holds some of what the app did after the stop text.
+  [[nodiscard]] Nanoseconds latest_end() const { return latest_end_; }
+  [[nodiscard]] bool contains(Nanoseconds start, Nanoseconds end) const {
+    return contains(start) && end <= latest_end_;
+  }
 
  private:
   void open(Nanoseconds time);
@@ -80,6 +100,7 @@ class Window {
   WindowOptions options_;
   Nanoseconds begin_ = Nanoseconds::max();
   Nanoseconds end_ = Nanoseconds::max();
+  Nanoseconds latest_end_ = Nanoseconds::max();
   std::map<Surface, std::int64_t> presents_;  ///< Before the window opens, those so far; then those inside it.
   bool has_all_frames_ = false;
   bool has_prompt_frames_ = false;

@@ -45,6 +45,8 @@ void add_setting_flags(Flags& flags, Settings& settings) {
       [](const std::string& value) { integer_value(value, 0); });
   add("--timeout", "SEC", "End a run that takes longer (600). 0 is no limit.",
       [](const std::string& value) { parse_time(value, in_seconds); });
+  add("--shutdown-timeout", "SEC", "End an app that runs on for longer after its stop_on_output text (30).",
+      [](const std::string& value) { parse_time(value, in_seconds); });
   add_switch("--capture-loading", "Record from the launch on.");
   add_switch("--enable-python-profiling", "Record each Python function as a zone.", true);
   add_switch("--csv", "Write Tracy's CSV of each run too.");

@@ -119,6 +119,11 @@ void add_window_flags(Flags& flags, RecordingOptions& options) {
     if (value.empty()) fail("the text is empty. Give a part of a line that the app prints when it has loaded.");
     window.start_on_output = value;
   });
+  flags.add("--stop-on-output", "TEXT", "Record until the app prints this, then end the app.",
+            [&](const std::string& value) {
+              if (value.empty()) fail("the text is empty. Give a part of a line that the app prints when it is done.");
+              window.stop_on_output = value;
+            });
   flags.add("--kill", "SIGNAL", "What ends the app: sigterm (the default), sigkill, a number, or none.",
             [&](const std::string& value) { options.kill_signal = kill_signal(value); });
   flags.add("--wait", "WHOM", "all (the default) waits for the app's leftover children too; primary does not.",
@@ -198,11 +203,11 @@ void refuse_conflicts(const ProfileOptions& options) {
     fail(
         "--tracy-connect takes the place of the app. Leave it out to start {}: its Tracy clients are found without it.",
         recording.command.front());
-  if (window.range || !window.start_on_output.empty() || window.delay > Nanoseconds{} ||
+  if (window.range || window.starts_on_output() || !window.stop_on_output.empty() || window.delay > Nanoseconds{} ||
       !recording.child_rules.empty() || !recording.variables.empty() || recording.profile_python)
     fail(
-        "--delay, --start-on-output, --capture-range, --child-args, --env-var and --enable-python-profiling need an "
-        "app that frametap starts. They do not go with --tracy-connect.");
+        "--delay, --start-on-output, --stop-on-output, --capture-range, --child-args, --env-var and "
+        "--enable-python-profiling need an app that frametap starts. They do not go with --tracy-connect.");
 }
 
 /// Nothing after printing the help. `all_names` gets those of the flags, if it is not null.

@@ -105,7 +105,7 @@ void add_reported_metrics(const Reported& reported, Digest& digest) {
   const Metric* frame_time = digest.find(metric::frame_time);
   const std::optional<Sample::Doubt> of_frames = frame_time != nullptr ? frame_time->sample.doubt : std::nullopt;
   for (const Figure& figure : reported.headline) {
-    const bool follows_frames = figure.unit != "MiB" && figure.phase != "loading";
+    const bool follows_frames = figure.unit != "MiB" && !figure.phase.starts_with("loading");
     digest.metrics.push_back({figure.name,
                               figure.unit,
                               {figure.value, follows_frames         ? of_frames
@@ -135,6 +135,7 @@ void describe_conditions(const Analysis& analysis, Digest& digest) {
   };
   add("benchmarks", capture.fact(fact::benchmark));
   add("parameters", capture.fact(fact::parameters));
+  add("phases", capture.fact(fact::phase));
   add("devices", capture.fact(fact::device));
   add("drivers", capture.fact(fact::driver));
   const std::optional<StreamId> id = analysis.selection.main_stream();
@@ -155,7 +156,8 @@ void describe_conditions(const Analysis& analysis, Digest& digest) {
   add("graphics variables", variables.empty() ? "none" : shell_line(variables));
 }
 
-/// The metrics are those of one stream.
+/// The metrics are those of one stream. Streams of another standing, such as Kit's sets beside its frame marker, are
+/// the same frames counted another way.
 void warn_of_other_streams(const Analysis& analysis, Digest& digest) {
   const std::optional<StreamId> main = analysis.selection.main_stream();
   if (!main) return;
@@ -166,7 +168,8 @@ void warn_of_other_streams(const Analysis& analysis, Digest& digest) {
   std::uint64_t others = 0;
   for (const FrameStream& stream : analysis.capture.streams) {
     const std::size_t frames = analysis.selection.frames_of(stream).size();
-    if (&stream != &chosen && frames > 0 && stream.is_marked() == chosen.is_marked() &&
+    if (&stream != &chosen && frames > 0 &&
+        standing_of(analysis.capture, stream) == standing_of(analysis.capture, chosen) &&
         program_of(stream) == program_of(chosen))
       others += frames;
   }

@@ -101,6 +101,8 @@ std::unique_ptr<CaptureReader> open_capture(const std::string& path, const std::
       path);
 }
 
-std::unique_ptr<CaptureReader> open_report_in(const std::string& log) { return isaac::open(open_input(log).file, log); }
+std::unique_ptr<CaptureReader> open_report_in(const std::string& log, const std::string& phase) {
+  return isaac::open(open_input(log).file, log, phase);
+}
 
 }  // namespace frametap

@@ -20,7 +20,7 @@ InputFile open_input(const std::string& path);
 /// A table's separator is guessed if it is empty.
 std::unique_ptr<CaptureReader> open_capture(const std::string& path, const std::string& separator = "");
 
-/// The summary report in an app's log. Null if it has none.
-std::unique_ptr<CaptureReader> open_report_in(const std::string& log);
+/// The summary report in an app's log. Null if it has none. `phase` may be empty.
+std::unique_ptr<CaptureReader> open_report_in(const std::string& log, const std::string& phase);
 
 }  // namespace frametap

@@ -7,6 +7,8 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "bench/logged_run.h"
+#include "jobs/bench_printing.h"
+#include "jobs/bench_reference.h"
 #include "jobs/bench_series.h"
 #include "jobs/destination.h"
 #include "output/writers.h"
@@ -39,16 +41,14 @@ bool are_comparable(const Side& stored, const Side& now) {
 class Bench {
  public:
   Bench(const Config& config, const BenchOptions& options)
-      : options_(options), results_(options.output_dir), own_(config, options.name, options) {
+      : options_(options),
+        results_(options.output_dir),
+        pairing_(options.against.empty() ? "" : fmt::format("{:08x}{:08x}", random_(), random_())),
+        own_(config, options.name, options, pairing_) {
     const Settings& settings = own_.plan.settings;
     threshold_ = parse_threshold(settings.text("threshold").value_or("5"));
-    if (!options.against.empty()) {
-      other_.emplace(config, options.against, options);
-      own_.side.pairing = other_->side.pairing = own_.iteration.pairing = other_->iteration.pairing =
-          fmt::format("{:08x}{:08x}", random_(), random_());
-    }
-    if (!options.reference.empty())
-      named_reference_ = read_side(options.reference, {.output_dir = options.output_dir, .benchmark = options.name});
+    if (!options.against.empty()) other_.emplace(config, options.against, options, pairing_);
+    if (!options.reference.empty()) check_named_reference(options, own_.plan);
     choose_runs(settings.count("runs"));
   }
 
@@ -56,18 +56,22 @@ class Bench {
     // Nothing is run whose result could not be kept.
     (void)results_.lock(options_.name);
     const auto look = [this](std::size_t runs, double error_rate) {
-      if (!run_up_to(runs)) return Gate{Gate::Answer::not_measured, "a run failed"};
-      if (!options_.gate) return Gate{};
-      const std::vector<Side> sides = gather(results_.history(options_.name), false);
-      Gate gate = obstacle_.empty()
-                      ? ask_gate(Comparison(sides, threshold_), own_.plan.settings.list("gate_on"), error_rate)
-                      : Gate{Gate::Answer::not_measured, obstacle_};
+      const bool has_run = run_up_to(runs);
+      outcomes_.clear();
+      for (const PhaseRuns& each : own_.phases) {
+        // Any one phase can fail the gate, so they share the error rate.
+        const double share = error_rate / static_cast<double>(own_.phases.size());
+        PhaseResult& outcome = outcomes_.emplace_back(PhaseResult{each.phase});
+        if (options_.gate)
+          outcome.gate = has_run ? gate_of(each, share) : Gate{Gate::Answer::not_measured, "a run failed"};
+      }
+      Gate gate = combined_gate(outcomes_).value_or(Gate{});
       if (gate.answer == Gate::Answer::undecided)
         say(fmt::format("undecided after {}.", counted(runs, other_ ? "pair" : "run")));
       return gate;
     };
-    const Gate gate = look_until_decided(runs_, look);
-    return finish(options_.gate ? std::optional(gate) : std::nullopt);
+    look_until_decided(runs_, look);
+    return finish();
   }
 
  private:
@@ -84,7 +88,7 @@ class Bench {
 
   /// Each pair is in random order, so that a machine that drifts favours neither side.
   bool run_up_to(std::size_t runs) {
-    while (own_.side.runs.size() < runs) {
+    while (own_.runs() < runs) {
       const bool other_is_first = other_ && random_() % 2 == 0;
       if (other_is_first && !other_->add_run(results_, "", runs)) return false;
       if (!own_.add_run(results_, options_.output_name, runs)) return false;
@@ -94,22 +98,37 @@ class Bench {
   }
 
   const Side& stored(const Iteration& iteration) {
-    auto found = stored_.find(iteration.number);
-    if (found == stored_.end()) found = stored_.emplace(iteration.number, side_of(results_, iteration, {})).first;
+    auto found = stored_.find(iteration.name());
+    if (found == stored_.end()) found = stored_.emplace(iteration.name(), side_of(results_, iteration, {})).first;
     return found->second;
   }
 
+  const Side& named_reference(const PhaseRuns& runs) {
+    auto found = named_references_.find(runs.phase);
+    if (found == named_references_.end())
+      found = named_references_.emplace(runs.phase, read_named_reference(options_, runs)).first;
+    return found->second;
+  }
+
+  const Side& partner_of(const PhaseRuns& runs) {
+    if (own_.phases.size() == 1 && other_->phases.size() == 1) return other_->phases.front().side;
+    const auto found = std::ranges::find(other_->phases, runs.phase, &PhaseRuns::phase);
+    if (found == other_->phases.end())
+      fail("{} and {} measure different phases, so they cannot be compared.", options_.name, options_.against);
+    return found->side;
+  }
+
   /// The reference, the previous iteration if it is wanted and is another, and the new runs. It sets `obstacle_`.
-  std::vector<Side> gather(const History& history, bool with_previous) {
+  std::vector<Side> gather(const PhaseRuns& runs, const History& history, bool with_previous) {
     const Iteration* reference = history.reference(own_.plan.setup);
     std::vector<Side> sides;
     obstacle_.clear();
     if (other_) {
-      sides.push_back(other_->side);
-    } else if (named_reference_) {
-      sides.push_back(*named_reference_);
-      if (!are_comparable(*named_reference_, own_.side))
-        obstacle_ = fmt::format("{} ran with other arguments or options", named_reference_->name);
+      sides.push_back(partner_of(runs));
+    } else if (!options_.reference.empty()) {
+      sides.push_back(named_reference(runs));
+      if (!are_comparable(sides.front(), runs.side))
+        obstacle_ = fmt::format("{} ran with other arguments or options", sides.front().name);
     } else if (reference != nullptr) {
       sides.push_back(stored(*reference));
       if (history.unreadable.upper_bound(reference->number) != history.unreadable.end())
@@ -121,16 +140,29 @@ class Bench {
     if (const Iteration* previous = history.latest(own_.plan.setup);
         with_previous && reference != nullptr && previous != nullptr && previous->name() != sides.front().name)
       sides.push_back(stored(*previous));
-    sides.push_back(own_.side);
+    sides.push_back(runs.side);
     return sides;
   }
 
+  Gate gate_of(const PhaseRuns& runs, double error_rate) {
+    std::vector<Side> sides;
+    try {
+      sides = gather(runs, results_.history(runs.iteration.benchmark), false);
+    } catch (const Error&) {
+      // finish() meets the same error, and reports it once the runs are kept.
+      obstacle_ = "the reference cannot be read";
+    }
+    if (!obstacle_.empty()) return {Gate::Answer::not_measured, obstacle_};
+    return ask_gate(Comparison(sides, threshold_), own_.plan.settings.list("gate_on"), error_rate);
+  }
+
   /// Gives it its number, and says if it is a baseline.
-  void enter(Series& series, const History& history, bool is_asked_for) {
-    Iteration& iteration = series.iteration;
+  void enter(PhaseRuns& runs, const History& history, bool is_own) const {
+    const bool is_asked_for = is_own && options_.baseline;
+    Iteration& iteration = runs.iteration;
     for (const auto& [number, why] : history.unreadable) warn(why);
     iteration.number = history.next_number();
-    series.side.name = iteration.name();
+    runs.side.name = iteration.name();
     const Iteration *current = history.current_reference(), *its_own = history.reference(iteration.setup);
     const bool has_changed = current != nullptr && current->setup != iteration.setup;
     iteration.is_baseline = iteration.failure.empty() && (is_asked_for || its_own == nullptr);
@@ -140,59 +172,67 @@ class Bench {
                       before, now));
     } else if (has_changed && its_own != nullptr && iteration.failure.empty()) {
       say(fmt::format("the arguments changed back to those of {}, which is the baseline again.", its_own->name()));
-    } else if (iteration.is_baseline && &series == &own_) {
+    } else if (iteration.is_baseline && is_own) {
       say(fmt::format("{} is the new baseline, the reference for the iterations that follow.", iteration.name()));
     }
   }
 
-  int finish(const std::optional<Gate>& gate) {
-    const bool has_failed = !own_.iteration.failure.empty() || (other_ && !other_->iteration.failure.empty());
-    if (other_ && !other_->side.runs.empty()) keep_other(has_failed);
-    if (has_failed && own_.iteration.failure.empty())
-      own_.iteration.failure = fmt::format("a run of {} failed", options_.against);
-    if (own_.side.runs.empty()) return report_failure();
-    if (gate) own_.iteration.gate = name_of(gate->answer);
-
-    Descriptor lock = results_.lock(options_.name);
-    const History history = results_.history(options_.name);
-    enter(own_, history, options_.baseline);
-    // The runs are kept even if an earlier capture can no longer be read.
-    std::vector<Side> sides = {own_.side};
+  /// Adds the iteration to its history, and gives `outcome` its sides. Returns the error of a reference that cannot be
+  /// read, since the runs are kept even then.
+  std::optional<Error> keep(PhaseRuns& runs, PhaseResult& outcome) {
+    Iteration& iteration = runs.iteration;
+    if (outcome.gate) iteration.gate = name_of(outcome.gate->answer);
+    const Descriptor lock = results_.lock(iteration.benchmark);
+    const History history = results_.history(iteration.benchmark);
+    enter(runs, history, true);
+    outcome.sides = {runs.side};
     std::optional<Error> unreadable;
     try {
-      if (!has_failed) sides = gather(history, true);
+      if (iteration.failure.empty()) outcome.sides = gather(runs, history, true);
     } catch (const Error& error) {
       unreadable = error;
     }
-    const Comparison comparison(sides, threshold_);
+    const Comparison comparison(outcome.sides, threshold_);
     for (const Contrast& contrast : comparison.contrasts) {
       const Iteration::Verdict verdict = verdict_of(comparison, contrast);
-      if (contrast.side == 0) own_.iteration.from_reference = verdict;
+      if (contrast.side == 0) iteration.from_reference = verdict;
       if (const Iteration* latest = history.latest(own_.plan.setup);
           latest != nullptr && latest->name() == verdict.against)
-        own_.iteration.from_previous = verdict;
+        iteration.from_previous = verdict;
     }
-    results_.add(own_.iteration);
-    lock = Descriptor();
-    if (unreadable) throw Error(*unreadable);
-    if (has_failed) return report_failure();
+    results_.add(iteration);
+    return unreadable;
+  }
 
-    print_comparison(comparison, gate, options_.printing, stdout);
-    say(fmt::format(
-        "kept {} in {}.", own_.iteration.name(),
-        results_.file(own_.iteration.runs.front().stem, own_.side.runs.size() > 1 ? ".ftap and others" : ".ftap")));
-    if (gate && gate->answer == Gate::Answer::undecided && sides.front().runs.size() < own_.side.runs.size())
+  int finish() {
+    if (other_ && !other_->failure().empty()) own_.fail_with(fmt::format("a run of {} failed", options_.against));
+    if (other_ && other_->runs() > 0) keep_other(*other_);
+    if (own_.runs() == 0) return report_failure();
+    std::optional<Error> unreadable;
+    for (std::size_t i = 0; i < own_.phases.size(); ++i) {
+      if (std::optional<Error> error = keep(own_.phases[i], outcomes_[i])) unreadable = error;
+    }
+    if (unreadable) throw Error(*unreadable);
+    if (!own_.failure().empty()) return report_failure();
+
+    print_phases(outcomes_, threshold_, options_.printing);
+    for (const PhaseRuns& each : own_.phases)
+      say(fmt::format("kept {} in {}.", each.iteration.name(),
+                      results_.file(each.iteration.runs.front().stem, own_.runs() > 1 ? ".ftap and others" : ".ftap")));
+    const std::optional<Gate> gate = combined_gate(outcomes_);
+    const std::size_t reference_runs = outcomes_.front().sides.front().runs.size();
+    if (gate && gate->answer == Gate::Answer::undecided && reference_runs < own_.runs())
       say(fmt::format("the reference has only {}. One with more, from --baseline --runs 20, would decide more often.",
-                      counted(sides.front().runs.size(), "run")));
+                      counted(reference_runs, "run")));
     return gate ? gate->exit_status() : 0;
   }
 
   /// A script or a job's summary reads the standard output alone.
   [[nodiscard]] int report_failure() const {
-    const std::string& why = own_.iteration.failure;
-    const std::vector<Digest> runs(std::max<std::size_t>(1, own_.side.runs.size()),
+    const std::string& why = own_.failure();
+    const std::vector<Digest> runs(std::max<std::size_t>(1, own_.runs()),
                                    {.warnings = {fmt::format("{} failed: {}.", options_.name, why)}});
-    const std::vector<Side> sides = {{own_.side.name, runs}};
+    const std::vector<Side> sides = {{own_.phases.front().side.name, runs}};
     const Gate gate{Gate::Answer::not_measured, why};
     if (options_.printing.format.kind->write != write_columns)
       print_comparison(Comparison(sides, threshold_), options_.gate ? std::optional(gate) : std::nullopt,
@@ -200,23 +240,25 @@ class Bench {
     return could_not_measure;
   }
 
-  void keep_other(bool has_failed) {
-    Series& other = *other_;
-    if (has_failed && other.iteration.failure.empty())
-      other.iteration.failure = fmt::format("a run of {} failed", options_.name);
-    const Descriptor lock = results_.lock(options_.against);
-    enter(other, results_.history(options_.against), false);
-    results_.add(other.iteration);
+  void keep_other(Series& other) {
+    if (!own_.failure().empty()) other.fail_with(fmt::format("a run of {} failed", options_.name));
+    for (PhaseRuns& each : other.phases) {
+      const Descriptor lock = results_.lock(each.iteration.benchmark);
+      enter(each, results_.history(each.iteration.benchmark), false);
+      results_.add(each.iteration);
+    }
   }
 
   const BenchOptions& options_;
   Results results_;
+  std::random_device random_;
+  std::string pairing_;
   Series own_;
   std::optional<Series> other_;
-  std::optional<Side> named_reference_;
-  std::map<std::int64_t, Side> stored_;
-  std::string obstacle_;  ///< Why the gate has no reference.
-  std::random_device random_;
+  std::vector<PhaseResult> outcomes_;             ///< One for each of own_.phases.
+  std::map<std::string, Side> named_references_;  ///< By phase.
+  std::map<std::string, Side> stored_;            ///< By the iteration's name.
+  std::string obstacle_;                          ///< Why the gate has no reference.
   double threshold_ = default_threshold;
   std::size_t runs_ = 1;
 };

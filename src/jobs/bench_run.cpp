@@ -12,6 +12,7 @@
 #include "formats/registry.h"
 #include "formats/text/lines.h"
 #include "jobs/export.h"
+#include "jobs/overview.h"
 #include "jobs/sides.h"
 #include "output/writers.h"
 #include "reports/comparison_tables.h"
@@ -57,6 +58,27 @@ std::string why_it_has_no_frames(const Plan& plan, const std::string& path) {
   return why.substr(0, why.find_last_not_of('.') + 1);
 }
 
+/// What an app does once it has printed its stop text is no part of the measurement, and only gets a warning.
+void excuse_shutdown(const Plan& plan, const std::string& path, const std::string& title, RunEnding& ending) {
+  if (!plan.settings.of_profile.contains("stop-on-output") || access(path.c_str(), F_OK) != 0) return;
+  const std::unique_ptr<CaptureReader> reader = open_capture(path);
+  if (const Diagnostic* unseen = reader->capture().diagnostic(unseen_stop_text);
+      unseen != nullptr && ending.exit_status == 0)
+    warn(fmt::format("{}: {}", title, unseen->message));
+  const std::string how = reader->capture().fact(fact::ending);
+  if (!how.starts_with(after_measurement)) return;
+  const std::string rest = how.substr(sizeof after_measurement - 1);
+  if (ending.timed_out || rest.starts_with("by frametap")) {
+    warn(
+        fmt::format("{}: the app finished its measurement but did not exit, and was ended when {} was over. "
+                    "The measurement counts.",
+                    title, ending.timed_out ? "--timeout" : "--shutdown-timeout"));
+  } else if (ending.exit_status != 0) {
+    warn(fmt::format("{}: the app finished its measurement, and then ended {}. The measurement counts.", title, rest));
+  }
+  ending = {};
+}
+
 std::string failure_of_run(const Plan& plan, const RunEnding& ending, const Digest& digest) {
   if (ending.timed_out)
     return fmt::format("it was still running after {:g} s, and was ended; --timeout sets that limit",
@@ -67,9 +89,15 @@ std::string failure_of_run(const Plan& plan, const RunEnding& ending, const Dige
   return digest.flaw.exists() ? "the capture " + digest.flaw.predicate() : "";
 }
 
-void append_summary(const BenchRun& run, const Descriptor& log, const std::string& path) {
-  std::FILE* out = fdopen(dup(log.get()), "a");
+void append_summary(const Plan& plan, const BenchRun::Part& run, const std::string& failure, const std::string& path) {
+  std::FILE* out = std::fopen(path.c_str(), "ae");
   if (out == nullptr) fail("cannot write {}: {}.", path, describe_errno(errno));
+  try {
+    // Without phases, the recording has printed this itself.
+    if (plan.has_phases() && access(run.digest.path.c_str(), F_OK) == 0) print_overview(run.digest.path, out);
+  } catch (const Error& error) {
+    say(error.what(), out);
+  }
   const std::vector<Side> sides = {{"This run", {{.metrics = run.digest.metrics}}}};
   for (auto& [title, table] : tables_for_people(Comparison(sides, 1), 0, 0)) {
     put(fmt::format("\n ** {} of {}, with means where the Run Summary has medians:\n\n", title,
@@ -77,11 +105,13 @@ void append_summary(const BenchRun& run, const Descriptor& log, const std::strin
         out);
     write_table(std::move(table), parse_format("column"), out);
   }
-  if (!run.failure.empty()) put(fmt::format("\nThe run failed: {}.\n", run.failure), out);
+  if (!failure.empty()) put(fmt::format("\nThe run failed: {}.\n", failure), out);
   if (std::fclose(out) != 0) warn(fmt::format("the end of {} is missing: {}.", path, describe_errno(errno)));
 }
 
-void export_run(const Settings& settings, const Results& results, const std::string& stem) {
+void export_run(const Settings& settings, const ProfileOptions& profile, const Results& results,
+                const std::string& stem) {
+  if (profile.only_records) export_beside(results.file(stem, ".ftap"), profile);
   ExportOptions options{.input = {results.file(stem, ".ftap")}, .output = {.quiet = true}};
   if (settings.is_on("tracy")) {
     options.output.path = results.file(stem, ".tracy");
@@ -95,8 +125,7 @@ void export_run(const Settings& settings, const Results& results, const std::str
   run_export(options);
 }
 
-void tell_of(const BenchRun& run, const std::string& title) {
-  const Digest& digest = run.digest;
+void tell_of(const Digest& digest, const std::string& title) {
   const auto frames = static_cast<std::uint64_t>(digest.frames);
   std::string figures = frames > 0 ? counted(frames, "frame") : counted(digest.zones.size(), "zone");
   for (const char* name : {metric::frame_time, metric::gpu_time, isaac_gpu_time}) {
@@ -113,27 +142,38 @@ BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& resul
                   const std::string& title) {
   if (stem.empty()) stem = usual_stem(plan.name);
   const Descriptor log = results.claim(stem);
-  const std::string capture_path = results.file(stem, ".ftap"), log_path = results.file(stem, ".log");
+  const std::string capture_path = results.file(stem, ".ftap");
   profile.recording.output =
       join(split(std::filesystem::absolute(capture_path).lexically_normal().string(), '%'), "%%");
-  const RunEnding ending = run_logged(plan, log, title, [&profile] { return run_profile(profile); });
+  RunEnding ending = run_logged(plan, log, title, [&profile] { return run_profile(profile); });
   if (ending.interruption != 0) throw Interrupted{ending.interruption};
 
-  BenchRun run{stem, {.path = capture_path, .tool = "frametap"}};
+  BenchRun run{{{{"", stem}, {.path = capture_path, .tool = "frametap"}}}};
   try {
-    if (ending.exit_status == 0 || access(capture_path.c_str(), F_OK) == 0)
-      run.digest = read_run(capture_path, log_path, {});
-    run.failure = failure_of_run(plan, ending, run.digest);
-    // An app that hangs or crashes as it exits has made all of its zones.
-    if (run.failure.empty() || !run.digest.zones.empty()) export_run(plan.settings, results, stem);
+    excuse_shutdown(plan, capture_path, title, ending);
+    if (plan.has_phases() && !ending.timed_out && ending.exit_status == 0) {
+      const std::vector<RunPart> parts = cut_into_phases(plan, results, stem);
+      run.parts.clear();
+      for (const RunPart& part : parts)
+        run.parts.push_back({part, {.path = results.file(part.stem, ".ftap"), .tool = "frametap"}});
+    }
+    for (BenchRun::Part& part : run.parts) {
+      if (ending.exit_status == 0 || access(part.digest.path.c_str(), F_OK) == 0)
+        part.digest = read_run(results.file(part.stem, ".ftap"), results.file(part.stem, ".log"), {});
+      if (run.failure.empty()) run.failure = failure_of_run(plan, ending, part.digest);
+      // An app that hangs or crashes as it exits has made all of its zones.
+      if (run.failure.empty() || !part.digest.zones.empty()) export_run(plan.settings, profile, results, part.stem);
+    }
   } catch (const Error& error) {
     if (run.failure.empty()) run.failure = error.what();
     if (run.failure.ends_with('.')) run.failure.pop_back();
   }
-  run.failure.empty()
-      ? tell_of(run, title)
-      : say(fmt::format("{} failed: {}.\nThe log is {}.{}", title, run.failure, log_path, last_words_in(log_path)));
-  append_summary(run, log, log_path);
+  if (const std::string log_path = results.file(run.parts.front().stem, ".log"); !run.failure.empty())
+    say(fmt::format("{} failed: {}.\nThe log is {}.{}", title, run.failure, log_path, last_words_in(log_path)));
+  for (const BenchRun::Part& part : run.parts) {
+    if (run.failure.empty()) tell_of(part.digest, run.parts.size() > 1 ? title + ", " + part.phase : title);
+    append_summary(plan, part, run.failure, results.file(part.stem, ".log"));
+  }
   return run;
 }
 

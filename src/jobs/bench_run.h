@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "bench/results.h"
+#include "bench/phases.h"
 #include "jobs/profile.h"
 
 namespace frametap {
@@ -14,9 +14,12 @@ struct Interrupted {
 };
 
 struct BenchRun {
-  std::string stem;
-  Digest digest;
-  std::string failure;  ///< A clause. Empty if the run measured what it should.
+  struct Part : RunPart {
+    Digest digest;
+  };
+
+  std::vector<Part> parts;  ///< One for each phase that was measured, or else one for the whole run.
+  std::string failure;      ///< A clause. Empty if the run measured what it should.
 };
 
 /// `stem` may be empty, for the usual name. Throws Interrupted.

@@ -8,7 +8,7 @@
 
 namespace frametap {
 
-Series::Series(const Config& config, const std::string& name, const BenchOptions& options)
+Series::Series(const Config& config, const std::string& name, const BenchOptions& options, const std::string& pairing)
     : plan(make_plan(config.find(name), options.settings, options.app_arguments)) {
   std::vector<std::string> arguments = plan.profile_flags;
   arguments.emplace_back("--");
@@ -20,49 +20,88 @@ Series::Series(const Config& config, const std::string& name, const BenchOptions
   }
   RecordingOptions& recording = profile_.recording;
   recording.variables.insert(recording.variables.end(), plan.variables.begin(), plan.variables.end());
+  recording.window.phases = plan.phases;
+  recording.shutdown_timeout = plan.shutdown_timeout;
+  recording.leaves_daemons = !plan.settings.of_profile.contains("wait");
+  profile_.only_records = plan.has_phases();
   for (wire::GpuTiming* timing : {&recording.opengl_timing, &recording.vulkan_timing}) {
     if (*timing == wire::GpuTiming::none) *timing = wire::GpuTiming::frame;
   }
   if (const auto gpu = plan.settings.of_profile.find("gpu");
       gpu != plan.settings.of_profile.end() && lower_case(join(gpu->second, "")) == "none")
     say("a benchmark always has GPU frame time, so gpu = \"none\" is taken as \"frame\".");
-  iteration = {.benchmark = name,
-               .time = timestamp_now(),
-               .note = options.note,
-               .commit = git_commit(config.find(name).folder),
-               .setup = plan.setup};
-  side = {.name = name, .setup = plan.setup.text()};
+  phases = {{.iteration = {.benchmark = name,
+                           .time = timestamp_now(),
+                           .note = options.note,
+                           .commit = git_commit(config.find(name).folder),
+                           .setup = plan.setup,
+                           .pairing = pairing},
+             .side = {.name = name, .pairing = pairing, .setup = plan.setup.text()}}};
 }
 
 bool Series::add_run(const Results& results, const std::string& stem, std::size_t of_runs) {
-  const std::string title =
-      of_runs > 1 ? fmt::format("{}, run {} of {}", plan.name, side.runs.size() + 1, of_runs) : plan.name;
+  const std::string title = of_runs > 1 ? fmt::format("{}, run {} of {}", plan.name, runs() + 1, of_runs) : plan.name;
   BenchRun run = run_once(plan, profile_, results, stem, title);
-  Digest& digest = side.runs.emplace_back(std::move(run.digest));
+  if (runs() == 0) name_phases(run);
+  std::vector<std::string> expected, found;
+  for (const PhaseRuns& each : phases) expected.push_back(each.phase);
+  for (const BenchRun::Part& part : run.parts) found.push_back(part.phase);
+  if (run.failure.empty() && !std::ranges::is_permutation(expected, found)) {
+    run.failure = fmt::format("it measured the phases {}, where the first run measured {}", first_few(found),
+                              first_few(expected));
+    say(fmt::format("{} failed: {}.", title, run.failure));
+  }
+  for (PhaseRuns& each : phases) {
+    // A run that failed may lack the phase. The iteration then refers to the files that there are.
+    const auto part = std::ranges::find(run.parts, each.phase, &BenchRun::Part::phase);
+    add_part(part != run.parts.end() ? *part : run.parts.front(), each);
+    if (run.failure.empty() && each.side.runs.size() == 1) warn_of_shortfall(each);
+  }
+  fail_with(run.failure);
+  return run.failure.empty();
+}
+
+void Series::fail_with(const std::string& clause) {
+  for (PhaseRuns& each : phases) {
+    if (each.iteration.failure.empty()) each.iteration.failure = clause;
+  }
+}
+
+void Series::name_phases(const BenchRun& first) {
+  phases.resize(first.parts.size(), PhaseRuns(phases.front()));
+  for (std::size_t i = 0; i < phases.size(); ++i) {
+    PhaseRuns& each = phases[i];
+    each.phase = first.parts[i].phase;
+    if (phases.size() > 1) each.side.name = each.iteration.benchmark = name_with_phase(plan.name, each.phase);
+  }
+}
+
+void Series::add_part(BenchRun::Part part, PhaseRuns& to) const {
+  Digest& digest = to.side.runs.emplace_back(std::move(part.digest));
   std::vector<std::string> variables;
   // Results get mailed around, and a value may be a password.
   for (const auto& [name, value] : plan.settings.env) variables.push_back(name);
   digest.conditions["benchmarks' variables"] = variables.empty() ? "none" : shell_line(variables);
   digest.conditions["options"] = plan.setup.options;
   digest.ended_early = digest.frames < static_cast<double>(plan.frames) && !digest.was_stopped;
-  iteration.runs.push_back({run.stem,
-                            {.conditions = digest.conditions,
-                             .ended_early = digest.ended_early,
-                             .frames = digest.frames,
-                             .metrics = digest.metrics}});
-  iteration.failure = run.failure;
-  if (run.failure.empty() && side.runs.size() == 1) warn_of_shortfall(digest);
-  return run.failure.empty();
+  to.iteration.runs.push_back({part.stem,
+                               {.conditions = digest.conditions,
+                                .ended_early = digest.ended_early,
+                                .frames = digest.frames,
+                                .metrics = digest.metrics}});
 }
 
-void Series::warn_of_shortfall(const Digest& digest) const {
-  const auto frames = static_cast<std::int64_t>(digest.frames);
+void Series::warn_of_shortfall(const PhaseRuns& phase) const {
+  const auto frames = static_cast<std::int64_t>(phase.side.runs.front().frames);
   const bool was_warned = plan.frames > 0 && plan.frames < 100;
+  const std::string where = phases.size() > 1 ? " in " + phase.phase : "";
   if (frames > 0 && frames < 100 && !was_warned) {
     warn(fmt::format(
-        "only {} frames were recorded, too few for a stable measurement. Make the app run for 100 or more.", frames));
+        "only {} frames were recorded{}, too few for a stable measurement. Make the app run for 100 or more.", frames,
+        where));
   } else if (frames > 0 && frames < plan.frames && !plan.app_counts_frames) {
-    warn(fmt::format("the app ended after {} of its {} frames.", frames, plan.frames));
+    warn(fmt::format("the {} ended after {} of its {} frames.", plan.has_phases() ? "phase " + phase.phase : "app",
+                     frames, plan.frames));
   }
 }
 

@@ -47,10 +47,7 @@ void print_for_people(const Comparison& comparison, const std::optional<Gate>& g
   // What is pasted elsewhere takes its warnings along.
   for (const std::string& warning : is_markdown ? comparison.warnings : std::vector<std::string>())
     put(fmt::format("\n> **Warning:** {}\n", markdown_escaped(printable(warning))), out);
-  for (const std::string& paragraph : closing_words(comparison, gate)) {
-    put("\n", out);
-    is_markdown ? put(markdown_escaped(printable(paragraph)) + "\n", out) : put_wrapped(paragraph, out);
-  }
+  for (const std::string& paragraph : closing_words(comparison, gate)) print_paragraph(paragraph, options.format, out);
 }
 
 /// Empty if there is something to compare.
@@ -86,6 +83,11 @@ std::vector<Side> read_sides(const CompareOptions& options) {
 void require_something_shared(const Comparison& comparison) {
   if (const std::string why = why_nothing_is_shared(comparison); !why.empty())
     fail("{}, so there is nothing to compare.", why);
+}
+
+void print_paragraph(const std::string& text, const Format& format, std::FILE* out) {
+  put("\n", out);
+  format.kind->write == write_markdown ? put(markdown_escaped(printable(text)) + "\n", out) : put_wrapped(text, out);
 }
 
 void print_comparison(const Comparison& comparison, const std::optional<Gate>& gate, const PrintingOptions& options,

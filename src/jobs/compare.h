@@ -32,6 +32,9 @@ void require_something_shared(const Comparison& comparison);
 void print_comparison(const Comparison& comparison, const std::optional<Gate>& gate, const PrintingOptions& options,
                       std::FILE* out);
 
+/// For a format that is for people.
+void print_paragraph(const std::string& text, const Format& format, std::FILE* out);
+
 /// Returns the exit status.
 int run_compare(const CompareOptions& options);
 

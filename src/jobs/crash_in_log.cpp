@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
+
+#include "capture/cues.h"
 #include "formats/registry.h"
 #include "formats/text/lines.h"
 
 namespace frametap {
 
-std::optional<std::string> crash_in_log(const std::string& path) {
+std::optional<std::string> crash_in_log(const std::string& path, const std::string& stop_text) {
   // As dash, bash and Python print it. Not "Killed": a script may well kill its helpers.
   static const RE2 crash(R"(^(?:.*: line \d+: +\d+ |Fatal Python error: )?)"
                          R"((Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception))"
@@ -16,6 +19,12 @@ std::optional<std::string> crash_in_log(const std::string& path) {
   const InputFile input = open_input(path);
   text::Lines lines(input.file, path, 4096);
   for (std::string_view line; lines.next(line);) {
+    if (!stop_text.empty()) {
+      std::string plain;
+      EscapeFilter filter;
+      std::ranges::copy_if(line, std::back_inserter(plain), [&filter](char c) { return filter.keeps(c); });
+      if (plain.find(stop_text) != std::string::npos) break;
+    }
     if (std::string cause; RE2::PartialMatch({line.data(), line.size()}, crash, &cause))
       return fmt::format("'{}' in line {} of {}", cause, lines.number(), path);
   }

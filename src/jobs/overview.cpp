@@ -48,18 +48,18 @@ bool add_first_rows(const Report& report, const Analysis& analysis, Document& do
 
 }  // namespace
 
-void print_overview(const std::string& path) {
+void print_overview(const std::string& path, std::FILE* out) {
   const std::unique_ptr<CaptureReader> reader = open_capture(path);
   const Report& summary = find_report("summary");
   const Report& calls = main_call_report(reader->capture());
   const Report& slow = find_report("frame_slow");
   const Analysis analysis(*reader, {}, summary.folds | calls.folds | slow.folds);
-  Document document(stderr, true);
+  Document document(out, true);
   document.add(summary.name, summary.title, short_summary(analysis), parse_format("column:nohdr:.:96"));
 
   if (!add_first_rows(calls, analysis, document)) {
-    std::fputc('\n', stderr);
-    say(calls.why_empty(analysis));
+    std::fputc('\n', out);
+    say(calls.why_empty(analysis), out);
   }
   if (const Report& zones = find_report("zone_sum"); &zones != &calls) add_first_rows(zones, analysis, document);
 

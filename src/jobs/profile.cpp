@@ -44,7 +44,7 @@ void print_result(const RecordingResult& result, bool all_stats) {
     if (all_stats) {
       run_stats({.input = {result.path}, .console = stderr});
     } else {
-      print_overview(result.path);
+      print_overview(result.path, stderr);
     }
     std::fputc('\n', stderr);
     const std::string argument = result.path.starts_with('-') ? "./" + result.path : result.path;
@@ -59,16 +59,20 @@ void print_result(const RecordingResult& result, bool all_stats) {
 
 void export_result(const RecordingResult& result, const ProfileOptions& options) {
   if (result.path.empty() && !options.exports.empty()) return warn("--output none keeps nothing to export.");
+  export_beside(result.path, options);
+}
+
+}  // namespace
+
+void export_beside(const std::string& capture, const ProfileOptions& options) {
   for (const ExportOptions::Type type : options.exports) {
     try {
-      run_export({.input = {result.path}, .type = type, .output = {.overwrite = options.recording.overwrite}});
+      run_export({.input = {capture}, .type = type, .output = {.overwrite = options.recording.overwrite}});
     } catch (const std::exception& error) {
       warn(error.what());
     }
   }
 }
-
-}  // namespace
 
 int run_profile(const ProfileOptions& options) {
   if (options.tracy_address.empty()) refuse_sudo(options.recording.command, options.flags_as_typed);
@@ -84,8 +88,10 @@ int run_profile(const ProfileOptions& options) {
   // From here on nothing may replace the app's exit status, not even a closed or full standard error.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  print_result(result, options.all_stats);
-  export_result(result, options);
+  if (!options.only_records) {
+    print_result(result, options.all_stats);
+    export_result(result, options);
+  }
   // A shell leaves its loop or script only if the program died of the interrupt. It reports that as 130 too.
   if (result.ended_by_ctrl_c && parent_is_shell()) std::raise(SIGINT);
   return result.exit_status;

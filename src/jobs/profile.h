@@ -12,7 +12,11 @@ struct ProfileOptions {
   std::vector<std::string> flags_as_typed;
   bool all_stats = false;  ///< Print every summary report in full.
   std::vector<ExportOptions::Type> exports;
+  bool only_records = false;  ///< No summary and no exports, for a capture that is yet to be cut.
 };
+
+/// Writes what --export asks for. A failure is a warning.
+void export_beside(const std::string& capture, const ProfileOptions& options);
 
 /// Returns the exit status for frametap.
 int run_profile(const ProfileOptions& options);

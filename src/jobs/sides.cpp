@@ -30,9 +30,10 @@ Digest digest_from(std::unique_ptr<CaptureReader> reader, const DigestOptions& o
   return digest_of(*reader, options);
 }
 
-void look_for_crash(const std::string& log, Digest& run) {
+void look_for_crash(const std::string& log, const std::string& stop_text, Digest& run) {
   if (run.was_stopped || run.flaw.kind == Flaw::Kind::app_failed) return;
-  if (const std::optional<std::string> crash = crash_in_log(log)) run.flaw = {Flaw::Kind::app_failed, "with " + *crash};
+  if (const std::optional<std::string> crash = crash_in_log(log, stop_text))
+    run.flaw = {Flaw::Kind::app_failed, "with " + *crash};
 }
 
 bool is_isaac_file(const std::string& stem) { return stem.starts_with("kpis_") || stem.starts_with("metrics_"); }
@@ -173,15 +174,18 @@ Side side_of_iteration(const fs::path& name, const ReadingOptions& options) {
 }  // namespace
 
 Digest read_run(const std::string& path, const std::string& log, const ReadingOptions& options) {
-  Digest run = digest_from(open_capture(path, options.separator), options.digest);
-  if (run.tool == isaac_tool && fs::is_regular_file(path)) look_for_crash(path, run);
+  std::unique_ptr<CaptureReader> recorded = open_capture(path, options.separator);
+  const std::string phase = recorded->capture().fact(fact::phase);
+  const std::string stop_text = recorded->capture().fact(fact::stop_on_output);
+  Digest run = digest_from(std::move(recorded), options.digest);
+  if (run.tool == isaac_tool && fs::is_regular_file(path)) look_for_crash(path, "", run);
   if (std::error_code ignored;
       log.empty() || run.tool == isaac_tool || !fs::exists(log, ignored) || fs::is_empty(log, ignored))
     return run;
   try {
     // First, since a crash may leave a report that cannot be read.
-    look_for_crash(log, run);
-    if (const std::unique_ptr<CaptureReader> reader = open_report_in(log))
+    look_for_crash(log, stop_text, run);
+    if (const std::unique_ptr<CaptureReader> reader = open_report_in(log, phase))
       add_reported_figures(run, digest_of(*reader, {}));
   } catch (const Error& error) {
     run.warnings.emplace_back(error.what());

@@ -199,6 +199,10 @@ inline constexpr char several_programs[] = "Several programs";
 inline constexpr char file_cut_short[] = "File cut short";
 inline constexpr char too_few_frames[] = "Fewer frames than asked";
 inline constexpr char unseen_marker[] = "Frame marker not seen";
+inline constexpr char unseen_stop_text[] = "Stop text not seen";
+
+/// How fact::ending starts if a benchmark had printed its stop text, so that its end is no part of the measurement.
+inline constexpr char after_measurement[] = "after the measurement, ";
 
 /// How the run was made.
 struct RunInfo {
@@ -224,6 +228,9 @@ inline constexpr char thread_states[] = "thread_states";  ///< Where they came f
 inline constexpr char delay[] = "delay";                  ///< In nanoseconds, if there was one.
 inline constexpr char frame_marker[] = "frame_marker";
 inline constexpr char start_on_output[] = "start_on_output";
+inline constexpr char stop_on_output[] = "stop_on_output";
+inline constexpr char phases[] = "phases";  ///< Those of a benchmark's recording, until it is cut.
+inline constexpr char phase[] = "phase";    ///< The one that this capture was cut to.
 inline constexpr char child_args[] = "child_args";
 inline constexpr char benchmark[] = "benchmark";      ///< The name that another tool gave it.
 inline constexpr char parameters[] = "parameters";    ///< Those of that benchmark, in place of a command.

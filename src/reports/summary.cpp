@@ -75,6 +75,8 @@ class Summary {
     add_fact("Ended", fact::ending);
     add_fact("Child arguments", fact::child_args);
     add_fact("Started on output", fact::start_on_output);
+    add_fact("Stop on output", fact::stop_on_output);
+    add_fact("Phase", fact::phase);
     if (!add_fact("Device", fact::device))
       add_missing({"Device"}, capture_.is_imported() ? "the file does not name one."
                                                      : "no GL context or Vulkan device was seen to name one.");

@@ -1,12 +1,7 @@
-"""Writes a benchmark's results in each form that Isaac Sim has. Run as a program, it stands in for a benchmark."""
+"""Writes a benchmark's results in each form that Isaac Sim has."""
 
-import argparse
-import ctypes
-import json
-import os
 import statistics
 import textwrap
-import time
 
 RULE = "|" + "-" * 52 + "|"
 COLUMNS = ("Mean", "Stdev", "Min", "Max")
@@ -14,15 +9,17 @@ GPU = "NVIDIA RTX PRO 6000 Blackwell Server Edition"
 
 
 class Results:
-    def __init__(self, frames, gpu=(), workflow="benchmark_camera", real_time_factor=0.8):
+    def __init__(
+        self, frames, gpu=(), workflow="benchmark_camera", real_time_factor=0.8, loading="loading", measured="benchmark"
+    ):
         self.metadata = {"workflow_name": workflow, "num_cameras": 2, "headless": True}
         self.samples = {"App_Update": list(frames), "GPU": list(gpu) or [0.0] * len(frames)}
         figures = (statistics.mean, statistics.stdev, min, max)
         self.table = {row: [round(figure(times), 2) for figure in figures] for row, times in self.samples.items()}
         self.table["Physics"] = [1.25, None, 1.0, 2.5]
         self.phases = {
-            "loading": {"Runtime": (9000.5, "ms"), "System Memory RSS": (3.0, "GB")},
-            "benchmark": {
+            loading: {"Runtime": (9000.5, "ms"), "System Memory RSS": (3.0, "GB")},
+            measured: {
                 "Runtime": (round(sum(frames), 3), "ms"),
                 "Max Consecutive Windows Outside 0.01 Band of Mean RTF": (3, ""),
                 "Mean FPS": (round(1000 / self.table["App_Update"][0], 3), "FPS"),
@@ -33,21 +30,24 @@ class Results:
             },
         }
 
-    def report(self, wraps=True):
+    def report(self, wraps=True, later=()):
+        """`later` has the results of further measured phases."""
+
         def boxed(*texts):
             return [f"| {part:<50} |" for text in texts for part in (wraps and textwrap.wrap(text, 50)) or [text]]
 
         metadata = {**self.metadata, "num_cpus": 32, "gpu_device_name": GPU}
         lines = [RULE, f"| {'Summary Report':^50} |", RULE, *boxed(*(f"{k}: {v}" for k, v in metadata.items()))]
-        for phase, scalars in self.phases.items():
-            lines += [RULE, *boxed(f"Phase: {phase}", *(f"{k}: {v} {u}".strip() for k, (v, u) in scalars.items()))]
-        lines += boxed(
-            "CPU (%):       mean |  stdev |    min |      max", "Process      310.00 |  12.50 | 100.00 |   420.00"
-        )
-        lines += boxed("", "Frametimes (ms):    mean |  stdev |   min |   max")
-        for row, values in self.table.items():
-            cells = ("-" if value is None else f"{value:.2f}" for value in values)
-            lines += boxed("{:<16}{:>8} | {:>6} | {:>5} | {:>5}".format(row, *cells))
+        for each in (self, *later):
+            for phase, scalars in each.phases.items():
+                lines += [RULE, *boxed(f"Phase: {phase}", *(f"{k}: {v} {u}".strip() for k, (v, u) in scalars.items()))]
+            lines += boxed(
+                "CPU (%):       mean |  stdev |    min |      max", "Process      310.00 |  12.50 | 100.00 |   420.00"
+            )
+            lines += boxed("", "Frametimes (ms):    mean |  stdev |   min |   max")
+            for row, values in each.table.items():
+                cells = ("-" if value is None else f"{value:.2f}" for value in values)
+                lines += boxed("{:<16}{:>8} | {:>6} | {:>5} | {:>5}".format(row, *cells))
         return "\n".join([*lines, RULE, ""])
 
     def scalars(self, phase):
@@ -83,34 +83,3 @@ class Results:
             metadata = [{"name": start + k, "data": v} for k, v in {**self.metadata, "phase": phase}.items()]
             entries.append({"phase_name": phase, "measurements": [*singles, *lists, flag], "metadata": metadata})
         return entries
-
-
-def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--num-frames", type=int, default=600)
-    parser.add_argument("--gpu-frametime", action="store_true")
-    options, settings = parser.parse_known_args()
-    has_tracy = "--/app/profilerBackend=tracy" in settings
-    profiler = ctypes.CDLL(os.environ["KIT_PROFILER"]) if has_tracy else None
-    print(json.dumps({name: os.environ.get(name) for name in ("ROS_DISTRO", "LD_LIBRARY_PATH", "PWD")}))
-
-    def update(seconds):
-        start = time.perf_counter()
-        time.sleep(seconds)
-        if profiler:
-            profiler.update()
-        return 1000 * (time.perf_counter() - start)
-
-    print("Starting phase: loading")
-    for _ in range(3):
-        update(0.1)
-    print("Starting phase: benchmark")
-    for _ in range(15):
-        update(0.01)
-    frames = [update(0.002) for _ in range(options.num_frames)]
-    gpu = [1.5] * len(frames) if options.gpu_frametime else ()
-    print(Results(frames, gpu, real_time_factor=float(os.environ.get("RTF", "0.8"))).report())
-
-
-if __name__ == "__main__":
-    main()

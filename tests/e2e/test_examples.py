@@ -1,47 +1,11 @@
-"""The examples and the skill, run as they stand."""
+"""The example for CI and the skill, run as they stand. test_isaac_sim.py has the other example."""
 
-import json
 import re
 import shlex
 import shutil
 from pathlib import Path
 
-from pytest import approx
-
-from comparing import as_json, named
-from harness import ALONE, APPS, FRAMETAP, ROOT, frametap, report, run, write_program
-from isaac_checkout import RELEASE, make_isaac_checkout
-
-
-def bench_isaac_sim(*arguments, **env):
-    if not RELEASE.exists():
-        make_isaac_checkout()
-    env = {"TRACY_NO_INVARIANT_CHECK": "1", "LD_LIBRARY_PATH": "/opt/lib", **env}
-    result = run([*ALONE, FRAMETAP, "bench", "-f", "json", *arguments], env=env)
-    assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
-
-
-def test_isaac_sims_benchmarks_run_with_its_settings_and_report():
-    bench_isaac_sim("camera", "--output-name", "first", "--csv", "--", "--num-frames", "120")
-    result = bench_isaac_sim("camera", "--num-frames", "120", RTF="0.4")
-    metrics = named(result["metrics"])
-    assert (metrics["Real time factor"]["change_pct"], metrics["GPU time (Isaac Sim)"]["new"]) == (-50, 1.5)
-    assert metrics["Frame time"]["new"] == approx(metrics["Frame time (Isaac Sim)"]["new"], rel=0.25)
-    assert named(result["zones"])["App Update"]["new_calls"] == approx(120, abs=3)
-    assert [row["Real Time Factor"] for row in as_json("history", "camera")] == [0.8, 0.4]
-    release = RELEASE.resolve()
-    assert json.loads(Path("frametap-results/first.log").read_text().splitlines()[0]) == {
-        "ROS_DISTRO": "humble",
-        "LD_LIBRARY_PATH": f"/opt/lib:{release}/exts/isaacsim.ros2.core/humble/lib",
-        "PWD": str(release),
-    }
-
-
-def test_isaac_sims_extension_tests_need_no_second_launch():
-    bench_isaac_sim("isaacsim.sensors.rtx", "--output-name", "test", "--", "-n", "multitick")
-    assert "--/rtx/fullFrameNumberInTileGpuAnnotations_=true" in Path("frametap-results/test.log").read_text()
-    assert report("zone_sum", "--match", "extension", path="frametap-results/test.ftap")[0]["Num Calls"] == 40
+from harness import APPS, FRAMETAP, ROOT, frametap, run, write_program
 
 
 def test_the_ci_job_fails_a_slower_build():

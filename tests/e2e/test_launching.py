@@ -1,4 +1,4 @@
-"""--child-args and --start-on-output."""
+"""--child-args, --start-on-output and --stop-on-output."""
 
 import os
 import signal
@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import (
+    APPS,
     app,
     counts,
     finish,
@@ -103,6 +104,32 @@ def test_a_text_that_never_comes_is_told_of():
         "the app never printed 'ready'" in profile(app("play draw 1 print Ready"), "--start-on-output", "ready").stderr
     )
     assert "the app never printed 'ready'" in why_empty("opengl_api_sum")
+
+
+def test_recording_stops_with_the_text_and_the_app_is_ended():
+    script = "play repeat 7 [ draw 1 swap 1 ] print done sleep 200000 repeat 100000 [ draw 1000 swap 1 ]"
+    profile(app(script), "--stop-on-output", "done")
+    assert counts() == {"glDrawArrays": 7, "eglSwapBuffers": 7}
+    assert summary()["Ended"].startswith("by frametap")
+
+
+def test_a_call_or_a_frame_that_is_under_way_at_the_stop_text_is_left_out():
+    """The app gets a harmless signal, so that the call does return."""
+    script = f"{APPS}/play repeat 3 swap 1 print ready swap-takes 1500 swap 1 | (read line; sleep 0.3; echo done; cat)"
+    profile(["sh", "-c", script], "--stop-on-output", "done", "--kill", str(signal.SIGCONT.value))
+    assert counts() == {"eglSwapBuffers": 3}
+    assert summary()["Frames"] == 3
+
+
+def test_the_stop_text_counts_only_after_the_start_text():
+    script = "play print done swap 1 print go sleep 200000 repeat 4 swap 1 print done sleep 200000 swap 1"
+    profile(app(script), "--start-on-output", "go", "--stop-on-output", "done")
+    assert [row["Frame"] for row in report("frame_trace")] == [2, 3, 4, 5]
+
+
+def test_a_stop_text_that_never_comes_is_told_of():
+    profile(app("play draw 1"), "--stop-on-output", "done")
+    assert "did not print 'done'" in summary()["Stop text not seen"]
 
 
 def test_the_output_passes_unchanged():

@@ -83,7 +83,8 @@ def test_a_test_runners_child_gets_its_setting_and_is_recorded():
         "two",
         SETTING,
     ]
-    assert [(row["Name"], row["Num Calls"]) for row in report("zone_sum")] == [("App Update", 80), ("extension", 80)]
+    rows = report("zone_sum", "--match", "App Update|extension")
+    assert [(row["Name"], row["Num Calls"]) for row in rows] == [("App Update", 80), ("extension", 80)]
     assert complaints() == []
 
 
@@ -189,6 +190,12 @@ def test_loading_is_left_out():
     )
     assert zones() == {"App Update": 1}
     assert report("mem_sum", "--match", "Meshes")[0]["Current (B)"] == 4000
+
+
+def test_a_zone_that_is_open_at_the_stop_text_is_left_out():
+    script = "engine connected update 1 begin Closing print done sleep 200000 update 1 end"
+    profile_alone(with_tracy(script), "--stop-on-output", "done", "--kill", str(signal.SIGCONT.value))
+    assert zones() == {"App Update": 1}
 
 
 def test_a_client_that_cannot_listen_is_told_of():

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -19,15 +20,15 @@ class Interpreter {
         reader_(std::make_unique<HeldCapture>(path, isaac_tool)),
         capture_(reader_->held) {}
 
-  std::unique_ptr<CaptureReader> read() {
+  std::unique_ptr<CaptureReader> read(const std::string& wanted_phase) {
     if (results_.figures.empty() && results_.samples.empty())
       fail("{} is a result of Isaac Sim's, but has no figures. The benchmark measured nothing.", capture_.path);
-    choose_phase();
+    choose_phase(wanted_phase);
     describe();
     add_frames();
     add_headline(phase_, "Real Time Factor", metric::real_time_factor, 1, "");
     add_headline(phase_, "Runtime", "Runtime", 1, "ms");
-    if (phase_ != "loading") add_headline("loading", "Runtime", "Loading time", 1, "ms");
+    if (phase_ != "loading") add_headline(loading_phase(), "Runtime", "Loading time", 1, "ms");
     add_headline(phase_, "GPU Memory Tracked", metric::gpu_memory, 1024, "MiB");
     add_headline(phase_, "System Memory RSS", metric::resident_memory, 1024, "MiB");
     capture_.progress.end = std::max(capture_.progress.end, Nanoseconds(std::llround(in_ns("Runtime").value_or(0))));
@@ -56,15 +57,30 @@ class Interpreter {
   }
 
   /// Isaac Sim measures in "benchmark". Isaac Lab names its phases otherwise, and has frame times in one.
-  void choose_phase() {
+  void choose_phase(const std::string& wanted) {
     int best = -1;
+    std::set<std::string> with_frames;
     const auto consider = [&](const std::string& phase, const std::string& name) {
       const bool has_frames = name.ends_with("App_Update Frametime") || name == "App_Update Frametime Samples";
-      const int rank = (phase != "loading" ? 4 : 0) + (has_frames ? 2 : 0) + (phase == "benchmark" ? 1 : 0);
+      if (has_frames && phase != "loading") with_frames.insert(phase);
+      const int rank = (!wanted.empty() && phase == wanted ? 8 : 0) + (phase != "loading" ? 4 : 0) +
+                       (has_frames ? 2 : 0) + (phase == "benchmark" ? 1 : 0);
       if (rank >= best) best = rank, phase_ = phase;
     };
     for (const Figure& figure : results_.figures) consider(figure.phase, figure.name);
     for (const auto& [key, values] : results_.samples) consider(key.first, key.second);
+    if (with_frames.size() < 2 || phase_ == wanted) return;
+    results_.diagnostics.push_back(
+        {"Several phases", Diagnostic::Kind::loss, with_frames.size() - 1,
+         fmt::format("{} has frame times of the phases {}. Only those of {} are used.", capture_.path,
+                     first_few({with_frames.begin(), with_frames.end()}), phase_)});
+  }
+
+  /// The phase benchmark_10_robots follows loading_10_robots.
+  [[nodiscard]] std::string loading_phase() const {
+    constexpr std::string_view measured = "benchmark";
+    const std::string its_own = phase_.starts_with(measured) ? "loading" + phase_.substr(measured.size()) : "";
+    return find(its_own, "Runtime") && !its_own.empty() ? its_own : "loading";
   }
 
   void describe() {
@@ -136,10 +152,10 @@ class Interpreter {
 
 }  // namespace
 
-std::unique_ptr<CaptureReader> open(const Descriptor& file, const std::string& path) {
+std::unique_ptr<CaptureReader> open(const Descriptor& file, const std::string& path, const std::string& phase) {
   std::optional<Results> results = read_report(file, path);
   if (!results) results = read_json(file, path);
-  return results ? Interpreter(std::move(*results), path).read() : nullptr;
+  return results ? Interpreter(std::move(*results), path).read(phase) : nullptr;
 }
 
 }  // namespace frametap::isaac

@@ -25,7 +25,8 @@ struct Results {
 std::optional<Results> read_report(const Descriptor& file, const std::string& path);
 std::optional<Results> read_json(const Descriptor& file, const std::string& path);
 
-/// Null for a file that is neither.
-std::unique_ptr<CaptureReader> open(const Descriptor& file, const std::string& path);
+/// Null for a file that is neither. The figures are those of `phase` if the file has it, and else of its measured
+/// phase.
+std::unique_ptr<CaptureReader> open(const Descriptor& file, const std::string& path, const std::string& phase = "");
 
 }  // namespace frametap::isaac

@@ -1,0 +1,131 @@
+#include "bench/phases.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "analysis/frames.h"
+#include "base/error.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "capture/phase_log.h"
+#include "formats/ftap/excerpt.h"
+#include "formats/registry.h"
+
+namespace frametap {
+namespace {
+
+/// Applies skip_frames and num_frames to the phase's main stream. Returns false if no frame time is left.
+bool narrow_to_frames(const Plan& plan, const Capture& capture, BenchPhase& phase) {
+  const FrameStream* main = nullptr;
+  ftap::FramePlaces places;
+  const auto rank = [&capture](const FrameStream& stream, ftap::FramePlaces its) {
+    return std::pair(standing_of(capture, stream), its.last - its.first);
+  };
+  for (const FrameStream& stream : capture.streams) {
+    const ftap::FramePlaces its = ftap::frames_between(stream, phase.begin, phase.end);
+    if (main == nullptr || rank(stream, its) > rank(*main, places)) main = &stream, places = its;
+  }
+  const auto skipped = static_cast<std::size_t>(plan.settings.count("skip_frames").value_or(0));
+  if (main == nullptr || places.last - places.first <= skipped + first_timed(*main)) return false;
+  const auto edge_before = [main](std::size_t place) { return main->presents[place - 1].end + Nanoseconds(1); };
+  places.first += skipped;
+  if (skipped > 0) phase.begin = edge_before(places.first);
+  if (const auto wanted = static_cast<std::size_t>(plan.frames);
+      !plan.app_counts_frames && wanted > 0 && places.last - places.first > wanted)
+    phase.end = edge_before(places.first + wanted);
+  return true;
+}
+
+std::vector<BenchPhase> measured_phases(const Plan& plan, const Capture& capture) {
+  if (!capture.is_whole) fail("the capture is cut short.");
+  std::vector<BenchPhase> phases = phases_in(capture.fact(fact::phases));
+  if (phases.empty())
+    fail("the app printed no line that matches phase_start, '{}'. Check it against the log.", plan.phases.start);
+  if (phases.size() > most_phases)
+    fail("the app went through more than {} phases. Make phase_start match fewer lines.", most_phases);
+  const bool has_only_zones = plan.frames == 0 && capture.streams.empty() && capture.fact(fact::frame_marker).empty();
+  std::vector<BenchPhase> measured;
+  std::vector<std::string> left_out;
+  for (BenchPhase& phase : phases) {
+    phase.begin = std::clamp(phase.begin, capture.progress.begin, capture.progress.end);
+    phase.end = std::clamp(phase.end, phase.begin, capture.progress.end);
+    if (has_only_zones || narrow_to_frames(plan, capture, phase)) {
+      measured.push_back(phase);
+    } else {
+      left_out.push_back(phase.name);
+    }
+  }
+  if (measured.empty()) {
+    std::string causes;
+    for (const Diagnostic& each : capture.diagnostics) {
+      if (each.kind == Diagnostic::Kind::gap || each.name == unseen_marker) causes += '\n' + each.message;
+    }
+    fail("no phase ({}) has the two frames that a frame time needs.{}", first_few(left_out), causes);
+  }
+  for (const std::string& name : left_out)
+    say(fmt::format("the phase {} of {} is left out, since it has no frames to time.", name, plan.name));
+  return measured;
+}
+
+void write_phase(const Plan& plan, const CaptureReader& reader, const BenchPhase& phase, const std::string& path) {
+  RunInfo run = reader.capture().run;
+  run.facts.erase(fact::phases);
+  run.facts[fact::phase] = phase.name;
+  run.facts[fact::start_on_output] = plan.phases.start;
+  std::optional<Descriptor> file = create_new_file(path);
+  const int error = file ? ftap::write_excerpt(reader, run, phase.begin, phase.end, std::move(*file)) : EEXIST;
+  if (error == 0) return;
+  if (file) unlink(path.c_str());
+  fail("cannot write {}: {}.", path, describe_errno(error));
+}
+
+void copy_log(const std::string& from, const Descriptor& to, const std::string& to_path) {
+  const InputFile input = open_input(from);
+  const std::uint64_t size = std::filesystem::file_size(from);
+  std::vector<std::uint8_t> piece;
+  for (std::uint64_t offset = 0; offset < size; offset += piece.size()) {
+    piece.resize(std::min<std::uint64_t>(size - offset, 1 << 20));
+    if (!read_at(input.file, offset, piece)) fail("cannot read {} to its end.", from);
+    if (const int error = write_all(to, piece)) fail("cannot write {}: {}.", to_path, describe_errno(error));
+  }
+}
+
+/// In the usual stem the phase goes before the time, so that the stem is that of the phase's own history.
+std::string stem_with_phase(const Plan& plan, const std::string& stem, const std::string& phase) {
+  const std::string usual = "benchmark_" + plan.name;
+  const std::size_t at = stem.starts_with(usual + '_') ? usual.size() : stem.size();
+  return name_with_phase(stem.substr(0, at), phase) + stem.substr(at);
+}
+
+}  // namespace
+
+std::vector<RunPart> cut_into_phases(const Plan& plan, const Results& results, const std::string& stem) {
+  const std::string whole = results.file(stem, ".ftap"), log = results.file(stem, ".log");
+  const std::unique_ptr<CaptureReader> reader = open_capture(whole);
+  const std::vector<BenchPhase> phases = measured_phases(plan, reader->capture());
+  if (phases.size() == 1) {
+    const std::string draft = results.file('.' + stem, ".draft");
+    unlink(draft.c_str());
+    write_phase(plan, *reader, phases.front(), draft);
+    if (rename(draft.c_str(), whole.c_str()) != 0) fail("cannot replace {}: {}.", whole, describe_errno(errno));
+    return {{phases.front().name, stem}};
+  }
+
+  for (const BenchPhase& phase : phases) {
+    if (const std::string name = name_with_phase(plan.name, phase.name); !is_benchmark_name(name))
+      fail("{} is too long for a benchmark's name. Make the group of phase_start match less.", name);
+  }
+  std::vector<RunPart> parts;
+  for (const BenchPhase& phase : phases) {
+    RunPart& part = parts.emplace_back(RunPart{phase.name, stem_with_phase(plan, stem, phase.name)});
+    const Descriptor its_log = results.claim(part.stem);
+    copy_log(log, its_log, results.file(part.stem, ".log"));
+    write_phase(plan, *reader, phase, results.file(part.stem, ".ftap"));
+  }
+  unlink(whole.c_str());
+  unlink(log.c_str());
+  return parts;
+}
+
+}  // namespace frametap
