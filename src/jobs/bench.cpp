@@ -204,10 +204,29 @@ class Bench {
     return unreadable;
   }
 
+  /// A phase that the app no longer goes through has no comparison, and no gate, in which it would be missed.
+  void warn_of_lost_phases() const {
+    if (!own_.plan.has_phases() || !own_.failure().empty()) return;
+    std::map<std::string, std::string> times;
+    std::string latest_time;
+    for (const std::string& name : results_.benchmarks()) {
+      if (name != options_.name && !name.starts_with(name_with_phase(options_.name, ""))) continue;
+      const History history = results_.history(name, IterationPart::outline);
+      if (const Iteration* latest = history.latest(own_.plan.setup))
+        latest_time = std::max(latest_time, times[name] = latest->time);
+    }
+    for (const PhaseRuns& each : own_.phases) times.erase(name_with_phase(options_.name, each.phase));
+    for (const auto& [name, time] : times) {
+      if (time == latest_time && name != options_.name)
+        warn(fmt::format("{} was measured last time, but this run has no such phase. Check the log.", name));
+    }
+  }
+
   int finish() {
     if (other_ && !other_->failure().empty()) own_.fail_with(fmt::format("a run of {} failed", options_.against));
     if (other_ && other_->runs() > 0) keep_other(*other_);
     if (own_.runs() == 0) return report_failure();
+    warn_of_lost_phases();
     std::optional<Error> unreadable;
     for (std::size_t i = 0; i < own_.phases.size(); ++i) {
       if (std::optional<Error> error = keep(own_.phases[i], outcomes_[i])) unreadable = error;

@@ -109,6 +109,14 @@ def test_against_pairs_the_phases_by_their_names():
     assert phases["b"]["paired"]
 
 
+def test_a_phase_that_the_last_iteration_had_is_missed():
+    configure(f"{phase('a', 5)} {phase('b', 5)} {phase('c', 5)}")
+    bench()
+    assert "was measured last time" not in bench().stderr
+    configure(f"{phase('a', 5)} {phase('c', 5)}")
+    assert "app.b was measured last time, but this run has no such phase" in bench().stderr
+
+
 def test_a_run_with_other_phases_than_the_first_fails():
     configure(f'{phase("a", 5)} print "begin $(ls seen 2>/dev/null)" sleep 80000 {frames(5)}; touch seen')
     assert (
