@@ -136,6 +136,9 @@ std::optional<std::uint64_t> count_missed_vsyncs(const FrameStream& stream, Fram
   const double kept_of_carry = pacing.kind != Pacing::Kind::in_step ? 1 : stream.shown.empty() ? 0.9 : 0.5;
   double missed = 0;
   double carried = 0;
+  constexpr std::size_t most_queued = 3;
+  double may_be_covered = 0;
+  std::size_t last_late = 0;
   std::optional<std::size_t> last;
   for (std::size_t place = std::max<std::size_t>(range.first, 1) - 1; place < range.last; ++place) {
     const std::optional<Nanoseconds> shown = displayed_at(stream, place);
@@ -156,7 +159,11 @@ std::optional<std::uint64_t> count_missed_vsyncs(const FrameStream& stream, Fram
         // Parts of a refresh add up, for a display that starts one whenever it has a frame. And where the times are
         // inferred, a swap that returns late makes up for one that returned early.
         const double late = step - due + carried;
-        const double whole = std::max(0.0, std::round(late));
+        // Swaps that return at once after a late one refill the queue. The frames that it held were shown meanwhile.
+        if (place - last_late > most_queued) may_be_covered = 0;
+        const double whole = std::max(-may_be_covered, std::round(late));
+        if (stream.shown.empty()) may_be_covered += whole;
+        if (whole > 0) last_late = place;
         missed += whole;
         carried = std::max(stream.shown.empty() ? -2.0 : -0.45, late - whole) * kept_of_carry;
       }

@@ -62,7 +62,7 @@ extern const Report thread_state_sum{
     needs::nothing,
     make_thread_state_sum,
     why_no_thread_states,
-    "A row for each thread, under its own name, and then one for each blocking graphics call that it made.\n"
+    "A row for each thread, under its own name, and then one for each blocking or long call that it made.\n"
     "Running is on a CPU, Runnable is waiting for one, and Blocked is waiting for anything else.\n"
     "A thread's row includes its calls. Threads that make such calls come first, then those that ran longest."};
 

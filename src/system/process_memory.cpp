@@ -15,7 +15,7 @@ namespace {
 /// As in "1024 KiB".
 std::int64_t parse_size(std::string_view text) {
   const std::vector<std::string> words = split(trim(text), ' ');
-  const int shift = words.back() == "KiB" ? 10 : words.back() == "MiB" ? 20 : 0;
+  const int shift = words.back() == "KiB" || words.back() == "kB" ? 10 : words.back() == "MiB" ? 20 : 0;
   return parse_integer(words.front()).value_or(0) << shift;
 }
 
@@ -52,8 +52,10 @@ std::optional<std::int64_t> drm_bytes(const std::string& folder) {
       if (const std::size_t colon = line.find(':'); colon != std::string::npos)
         fields[line.substr(0, colon)] = line.substr(colon + 1);
     }
-    const std::string client = fields["drm-pdev"] + fields["drm-client-id"];
+    const std::string client = fields["drm-pdev"] + fields["drm-client-id"] + fields["pdev"] + fields["pasid"];
     for (const auto& [key, value] : fields) {
+      // amdgpu had keys of its own before Linux 5.19, such as "vram mem".
+      if (key.ends_with(" mem") && !trim(value).empty()) regions[client + ' ' + key] = parse_size(value);
       for (const std::string_view prefix : {"drm-memory-", "drm-resident-"}) {
         if (key.starts_with(prefix) && !trim(value).empty())
           regions[client + ' ' + key.substr(prefix.size())] = parse_size(value);

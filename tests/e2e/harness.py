@@ -24,6 +24,7 @@ ZINK = {"GALLIUM_DRIVER": "zink"}
 GLES = {"GPU_VERSION": "OpenGL ES 3.2 scripted"}
 AT_60_HZ = {"DISPLAY_HZ": "60", "DISPLAY_EXTENSIONS": "EGL_CHROMIUM_sync_control GLX_OML_sync_control"}
 
+LIKE_NVIDIA = {"GPU_VERSION": "4.6.0 NVIDIA 550.54", "GPU_YIELD": "1", "GPU_LATE_WAIT": "any", "GPU_FLIP_WAIT": "1"}
 # Tracy's client broadcasts, so it gets a network with nothing but loopback.
 ALONE = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 

@@ -194,3 +194,20 @@ def test_a_flush_that_frametap_causes_is_owned_up_to_and_llvmpipe_is_spared():
     flushes = int(profile(command).stdout)
     assert f"({flushes} in all)" in summary()["Flushes added"]
     assert profile(command, env={"GPU_RENDERER": "llvmpipe (scripted)"}).stdout == "0\n"
+
+
+def test_a_fence_adds_no_timestamps_on_a_tiling_gpu():
+    script = "window repeat 10 [ draw 100 fence draw 100 swap ] timestamps"
+    assert profile(scripted(script), env={"GPU_RENDERER": "V3D 4.2"}).stdout == "20\n"
+    assert profile(scripted(script)).stdout == "40\n"
+
+
+def test_a_result_is_not_asked_about_too_soon_on_asahi():
+    act("window repeat 30 [ draw 9000 swap ] finish", GPU_RENDERER="Apple M1 (G13G B1)", GPU_ASKING_WAITS="1")
+    assert column(GPU_TIME) == approx([9] * 30, rel=0.01)
+
+
+def test_freedreno_writes_its_timestamps_for_each_tile():
+    driver = {"GPU_RENDERER": "FD650", "GPU_VERSION": "4.6 Mesa 24.2", "GPU_TILES": "8"}
+    act("window repeat 10 [ draw 8000 swap ] finish", **driver)
+    assert metric("GPU time")["Med (ms)"] == approx(8, rel=0.02)

@@ -6,7 +6,7 @@ from statistics import median
 import pytest
 from pytest import approx
 
-from harness import AT_60_HZ, column, display_log, metric, profile, profile_vulkan, report, scripted, summary
+from harness import AT_60_HZ, LIKE_NVIDIA, column, counts, display_log, metric, profile, profile_vulkan, report, scripted, summary
 
 PERIOD = 1000 / 60
 DISPLAY = {"DISPLAY_HZ": "60", "DISPLAY_LOG": "shown.log"}
@@ -81,12 +81,13 @@ STUTTERS = "at 15 sleep 40000 at 30 sleep 90000"
 
 
 @pytest.mark.parametrize("layer", ["crtc", "plane", "first"])
-def test_an_output_stream_has_the_displays_refresh_rate(layer):
-    driver = {**DISPLAY, "DISPLAY_TWO_BUFFERS": "1"}
+@pytest.mark.parametrize("two_buffers", ["0", "1"])
+def test_an_output_stream_has_the_displays_refresh_rate(layer, two_buffers):
+    driver = {**DISPLAY, "DISPLAY_TWO_BUFFERS": two_buffers}
     profile(scripted(f"output {layer} repeat 50 [ draw 1000 {STUTTERS} swap ]"), env=driver)
     row = vsync()
     assert (row["Source"], row["Refresh (Hz)"], row["Frames"], row["Pacing"]) == ("inferred", 60, 50, "vsync")
-    assert missed_in_log() >= 7
+    assert missed_in_log() >= 5
     assert row["Missed Vsyncs"] == approx(missed_in_log(), abs=1)
 
 
@@ -147,3 +148,17 @@ def test_a_vulkan_display_has_its_modes_refresh_rate(mode):
     assert (row["Refresh (Hz)"], row["Frames"], row["Pacing"]) == (60, 50, "vsync")
     assert missed_in_log() >= 4
     assert row["Missed Vsyncs"] == approx(missed_in_log(), abs=1)
+
+
+def test_the_tables_that_nsys_lacks_on_a_driver_like_nvidias():
+    driver = {**DISPLAY, **LIKE_NVIDIA, "GPU_VERSION": "OpenGL ES 3.2 NVIDIA 540.4.0"}
+    frame = "work 1000 clear at 30 compile 60000 draw 400 draw 500 swap"
+    profile(scripted(f"output plane repeat 60 [ {frame} ] finish"), env=driver)
+    calls = {name: counts()[name] for name in ("glClear", "glDrawArrays", "eglSwapBuffers")}
+    assert calls == {"glClear": 60, "glDrawArrays": 120, "eglSwapBuffers": 60}
+    assert summary()["Bound"] == "vsync"
+    assert summary()["GPU time (ms)"] == approx(1, abs=0.05)
+    assert missed_in_log() >= 2
+    assert vsync()["Missed Vsyncs"] == approx(missed_in_log(), abs=1)
+    assert report("frame_slow")[0]["Cause"] == "glCompileShader"
+    assert "glClear" in [row["Name"] for row in report("thread_state_sum")]

@@ -16,7 +16,9 @@ from pytest import approx
 
 from frametap import engine_stats, settings
 from harness import (
+    AT_60_HZ,
     FRAMETAP,
+    LIKE_NVIDIA,
     ROOT,
     SCRIPTED_VULKAN,
     app,
@@ -117,6 +119,20 @@ def test_each_vulkan_device_has_its_tree():
             ],
             [("Frame", 0, 0.7), ("far", 1, 0.7), ("vkCmdDispatch", 2, 0.7)],
         ]
+
+
+@pytest.mark.parametrize("driver", [LIKE_NVIDIA, {"GPU_THREAD_SWAP": "3000"}], ids=["like NVIDIA's", "threaded"])
+def test_results_on_a_driver_that_waits_in_other_places(driver):
+    with running(GL_APP, env={**AT_60_HZ, **driver}) as process:
+        stats = engine_stats.HydraEngineStats(pid=process.pid)
+        # The first work on the window is exact only to within the error of the display's times.
+        expected = [(name, depth, approx(time, abs=0.15)) for name, depth, time in GL_TREE]
+
+        def latest():
+            return [(node["name"], node["indent"], node["duration"]) for node in stats.get_gpu_profiler_result()[0]]
+
+        time.sleep(0.3)
+        wait_until(lambda: latest() == expected)
 
 
 def test_a_context_is_chosen_by_name():

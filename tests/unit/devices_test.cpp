@@ -99,6 +99,10 @@ TEST(ProcessMemory, EachDrmClientAndRegionCountsOnce) {
   add("4", "/dev/dri/renderD128", client);
   add("5", "/dev/dri/card0", "drm-client-id:\t8\ndrm-resident-vram:\t100\n");
   EXPECT_EQ(drm_bytes(folder), (2 << 20) + 100);
+  const char* old_amdgpu = "pdev:\t0000:03:00.0\npasid:\t32770\nvram mem:\t1000 kB\ngtt mem:\t24 kB\ngfx0:\t1.5%\n";
+  add("6", "/dev/dri/renderD129", old_amdgpu);
+  add("7", "/dev/dri/renderD129", old_amdgpu);
+  EXPECT_EQ(drm_bytes(folder), (3 << 20) + 100);
   fs::remove_all(folder);
 }
 

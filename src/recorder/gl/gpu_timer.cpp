@@ -1,4 +1,4 @@
-// The half of GpuTimer that issues queries. gpu_results.cpp reads them.
+// The part of GpuTimer that issues queries. gpu_results.cpp reads them, and gpu_looks.cpp decides when.
 #include "recorder/gl/gpu_timer.h"
 
 #include "recorder/core/memory.h"

@@ -64,6 +64,7 @@ int main(int /*argc*/, char** argv) {
       {"lose-context", gpu_lose_context},
       {"timestamps", [] { std::printf("%ld\n", gpu_timestamp_count()); }},
       {"stalls", [] { std::printf("%ld\n", gpu_stall_count()); }},
+      {"clock", [] { std::printf("%ld\n", scripted::now()); }},
       {"viewport", [] { glViewport(0, 0, 1, 1); }},
       {"forced-flushes", [] { std::printf("%ld\n", gpu_forced_flush_count()); }},
   });

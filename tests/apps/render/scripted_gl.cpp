@@ -161,8 +161,10 @@ Time flush() {
   const std::lock_guard lock(gpu_mutex);
   if (current == nullptr || current->commands.empty()) return gpu_free;
   gpu_free = std::max(gpu_free, now());
+  static const auto tiles = static_cast<Time>(setting("GPU_TILES", 1));
+  for (const Job& command : current->commands) gpu_free += command.duration - command.duration / tiles;
   for (const Job& command : current->commands) {
-    gpu_free = std::max(gpu_free, command.not_before) + command.duration;
+    gpu_free = std::max(gpu_free, command.not_before) + command.duration / tiles;
     const auto query = current->queries.find(command.timestamp);
     if (query != current->queries.end() && query->second.target == GL_TIMESTAMP)
       query->second = {GL_TIMESTAMP, gpu_free, counter_at(gpu_free)};

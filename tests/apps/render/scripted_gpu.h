@@ -11,6 +11,7 @@
 //   GPU_OFFSET, GPU_RATE         the counter is OFFSET + RATE * nanoseconds
 //   GPU_DRIFT                    by how much the rate grows in a second
 //   GPU_READING_OFFSET           how far glGetInteger64v is from the queries' clock
+//   GPU_TILES                    it runs each batch once for each tile, and the last tile's timestamps remain
 //   GPU_EAGER                    work starts when it is issued
 //   GPU_ASKING_WAITS             asking whether a result is available waits for it
 //   GPU_SPIN                     waits keep the CPU busy
