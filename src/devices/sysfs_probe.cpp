@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -56,21 +57,51 @@ Sighting describe(const fs::path& device) {
   return seen;
 }
 
+struct Jetson {
+  std::string name;
+  bool is_thor;  ///< Its GPU is on the PCI bus.
+};
+
+/// Docker hides /sys/firmware, and with it the device tree. The SoC and the DRM devices then still tell.
+std::optional<Jetson> find_jetson(const fs::path& root) {
+  std::string compatible = read_small_file(root / "firmware/devicetree/base/compatible");
+  std::string model = split(read_small_file(root / "firmware/devicetree/base/model"), '\0').front();
+  bool is_tegra = false;
+  bool is_thor = false;
+  // The firmware's own entry may come first, as soc0.
+  for (const fs::path& soc : {root / "devices/soc0", root / "devices/soc1"}) {
+    // These are the kernel's chip ids. Grace is a Tegra too, but has no GPU of its own.
+    constexpr std::int64_t grace = 0x24, thor = 0x26;
+    const std::optional<std::int64_t> chip = parse_integer(read_small_file(soc / "soc_id"));
+    const std::string machine = read_small_file(soc / "machine");
+    const bool is_named = machine.find("Jetson") != std::string::npos;
+    if (chip == grace || (read_small_file(soc / "family") != "Tegra" && !is_named)) continue;
+    is_tegra = true;
+    is_thor = is_thor || chip == thor || machine.find("Thor") != std::string::npos;
+    if (model.empty()) model = machine;
+  }
+  for (const fs::path& node : entries_of(root / "class/drm")) {
+    is_tegra = is_tegra || name_of_link(node / "device/driver") == "nv_platform";
+    for (const std::string& line : split(read_small_file(node / "device/uevent"), '\n')) {
+      if (line.starts_with("OF_COMPATIBLE_")) compatible += line;
+    }
+  }
+  if (!is_tegra && compatible.find("nvidia,tegra") == std::string::npos) return std::nullopt;
+  return Jetson{(model.empty() ? "NVIDIA Jetson" : model) + " (Tegra)",
+                is_thor || compatible.find("nvidia,tegra264") != std::string::npos};
+}
+
 }  // namespace
 
 void probe_sysfs(const SeeGpu& see) {
   const char* chosen = std::getenv("FRAMETAP_SYSFS");
   const fs::path root = chosen != nullptr ? chosen : "/sys";
   // A Jetson's GPU is no DRM device. Those that it has are for its display and its video engines.
-  const std::string board = read_small_file(root / "firmware/devicetree/base/compatible");
-  const bool is_jetson = board.find("nvidia,tegra") != std::string::npos;
-  const std::string jetson_name =
-      split(read_small_file(root / "firmware/devicetree/base/model"), '\0').front() + " (Tegra)";
-  // Thor's is on the PCI bus.
-  bool is_next_built_in = board.find("nvidia,tegra264") != std::string::npos;
-  if (is_jetson && !is_next_built_in) {
+  const std::optional<Jetson> jetson = find_jetson(root);
+  bool is_next_built_in = jetson && jetson->is_thor;
+  if (jetson && !is_next_built_in) {
     Sighting seen{.source = Sighting::Source::sysfs, .type = Sighting::Type::integrated, .vendor_id = nvidia_vendor_id};
-    seen.name = jetson_name;
+    seen.name = jetson->name;
     see(seen);
   }
   std::set<std::string> seen_nodes;
@@ -81,14 +112,14 @@ void probe_sysfs(const SeeGpu& see) {
     seen.pci_address = device.filename().native();
     if (seen.vendor_id == nvidia_vendor_id && std::exchange(is_next_built_in, false)) {
       seen.type = Sighting::Type::integrated;
-      seen.name = jetson_name;
+      seen.name = jetson->name;
     }
     seen_nodes.insert(seen.drm_node.get());
     // A server's console, or a virtual machine's, cannot draw.
     if (!vendor_name(seen.vendor_id).empty() || !seen.drm_node.get().empty()) see(seen);
   }
   for (const fs::path& node : entries_of(root / "class/drm")) {
-    if (is_jetson || !node.filename().native().starts_with("renderD") || seen_nodes.contains(node.filename())) continue;
+    if (jetson || !node.filename().native().starts_with("renderD") || seen_nodes.contains(node.filename())) continue;
     const Sighting seen = describe(node / "device");
     if (!seen.name.get().empty() && seen.name.get() != "vgem") see(seen);
   }

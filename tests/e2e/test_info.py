@@ -175,3 +175,44 @@ def test_a_jetson_thor_has_its_gpu_on_the_bus():
     assert cells(info(**NO_API)[0], "Name", "Type", "PCI") == [
         ("Jetson AGX Thor (Tegra)", "integrated", "0000:01:00.0")
     ]
+
+
+def add_drm_device(node, driver, *compatible):
+    uevent = [f"DRIVER={driver}", *(f"OF_COMPATIBLE_{number}={name}" for number, name in enumerate(compatible))]
+    add_files(f"class/drm/{node}/device", uevent="\n".join(uevent))
+    Path(f"sys/class/drm/{node}/device/driver").symlink_to(f"../../bus/platform/drivers/{driver}")
+
+
+@pytest.mark.parametrize(
+    ("sign", "name"),
+    [
+        ("machine", "NVIDIA Jetson Orin Nano (Tegra)"),
+        ("family", "NVIDIA Jetson (Tegra)"),
+        ("compatible", "NVIDIA Jetson (Tegra)"),
+        ("driver", "NVIDIA Jetson (Tegra)"),
+    ],
+)
+def test_a_jetson_is_known_in_docker_which_hides_the_device_tree(sign, name):
+    soc = {"machine": {"machine": "NVIDIA Jetson Orin Nano"}, "family": {"family": "Tegra", "soc_id": "35"}}
+    add_files("devices/soc0", **soc.get(sign, {}))
+    add_drm_device("renderD128", "drm", *["nvidia,tegra234-host1x"] * (sign == "compatible"))
+    add_drm_device("renderD129", "nv_platform" if sign == "driver" else "other")
+    assert cells(info(**NO_API)[0], "Name", "Type", "Memory") == [(name, "integrated", "shared")]
+
+
+@pytest.mark.parametrize(
+    ("chip", "gpu"),
+    [("38", ("NVIDIA Jetson (Tegra)", "integrated")), ("36", ("NVIDIA GPU 10de:2b00", None))],
+    ids=["Thor", "Grace"],
+)
+def test_in_docker_a_tegras_chip_tells_whether_the_gpu_on_its_bus_is_built_in(chip, gpu):
+    add_files("devices/soc0", family="jep106:036b")
+    add_files("devices/soc1", family="Tegra", soc_id=chip)
+    add_card("0000:01:00.0", "0x10de", "0x2b00", kind="0x030200")
+    assert cells(info(**NO_API)[0], "Name", "Type") == [gpu]
+
+
+def test_another_makers_board_is_no_jetson():
+    add_files("devices/soc0", family="Freescale i.MX", machine="NXP i.MX8M")
+    add_drm_device("renderD128", "etnaviv", "vivante,gc")
+    assert cells(info(**NO_API)[0], "Name") == [("etnaviv",)]
