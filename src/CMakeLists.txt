@@ -34,7 +34,10 @@ frametap_folder(devices USES system memory)
 frametap_folder(live USES wire system memory model LIBRARIES nlohmann_json::nlohmann_json)
 frametap_folder(capture USES wire formats system memory live LIBRARIES PkgConfig::re2)
 frametap_folder(bench USES capture compare formats_toml)
-frametap_folder(jobs USES bench devices exports page)
+frametap_folder(workloads USES system)
+target_include_directories(frametap_workloads PRIVATE ${PROJECT_SOURCE_DIR}/include)
+frametap_folder(check USES workloads devices capture reports)
+frametap_folder(jobs USES bench check exports page)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(frametap ${cli_sources})
@@ -45,8 +48,8 @@ frametap_batch(frametap)
 add_dependencies(frametap frametap_recorder)
 
 target_compile_definitions(frametap_base PUBLIC FRAMETAP_VERSION="${PROJECT_VERSION}")
-# GCC sees uninitialised strings in copies of a table's cells, which are variants.
-foreach(target IN ITEMS frametap_reports frametap_exports)
+# GCC sees uninitialised strings in copies of a table's cells, which are variants, and in nested options.
+foreach(target IN ITEMS frametap_reports frametap_exports frametap_jobs)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endforeach()
 if(FRAMETAP_SANITIZE)

@@ -24,5 +24,6 @@ extern const Command query_command;
 extern const Command report_command;
 extern const Command top_command;
 extern const Command info_command;
+extern const Command check_command;
 
 }  // namespace frametap

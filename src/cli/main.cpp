@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "check/worker.h"
 #include "cli/command.h"
 #include "cli/completion.h"
 
@@ -14,7 +15,7 @@ namespace {
 
 constexpr const Command* commands[] = {&profile_command, &stats_command,  &compare_command, &bench_command,
                                        &history_command, &report_command, &export_command,  &query_command,
-                                       &top_command,     &info_command};
+                                       &top_command,     &info_command,   &check_command};
 constexpr int wrong_usage = 2;
 
 std::string usage() {
@@ -63,6 +64,7 @@ int run(std::vector<std::string> arguments) {
     return wrong_usage;
   }
   if (arguments[0] == completion_flag) return complete({arguments.begin() + 1, arguments.end()}), 0;
+  if (arguments[0] == worker_flag) be_check_worker();
   const bool wants_help = arguments[0] == "--help" || arguments[0] == "-h" || arguments[0] == "help";
   if (wants_help && arguments.size() > 1) {
     arguments = {arguments[1], "--help"};

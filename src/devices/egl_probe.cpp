@@ -91,7 +91,7 @@ void probe_egl(const SeeGpu& see) {
   const auto open = egl.find<PFNEGLGETPLATFORMDISPLAYEXTPROC>("eglGetPlatformDisplayEXT");
   if (list == nullptr || open == nullptr || list(std::size(devices), devices, &count) == EGL_FALSE) count = 0;
   for (EGLint i = 0; i < count; ++i) {
-    Sighting seen{Sighting::Source::egl};
+    Sighting seen{.source = Sighting::Source::egl, .place = i};
     if (!egl.ask_context(open(EGL_PLATFORM_DEVICE_EXT, devices[i], nullptr), seen)) continue;
     // Mesa draws in software on a device that it has no driver for.
     if (seen.type != Sighting::Type::software) egl.identify(devices[i], seen);

@@ -35,6 +35,8 @@ struct Sighting {
   Text name;
   Text driver;
   Text api_version;
+  int place = -1;    ///< In its API's list of devices, or -1 for EGL's default display.
+  Text driver_file;  ///< Set if it was found with only that driver loaded. `place` then counts only that driver's.
   // Any of these tells it from other GPUs.
   Text pci_address;  ///< As in 0000:01:00.0.
   Text uuid;         ///< In lower-case hex, with no dashes.

@@ -52,7 +52,7 @@ void probe_each_driver(const Loader& loader, Nanoseconds timeout, ProbeResult& w
   for (const std::string& file : files) {
     probes.emplace_back([&](const SeeGpu& see) {
       for (const char* variable : loader.variables) setenv(variable, file.c_str(), 1);
-      loader.probe(see);
+      loader.probe([&](Sighting seen) { seen.driver_file = file, see(seen); });
     });
   }
   if (files.size() < 2) return void(whole.problem += files.empty() ? "" : ": " + *files.begin());
@@ -80,12 +80,16 @@ std::optional<SystemMemory> read_system_memory() {
 
 }  // namespace
 
+std::vector<const char*> driver_variables(Source source) {
+  if (source == Source::vulkan) return {"VK_DRIVER_FILES", "VK_ICD_FILENAMES"};
+  return {"__EGL_VENDOR_LIBRARY_FILENAMES"};
+}
+
 Survey survey_gpus(Nanoseconds timeout) {
   // In the order of Source. Even reading sysfs can wake a GPU, and hang on one that has failed.
   std::vector<ProbeResult> results = run_isolated({probe_nvml, probe_vulkan, probe_egl, probe_sysfs}, timeout);
-  for (const Loader& loader :
-       {Loader{Source::vulkan, probe_vulkan, {"VK_DRIVER_FILES", "VK_ICD_FILENAMES"}, "vulkan/icd.d"},
-        Loader{Source::egl, probe_egl, {"__EGL_VENDOR_LIBRARY_FILENAMES"}, "glvnd/egl_vendor.d"}}) {
+  for (const Loader& loader : {Loader{Source::vulkan, probe_vulkan, driver_variables(Source::vulkan), "vulkan/icd.d"},
+                               Loader{Source::egl, probe_egl, driver_variables(Source::egl), "glvnd/egl_vendor.d"}}) {
     ProbeResult& result = results[static_cast<std::size_t>(loader.source)];
     if (result.has_broken_down) probe_each_driver(loader, timeout, result);
   }
@@ -94,6 +98,7 @@ Survey survey_gpus(Nanoseconds timeout) {
   for (std::size_t source = 0; source < results.size(); ++source) {
     const ProbeResult& result = results[source];
     all.insert(all.end(), result.sightings.begin(), result.sightings.end());
+    if (result.has_broken_down) survey.broken.insert(static_cast<Source>(source));
     if (!result.problem.empty() || result.sightings.empty())
       survey.problems[static_cast<Source>(source)] = result.problem.empty() ? "it lists no GPU" : result.problem;
   }

@@ -128,7 +128,12 @@ class Instance {
 
 void probe_vulkan(const SeeGpu& see) {
   const Instance instance;
-  for (VkPhysicalDevice gpu : instance.gpus()) see(instance.describe(gpu));
+  int place = 0;
+  for (VkPhysicalDevice gpu : instance.gpus()) {
+    Sighting seen = instance.describe(gpu);
+    seen.place = place++;
+    see(seen);
+  }
 }
 
 }  // namespace frametap

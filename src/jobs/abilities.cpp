@@ -120,6 +120,11 @@ Ability steady_timing() {
 
 }  // namespace
 
+std::string best_thread_states() {
+  const std::string_view available = thread_states().available;
+  return available == "yes" ? "perf context switches" : available == "partly" ? "scheduler statistics" : "none";
+}
+
 Table describe_abilities(const Survey& survey) {
   const std::pair<const char*, Ability> all[] = {{"Calls, frames and annotations", recorder()},
                                                  {"GPU time, OpenGL", gpu_time(survey, Source::egl)},

@@ -8,4 +8,7 @@ namespace frametap {
 
 Table describe_abilities(const Survey& survey);
 
+/// The source that `profile` would use, in a few words.
+std::string best_thread_states();
+
 }  // namespace frametap

@@ -62,5 +62,6 @@ foreach(library IN ITEMS GL OpenGL GLESv2 GLESv1_CM epoxy)
   endif()
 endforeach()
 
+add_subdirectory(check)
 add_subdirectory(devices)
 add_subdirectory(tracy)

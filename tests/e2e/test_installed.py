@@ -39,6 +39,11 @@ def package(kind):
     return found[-1]
 
 
+def check_checking(command, **options):
+    rows = json.loads(succeed([*command, "check", "--only", "calls", "-f", "json"], **options))
+    assert [row["Result"] for row in rows if row["Check"] == "Calls"] == ["ok", "ok"]
+
+
 def check_profiling(program, **options):
     """Leaves gl.ftap, with 20 frames."""
     for name, command, report, call in (
@@ -48,6 +53,7 @@ def check_profiling(program, **options):
         succeed([program, "profile", "-o", name, *command], **options)
         rows = json.loads(succeed([program, "stats", "-r", report, "-f", "json", f"{name}.ftap"], **options))
         assert {row["Name"]: row["Num Calls"] for row in rows}[call] == 20
+    check_checking([program], **options)
     assert succeed([program, "--version"], **options) == frametap("--version").stdout
 
 
@@ -141,6 +147,9 @@ def test_the_portable_archive(x11):
     Path("link").symlink_to(next(Path(ODD_NAME).glob("*/bin/frametap")))
     check_profiling("./link", env=x11)
     assert "llvmpipe" in succeed(["./link", "info"])
+    # As the launcher starts it on a system whose C library is too old.
+    runtime = next(Path(ODD_NAME).resolve().glob("*/runtime"))
+    check_checking([runtime / "frametap", "--library-path", runtime, runtime / "program"])
     Path("libmine.so").symlink_to(next(Path("/usr/lib").glob("*/libvulkan_lvp.so")))
     driver = {"library_path": "libmine.so", "api_version": "1.3.0"}
     Path("mine.json").write_text(json.dumps({"file_format_version": "1.0.0", "ICD": driver}))
@@ -156,7 +165,7 @@ def test_the_man_page_has_every_command_and_flag():
     assert (result.returncode, result.stderr) == (0, "")
     commands = re.findall(r"^  (\w+)  ", frametap("--help").stdout, flags=re.M)
     parts = dict(zip(commands, re.split(r"\n   frametap ", result.stdout)[1:]))
-    assert len(parts) == 10
+    assert len(parts) == 11
     for command, part in parts.items():
         text = frametap(command, "--help").stdout.partition("Print this help.")[2]
         assert [word for word in text.replace(",-", ", -").split() if word not in part] == []

@@ -1,0 +1,19 @@
+#include "check/check.h"
+
+#include <numeric>
+
+namespace frametap {
+
+Answer conclude(bool is_right, std::string expected, std::string measured, bool is_excused) {
+  if (!is_right && is_excused) return Answer::busy();
+  return {is_right ? Answer::Kind::ok : Answer::Kind::wrong, std::move(expected), std::move(measured)};
+}
+
+std::string Evidence::why_untimed() const {
+  const bool is_untimed = !subject.has_timestamps || !analysis.capture.fact(subject.api->gpu_obstacle).empty();
+  return is_untimed ? "the driver has no timestamps" : "";
+}
+
+double Evidence::duration() const { return std::accumulate(seen.frame_times.begin(), seen.frame_times.end(), 0.0); }
+
+}  // namespace frametap

@@ -1,0 +1,70 @@
+#include "check/subject.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/text.h"
+
+namespace frametap {
+namespace {
+
+constexpr std::pair<const Api*, Sighting::Source> checked_apis[] = {{&opengl_api, Sighting::Source::egl},
+                                                                    {&vulkan_api, Sighting::Source::vulkan}};
+
+/// The survey names a broken driver as in "a driver crashed: /folder/driver.json", with "; " between several.
+std::string without_folders(const std::string& problems) {
+  std::vector<std::string> parts = split(problems, ';');
+  for (std::string& part : parts) {
+    const std::size_t slash = part.rfind('/');
+    const std::size_t colon = part.find(": ");
+    if (slash != std::string::npos) part = (colon < slash ? part.substr(0, colon + 2) : "") + part.substr(slash + 1);
+  }
+  return join(parts, ";");
+}
+
+/// Drivers add versions to a name in brackets, which would make every row too wide.
+std::string label_of(std::size_t index, const std::string& name, const Api& api) {
+  return fmt::format("{}: {} ({})", index, name.substr(0, std::min(name.find(" ("), name.find('/'))), api.name);
+}
+
+}  // namespace
+
+Subjects find_subjects(const Survey& survey) {
+  Subjects subjects;
+  std::set<std::pair<const Api*, std::string>> names;
+  for (std::size_t index = 0; index < survey.gpus.size(); ++index) {
+    const Gpu& gpu = survey.gpus[index];
+    for (const auto& [api, source] : checked_apis) {
+      if (gpu.seen_by(source) == nullptr && !survey.problems.contains(source)) {
+        subjects.absent.push_back(
+            {label_of(index, gpu.text(&Sighting::name), *api), fmt::format("no {} driver lists it", api->name), false});
+      }
+      // Two drivers may serve one GPU. But Mesa lists its software renderer once for each GPU that it cannot drive.
+      std::set<std::string> drivers;
+      for (const Sighting& seen : gpu.sightings) {
+        const std::string name = seen.name.get();
+        if (seen.source != source || !drivers.insert(name + seen.driver.get()).second) continue;
+        Subject subject{api,
+                        index,
+                        label_of(index, name, *api),
+                        seen.place,
+                        names.emplace(api, name).second ? name : "",
+                        seen.timestamps == Sighting::Has::yes,
+                        seen.type == Sighting::Type::software};
+        if (drivers.size() > 1) subject.label += fmt::format(", driver {}", drivers.size());
+        if (const std::string file = seen.driver_file.get(); !file.empty()) {
+          for (const char* variable : driver_variables(source)) subject.variables.emplace_back(variable, file);
+        }
+        subjects.present.push_back(std::move(subject));
+      }
+    }
+  }
+  for (const auto& [api, source] : checked_apis) {
+    if (const auto problem = survey.problems.find(source); problem != survey.problems.end())
+      subjects.absent.push_back({api->name, without_folders(problem->second), survey.broken.contains(source)});
+  }
+  return subjects;
+}
+
+}  // namespace frametap
