@@ -19,7 +19,7 @@ from frames import compare_frame_costs, measure_million_frames
 from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, measure_stats, print_table, run, seconds_for
 from tracy import measure_tracy
 from verdicts import measure_comparing, measure_verdicts
-from vulkan import measure_vulkan
+from vulkan import compare_submission_costs, measure_vulkan
 
 CALL_LOOP = str(BUILD / "benchmarks/call_loop")
 CALLS = 20_000_000
@@ -72,18 +72,18 @@ def sample(tool: Tool, load: str) -> Sample:
     return Sample(result["ns_per_call"], result["peak_kb"] / 1024, size / tool.calls)
 
 
-def compare_tools(load: str, rounds: int) -> None:
-    samples: dict[Tool, list[Sample]] = {tool: [] for tool in TOOLS}
+def compare_tools(load: str, rounds: int, tools: tuple[Tool, ...] = TOOLS) -> None:
+    samples: dict[Tool, list[Sample]] = {tool: [] for tool in tools}
     for number in range(rounds):
         print(f"{load}: round {number + 1} of {rounds}", file=sys.stderr)
-        for tool in random.sample(TOOLS, len(TOOLS)):
+        for tool in random.sample(tools, len(tools)):
             samples[tool].append(sample(tool, load))
 
     def added(tool: Tool) -> list[float]:
         return [with_tool.ns_per_call - bare.ns_per_call for with_tool, bare in zip(samples[tool], samples[BARE])]
 
     rows = [["Tool", "ns added to a call", "Times the floor (range)", "MB added to the app", "Bytes a call"]]
-    for tool in TOOLS[1:]:
+    for tool in tools[1:]:
         ratios = [own / floor for own, floor in zip(added(tool), added(FLOOR))]
         memory = median(s.app_mb for s in samples[tool]) - median(s.app_mb for s in samples[BARE])
         rows.append(
@@ -127,11 +127,19 @@ def measure_calls(rounds: int) -> None:
     measure_start(rounds)
 
 
+def measure_on_gpu(rounds: int) -> None:
+    """The overhead on whichever drivers the machine has. It needs no other tool, for scripts/test-gpu."""
+    compare_tools("mesa", rounds, (BARE, FLOOR, OURS))
+    compare_frame_costs(rounds, with_peers=False)
+    compare_submission_costs(rounds, driver=())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument(
-        "--only", choices=["calls", "frames", "vulkan", "annotations", "tracy", "compare", "exchange", "verdicts"]
+        "--only",
+        choices=["calls", "frames", "vulkan", "annotations", "tracy", "compare", "exchange", "verdicts", "gpu"],
     )
     options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)
@@ -154,6 +162,8 @@ def main() -> None:
             measure_exchange(options.rounds)
         if options.only == "verdicts":
             measure_verdicts(options.rounds)
+        if options.only == "gpu":
+            measure_on_gpu(options.rounds)
 
 
 if __name__ == "__main__":

@@ -36,8 +36,8 @@ def microseconds_a_frame(tool: str, load: str) -> float:
     return float(result["us_per_frame"])
 
 
-def compare_frame_costs(rounds: int) -> None:
-    tools = list(TOOLS)
+def compare_frame_costs(rounds: int, with_peers: bool = True) -> None:
+    tools = [tool for tool in TOOLS if with_peers or tool != "MangoHud"]
     run(*PROFILE, "true")
     if "perf context switches" not in run(FRAMETAP, "stats", CAPTURE):
         tools.remove("frametap, with perf")

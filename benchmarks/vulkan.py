@@ -62,17 +62,17 @@ def microseconds_a_frame(*tool: str) -> float:
     frames = 3000
     frame = "push scene pass plain draw 0 end-pass pop submit wait"
     script = f"repeat 50 [ {frame} ] statistics repeat {frames} [ {frame} ] statistics quit"
-    lines = run("env", *DRIVERS["lavapipe"], *tool, str(BUILD / "tests/apps/render_vulkan"), *script.split())
+    lines = run("env", *tool, str(BUILD / "tests/apps/render_vulkan"), *script.split())
     before, after = (int(line.split()[0]) for line in lines.splitlines())
     return (after - before) / frames / 1000
 
 
-def compare_submission_costs(rounds: int) -> None:
+def compare_submission_costs(rounds: int, driver: tuple[str, ...] = DRIVERS["lavapipe"]) -> None:
     levels = {level: (*PROFILE, "--gpu", level) for level in ("none", "frame", "ranges", "calls")}
     times: dict[str, list[float]] = {level: [] for level in ("bare", *levels)}
     for _ in range(rounds):
         for level in random.sample(list(times), len(times)):
-            times[level].append(microseconds_a_frame(*levels.get(level, ())))
+            times[level].append(microseconds_a_frame(*driver, *levels.get(level, ())))
     rows = [["`--gpu`", "µs added to a frame (range)"]]
     rows += [[f"`{level}`", spread([own - bare for own, bare in zip(times[level], times["bare"])])] for level in levels]
     print_table(f"A Vulkan frame: {median(times['bare']):.1f} µs of CPU time with no tool.", rows)

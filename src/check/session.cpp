@@ -25,7 +25,8 @@ using namespace std::chrono_literals;
 using SteadyClock = std::chrono::steady_clock;
 
 constexpr Nanoseconds least_patience = 2s;
-constexpr Nanoseconds time_to_finish = 2s;
+/// A worker that had to be killed may be stuck in the kernel. Any other is only slow, on a busy machine.
+constexpr Nanoseconds time_to_die = 1s, time_to_finish = 10s;
 
 /// What starts this program again. The portable archive runs it through a dynamic linker of its own, which is then the
 /// process's file, and has its arguments before the command's name.
@@ -157,10 +158,10 @@ std::string Session::end() {
   shutdown(socket_.get(), SHUT_RDWR);
   const pid_t child = std::exchange(child_, -1);
   int status = 0;
-  for (const Deadline limit = SteadyClock::now() + time_to_finish; waitpid(child, &status, WNOHANG) == 0;) {
+  const Deadline limit = SteadyClock::now() + (busy_worker_ > 0 ? time_to_die : time_to_finish);
+  while (waitpid(child, &status, WNOHANG) == 0) {
     usleep(2000);
     if (SteadyClock::now() < limit) continue;
-    // It is not waited for, since it may be stuck in the kernel.
     kill(child, SIGKILL);
     return "the driver's process did not end";
   }

@@ -43,7 +43,7 @@ Answer judge_slowdown(const Evidence& evidence) {
   for (const Observed& run : evidence.runs) drivers_wait += run.drivers_wait;
   const double lost =
       (median(profiled) - median(bare)) * static_cast<double>(evidence.runs.size() * evidence.seen.frame_times.size());
-  return conclude(is_small, "", fmt::format("{:+.1f}% of {:.2f} ms", 100 * median(slowdowns), median(bare)),
+  return conclude(is_small, "", fmt::format("{:.2f} ms {:+.1f}%", median(bare), 100 * median(slowdowns)),
                   !is_large || drivers_wait > lost);
 }
 

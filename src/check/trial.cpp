@@ -137,6 +137,10 @@ void Trial::judge(Session& session, const std::vector<Runs>& finished) const {
   for (const Runs& runs : finished) {
     const Observed& seen = runs.profiled.front();
     const std::int64_t last = seen.first_frame + std::ssize(seen.frame_times) - 1;
+    if (!capture.is_whole) {
+      runs.entry->add({Answer::Kind::disturbed, "", "", "the capture was cut short, as when TMPDIR is full"});
+      continue;
+    }
     if (recorded < last) {
       runs.entry->add(conclude(false, "", fmt::format("only {} of {} frames were recorded", recorded, last)));
       continue;

@@ -20,7 +20,7 @@ int check_main(const std::vector<std::string>& arguments) {
             [&](const std::string& value) { options.format = value; });
   flags.add("--only", "LIST", "Run only the checks of these names.",
             [&](const std::string& value) { std::ranges::move(list_value(value), std::back_inserter(options.only)); });
-  flags.add("--timeout", "SEC", "Skip the checks that are not done by then. 27 by default.",
+  flags.add("--timeout", "SEC", "Skip the checks that are not done by then. 25 by default.",
             [&](const std::string& value) {
               options.timeout = std::min<Nanoseconds>(parse_time(value, in_seconds), std::chrono::hours(24));
               if (options.timeout <= Nanoseconds{}) fail("'{}' leaves no time.", value);

@@ -11,7 +11,7 @@ namespace frametap {
 struct CheckOptions {
   std::string format = "column";
   std::vector<std::string> only;  ///< Names of checks. Empty for all.
-  Nanoseconds timeout = std::chrono::seconds(27);
+  Nanoseconds timeout = std::chrono::seconds(25);
 };
 
 /// Returns false if any row is wrong.

@@ -5,6 +5,7 @@
 #include <GLES3/gl32.h>
 
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "system/shared_library.h"
@@ -135,16 +136,24 @@ class OpenGlRenderer final : public Renderer {
     if (has_ranges()) pop_group_();
   }
   [[nodiscard]] bool has_ranges() const override { return push_group_.function != nullptr; }
-  void submit() override { glFlush(); }
+
+  // The fence goes in with the work. With Zink 22.3, one that comes after the flush is signalled at once.
+  void submit() override {
+    if (fence_ != nullptr) glDeleteSync(fence_);
+    fence_ = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    glFlush();
+  }
 
   void wait() override {
     constexpr GLuint64 a_second = 1'000'000'000;
-    GLsync fence = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    if (fence_ == nullptr) return;
     GLenum result = GL_TIMEOUT_EXPIRED;
-    while (result == GL_TIMEOUT_EXPIRED) result = glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, a_second);
+    while (result == GL_TIMEOUT_EXPIRED) result = glClientWaitSync(fence_, 0, a_second);
     if (result == GL_WAIT_FAILED) fail("glClientWaitSync failed");
-    glDeleteSync(fence);
+    glDeleteSync(std::exchange(fence_, nullptr));
   }
+
+  void drain() override { wait(), glFinish(); }
 
   Tally allocate() override {
     constexpr GLsizei side = 1024;
@@ -220,6 +229,7 @@ class OpenGlRenderer final : public Renderer {
   }
 
   EglContext egl_;
+  GLsync fence_ = nullptr;
   GLuint texture_ = 0;
   GLuint buffer_ = 0;
   Counted<PFNGLPUSHDEBUGGROUPPROC> push_group_{};
@@ -243,6 +253,7 @@ class OpenGlRenderer final : public Renderer {
   FRAMETAP_GL(glDrawArrays);
   FRAMETAP_GL(glEnable);
   FRAMETAP_GL(glFenceSync);
+  FRAMETAP_GL(glFinish);
   FRAMETAP_GL(glFlush);
   FRAMETAP_GL(glFramebufferRenderbuffer);
   FRAMETAP_GL(glGenBuffers);

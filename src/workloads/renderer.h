@@ -35,6 +35,8 @@ class Renderer {
   virtual void submit() = 0;
   /// Waits on a fence for all that was submitted.
   virtual void wait() = 0;
+  /// The same by the surest means that the API has.
+  virtual void drain() { wait(); }
 
   /// Makes some objects, and returns what they should add to each category of `mem_sum`.
   virtual Tally allocate() = 0;

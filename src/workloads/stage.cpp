@@ -36,7 +36,9 @@ double Stage::quickest_time_for(std::int64_t amount) {
   for (int tries = 0; tries < 4; ++tries) {
     const double start = clock_ms();
     renderer.work(amount);
-    finish();
+    renderer.submit();
+    // If a fence were signalled too soon, the search would pile up enough work to hang the GPU.
+    renderer.drain();
     least = std::min(least, clock_ms() - start);
     end_frame();
   }

@@ -1,12 +1,14 @@
 """Calls OpenGL from Python, with no window. GL's constants and functions are attributes of `gl`."""
 
 import ctypes
+import os
 import re
 from pathlib import Path
 
 egl = ctypes.CDLL("libEGL.so.1")
 egl.eglGetProcAddress.restype = ctypes.c_void_p
-HEADERS = "".join(Path("/usr/include", name).read_text() for name in ("GL/gl.h", "GL/glext.h", "EGL/egl.h"))
+INCLUDE = os.environ.get("FRAMETAP_TEST_HEADERS", "/usr/include")
+HEADERS = "".join(Path(INCLUDE, name).read_text() for name in ("GL/gl.h", "GL/glext.h", "EGL/egl.h"))
 CONSTANTS = {name: int(value, 16) for name, value in re.findall(r"#define (E?GL_\w+)\s+(0x[0-9A-Fa-f]+)", HEADERS)}
 
 

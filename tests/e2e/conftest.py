@@ -10,7 +10,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import FRAMETAP, ROOT, frametap, wait_until  # noqa: E402
+from harness import FRAMETAP, ON_GPU, ROOT, frametap, wait_until  # noqa: E402
 
 sys.dont_write_bytecode = True
 sys.path[:0] = [str(ROOT / "python"), str(ROOT / "tests/apps")]
@@ -31,13 +31,14 @@ def lavapipe_manifest():
 
 @pytest.fixture(autouse=True)
 def _clean_place(tmp_path, monkeypatch):
-    """Each test runs in an empty folder, on Mesa's software driver and away from the user's own display."""
+    """Each test runs in an empty folder, away from the user's display, and on Mesa's software drivers unless ON_GPU."""
     monkeypatch.chdir(tmp_path)
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "SUDO_UID", "SUDO_GID", "LD_PRELOAD", "DBUS_SESSION_BUS_ADDRESS"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("LIBGL_ALWAYS_SOFTWARE", "1")
-    monkeypatch.setenv("VK_ICD_FILENAMES", f"/usr/share/vulkan/icd.d/{lavapipe_manifest()}")
+    if not ON_GPU:
+        monkeypatch.setenv("LIBGL_ALWAYS_SOFTWARE", "1")
+        monkeypatch.setenv("VK_ICD_FILENAMES", f"/usr/share/vulkan/icd.d/{lavapipe_manifest()}")
     monkeypatch.setenv("PYTHONPATH", f"{ROOT}/python:{ROOT}/tests/apps")
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setenv("FRAMETAP_PROGRAM", str(FRAMETAP))

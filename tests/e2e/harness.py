@@ -20,6 +20,8 @@ RECORDER = BUILD / "lib/frametap/libframetap-recorder.so"
 APPS = BUILD / "tests/apps"
 CAPTURE = "run.ftap"
 PATIENCE = 90
+# scripts/test-gpu sets this. The tests then run on the machine's own drivers, without the validation layer.
+ON_GPU = "FRAMETAP_TEST_GPU" in os.environ
 ZINK = {"GALLIUM_DRIVER": "zink"}
 GLES = {"GPU_VERSION": "OpenGL ES 3.2 scripted"}
 AT_60_HZ = {"DISPLAY_HZ": "60", "DISPLAY_EXTENSIONS": "EGL_CHROMIUM_sync_control GLX_OML_sync_control"}
@@ -33,6 +35,8 @@ VALIDATED = {
     "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT:"
     "VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT",
 }
+if ON_GPU:
+    VALIDATED = {}
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 

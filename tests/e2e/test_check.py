@@ -4,6 +4,7 @@ import getpass
 import json
 import os
 import re
+import signal
 import socket
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from harness import (
     APPS,
     FRAMETAP,
     ROOT,
+    VALIDATED,
     ZINK,
     finish,
     frametap,
@@ -23,6 +25,7 @@ from harness import (
     run,
     start,
     wait_until,
+    with_vulkan,
 )
 
 CHECKS = ["Driver", "Calls", "GPU time", "Ranges", "Idle time", "CPU-bound", "GPU-bound", "Sleeping", "Stutter"]
@@ -92,14 +95,15 @@ def test_an_honest_driver_passes_every_check(api):
     [
         ("OpenGL", "extra-calls", "Calls", "10,010 calls"),
         ("OpenGL", "short", "GPU time", r"[\d.]+ ms"),
+        ("OpenGL", "early-fence", "GPU time", r".+"),
         ("OpenGL", "even", "Ranges", r"1\.00 x"),
         ("OpenGL", "late", "Idle time", r"[\d.]+ ms"),
         ("OpenGL", "late", "CPU-bound", "gpu"),
         ("OpenGL", "short", "GPU-bound", "unknown"),
         ("OpenGL", "late", "Sleeping", "gpu"),
         ("OpenGL", "short", "Stutter", "frame 25: glClientWaitSync"),
-        ("OpenGL", "small-limit", "Memory", "0 MiB"),
-        ("OpenGL", "stall", "Slowdown", r"\+\d\d.* ms"),
+        ("OpenGL", "unbound", "Memory", "0 MiB"),
+        ("OpenGL", "stall", "Slowdown", r"[\d.]+ ms \+\d\d.*%"),
         ("Vulkan", "untimed", "GPU time", r"0\.0\d ms"),
         ("Vulkan", "untimed", "Ranges", r"[\d.]+ x"),
         ("Vulkan", "untimed", "GPU-bound", "unknown"),
@@ -182,7 +186,7 @@ def test_a_driver_that_crashes_as_it_loads_is_named_and_its_neighbour_is_checked
 def test_each_gpu_is_checked():
     rows = check("--only", "memory", **SCRIPTED["Vulkan"], TWO_GPUS="1")
     assert [(row["Device"], row["Result"]) for row in rows if row["Check"] == "Memory"] == [
-        ("0: scripted (Vulkan)", "ok"),
+        ("0: scripted one (Vulkan)", "ok"),
         ("1: scripted two (Vulkan)", "ok"),
     ]
 
@@ -215,6 +219,15 @@ def test_mesa_is_never_wrong_and_the_report_has_nothing_private():
 def test_other_kinds_of_opengl(driver):
     rows = rows_of("OpenGL", check("--only", "calls,memory", **driver))
     assert results(rows) == {"Driver": "ok", "Calls": "ok", "Memory": "ok"}
+
+
+def test_the_vulkan_workloads_are_valid(x11):
+    """The layer cannot be heard through `check`, so it is told to end the worker at its first complaint."""
+    settings = ["debug_action = VK_DBG_LAYER_ACTION_BREAK", "report_flags = error"]
+    Path("vk_layer_settings.txt").write_text("".join(f"khronos_validation.{line}\n" for line in settings))
+    assert run(with_vulkan("copy 16 copy 16 submit quit"), env=VALIDATED).returncode == -signal.SIGTRAP
+    rows = rows_of("Vulkan", check("--only", "calls,stutter,memory,vsync", **NO_EGL, **VALIDATED, **x11))
+    assert (rows["Calls"]["Result"], [row for row in rows.values() if row["Result"] == "wrong"]) == ("ok", [])
 
 
 def test_no_worker_outlives_a_check_that_is_killed():

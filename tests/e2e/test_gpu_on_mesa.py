@@ -5,10 +5,24 @@ from statistics import median
 import pytest
 from pytest import approx
 
-from harness import ZINK, by_name, counts, metric, on_mesa, profile, profile_transparently, remarks, run, summary
+from harness import (
+    ON_GPU,
+    ZINK,
+    by_name,
+    counts,
+    metric,
+    on_mesa,
+    profile,
+    profile_transparently,
+    remarks,
+    run,
+    summary,
+)
 
 APIS = pytest.mark.parametrize("api", ["", "gles"], ids=["gl", "gles"])
 DRIVERS = pytest.mark.parametrize("driver", [ZINK, {}], ids=["zink", "llvmpipe"])
+if ON_GPU:
+    DRIVERS = pytest.mark.parametrize("driver", [{}], ids=["gpu"])
 
 
 @APIS

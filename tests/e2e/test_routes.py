@@ -7,6 +7,7 @@ import pytest
 from harness import (
     APPS,
     BUILD,
+    ON_GPU,
     RECORDER,
     app,
     counts,
@@ -50,8 +51,9 @@ def test_mesa_gives_the_same_pixels_and_errors_through_each_library(library):
     assert expected.items() <= counts().items()
     facts = summary()
     assert facts["Frames"] == 10
-    assert "llvmpipe" in facts["Device"]
-    assert "Mesa" in facts["Driver"]
+    if not ON_GPU:
+        assert "llvmpipe" in facts["Device"]
+        assert "Mesa" in facts["Driver"]
 
 
 def test_null_stays_null():

@@ -4,9 +4,10 @@
 //   extra-calls         a thread of its own calls the public glEnable
 //   short               timestamps show a fifth of the time that work takes
 //   even                the timestamps of a flush are spread evenly over it
-//   late                a flush leaves its last timestamp behind, for the next fence or flush to send
+//   late                a flush leaves its last timestamp behind, for the next wait or work to send
+//   early-fence         a fence is signalled at once
 //   stall               a timestamp waits until the GPU is idle
-//   small-limit         it takes textures that are larger than the limit that it states
+//   unbound             it says that no texture or buffer is bound
 //   no-timer            it says that its timestamps have 0 bits
 //   crash, exit, hang   in glPushDebugGroup, for the group "heavy"
 //   error               that call raises GL_INVALID_OPERATION
@@ -63,16 +64,23 @@ void wait_for_gpu() {
   std::this_thread::sleep_until(gpu_free);
 }
 
-void flush() {
-  if (lies("extra-calls")) std::thread([] { glEnable(GL_BLEND); }).join();
+void submit() {
   std::vector<Command> held;
   if (lies("late") && !queued.empty() && queued.back().query != 0) held.push_back(queued.back()), queued.pop_back();
   send_queued();
   queued = held;
 }
 
-GLsync fence() { return send_queued(), reinterpret_cast<GLsync>(&handle); }
-GLenum wait_for_fence() { return wait_for_gpu(), GL_CONDITION_SATISFIED; }
+void flush() {
+  if (lies("extra-calls")) std::thread([] { glEnable(GL_BLEND); }).join();
+  submit();
+}
+
+GLsync fence() { return submit(), reinterpret_cast<GLsync>(&handle); }
+GLenum wait_for_fence() {
+  if (!lies("early-fence")) wait_for_gpu();
+  return GL_CONDITION_SATISFIED;
+}
 
 void draw(GLenum /*mode*/, GLint /*first*/, GLsizei vertices) {
   if (lies("crash-at-draw")) std::raise(SIGSEGV);
@@ -101,7 +109,7 @@ void get_integer(GLenum what, GLint* out) {
          : what == GL_TEXTURE_BINDING_2D   ? bound[GL_TEXTURE_2D]
          : what == GL_ARRAY_BUFFER_BINDING ? bound[GL_ARRAY_BUFFER]
          : what == GL_RENDERBUFFER_BINDING ? bound[GL_RENDERBUFFER]
-         : what == GL_MAX_TEXTURE_SIZE     ? (lies("small-limit") ? 512 : 4096)
+         : what == GL_MAX_TEXTURE_SIZE     ? 4096
                                            : 0;
 }
 
@@ -112,7 +120,7 @@ const char* get_string(GLenum what) {
 void generate(GLsizei count, GLuint* names) {
   std::generate_n(names, count, [] { return ++last_name; });
 }
-void bind(GLenum target, GLuint name) { bound[target] = static_cast<GLint>(name); }
+void bind(GLenum target, GLuint name) { bound[target] = lies("unbound") ? 0 : static_cast<GLint>(name); }
 long nothing() { return 0; }
 
 template <class Function>
@@ -130,6 +138,7 @@ __eglMustCastToProperFunctionPointerType eglGetProcAddress(const char* procname)
   static const std::map<std::string_view, void (*)()> functions = {
       {"glDrawArrays", entry(draw)},
       {"glFlush", entry(flush)},
+      {"glFinish", entry(wait_for_gpu)},
       {"glFenceSync", entry(fence)},
       {"glClientWaitSync", entry(wait_for_fence)},
       {"glPushDebugGroup", entry(push_group)},

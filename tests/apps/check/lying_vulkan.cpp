@@ -42,7 +42,7 @@ void copy(VkCommandBuffer buffer, VkBuffer /*from*/, VkBuffer /*to*/, std::uint3
           const VkBufferCopy* region) {
   const auto microseconds = static_cast<std::uint32_t>(20 * (region->size >> 16));
   if (lies("untimed")) owed_microseconds += microseconds;
-  SCRIPTED(vkCmdDispatch)(buffer, lies("untimed") ? 1 : microseconds, 1, 1);
+  SCRIPTED(vkCmdDispatch)(buffer, lies("untimed") ? 0 : microseconds, 1, 1);
 }
 
 VkResult wait(VkDevice device, std::uint32_t count, const VkFence* fences, VkBool32 all, std::uint64_t timeout) {

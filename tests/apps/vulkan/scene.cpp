@@ -1,4 +1,5 @@
 // What the renderer draws with and into. On lavapipe, a draw's number is the length of its shader's loop.
+#include <bit>
 #include <cstdint>
 
 #include "renderer.h"
@@ -11,9 +12,16 @@ namespace {
 VkDeviceMemory allocate(Gpu& gpu, const VkMemoryRequirements& needs) {
   VkPhysicalDeviceMemoryProperties all;
   vkGetPhysicalDeviceMemoryProperties(gpu.physical, &all);
+  // The first type that can be mapped. A real GPU may have none for an image, which then takes the first that it can.
+  constexpr VkFlags mappable = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  auto chosen = static_cast<std::uint32_t>(std::countr_zero(needs.memoryTypeBits));
+  for (std::uint32_t type = all.memoryTypeCount; type-- > 0;) {
+    if ((needs.memoryTypeBits >> type & 1) != 0 && (all.memoryTypes[type].propertyFlags & mappable) == mappable)
+      chosen = type;
+  }
   return gpu.make<VkDeviceMemory>(
       vkAllocateMemory, vkFreeMemory,
-      VkMemoryAllocateInfo{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, all.memoryTypeCount - 1});
+      VkMemoryAllocateInfo{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, chosen});
 }
 
 void make_storage(Gpu& gpu) {
