@@ -37,7 +37,11 @@ std::vector<std::string> own_command() {
   std::ifstream words("/proc/self/cmdline");
   std::string word;
   std::getline(words, word, '\0');
-  while (std::getline(words, word, '\0') && word != "check") command.push_back(word);
+  while (std::getline(words, word, '\0') && word != "check") {
+    // This flag hides LD_LIBRARY_PATH, through which a recorder with a space in its path is found.
+    if (command.back() == "--library-path") word += ':' + std::filesystem::path(find_recorder()).parent_path().string();
+    command.push_back(word);
+  }
   return command;
 }
 

@@ -13,11 +13,12 @@ constexpr int paused_refreshes = 10;
 constexpr int most_queued_frames = 6;
 constexpr std::ptrdiff_t frames_to_fill_queue = 8, frames_to_find_pace = 16, loaded_frames = 32;
 
-/// The mean of the middle half. A driver may return from presents unevenly, and the machine may delay some.
+/// The mean of the middle half, for a `count` that four divides. A driver may return from presents unevenly, and the
+/// machine may delay some.
 double pace_of(const std::vector<double>& frame_times, std::ptrdiff_t first, std::ptrdiff_t count) {
   std::vector<double> times(frame_times.begin() + first, frame_times.begin() + first + count);
   std::ranges::sort(times);
-  return std::accumulate(times.begin() + count / 4, times.end() - count / 4, 0.0) / static_cast<double>(count / 2);
+  return std::accumulate(times.begin() + count / 4, times.end() - count / 4, 0.0) / (static_cast<double>(count) / 2);
 }
 
 void present_and_pause(Stage& stage) {
