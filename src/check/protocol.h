@@ -16,7 +16,7 @@ namespace frametap {
 inline constexpr int worker_socket = 3;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RendererChoice, place, has_window, window_gpu)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observed, first_frame, frame_times, laps, tally, own_wait, drivers_wait)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observed, first_frame, frame_times, laps, tally, own_wait, drivers_wait, round_trip)
 
 inline void send_message(int socket, const nlohmann::json& message) {
   const std::string text = message.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

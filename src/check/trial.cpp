@@ -18,8 +18,8 @@ Answer out_of_time() { return Answer::skip("the time ran out; --timeout gives mo
 
 Answer answer_for(const Setback& setback, bool has_window) {
   if (setback.kind == Setback::Kind::unable) return Answer::skip(setback.text);
-  // A compositor may hold a present for as long as the window is hidden.
-  if (setback.kind == Setback::Kind::hung && has_window)
+  // A Wayland compositor may hold a present for as long as the window is hidden.
+  if (setback.kind == Setback::Kind::hung && has_window && has_wayland_display())
     return Answer::skip("the display took no frames: the screen is locked, or the driver hung");
   return conclude(false, "", setback.text);
 }

@@ -35,6 +35,8 @@ Answer judge_bound(const Evidence& evidence) {
   const Bound bound = bound_of(evidence.study().verdict);
   if (bound != Wanted && quantile(seen.laps.at("limit"), 0.5) < 0.7 * quantile(seen.frame_times, 0.5))
     return {Answer::Kind::disturbed, "", "", "the driver's calls took too much of the loop"};
+  if (bound != Wanted && Wanted == Bound::gpu && seen.round_trip > median(seen.frame_times) / 3)
+    return {Answer::Kind::disturbed, "", "", "a fence takes too long beside the work, as on a busy GPU"};
   // A wait for a CPU is rightly `cpu`, and a software GPU that waits for one is rightly busy.
   const double waits = seen.drivers_wait + (Wanted == Bound::gpu ? seen.own_wait : 0);
   return conclude(bound == Wanted, "", name_of(bound), waits > evidence.duration() * 0.4);

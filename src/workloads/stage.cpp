@@ -60,7 +60,7 @@ void Stage::calibrate() {
 
 void Stage::draw_spare_frames(int count) {
   for (; count > 0; --count) {
-    if (!has_window_) renderer.work(1), finish();
+    if (!has_window_) renderer.work(1), lap("spare", [this] { finish(); });
     end_frame();
   }
 }
@@ -77,6 +77,7 @@ Observed Stage::run(void (*workload)(Stage&)) {
   if (!has_window_) renderer.wait();
   // The recorder reads a frame's GPU times a frame or two later.
   draw_spare_frames(3);
+  if (!has_window_) result.round_trip = median(seen.laps.at("spare"));
   renderer.check_errors();
   return result;
 }

@@ -18,6 +18,8 @@ struct Observed {
   /// the kernel does not say.
   double own_wait = 0;
   double drivers_wait = 0;
+  /// From the submission of next to no work until its fence, just before and after. It is long on a GPU that is shared.
+  double round_trip = 0;
 };
 
 class Stage {

@@ -121,11 +121,12 @@ std::optional<NativeWindow> open_wayland_window() {
 
 }  // namespace
 
-bool has_display() { return is_set("WAYLAND_DISPLAY") || is_set("DISPLAY"); }
+bool has_wayland_display() { return is_set("WAYLAND_DISPLAY"); }
+bool has_display() { return has_wayland_display() || is_set("DISPLAY"); }
 
 NativeWindow open_window() {
   std::optional<NativeWindow> window;
-  if (is_set("WAYLAND_DISPLAY")) window = open_wayland_window();
+  if (has_wayland_display()) window = open_wayland_window();
   if (!window && is_set("DISPLAY")) window = open_x_window();
   if (!window) throw Unable("the display cannot be reached");
   return *window;

@@ -15,6 +15,7 @@ struct NativeWindow {
 
 /// Whether WAYLAND_DISPLAY or DISPLAY is set.
 bool has_display();
+bool has_wayland_display();
 
 /// On Wayland if that can be reached, and else on X11. Throws Unable.
 NativeWindow open_window();

@@ -117,6 +117,16 @@ def test_a_lie_is_caught(api, lie, name, measured):
     assert re.fullmatch(measured, row["Measured"])
 
 
+def test_a_gpu_that_another_program_keeps_busy_is_not_wrong():
+    rows = scripted_rows("OpenGL", "gpu time,gpu-bound", "shared")
+    assert list(results(rows).values())[1:] == ["skipped: a fence takes too long beside the work, as on a busy GPU"] * 2
+
+
+def test_a_swap_that_never_returns_is_wrong_on_x11(x11):
+    row = scripted_rows("OpenGL", "vsync", "hang-at-swap", **x11)["Vsync"]
+    assert (row["Result"], row["Measured"][:15]) == ("wrong", "the driver hung")
+
+
 def test_calls_are_wrong_if_the_layer_is_kept_out():
     assert scripted_rows("Vulkan", "calls", FRAMETAP_NO_VULKAN_LAYER="1")["Calls"]["Result"] == "wrong"
 

@@ -12,6 +12,8 @@
 //   crash, exit, hang   in glPushDebugGroup, for the group "heavy"
 //   error               that call raises GL_INVALID_OPERATION
 //   crash-at-draw       in the first draw
+//   hang-at-swap        in the first swap
+//   shared              is no lie: work waits 12 ms for its turn, as behind another program's
 #define EGL_NO_X11
 #define GL_GLEXT_PROTOTYPES
 #include <EGL/egl.h>
@@ -46,7 +48,8 @@ GLenum error = GL_NO_ERROR;
 char handle;
 
 void send_queued() {
-  const Clock::time_point start = std::max(gpu_free, Clock::now());
+  const bool has_work = std::ranges::any_of(queued, [](const Command& command) { return command.query == 0; });
+  const Clock::time_point start = std::max(gpu_free, Clock::now()) + (lies("shared") && has_work ? 12ms : 0ms);
   gpu_free = start;
   std::vector<GLuint> queries;
   for (const Command& command : std::exchange(queued, {})) {
@@ -186,6 +189,7 @@ EGLBoolean eglMakeCurrent(EGLDisplay /*dpy*/, EGLSurface /*draw*/, EGLSurface /*
 
 EGLBoolean eglSwapBuffers(EGLDisplay /*dpy*/, EGLSurface /*surface*/) {
   constexpr Clock::duration refresh = Clock::duration(1s) / 60;
+  while (lies("hang-at-swap")) pause();
   send_queued();
   std::this_thread::sleep_until(Clock::time_point((Clock::now().time_since_epoch() / refresh + 1) * refresh));
   return EGL_TRUE;
