@@ -17,6 +17,7 @@ from annotating import measure_annotations
 from exchange import measure_exchange
 from frames import compare_frame_costs, measure_million_frames
 from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, measure_stats, print_table, run, seconds_for
+from threaded_driver import measure_threaded_driver
 from tracy import measure_tracy
 from verdicts import measure_comparing, measure_verdicts
 from vulkan import compare_submission_costs, measure_vulkan
@@ -139,7 +140,18 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument(
         "--only",
-        choices=["calls", "frames", "vulkan", "annotations", "tracy", "compare", "exchange", "verdicts", "gpu"],
+        choices=[
+            "calls",
+            "frames",
+            "threaded",
+            "vulkan",
+            "annotations",
+            "tracy",
+            "compare",
+            "exchange",
+            "verdicts",
+            "gpu",
+        ],
     )
     options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)
@@ -150,6 +162,8 @@ def main() -> None:
         if options.only in (None, "frames"):
             compare_frame_costs(options.rounds)
             measure_million_frames(options.rounds)
+        if options.only in (None, "threaded"):
+            measure_threaded_driver(options.rounds)
         if options.only in (None, "vulkan"):
             measure_vulkan(options.rounds)
         if options.only in (None, "annotations"):

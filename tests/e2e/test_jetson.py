@@ -6,7 +6,19 @@ from statistics import median
 import pytest
 from pytest import approx
 
-from harness import AT_60_HZ, LIKE_NVIDIA, column, counts, display_log, metric, profile, profile_vulkan, report, scripted, summary
+from harness import (
+    AT_60_HZ,
+    LIKE_NVIDIA,
+    column,
+    counts,
+    display_log,
+    metric,
+    profile,
+    profile_vulkan,
+    report,
+    scripted,
+    summary,
+)
 
 PERIOD = 1000 / 60
 DISPLAY = {"DISPLAY_HZ": "60", "DISPLAY_LOG": "shown.log"}
