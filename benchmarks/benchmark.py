@@ -138,21 +138,8 @@ def measure_on_gpu(rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument(
-        "--only",
-        choices=[
-            "calls",
-            "frames",
-            "threaded",
-            "vulkan",
-            "annotations",
-            "tracy",
-            "compare",
-            "exchange",
-            "verdicts",
-            "gpu",
-        ],
-    )
+    parts = ["calls", "frames", "threaded", "vulkan", "annotations", "tracy", "compare", "exchange", "verdicts", "gpu"]
+    parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)
     with tempfile.TemporaryDirectory() as folder:
