@@ -69,6 +69,8 @@ HOOKS = [
     (r"eglReleaseThread", "release_thread", 0),
     (r"glPushDebugGroup(KHR)?", "push_group", 3),
     (r"glPushGroupMarkerEXT", "push_marker", 1),
+    (r"glDebugMessageInsert(ARB|KHR)?", "insert_marker", 5),
+    (r"glInsertEventMarkerEXT|glStringMarkerGREMEDY", "insert_marker", 1),
     (r"glPopDebugGroup(KHR)?|glPopGroupMarkerEXT", "pop_group", 0),
     (r"glMap(Named)?BufferRange(EXT)?", "map_range", 3),
     (r"glMap(Named)?Buffer(ARB|EXT|OES)?", "map", 1),

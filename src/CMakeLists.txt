@@ -5,7 +5,7 @@ add_dependencies(frametap_wire frametap_codegen)
 
 add_subdirectory(recorder)
 
-frametap_folder(base LIBRARIES fmt::fmt)
+frametap_folder(base LIBRARIES fmt::fmt PkgConfig::re2)
 frametap_folder(model USES base)
 frametap_folder(sql USES base LIBRARIES SQLite::SQLite3)
 frametap_folder(formats/ftap USES model LIBRARIES nlohmann_json::nlohmann_json PkgConfig::xxhash PkgConfig::zstd)

@@ -7,8 +7,11 @@ import os
 import re
 import shutil
 import subprocess
+import warnings
 from pathlib import Path
 from typing import Any
+
+from frametap._warnings import CaptureWarning
 
 RECORDER = "libframetap-recorder.so"
 
@@ -60,4 +63,7 @@ def run_for_json(*arguments: str, given: str = "") -> Any:  # noqa: ANN401
         raise ValueError(
             message.partition("frametap: ")[2] or f"frametap ended with status {done.returncode}. {message}"
         )
+    for said in done.stderr.decode(errors="replace").split("frametap: ")[1:]:
+        if said.startswith("warning: "):
+            warnings.warn(" ".join(said.split()[1:]), CaptureWarning, stacklevel=3)
     return json.loads(done.stdout or "[]")

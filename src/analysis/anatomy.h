@@ -75,7 +75,7 @@ class AnatomyFold {
  public:
   explicit AnatomyFold(const Capture& capture);
 
-  /// Before any span is added. Parts shorter than `negligible` are not listed. No place is 0.
+  /// Before any span is added. Parts shorter than `negligible` are not listed. The frame must have a time.
   void choose(StreamId stream, std::uint32_t place, Nanoseconds negligible);
 
   /// After the last choice.

@@ -45,7 +45,7 @@ void FrameStudy::finish(const CaptureReader& reader, const Selection& selection,
     for (const std::uint32_t place : study.sample.typical) {
       typical.add(*anatomies_.of(id, place));
       // The GPU may still be at the frame before.
-      if (costs.gpu(id, place) && costs.gpu(id, place - 1)) timed.add(*anatomies_.of(id, place));
+      if (costs.gpu(id, place) && (place == 0 || costs.gpu(id, place - 1))) timed.add(*anatomies_.of(id, place));
     }
     if (typical.frames > 0) study.typical = break_down(capture_, typical, timed);
     study.pacing = find_pacing(stream, study.range, study.sample, study.typical);

@@ -24,7 +24,7 @@ const std::vector<NestedRanges::Range>* NestedRanges::next() {
   if (!span) return nullptr;
   std::vector<Range>& path = paths_[{span->thread, domains_[span->name]}];
   // One that ends after the range it began in, as a coroutine's does, is not inside that.
-  while (!path.empty() && (end_of(path.back().span) < end_of(*span) ||
+  while (!path.empty() && (!ends_within(*span, end_of(path.back().span)) ||
                            (end_of(path.back().span) == span->start && path.back().span.start < span->start)))
     path.pop_back();
   path.push_back({*span, ++count_});

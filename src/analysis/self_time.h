@@ -19,7 +19,6 @@ class SelfTimer {
     const auto thread = static_cast<std::size_t>(span.thread);
     if (thread >= threads_.size()) threads_.resize(thread + 1);
     std::vector<Open>& open = threads_[thread];
-    const Nanoseconds end = span.start + span.duration;
     bool is_nested = true;
     std::size_t looks = 0;
     for (std::size_t place = open.size(); place-- > 0 && looks < most_overlapping;) {
@@ -31,8 +30,9 @@ class SelfTimer {
         continue;
       }
       ++looks;
-      is_nested = is_nested && end <= outer_end;
-      if (end > outer_end) continue;
+      is_nested = is_nested && ends_within(span, outer_end);
+      if (!ends_within(span, outer_end)) continue;
+      const Nanoseconds end = std::min(span.start + span.duration, outer_end);
       outer.self -= std::max(end, outer.reached) - std::max(span.start, outer.reached);
       outer.reached = std::max(end, outer.reached);
       if (outer.is_nested) break;

@@ -12,10 +12,11 @@ using namespace std::chrono_literals;
 constexpr Nanoseconds least_excess = 4ms;
 constexpr std::size_t fewest_to_judge_by = 41;
 
-FrameRange widened(FrameRange range, std::size_t frames) {
+FrameRange widened(FrameRange range, const FrameStream& stream) {
   if (range.size() >= fewest_to_judge_by) return range;
   const std::size_t margin = (fewest_to_judge_by - range.size() + 1) / 2;
-  return {range.first > margin ? range.first - margin : 1, std::min(frames, range.last + margin)};
+  return {range.first > margin ? range.first - margin : first_timed(stream),
+          std::min(stream.presents.size(), range.last + margin)};
 }
 
 /// One from each of `count` equal parts, at an irregular place, so as not to fall in step with the app.
@@ -58,9 +59,9 @@ bool is_gpus_rhythm(const FrameStream& stream, const FrameSample& sample, const 
 
 FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanoseconds gpu_time,
                           std::size_t sample_size) {
-  selected.first = std::max<std::size_t>(selected.first, 1);
+  selected.first = std::max(selected.first, first_timed(stream));
   if (selected.first >= selected.last) return {};
-  const FrameRange basis = widened(selected, stream.presents.size());
+  const FrameRange basis = widened(selected, stream);
   std::vector<Nanoseconds> times = frame_times(stream, basis);
   FrameSample sample{median_of(times)};
   const Nanoseconds upper = quartile(times, 3);
@@ -69,7 +70,7 @@ FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanose
   const Nanoseconds outside_spread = std::min(upper + 3 * sample.spread, sample.median * 11 / 5);
   Nanoseconds limit = std::max({sample.median * 7 / 5, sample.median + least_excess, outside_spread});
 
-  for (std::size_t place = basis.first; place < basis.last; ++place) {
+  for (std::size_t place = std::max<std::size_t>(basis.first, 1); place < basis.last; ++place) {
     times[place - basis.first] = stream.presents[place].start - stream.presents[place - 1].start;
   }
   const Nanoseconds beat = quartile(times, 2);

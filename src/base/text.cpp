@@ -48,6 +48,11 @@ std::size_t cells(char32_t code) {
   return width < 0 ? 1 : static_cast<std::size_t>(width);
 }
 
+bool is_control(char32_t code) { return code < 0x20 || (code >= 0x7F && code < 0xA0); }
+
+/// These would turn the rest of the line around.
+bool sets_direction(char32_t code) { return (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069); }
+
 std::string cleaned(std::string_view text, bool escape_controls) {
   if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c < '\x7F'; })) return std::string(text);
   std::string result;
@@ -56,10 +61,9 @@ std::string cleaned(std::string_view text, bool escape_controls) {
     const Character c = first_character(text);
     if (!c.valid) {
       result += replacement_character;
-    } else if (escape_controls && (c.code < 0x20 || (c.code >= 0x7F && c.code < 0xA0))) {
+    } else if (escape_controls && is_control(c.code)) {
       result += fmt::format("\\x{:02x}", static_cast<unsigned>(c.code));
-    } else if (escape_controls && ((c.code >= 0x202A && c.code <= 0x202E) || (c.code >= 0x2066 && c.code <= 0x2069))) {
-      // These would turn the rest of the line around.
+    } else if (escape_controls && sets_direction(c.code)) {
       result += fmt::format("\\u{:04x}", static_cast<unsigned>(c.code));
     } else {
       result += text.substr(0, c.length);
@@ -243,9 +247,14 @@ std::string json_quoted(std::string_view text) {
   std::string quoted = "\"";
   quoted.reserve(text.size() + 2);
   if (std::ranges::all_of(text, is_plain)) return quoted.append(text) += '"';
-  for (const char c : valid_utf8(text)) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    static_cast<unsigned char>(c) < 0x20 ? quoted += fmt::format("\\u{:04x}", static_cast<int>(c)) : quoted += c;
+  for (Character c; !text.empty(); text.remove_prefix(c.length)) {
+    c = first_character(text);
+    if (c.code == '"' || c.code == '\\') quoted += '\\';
+    if (c.valid && (is_control(c.code) || sets_direction(c.code))) {
+      quoted += fmt::format("\\u{:04x}", static_cast<unsigned>(c.code));
+    } else {
+      quoted += c.valid ? text.substr(0, c.length) : replacement_character;
+    }
   }
   return quoted += '"';
 }

@@ -1,6 +1,7 @@
 #include "bench/iteration.h"
 
 #include "base/error.h"
+#include "base/secrets.h"
 #include "formats/text/json.h"
 
 namespace frametap {
@@ -40,6 +41,9 @@ Object run_json(const Iteration::Run& run) {
 Iteration::Run run_from(const nlohmann::json& value, const std::string& path) {
   Iteration::Run run{value.at("files"),
                      {.tool = "frametap", .conditions = value.at("conditions"), .frames = value.at("frames")}};
+  for (auto& [name, condition] : run.figures.conditions) {
+    condition = name == "arguments" || name == "options" ? line_without_secrets(condition) : without_secrets(condition);
+  }
   run.figures.ended_early = value.value("ended_early", false);
   if (run.stem.find('/') != std::string::npos) fail("{} names a file outside its results folder.", path);
   for (const nlohmann::json& entry : value.at("metrics")) {
@@ -109,7 +113,7 @@ Iteration parse_iteration(std::string text, const std::string& path, IterationPa
                         all.at("time"),
                         all.at("note"),
                         all.at("commit"),
-                        {all.at("arguments"), all.at("options")},
+                        {line_without_secrets(all.at("arguments")), line_without_secrets(all.at("options"))},
                         all.at("pairing"),
                         all.at("failure"),
                         all.at("baseline"),

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/message.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 namespace frametap {
@@ -139,7 +140,7 @@ void plan_command(const Benchmark& benchmark, const std::vector<std::string>& ap
   }
   std::ranges::sort(all_required);
   append_all(chosen, all_required);
-  plan.setup.arguments = shell_line(chosen);
+  plan.setup.arguments = shell_line(without_secrets(chosen));
 
   for (std::string& word : plan.command)
     word = replaced(replaced(word, "{cwd}", plan.cwd), "{script}", benchmark.script);
@@ -192,7 +193,7 @@ void plan_window(Plan& plan) {
                                      {"phase_end", plan.phases.end}}) {
     if (!pattern.empty()) all.push_back(fmt::format("{}={}", key, pattern));
   }
-  plan.setup.options = shell_line(all);
+  plan.setup.options = shell_line(without_secrets(all));
 }
 
 }  // namespace

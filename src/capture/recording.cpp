@@ -146,6 +146,7 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
     std::string& display = run.facts[fact::display];
     display += fmt::format("{}{}={}", display.empty() ? "" : " ", variable, value);
   }
+  hide_secrets(run);
   return run;
 }
 

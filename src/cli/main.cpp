@@ -9,6 +9,7 @@
 #include "check/worker.h"
 #include "cli/command.h"
 #include "cli/completion.h"
+#include "jobs/destination.h"
 
 namespace frametap {
 namespace {
@@ -70,7 +71,9 @@ int run(std::vector<std::string> arguments) {
     arguments = {arguments[1], "--help"};
   } else if (wants_help || arguments[0] == "--version") {
     std::fputs(wants_help ? usage().c_str() : "frametap " FRAMETAP_VERSION "\n", stdout);
-    return 0;
+    if (std::fflush(stdout) == 0) return 0;
+    say(fmt::format("cannot write the output: {}.", describe_errno(errno)));
+    return wrong_usage;
   }
 
   std::vector<std::string> known = {"--help", "--version"};
@@ -78,7 +81,9 @@ int run(std::vector<std::string> arguments) {
     known.emplace_back(command->name);
     if (command->name != arguments[0]) continue;
     try {
-      return command->run({arguments.begin() + 1, arguments.end()});
+      const int status = command->run({arguments.begin() + 1, arguments.end()});
+      check_written(stdout, "the output");
+      return status;
     } catch (const std::bad_alloc&) {
       say(
           fmt::format("`frametap {}` ran out of memory. It takes about 100 MB for each million frames. Raise `ulimit "

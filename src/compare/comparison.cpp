@@ -43,6 +43,14 @@ std::vector<MetricRow> metric_rows(const std::vector<Side>& sides) {
 Outcome outcome_of_zones(const Comparison& comparison, const Contrast& contrast) {
   double gain = 0;
   for (const Contrast::Zone& zone : comparison.real_changes(contrast)) gain += comparison.gain(zone.row, contrast);
+  double likely_gain = 0;
+  for (const Contrast::Zone& zone : contrast.zones) {
+    const Judgement& judgement = zone.judgement;
+    if (judgement.outcome == Outcome::inconclusive && judgement.change && judgement.change->is_likely())
+      likely_gain += comparison.gain(zone.row, contrast);
+  }
+  // What is sure does not decide if what is likely would turn it around.
+  if (gain * (gain + likely_gain) < 0) return Outcome::inconclusive;
   if (gain != 0) return gain > 0 ? Outcome::slower : Outcome::faster;
   const auto is_same = [](const Contrast::Zone& zone) { return zone.judgement.outcome == Outcome::same; };
   return !contrast.zones.empty() && std::ranges::all_of(contrast.zones, is_same) && contrast.added.empty() &&

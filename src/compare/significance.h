@@ -1,6 +1,7 @@
 // Whether a change is real. The run is the sample: frames within one share too much to count as many.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -38,6 +39,8 @@ struct Change {
 
   /// The distance from the estimate to a bound that the truth lies beyond with this chance. Infinite with no error.
   [[nodiscard]] double margin(double chance) const;
+  /// Whether it is probably real, or else cannot be judged at all, as with a zone that ran once.
+  [[nodiscard]] bool is_likely() const { return !error || std::abs(estimate) > margin(0.1); }
   /// The chance of a change this large, either way, if there is none.
   [[nodiscard]] double p_value() const;
 };

@@ -9,6 +9,15 @@ namespace {
 
 bool can_end_frames(const Name& name) { return is_call(name.category) || is_cpu_range(name.category); }
 
+/// Chrome's instant events are read as messages too.
+bool is_message(const Remark& remark, const std::string& text) { return remark.zone == no_name && remark.text == text; }
+
+bool has_message(const CaptureReader& reader, const std::string& text) {
+  bool found = false;
+  for_each_item(reader.remarks(), [&](const Remark& remark) { found = found || is_message(remark, text); });
+  return found;
+}
+
 class MarkedCapture final : public ForwardingReader {
  public:
   MarkedCapture(std::unique_ptr<CaptureReader> inner, const std::string& marker)
@@ -42,6 +51,11 @@ class MarkedCapture final : public ForwardingReader {
         ends[capture_.threads[batch.thread].process].push_back({batch.thread, is_wait ? batch.starts[row] : end, end});
       }
     }
+    if (!ends.empty()) return ends;
+    for_each_item(remarks(), [&](const Remark& remark) {
+      if (is_message(remark, marker))
+        ends[capture_.threads[remark.thread].process].push_back({remark.thread, remark.time, remark.time});
+    });
     return ends;
   }
 
@@ -61,7 +75,8 @@ std::unique_ptr<CaptureReader> with_frame_marker(std::unique_ptr<CaptureReader> 
   if (!capture.has_events)
     fail("{} has no zones or calls with their times, so --frame-marker cannot divide it.", capture.path);
   if (!has_span_named(capture, marker) &&
-      std::ranges::find(capture.streams, marker, &FrameStream::marker) == capture.streams.end()) {
+      std::ranges::find(capture.streams, marker, &FrameStream::marker) == capture.streams.end() &&
+      !has_message(*reader, marker)) {
     std::vector<std::string> known;
     for (const Name& name : capture.names) known.push_back(name.text);
     fail("{} has no zone, range or call named '{}'.{}", capture.path, marker, suggestion(marker, known));

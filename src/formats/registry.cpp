@@ -94,7 +94,10 @@ std::unique_ptr<CaptureReader> open_capture(const std::string& path, const std::
     fail("{} is no Chrome trace and none of Isaac Sim's kpis or metrics files, or has something before its JSON.",
          path);
   if (path.ends_with(".csv") || path.ends_with(".tsv"))
-    fail("{} has no header of Tracy's, MangoHud's or PresentMon's in its first 200 lines.", path);
+    fail(
+        "{} has no header of Tracy's, MangoHud's or PresentMon's in its first 200 lines, and no column such as "
+        "frame_time_ms.",
+        path);
   fail(
       "{} is not a frametap capture or a Tracy file, an export of Nsight Systems, a Chrome trace, a table of Tracy's, "
       "MangoHud's or PresentMon's, or a result of Isaac Sim's. `frametap profile APP` makes a capture.",

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/message.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "bench/logged_run.h"
 #include "jobs/bench_printing.h"
@@ -301,7 +302,7 @@ void list_benchmarks(const Config& config, const Format& format) {
     std::vector<std::string> command = benchmark.settings.list("command");
     std::ranges::replace(command, std::string("{script}"),
                          std::filesystem::path(benchmark.script).lexically_relative(benchmark.folder).string());
-    rows.push_back({name, shell_line(command), benchmark.settings.text("description").value_or("")});
+    rows.push_back({name, shell_line(without_secrets(command)), benchmark.settings.text("description").value_or("")});
   }
   write_table({{{"Name", Quantity::text}, {"Command", Quantity::text}, {"Description", Quantity::text}},
                rows_from(std::move(rows))},

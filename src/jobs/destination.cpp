@@ -25,14 +25,14 @@ Destination::Destination(std::string name, int descriptor, pid_t child)
   if (stream_ == nullptr) fail("cannot write {}: {}.", name_, describe_errno(errno));
 }
 
-Destination Destination::file(const std::string& path, bool overwrite) {
+Destination Destination::file(const std::string& path, bool overwrite, const std::string& shown_as) {
   std::optional<Descriptor> opened = create_new_file(path);
   if (!opened) {
     if (!overwrite) fail("{} exists. Add --force-overwrite to replace it.", path);
     opened = open_to_overwrite(path);
     empty_file(*opened, path);
   }
-  return {path, opened->release(), 0};
+  return {shown_as.empty() ? path : shown_as, opened->release(), 0};
 }
 
 Destination Destination::program(const std::string& command) {

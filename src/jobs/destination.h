@@ -10,7 +10,7 @@ namespace frametap {
 
 class Destination {
  public:
-  static Destination file(const std::string& path, bool overwrite);
+  static Destination file(const std::string& path, bool overwrite, const std::string& shown_as = "");
   /// `command` is split at blanks and run without a shell.
   static Destination program(const std::string& command);
 

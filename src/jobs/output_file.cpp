@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <csignal>
 #include <filesystem>
 
 #include "base/error.h"
@@ -11,6 +13,49 @@
 namespace frametap {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// A hidden file beside the real one. It is removed unless it has been renamed, even if a signal ends the program.
+class Draft {
+ public:
+  explicit Draft(const fs::path& real) : path_(real.parent_path() / fmt::format(".frametap-{}.part", getpid())) {
+    unlink(path_.c_str());
+    current = path_.c_str();
+    struct sigaction clean_up {};
+    clean_up.sa_flags = SA_RESETHAND;
+    clean_up.sa_handler = [](int signal) {
+      unlink(current);
+      std::raise(signal);
+    };
+    for (std::size_t i = 0; i < fatal_signals.size(); ++i) {
+      sigaction(fatal_signals[i], nullptr, &before_[i]);
+      if (before_[i].sa_handler == SIG_DFL) sigaction(fatal_signals[i], &clean_up, nullptr);
+    }
+  }
+  ~Draft() {
+    unlink(path_.c_str());
+    for (std::size_t i = 0; i < fatal_signals.size(); ++i) sigaction(fatal_signals[i], &before_[i], nullptr);
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  static constexpr std::array fatal_signals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ, SIGXCPU};
+  static inline const char* volatile current = nullptr;
+
+  std::string path_;
+  std::array<struct sigaction, fatal_signals.size()> before_{};
+};
+
+void write_to(Destination destination, const std::function<void(std::FILE*)>& write) {
+  write(destination.stream());
+  destination.close();
+}
+
+}  // namespace
 
 std::string beside(const std::string& input, const std::string& extension) {
   std::error_code ignored;
@@ -44,18 +89,18 @@ void write_output(const OutputChoice& choice, const std::function<void(std::FILE
     return check_written(stdout, "the output");
   }
   std::error_code error;
-  const fs::file_status status = fs::symlink_status(output, error);
-  const bool is_in_place = fs::exists(status) && (!fs::is_regular_file(status) ||
-                                                  access(fs::absolute(output).parent_path().c_str(), W_OK) != 0);
-  const std::string draft = is_in_place || !fs::exists(status) ? output : fmt::format("{}.{}", output, getpid());
-  Destination destination = Destination::file(draft, is_in_place);
-  try {
-    write(destination.stream());
-    destination.close();
-    if (draft != output) fs::rename(draft, output);
-  } catch (...) {
-    if (!is_in_place) fs::remove(draft, error);
-    throw;
+  const bool is_link_to_file = fs::is_symlink(output, error) && fs::is_regular_file(output, error) &&
+                               !output.starts_with("/dev/") && !output.starts_with("/proc/");
+  const fs::path real = is_link_to_file ? fs::canonical(output) : fs::absolute(output);
+  const fs::file_status status = fs::symlink_status(real, error);
+  // A device or a pipe cannot be replaced, and nor can a file in a folder that is closed to us.
+  if ((fs::exists(status) && !fs::is_regular_file(status)) || access(real.parent_path().c_str(), W_OK) != 0) {
+    write_to(Destination::file(output, true), write);
+  } else {
+    const Draft draft(real);
+    write_to(Destination::file(draft.path(), false, output), write);
+    if (fs::exists(status)) fs::permissions(draft.path(), status.permissions(), error);
+    fs::rename(draft.path(), real);
   }
   if (!choice.quiet) say("wrote " + output);
 }

@@ -20,7 +20,7 @@ std::string beside(const std::string& input, const std::string& extension);
 /// Fails if it cannot be written, or is one of the inputs. It comes before a large file is read.
 void check_output(const OutputChoice& output, const std::vector<std::string>& inputs, bool is_text);
 
-/// A file is replaced only by a whole one.
+/// The file appears whole, or not at all.
 void write_output(const OutputChoice& choice, const std::function<void(std::FILE*)>& write);
 
 }  // namespace frametap

@@ -57,21 +57,25 @@ void print_result(const RecordingResult& result, bool all_stats) {
   }
 }
 
-void export_result(const RecordingResult& result, const ProfileOptions& options) {
-  if (result.path.empty() && !options.exports.empty()) return warn("--output none keeps nothing to export.");
-  export_beside(result.path, options);
+bool export_result(const RecordingResult& result, const ProfileOptions& options) {
+  if (!result.path.empty()) return export_beside(result.path, options);
+  if (!options.exports.empty()) warn("--output none keeps nothing to export.");
+  return true;
 }
 
 }  // namespace
 
-void export_beside(const std::string& capture, const ProfileOptions& options) {
+bool export_beside(const std::string& capture, const ProfileOptions& options) {
+  bool wrote_all = true;
   for (const ExportOptions::Type type : options.exports) {
     try {
       run_export({.input = {capture}, .type = type, .output = {.overwrite = options.recording.overwrite}});
     } catch (const std::exception& error) {
       warn(error.what());
+      wrote_all = false;
     }
   }
+  return wrote_all;
 }
 
 int run_profile(const ProfileOptions& options) {
@@ -85,16 +89,18 @@ int run_profile(const ProfileOptions& options) {
     return error.exit_status;
   }
 
-  // From here on nothing may replace the app's exit status, not even a closed or full standard error.
+  // A closed or full standard error must not replace the app's exit status.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  bool wrote_all = result.write_error == 0;
   if (!options.only_records) {
     print_result(result, options.all_stats);
-    export_result(result, options);
+    wrote_all = export_result(result, options) && wrote_all;
   }
   // A shell leaves its loop or script only if the program died of the interrupt. It reports that as 130 too.
   if (result.ended_by_ctrl_c && parent_is_shell()) std::raise(SIGINT);
-  return result.exit_status;
+  constexpr int own_failure = 125;
+  return result.exit_status == 0 && !wrote_all ? own_failure : result.exit_status;
 }
 
 }  // namespace frametap

@@ -16,7 +16,7 @@ struct ProfileOptions {
 };
 
 /// Writes what --export asks for. A failure is a warning.
-void export_beside(const std::string& capture, const ProfileOptions& options);
+bool export_beside(const std::string& capture, const ProfileOptions& options);
 
 /// Returns the exit status for frametap.
 int run_profile(const ProfileOptions& options);

@@ -57,7 +57,8 @@ std::map<std::string, RunFiles> files_in(const fs::path& folder, std::vector<std
     const auto* rank = std::ranges::find(run_extensions, lower_case(path.extension().string()));
     const bool is_packed = path.extension() == ".gz";
     const fs::path stem = is_packed || path.stem().extension() == ".compressed" ? path.stem().stem() : path.stem();
-    if (rank == std::end(run_extensions) || (is_packed && path.stem().extension() != ".json")) {
+    if (rank == std::end(run_extensions) ||
+        (is_packed && path.stem().has_extension() && path.stem().extension() != ".json")) {
       // Its export is read in its place.
       if (path.extension() != ".nsys-rep" || !fs::exists(fs::path(path).replace_extension("sqlite"), error))
         left_out.push_back(path.filename());
@@ -94,7 +95,7 @@ Side side_of_loose_files(const std::string& folder, const ReadingOptions& option
   std::vector<std::string> left_out;
   const std::map<std::string, RunFiles> runs = files_in(folder, left_out);
   if (runs.empty())
-    fail("{} has no runs: no file in it ends in .ftap, .tracy, .sqlite, .csv, .tsv, .json, .json.gz or .log.", folder);
+    fail("{} has no runs: no file in it ends in .ftap, .tracy, .sqlite, .csv, .tsv, .json, .gz or .log.", folder);
   static const RE2 bench_stem(R"(benchmark_(.+)_\d{8}_\d{6}(?:_\d+)?)");
   static const RE2 mangohud_stem(R"((.+)_\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d)");
   std::set<std::string> by_name, by_content, programs, tools;

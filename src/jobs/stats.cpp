@@ -8,6 +8,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "jobs/destination.h"
+#include "jobs/output_file.h"
 #include "output/document.h"
 #include "reports/report.h"
 
@@ -76,11 +77,16 @@ std::vector<Request> plan(const StatsOptions& options) {
 
 /// Returns the notes that had no place beside the table.
 std::vector<std::string> write_elsewhere(const Request& request, Table table, const StatsOptions& options) {
-  Destination destination = request.file.empty() ? Destination::program(request.output.substr(1))
-                                                 : Destination::file(request.file, options.overwrite);
-  std::vector<std::string> notes = write_table(std::move(table), request.format, destination.stream());
-  destination.close();
-  if (!request.file.empty()) notes.push_back("wrote " + request.file);
+  std::vector<std::string> notes;
+  const auto write = [&](std::FILE* out) { notes = write_table(std::move(table), request.format, out); };
+  if (request.file.empty()) {
+    Destination program = Destination::program(request.output.substr(1));
+    write(program.stream());
+    program.close();
+  } else {
+    write_output({request.file, options.overwrite, true}, write);
+    notes.push_back("wrote " + request.file);
+  }
   return notes;
 }
 

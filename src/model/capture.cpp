@@ -1,5 +1,8 @@
 #include "model/capture.h"
 
+#include <re2/re2.h>
+
+#include "base/secrets.h"
 #include "base/text.h"
 #include "model/apis.h"
 
@@ -58,6 +61,16 @@ std::pair<std::string, std::uint32_t> file_and_line(const Name& name) {
   const std::int64_t line = colon != std::string::npos ? parse_integer(name.source.substr(colon + 1)).value_or(-1) : -1;
   if (line < 0 || line > UINT32_MAX) return {name.source, 0};
   return {name.source.substr(0, colon), static_cast<std::uint32_t>(line)};
+}
+
+void hide_secrets(RunInfo& run) {
+  run.command = without_secrets(std::move(run.command));
+  for (auto& [name, value] : run.environment) value = without_secrets(value);
+  for (const char* key : {fact::child_args, fact::parameters}) {
+    if (run.facts.contains(key)) run.facts[key] = without_secrets(run.facts[key]);
+  }
+  static const RE2 user_and_host(R"(, User: [^,]*|^User: [^,]*(, )?)");
+  if (run.facts.contains(fact::system)) RE2::GlobalReplace(&run.facts[fact::system], user_and_host, "");
 }
 
 }  // namespace frametap

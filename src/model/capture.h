@@ -213,6 +213,9 @@ struct RunInfo {
   Nanoseconds os_threshold{};
 };
 
+/// Takes passwords and the like out of it, and the user's and the host's names that Tracy records.
+void hide_secrets(RunInfo& run);
+
 namespace fact {
 inline constexpr char version[] = "version";
 inline constexpr char started[] = "started";

@@ -23,6 +23,13 @@ struct OuterFirst {
   }
 };
 
+/// Whether a span that began inside another counts as lying in it. Writers that round to microseconds let a child end
+/// just after its parent.
+inline bool ends_within(const Span& span, Nanoseconds outer_end) {
+  const Nanoseconds beyond = span.start + span.duration - outer_end;
+  return beyond <= Nanoseconds{} || (beyond <= std::chrono::microseconds(2) && beyond * 10 < span.duration);
+}
+
 class Timeline {
  public:
   /// `source` gives batches in order of their earliest start. Only the spans that `keep` accepts are given, if

@@ -85,7 +85,7 @@ class Conclusion {
       const std::optional<Change>& change = zone.judgement.change;
       if (zone.judgement.outcome != Outcome::inconclusive || !change) continue;
       const double gain = change->estimate > 0 ? gain_of(zone.row) : -gain_of(zone.row);
-      if (gain > largest && std::abs(change->estimate) > change->margin(0.1)) largest = gain, found = &zone;
+      if (gain > largest && change->is_likely()) largest = gain, found = &zone;
     }
     if (found == nullptr) return "";
     return fmt::format("; {} ({}) may matter more, or be noise", zone_label(comparison_.zones[found->row], 80),

@@ -47,11 +47,17 @@ Table memory_table(const Analysis& analysis) {
           .notes = {"Objects is n/a for figures that come from the driver or the kernel."}};
 }
 
+/// To six digits, or to one decimal place if that is more.
+double rounded_mean(double mean) {
+  return std::strtod((std::abs(mean) < 1e5 ? fmt::format("{:.5e}", mean) : fmt::format("{:.1f}", mean)).c_str(),
+                     nullptr);
+}
+
 Table counter_table(const Analysis& analysis) {
   std::vector<Row> rows;
   for (const auto& [name, sum] : named_sums(analysis, is_counter))
-    rows.push_back({counter_name(*name), to_cell(sum.count), static_cast<double>(sum.total / sum.count), sum.min,
-                    sum.max, sum.last.value});
+    rows.push_back({counter_name(*name), to_cell(sum.count), rounded_mean(static_cast<double>(sum.total / sum.count)),
+                    sum.min, sum.max, sum.last.value});
   return {{{"Name", Quantity::text},
            {"Count", Quantity::count},
            {"Avg", Quantity::value},

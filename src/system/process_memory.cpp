@@ -55,7 +55,7 @@ std::optional<std::int64_t> drm_bytes(const std::string& folder) {
     const std::string client = fields["drm-pdev"] + fields["drm-client-id"] + fields["pdev"] + fields["pasid"];
     for (const auto& [key, value] : fields) {
       // amdgpu had keys of its own before Linux 5.19, such as "vram mem".
-      if (key.ends_with(" mem") && !trim(value).empty()) regions[client + ' ' + key] = parse_size(value);
+      if (key.ends_with(" mem") && !trim(value).empty()) regions[join({client, key}, " ")] = parse_size(value);
       for (const std::string_view prefix : {"drm-memory-", "drm-resident-"}) {
         if (key.starts_with(prefix) && !trim(value).empty())
           regions[client + ' ' + key.substr(prefix.size())] = parse_size(value);

@@ -54,6 +54,7 @@ enum class Hook : std::uint8_t {
   push_group,
   push_marker,
   pop_group,
+  insert_marker,
   // Waits whose arguments say whether they can block.
   map,
   map_range,
@@ -92,6 +93,7 @@ enum class Hook : std::uint8_t {
   submit_2,
   begin_queue_label,
   end_queue_label,
+  insert_queue_label,
   await,
   await_with_timeout,
   await_queries,
@@ -137,6 +139,7 @@ enum class Hook : std::uint8_t {
   begin_buffer,
   begin_label,
   end_label,
+  insert_label,
   begin_pass,
   begin_pass_2,
   next_subpass,

@@ -3,7 +3,19 @@
 import pytest
 from pytest import approx
 
-from harness import by_name, column, frametap, metric, profile, report, scripted, summary, why_empty
+from harness import (
+    by_name,
+    column,
+    frametap,
+    metric,
+    on_mesa,
+    profile,
+    report,
+    scripted,
+    summary,
+    why_empty,
+    with_vulkan,
+)
 
 
 @pytest.mark.parametrize(
@@ -91,3 +103,17 @@ def test_a_filter_takes_the_frames_that_it_names(marker):
     profile(scripted("pbuffer repeat 9 [ push scene draw 100 finish pop ]"), "--frame-marker", marker)
     assert column("Frame", "--frames", "5:6") == [5, 6]
     assert column("Frame", "--frames", "8:") == [8, 9]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        on_mesa("pbuffer repeat 12 [ insert left draw 1 finish insert done ]"),
+        with_vulkan("repeat 12 [ insert left dispatch 1 insert done submit ] quit"),
+        with_vulkan("repeat 12 [ queue-insert left dispatch 1 submit queue-insert done ] quit"),
+    ],
+    ids=["OpenGL", "a Vulkan command", "a Vulkan queue"],
+)
+def test_a_single_marker_ends_a_frame(command):
+    profile(command, "--frame-marker", "done")
+    assert summary()["Frames"] == 12

@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from harness import GLES, by_name, column, metric, profile, profile_transparently, remarks, scripted, summary
+from harness import GLES, by_name, column, metric, on_mesa, profile, profile_transparently, remarks, scripted, summary
 
 GPU_TIME = "GPU Time (ms)"
 LEVELS = pytest.mark.parametrize("level", ["ranges", "calls"])
@@ -211,3 +211,8 @@ def test_freedreno_writes_its_timestamps_for_each_tile():
     driver = {"GPU_RENDERER": "FD650", "GPU_VERSION": "4.6 Mesa 24.2", "GPU_TILES": "8"}
     act("window repeat 10 [ draw 8000 swap ] finish", **driver)
     assert metric("GPU time")["Med (ms)"] == approx(8, rel=0.02)
+
+
+def test_a_query_name_in_a_display_list_stays_the_apps():
+    script = "pbuffer compile-list begin-query 1 end-query end-list clear call-list 1 is-query 1 errors"
+    assert profile_transparently(on_mesa(script)) == ["is query 1", "errors 0 3000"]

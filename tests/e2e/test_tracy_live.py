@@ -280,3 +280,10 @@ def test_sets_of_frames_with_one_name_stay_apart_in_an_export():
     assert frametap("export", "-t", "tracy", CAPTURE).returncode == 0
     rows = report("frame_sum", path="run.tracy")
     assert [row["Count"] for row in rows if row["Metric"] == "Frame time"] == [19] * 4
+
+
+def test_a_name_at_two_addresses_is_one_name():
+    profile_alone(with_tracy("engine connected repeat 25 [ names-twice sleep 1000 frame ]"))
+    assert [row["Count"] for row in report("counter_sum") if row["Name"] == "Depth"] == [50]
+    rows = [row for row in report("frame_sum") if "Upload" in row["Stream"] and row["Metric"] == "Frame time"]
+    assert [row["Count"] for row in rows] == [25]

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/text/lines.h"
 
 namespace frametap::chrome {
 namespace {
@@ -80,6 +81,11 @@ std::string_view Input::read() {
     unchanged_.insert(0, std::exchange(held_back_, {}));
     mend_escapes(!has_more);
   } while (has_more && unchanged_.empty());
+  // Zeros at the very end only cut the trace short.
+  const std::size_t zeros = is_in_zeros_ ? 0 : unchanged_.find(text::zero_block);
+  is_in_zeros_ = zeros != std::string::npos;
+  if (is_in_zeros_ && unchanged_.find_first_not_of('\0', zeros) != std::string::npos && refuses_zeros)
+    fail("{}, line {}: {}", path_, line_at(zeros), text::zero_block_words);
   part_.resize(unchanged_.size());
   std::ranges::transform(unchanged_, part_.begin(),
                          [](char c) { return static_cast<unsigned char>(c) < ' ' ? ' ' : c; });

@@ -28,6 +28,9 @@ class Input {
   /// The line of a place in the latest part.
   [[nodiscard]] std::uint64_t line_at(std::size_t place) const;
 
+  /// It is off while it is not yet known whether the file is a trace at all.
+  bool refuses_zeros = false;
+
  private:
   std::size_t read_bytes(char* into, std::size_t room);
   bool read_text();
@@ -41,6 +44,7 @@ class Input {
   std::string part_;
   std::string unchanged_;
   std::uint64_t lines_before_ = 0;
+  bool is_in_zeros_ = false;
   bool is_first_ = true;
   bool is_broken_ = false;
 };

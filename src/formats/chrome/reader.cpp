@@ -50,6 +50,8 @@ class Decoder {
     const Nanoseconds time(*parsed);
     const Category category = category_of(event);
     if (category == Category::other) return void(++not_read_["frames, states and batches of an export"]);
+    if (event.category == "Trace" && event.name.starts_with("PyTorch Profiler"))
+      return void(++not_read_["spans of PyTorch's whole recording"]);
     if (phase == 'X') return add_complete(event, time, category);
     if (phase == 'C') return add_counters(event, time, category);
     const ThreadId thread = thread_of(event);
@@ -122,7 +124,8 @@ class Decoder {
   }
 
   NameId name_of(const Event& event, Category category) {
-    const std::string_view text = event.name;
+    // PyTorch's own table has all steps in one row, under this name.
+    const std::string_view text = event.name.starts_with(pytorch_step) ? "ProfilerStep*" : std::string_view(event.name);
     const std::size_t colon = is_nvtx(category) ? text.find(':') : std::string_view::npos;
     if (colon == std::string_view::npos) return arranger.dictionary.name(text, category);
     return arranger.dictionary.name(text.substr(colon + 1), category, text.substr(0, colon));
@@ -207,6 +210,7 @@ class Decoder {
 std::unique_ptr<CaptureReader> open(const Descriptor& file, const std::string& path) {
   if (!is_trace(Input(file, path), path)) return nullptr;
   Input input(file, path);
+  input.refuses_zeros = true;
   Decoder decoder(path);
   const Ending ending = parse_events(input, path, [&decoder](const Event& event) { decoder.add(event); });
   decoder.finish();

@@ -1,4 +1,6 @@
 // The box headed "Summary Report" that a benchmark prints among the rest of its output.
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -51,6 +53,10 @@ std::optional<std::vector<BoxLine>> last_box(const Descriptor& file, const std::
   return box;
 }
 
+std::string capitalised(const std::string& word) {
+  return word.empty() ? "" : char(std::toupper(word[0])) + word.substr(1);
+}
+
 class ReportParser {
  public:
   explicit ReportParser(std::string path) : path_(std::move(path)) {}
@@ -100,10 +106,29 @@ class ReportParser {
     const std::string name = text.substr(0, colon);
     const std::string value(trim(text.substr(colon + 1)));
     if (!phase_) return void(results_.metadata[name] = value);
+    if (const std::size_t open = name.rfind(" (");
+        name.ends_with(')') && value.find(" / ") != std::string::npos && open != std::string::npos)
+      return take_several(name.substr(0, open), name.substr(open + 2, name.size() - open - 3), value);
     const std::size_t end = std::min(value.find(' '), value.size());
     // A script may report text too.
     if (const std::optional<double> number = text::parse_number(value.substr(0, end), '.'))
       results_.figures.push_back({*phase_, name, *number, std::string(trim(value.substr(end)))});
+  }
+
+  /// Isaac Lab writes "NAME (min/mean/max): 4 / 5 / 9 ms".
+  void take_several(const std::string& name, const std::string& kinds, const std::string& text) {
+    const std::vector<std::string> labels = split(kinds, '/');
+    const std::vector<std::string> cells = split(text, '/');
+    if (cells.size() < labels.size()) fail("{}, line {}: {} has too few numbers.", path_, number_, name);
+    std::string last(trim(join({cells.begin() + std::ssize(labels) - 1, cells.end()}, "/")));
+    const std::size_t end = std::min(last.find(' '), last.size());
+    const std::string unit(trim(last.substr(end)));
+    for (std::size_t i = 0; i < labels.size(); ++i) {
+      const std::string cell = i + 1 < labels.size() ? std::string(trim(cells[i])) : last.substr(0, end);
+      const std::string its_name = fmt::format("{} {}", capitalised(labels[i]), name);
+      if (!text::is_missing(cell))
+        results_.figures.push_back({phase_.value_or(""), its_name, number_in(cell, its_name), unit});
+    }
   }
 
   void take_table_line(const std::string& text) {
@@ -117,8 +142,7 @@ class ReportParser {
     if (colon != std::string::npos) {
       is_of_frames_ = label.starts_with("Frametimes");
       columns_ = cells;
-      for (std::string& column : columns_)
-        column = column.empty() ? "" : char(std::toupper(column[0])) + column.substr(1);
+      for (std::string& column : columns_) column = capitalised(column);
       return;
     }
     if (cells.size() != columns_.size())
@@ -139,12 +163,40 @@ class ReportParser {
   Results results_;
 };
 
+/// The blocks headed "PHASE Metrics:", which Isaac Sim logs whether or not it prints a box.
+std::optional<Results> read_blocks(const Descriptor& file, const std::string& path) {
+  static const RE2 heading(R"((?:.*[\s\]])?(\w+) Metrics:\s*)");
+  static const RE2 entry(R"((?:[\d:.TZ-]{19,} )?(\w[^:\[\]]*): (\S+) ?(.*?)\s*)");
+  constexpr std::size_t most_figures = 100'000;
+  Results results;
+  std::string phase;
+  text::Lines lines(file, path, 4096);
+  for (std::string_view view; lines.next(view) && results.figures.size() < most_figures;) {
+    const re2::StringPiece line(view.data(), view.size());
+    std::string name, value, unit;
+    if (view.find(" Metrics:") != std::string_view::npos && RE2::FullMatch(line, heading, &phase)) {
+      // Of two runs in one log, the last counts.
+      std::erase_if(results.figures, [&](const Figure& figure) { return figure.phase == phase; });
+    } else if (phase.empty() || !RE2::FullMatch(line, entry, &name, &value, &unit)) {
+      phase.clear();
+    } else if (const auto number = text::parse_number(value, '.');
+               number && name.find(' ') == std::string::npos && unit.empty()) {
+      results.metadata[name] = value;
+    } else if (number) {
+      results.figures.push_back({phase, name, *number, unit});
+    } else if (name.find(' ') == std::string::npos) {
+      results.metadata[name] = unit.empty() ? value : fmt::format("{} {}", value, unit);
+    }
+  }
+  return results.metadata.contains("workflow_name") ? std::optional(std::move(results)) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Results> read_report(const Descriptor& file, const std::string& path) {
   std::uint64_t boxes = 0;
   const std::optional<std::vector<BoxLine>> box = last_box(file, path, boxes);
-  if (!box) return std::nullopt;
+  if (!box) return read_blocks(file, path);
   Results results = ReportParser(path).parse(*box);
   if (boxes > 1)
     results.diagnostics.push_back({"Several reports", Diagnostic::Kind::loss, boxes - 1,

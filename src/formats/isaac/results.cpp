@@ -12,6 +12,8 @@ namespace frametap::isaac {
 namespace {
 
 constexpr double longest_ms = 864e6;
+/// What Isaac Lab has in place of frame times.
+constexpr char lab_step_times[] = "Environment step times";
 
 class Interpreter {
  public:
@@ -61,7 +63,8 @@ class Interpreter {
     int best = -1;
     std::set<std::string> with_frames;
     const auto consider = [&](const std::string& phase, const std::string& name) {
-      const bool has_frames = name.ends_with("App_Update Frametime") || name == "App_Update Frametime Samples";
+      const bool has_frames = name.ends_with("App_Update Frametime") || name == "App_Update Frametime Samples" ||
+                              name.ends_with(lab_step_times);
       if (has_frames && phase != "loading") with_frames.insert(phase);
       const int rank = (!wanted.empty() && phase == wanted ? 8 : 0) + (phase != "loading" ? 4 : 0) +
                        (has_frames ? 2 : 0) + (phase == "benchmark" ? 1 : 0);
@@ -88,7 +91,7 @@ class Interpreter {
     for (const auto& [name, value] : results_.metadata) {
       if (name == "workflow_name") {
         capture_.run.facts[fact::benchmark] = value;
-      } else if (name == "gpu_device_name") {
+      } else if (name == "gpu_device_name" || name == "gpu_name") {
         capture_.run.facts[fact::device] = value;
       } else if (name == "num_cpus") {
         capture_.run.facts[fact::system] = value + " CPUs";
@@ -97,6 +100,7 @@ class Interpreter {
       }
     }
     if (!parameters.empty()) capture_.run.facts[fact::parameters] = shell_line(parameters);
+    hide_secrets(capture_.run);
   }
 
   /// Returns whether the file has the time of each frame.
@@ -128,7 +132,8 @@ class Interpreter {
       if (has_samples && (row == "App_Update" || (row == "GPU" && !capture_.streams[StreamId{}].logged.gpu.empty())))
         continue;
       const auto cell = [this, &row = row](const char* column) {
-        return in_ns(fmt::format("{} {} Frametime", column, row));
+        const std::optional<double> time = in_ns(fmt::format("{} {} Frametime", column, row));
+        return time || row != "App_Update" ? time : in_ns(fmt::format("{} {}", column, lab_step_times));
       };
       TimeSummary times{std::nullopt, cell("Mean").value_or(0), cell("Min"), cell("Max"), cell("Stdev")};
       if (const double rate = find(phase_, "Mean FPS").value_or(0);

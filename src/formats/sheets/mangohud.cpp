@@ -87,6 +87,24 @@ void note_sampling(const std::vector<LoggedRow>& rows, double unit, Capture& cap
                    capture.path, middle_of(frames_a_row))});
 }
 
+/// With autostart_log, the first rows are from before any frame, and have the machine's uptime as their frame time.
+void leave_out_uptimes(std::vector<LoggedRow>& rows, std::vector<Gauge>& gauges, double unit, Capture& capture) {
+  // A real frame may have begun a little before the log did.
+  constexpr double longest_head_start_ns = 5e9;
+  const auto first_frame = std::ranges::find_if(rows, [unit](const LoggedRow& row) {
+    return !row.elapsed || row.frame_time * unit <= static_cast<double>(row.elapsed->count()) + longest_head_start_ns;
+  });
+  const std::ptrdiff_t count = first_frame - rows.begin();
+  if (count == 0) return;
+  rows.erase(rows.begin(), first_frame);
+  for (Gauge& gauge : gauges) gauge.values.erase(gauge.values.begin(), gauge.values.begin() + count);
+  capture.diagnostics.push_back(
+      {"Rows that are no frames", Diagnostic::Kind::loss, static_cast<std::uint64_t>(count),
+       fmt::format("{} starts with {} whose frame time is far longer than the log had been running. MangoHud writes "
+                   "the machine's uptime there before the first frame, so those are left out.",
+                   capture.path, counted(static_cast<std::uint64_t>(count), "row"))});
+}
+
 /// A column of zeros is one that MangoHud could not measure.
 void add_gauge(const Gauge& gauge, HeldCapture& reader) {
   if (std::ranges::none_of(gauge.values, [](double value) { return value > 0; })) return;
@@ -114,7 +132,6 @@ std::unique_ptr<CaptureReader> read_mangohud(Sheet& sheet) {
   auto reader = std::make_unique<HeldCapture>(sheet.path(), "MangoHud");
   std::vector<LoggedRow> rows;
   std::vector<double> times_by_rates;
-  double total = 0;
   TotalsWatch watch;
   while (sheet.next_row()) {
     if (sheet.is_cut()) {
@@ -123,7 +140,7 @@ std::unique_ptr<CaptureReader> read_mangohud(Sheet& sheet) {
     }
     const std::optional<double> time = sheet.number(frame_time);
     if (!time) sheet.refuse("it has no frametime. If it is a note, remove it.");
-    if (*time < 0 || (total += *time) > 1e12) sheet.refuse("frametime is negative, or far too large.");
+    if (*time < 0 || *time > 1e15) sheet.refuse("frametime is negative, or far too large.");
     if (!rows.empty() && rows.back().elapsed && sheet.cell(elapsed).empty())
       sheet.refuse("it has no elapsed. If it is a row of totals, remove it.");
     const std::optional<double> fps = sheet.number(rate);
@@ -137,6 +154,11 @@ std::unique_ptr<CaptureReader> read_mangohud(Sheet& sheet) {
   if (rows.empty()) return reader;
 
   const double unit = frame_time_unit(sheet, std::move(times_by_rates));
+  leave_out_uptimes(rows, gauges, unit, reader->held);
+  double total = 0;
+  for (const LoggedRow& row : rows) total += row.frame_time;
+  if (total > 1e12) fail("{}: frametime is far too large.", sheet.path());
+  if (rows.empty()) return reader;
   const StreamId stream = reader->add_stream("MangoHud", "", 0);
   for (const LoggedRow& row : rows)
     reader->add_frame(stream, Nanoseconds(std::llround(row.frame_time * unit)), row.elapsed);

@@ -1,5 +1,6 @@
 // PresentMon's logs, 1.x and 2.x: a row for each present of each swap chain on the machine.
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -20,6 +21,12 @@ class PresentRows {
         pid_(sheet.column(number, {"processid"})),
         swap_chain_(sheet.column(word, {"swapchainaddress"})),
         seconds_(sheet.column(number, {"timeinseconds"})),
+        milliseconds_(sheet.column(number, {"timeinms"})),
+        start_(sheet.column(number, {"cpustarttimeinms", "cpustarttime"})),
+        start_in_seconds_(sheet.column(number, {"cpustarttimeinseconds"})),
+        multiplier_(sheet.column(number, {"framegenmultiplier"})),
+        frame_type_(sheet.column(word, {"frametype"})),
+        on_screen_(sheet.column(number, {"msbetweendisplaychange"})),
         frame_time_(sheet.column(number, {"msbetweenpresents", "frametime", "msbetweenappstart"})),
         cpu_busy_(sheet.column(number, {"mscpubusy", "cpubusy"})),
         cpu_wait_(sheet.column(number, {"msinpresentapi", "mscpuwait", "cpuwait"})),
@@ -37,6 +44,17 @@ class PresentRows {
       capture.diagnostics.push_back(
           {"Frames without a time", Diagnostic::Kind::loss, untimed_,
            fmt::format("{} has {} with no frame time. Those are left out.", capture.path, counted(untimed_, "row"))});
+    if (generated_ > 0) {
+      capture.diagnostics.push_back(
+          {"Frame generation", Diagnostic::Kind::note, generated_,
+           fmt::format("{} was logged with frame generation on, so FPS counts generated frames too. Their presents "
+                       "come in bursts, so the time of {} is that between changes on the display.",
+                       capture.path, counted(generated_, "frame"))});
+    }
+    // The log's clock starts with PresentMon, which may be long before the first frame.
+    capture.progress.begin = capture.progress.end;
+    for (const FrameStream& stream : capture.streams)
+      capture.progress.begin = std::min(capture.progress.begin, stream.presents.front().start);
     if (programs_.size() > 1) {
       std::vector<std::string> programs;
       for (const auto& [name, frames] : programs_)
@@ -63,6 +81,20 @@ class PresentRows {
     return entry->second;
   }
 
+  /// Each release has its own column for when a frame was.
+  [[nodiscard]] std::optional<Nanoseconds> end_of_frame(Nanoseconds length) const {
+    if (seconds_) return sheet_.time(seconds_, 1e9);
+    if (milliseconds_) return in_ms(milliseconds_);
+    const std::optional<Nanoseconds> start = start_ ? in_ms(start_) : sheet_.time(start_in_seconds_, 1e9);
+    return start ? std::optional(*start + length) : std::nullopt;
+  }
+
+  [[nodiscard]] bool generates_frames(StreamId stream) {
+    const std::string type = lower_case(sheet_.cell(frame_type_));
+    if (type.find("fg") != std::string::npos || type.find("afmf") != std::string::npos) generating_.insert(stream);
+    return sheet_.number(multiplier_) > 1 || generating_.contains(stream);
+  }
+
   void add_row() {
     const std::optional<Nanoseconds> busy = in_ms(cpu_busy_), wait = in_ms(cpu_wait_);
     std::optional<Nanoseconds> time = in_ms(frame_time_);
@@ -84,7 +116,13 @@ class PresentRows {
     if (latency <= Nanoseconds{}) latency.reset();
 
     const StreamId stream = stream_of_row();
-    reader_->add_frame(stream, *time, sheet_.time(seconds_, 1e9));
+    std::optional<Nanoseconds> end = end_of_frame(*time);
+    if (const auto shown_for = generates_frames(stream) ? in_ms(on_screen_) : std::nullopt; shown_for > Nanoseconds{}) {
+      ++generated_;
+      time = shown_for;
+      if (!reader_->held.streams[stream].presents.empty()) end.reset();
+    }
+    reader_->add_frame(stream, time.value_or(Nanoseconds{}), end);
     LoggedFrames& logged = reader_->held.streams[stream].logged;
     constexpr Nanoseconds not_measured{-1};
     logged.cpu.push_back(busy.value_or(not_measured));
@@ -94,11 +132,13 @@ class PresentRows {
   }
 
   Sheet& sheet_;
-  Sheet::Column program_, pid_, swap_chain_, seconds_, frame_time_, cpu_busy_, cpu_wait_, gpu_busy_, until_displayed_,
-      display_latency_;
+  Sheet::Column program_, pid_, swap_chain_, seconds_, milliseconds_, start_, start_in_seconds_, multiplier_,
+      frame_type_, on_screen_, frame_time_, cpu_busy_, cpu_wait_, gpu_busy_, until_displayed_, display_latency_;
   std::unique_ptr<HeldCapture> reader_ = std::make_unique<HeldCapture>(sheet_.path(), "PresentMon");
   std::map<std::tuple<std::string, std::int64_t, std::string>, StreamId> streams_;
   std::map<std::string, std::uint64_t> programs_;
+  std::set<StreamId> generating_;
+  std::uint64_t generated_ = 0;
   std::uint64_t untimed_ = 0;
   bool has_chains_ = false;
 };

@@ -8,8 +8,8 @@
 namespace frametap::sheets {
 namespace {
 
-constexpr const SheetFormat* sheet_formats[] = {&tracy_zones, &tracy_totals, &tracy_messages,
-                                                &presentmon,  &mangohud_log, &mangohud_summary};
+constexpr const SheetFormat* sheet_formats[] = {&tracy_zones,  &tracy_totals,     &tracy_messages, &presentmon,
+                                                &mangohud_log, &mangohud_summary, &frame_table,    &zone_table};
 
 const SheetFormat* format_of(const text::Header& header) {
   for (const SheetFormat* format : sheet_formats) {

@@ -13,7 +13,8 @@ struct SheetFormat {
   std::unique_ptr<CaptureReader> (*read)(text::Sheet&);
 };
 
-extern const SheetFormat tracy_totals, tracy_zones, tracy_messages, mangohud_log, mangohud_summary, presentmon;
+extern const SheetFormat tracy_totals, tracy_zones, tracy_messages, mangohud_log, mangohud_summary, presentmon,
+    frame_table, zone_table;
 
 /// Null if the file has none of these headers.
 std::unique_ptr<CaptureReader> open(const Descriptor& file, const std::string& path, const std::string& separator);

@@ -1,7 +1,10 @@
 #include "formats/text/json.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/text/lines.h"
 
 namespace frametap::text {
 
@@ -10,6 +13,8 @@ nlohmann::json parse_json(std::string text, const std::string& path) {
   constexpr int deepest = 64;
   // Each takes 16 bytes or more in memory, and a list or an object up to 100.
   constexpr int most_values = 5'000'000;
+  if (const std::size_t at = text.find(zero_block); at != std::string::npos)
+    fail("{}, line {}: {}", path, 1 + std::ranges::count(std::string_view(text).substr(0, at), '\n'), zero_block_words);
   int depth = 0;
   int values = 0;
   bool is_in_string = false;

@@ -12,6 +12,12 @@ namespace frametap::text {
 /// Whether a file that starts so may be text.
 bool may_be_text(Bytes start);
 
+/// A power cut can leave blocks of these in a file, in place of what had not yet reached the disk.
+inline constexpr std::string_view zero_block{"\0\0\0\0\0\0\0\0", 8};
+inline constexpr char zero_block_words[] =
+    "it has a block of zero bytes, as a power cut leaves, so part of the file is lost. Remove that line to read the "
+    "rest.";
+
 /// For a name that is not UTF-8, which is what Windows' spreadsheets save by default.
 std::string from_windows_1252(std::string_view bytes);
 

@@ -115,6 +115,7 @@ bool Sheet::read_record() {
   std::string_view line;
   if (!lines_.next(line)) return false;
   line_ = lines_.number();
+  if (line.find(zero_block) != std::string_view::npos) refuse(zero_block_words);
   if (lines_.is_too_long()) refuse("it is longer than 1 MB, which no row of such a table is.");
   // A name may just start with a quote. Its row is whole all the same.
   if (split_cells(line, header_.separator, unquoted_, cells_) || cells_.size() >= kinds_.size()) return true;

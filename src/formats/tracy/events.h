@@ -1,6 +1,7 @@
 // Turns a client's unpacked events into zones, frames, plots, messages and memory.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <unordered_map>
@@ -70,7 +71,16 @@ class Events {
   struct Frames {
     FrameSet set;
     std::optional<Nanoseconds> begun;
-    std::vector<Present> waiting;  ///< For its name.
+  };
+  /// One name may have several addresses, so frames and plots wait until their names are known.
+  struct FrameEvent {
+    Action action;
+    Nanoseconds time;
+    std::uint64_t address;
+  };
+  struct Plot {
+    NameId name = no_name;
+    std::vector<CounterSample> waiting;
   };
   struct Pool {
     NameId name = no_name;
@@ -102,6 +112,7 @@ class Events {
   void add_text(std::string_view text);
   void take_other(EventKind kind, const std::uint8_t* fields);
   void take_text(Action action, const std::uint8_t* fields, std::string_view text);
+  void give_frames();
   void take_frame(Action action, const std::uint8_t* fields);
   void take_memory(Action action, const std::uint8_t* fields);
   void take_gpu(EventKind kind, const std::uint8_t* fields);
@@ -130,8 +141,11 @@ class Events {
   std::unordered_map<std::uint64_t, Location> locations_;
   std::array<std::pair<std::uint64_t, Location*>, 256> recent_locations_{};
   std::map<std::string, Location, std::less<>> named_locations_;
-  std::map<std::uint64_t, Frames> frames_;
-  std::map<std::uint64_t, NameId> plots_;
+  std::map<std::string, Frames> frames_;
+  std::map<std::uint64_t, Frames*> frames_at_;  ///< Null until the name is known.
+  std::deque<FrameEvent> frame_events_;
+  std::map<std::uint64_t, Plot> plots_;
+  std::map<std::string, NameId> plot_names_;
   std::map<std::uint64_t, Pool> pools_;
   std::map<std::uint8_t, GpuContext> gpus_;
   bool has_said_goodbye_ = false;

@@ -12,34 +12,48 @@ constexpr std::size_t most_counters = 100'000;
 
 }  // namespace
 
+void Events::give_frames() {
+  for (; !frame_events_.empty() && frames_at_[frame_events_.front().address] != nullptr; frame_events_.pop_front()) {
+    const auto [action, time, address] = frame_events_.front();
+    Frames& frames = *frames_at_[address];
+    const std::optional<Nanoseconds> begun =
+        std::exchange(frames.begun, action == Action::begin_frame ? std::optional(time) : std::nullopt);
+    if (action == Action::begin_frame || (action == Action::end_frame && !begun)) continue;
+    sink_.add(frames.set, Present{main_thread(), std::min(time, begun.value_or(time)), time});
+  }
+}
+
 void Events::take_frame(Action action, const std::uint8_t* fields) {
   const Nanoseconds time = at(load<std::int64_t>(fields));
   const auto address = load<std::uint64_t>(fields + 8);
-  if (frames_.size() == most_frame_sets && !frames_.contains(address)) return;
-  const auto [entry, is_new] = frames_.try_emplace(address);
-  Frames& frames = entry->second;
-  if (is_new) {
-    frames.set = {"", action != Action::mark_frame, address == 0 ? welcome_.frames_before + 1 : 1};
-    questions_.ask(Question::frame_set, address, [this, &frames, address](const std::string& name) {
-      frames.set.marker = address == 0 ? tracy_frame_mark : name.empty() ? "(no name)" : name.substr(0, longest_name);
-      for (const Present& frame : std::exchange(frames.waiting, {})) sink_.add(frames.set, frame);
-    });
-  }
-  const std::optional<Nanoseconds> begun =
-      std::exchange(frames.begun, action == Action::begin_frame ? std::optional(time) : std::nullopt);
-  if (action == Action::begin_frame || (action == Action::end_frame && !begun)) return;
-  const Present frame{main_thread(), std::min(time, begun.value_or(time)), time};
-  frames.set.marker.empty() ? frames.waiting.push_back(frame) : sink_.add(frames.set, frame);
+  if (frames_at_.size() == most_frame_sets && !frames_at_.contains(address)) return;
+  frame_events_.push_back({action, time, address});
+  if (!frames_at_.try_emplace(address).second) return give_frames();
+  questions_.ask(Question::frame_set, address, [this, action, address](const std::string& name) {
+    const std::string marker = address == 0   ? tracy_frame_mark
+                               : name.empty() ? "(no name)"
+                                              : name.substr(0, longest_name);
+    const FrameSet set{marker, action != Action::mark_frame, address == 0 ? welcome_.frames_before + 1 : 1};
+    frames_at_[address] = &frames_.try_emplace(marker, Frames{set}).first->second;
+    give_frames();
+  });
 }
 
 void Events::plot(std::uint64_t address, Nanoseconds time, double value) {
   const auto [entry, is_new] = plots_.try_emplace(address);
   if (plots_.size() > most_counters) throw Damaged{};
-  if (is_new) entry->second = sink_.define(plot_name(address == 0 ? cpu_usage : unknown_name));
-  if (is_new && address != 0)
-    questions_.ask(Question::plot, address,
-                   [this, id = entry->second](const std::string& name) { sink_.redefine(id, plot_name(name)); });
-  if (std::isfinite(value)) sink_.add(CounterSample{main_thread(), entry->second, time, value});
+  Plot& its = entry->second;
+  if (is_new) {
+    questions_.ask(Question::plot, address, [this, &its, address](const std::string& answer) {
+      const std::string text = address == 0 ? cpu_usage : answer;
+      if (!plot_names_.contains(text)) plot_names_[text] = sink_.define(plot_name(text));
+      its.name = plot_names_[text];
+      for (CounterSample sample : std::exchange(its.waiting, {})) sample.name = its.name, sink_.add(sample);
+    });
+  }
+  if (!std::isfinite(value)) return;
+  const CounterSample sample{main_thread(), its.name, time, value};
+  its.name == no_name ? its.waiting.push_back(sample) : sink_.add(sample);
 }
 
 void Events::take_memory(Action action, const std::uint8_t* fields) {

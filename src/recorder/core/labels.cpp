@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "recorder/core/recording.h"
 #include "recorder/core/strings.h"
 #include "recorder/core/thread_stream.h"
 
@@ -12,12 +13,22 @@ namespace {
 constexpr std::size_t set_count = 2048;
 constinit std::atomic<wire::Label> sent[set_count][2]{};
 
-}  // namespace
-
-wire::Label label_for(const char* text, std::int32_t length) {
+std::size_t length_of(const char* text, std::int32_t length) {
   const std::size_t most = length < 0 ? SIZE_MAX : static_cast<std::size_t>(length);
   std::size_t used = 0;
   while (used < most && used < wire::max_label_bytes && text[used] != '\0') ++used;
+  return used;
+}
+
+}  // namespace
+
+bool is_frame_marker(const char* text, std::int32_t length) {
+  const wire::Label marker = recording.settings.frame_marker;
+  return marker >= wire::lowest_label && text != nullptr && wire::label_of(text, length_of(text, length)) == marker;
+}
+
+wire::Label label_for(const char* text, std::int32_t length) {
+  const std::size_t used = length_of(text, length);
   const wire::Label label = wire::label_of(text, used);
 
   auto& [newer, older] = sent[(label ^ label >> 32) % set_count];

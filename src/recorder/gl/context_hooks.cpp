@@ -69,6 +69,7 @@ void context_after_call(const HookedCall& call, Word result, wire::Ticks start, 
   Context* context = current_context;
   if (context != nullptr && (hook == Hook::push_group || hook == Hook::push_marker)) push_range(call, *context, start);
   if (context != nullptr && hook == Hook::pop_group) pop_range(call, *context, end);
+  if (context != nullptr && hook == Hook::insert_marker) insert_marker(call, *context, end);
   if (context != nullptr && context->timer != nullptr) {
     guard_after_call(call, *context);
     batches_after_call(call, *context, start, end);

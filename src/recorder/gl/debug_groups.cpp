@@ -18,6 +18,13 @@ GpuTimer* range_timer(const Context& context) {
   return context.timer != nullptr && context.timer->times_ranges() ? usable_timer(&context) : nullptr;
 }
 
+void end_frame_at(wire::Ticks end, Context& context) {
+  if (!recording_is_on()) return;
+  mark_thread_at(end);
+  end_marked_frame(end, end);
+  end_marked_batch(context);
+}
+
 }  // namespace
 
 void push_range(const HookedCall& call, Context& context, wire::Ticks start) {
@@ -47,10 +54,17 @@ void pop_range(const HookedCall& call, Context& context, wire::Ticks end) {
     const OwnWork work;
     timer->pop_range(depth, start, label);
   }
-  if (label != recording.settings.frame_marker || !recording_is_on()) return;
-  mark_thread_at(end);
-  end_marked_frame(end, end);
-  end_marked_batch(context);
+  if (label == recording.settings.frame_marker) end_frame_at(end, context);
+}
+
+void insert_marker(const HookedCall& call, Context& context, wire::Ticks end) {
+  // The length comes just before the text. In the two older extensions, 0 stands for text with a NUL.
+  const std::uint8_t place = wire::function(call.id).hook_argument;
+  const auto length = static_cast<std::int32_t>(call.arguments[place - 1]);
+  const auto source = static_cast<std::uint32_t>(call.arguments[0]);
+  if (place > 1 && source != GL_DEBUG_SOURCE_APPLICATION && source != GL_DEBUG_SOURCE_THIRD_PARTY) return;
+  if (is_frame_marker(reinterpret_cast<const char*>(call.subject()), length == 0 && place == 1 ? -1 : length))
+    end_frame_at(end, context);
 }
 
 }  // namespace frametap::recorder

@@ -10,4 +10,7 @@ namespace frametap::recorder {
 void push_range(const HookedCall& call, Context& context, wire::Ticks start);
 void pop_range(const HookedCall& call, Context& context, wire::Ticks end);
 
+/// Follows a call that inserts a single marker, and ends the frame if that is the frame marker.
+void insert_marker(const HookedCall& call, Context& context, wire::Ticks end);
+
 }  // namespace frametap::recorder

@@ -18,6 +18,7 @@ constinit std::atomic<bool> lists_split_primitives{false};
 void keep_clear_of_queries(const HookedCall& call, Context& context) {
   if (context.is_in_primitive || (call.hook() == Hook::delete_queries && call.subject() == 0)) return;
   const OwnWork work;
+  if (call.hook() == Hook::use_query && context.list == List::compiling) avoid_query_name(call.subject32());
   if (call.hook() != Hook::delete_queries) return context.timer->keep_clear_of(call.subject32());
   context.timer->keep_clear_of_deletion(reinterpret_cast<const unsigned*>(call.subject()),
                                         static_cast<int>(call.arguments[0]));

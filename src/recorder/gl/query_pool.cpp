@@ -3,7 +3,28 @@
 #include <GL/gl.h>
 #include <GL/glext.h>
 
+#include <atomic>
+#include <iterator>
+
 namespace frametap::recorder {
+
+namespace {
+
+/// A bit for each name, and larger names share them.
+constinit std::atomic<std::uint64_t> avoided_names[1024]{};
+
+std::atomic<std::uint64_t>& word_of(unsigned name) { return avoided_names[name / 64 % std::size(avoided_names)]; }
+
+}  // namespace
+
+void avoid_query_name(unsigned name) { word_of(name).fetch_or(std::uint64_t{1} << name % 64); }
+
+/// A name that has been generated and never used is as good to the app as one that was not.
+void QueryPool::replace_if_avoided(unsigned& name) const {
+  for (std::size_t tries = 64 * std::size(avoided_names);
+       tries > 0 && name != 0 && (word_of(name).load() >> name % 64 & 1) != 0; --tries)
+    driver_->gen_queries(1, &name);
+}
 
 void QueryPool::reserve(std::uint32_t pairs) {
   constexpr std::uint32_t pairs_at_once = 8;
@@ -11,6 +32,7 @@ void QueryPool::reserve(std::uint32_t pairs) {
     unsigned names[2 * pairs_at_once] = {};
     driver_->gen_queries(2 * pairs_at_once, names);
     if (names[0] == 0) return;
+    for (unsigned& name : names) replace_if_avoided(name);
     for (std::uint32_t i = 0; i < pairs_at_once; ++i) {
       pairs_[count_] = {{names[2 * i], names[2 * i + 1]}};
       for (const unsigned name : pairs_[count_].names) remember(name);
@@ -62,6 +84,7 @@ bool QueryPool::give_up(unsigned name) {
       if (ours != name) continue;
       ours = 0;
       driver_->gen_queries(1, &ours);
+      replace_if_avoided(ours);
       remember(ours);
       pairs_[pair].was_issued[edge] = false;
       return true;

@@ -8,6 +8,10 @@
 
 namespace frametap::recorder {
 
+/// The app has put this name into a display list. It becomes a query only when the list is called, and the driver may
+/// hand it out until then, so no context's pool takes it.
+void avoid_query_name(unsigned name);
+
 class QueryPool {
  public:
   /// Two queries: one for the start of a piece of work, and one for its end.
@@ -43,6 +47,7 @@ class QueryPool {
   static constexpr Pair none = UINT32_MAX;
   static constexpr std::uint32_t filter_words = 256;
 
+  void replace_if_avoided(unsigned& name) const;
   void remember(unsigned name) { filter_[name / 64 % filter_words] |= std::uint64_t{1} << name % 64; }
 
   const TimerDriver* driver_ = nullptr;

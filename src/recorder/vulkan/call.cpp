@@ -64,7 +64,7 @@ void after(HookedCall& call) {
   if (hook == Hook::get_past_presents) return after_past_presents(call);
   if (is_between(hook, Hook::create_xlib_surface, Hook::destroy_swapchain)) return after_swapchain_call(call);
   if (hook == Hook::get_queue || hook == Hook::get_queue_2) return note_queue(call);
-  if (hook == Hook::begin_queue_label || hook == Hook::end_queue_label) return after_queue_label(call);
+  if (is_between(hook, Hook::begin_queue_label, Hook::insert_queue_label)) return after_queue_label(call);
   if (hook == Hook::create_instance) return after_create_instance(call);
   if (hook == Hook::create_device) return after_create_device(call);
   if (hook == Hook::submit || hook == Hook::submit_2) after_submit(call);

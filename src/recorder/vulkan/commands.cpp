@@ -1,5 +1,6 @@
 // Shows the app's commands to the log of their buffer.
 #include "recorder/core/labels.h"
+#include "recorder/core/recording.h"
 #include "recorder/vulkan/command_buffers.h"
 #include "recorder/vulkan/device.h"
 #include "recorder/vulkan/render_passes.h"
@@ -71,6 +72,13 @@ void before_command(HookedCall& call) {
     // VkDebugMarkerMarkerInfoEXT is laid out the same.
     const char* text = call.subject<const VkDebugUtilsLabelEXT*>()->pLabelName;
     log.push(label_for(text != nullptr ? text : "", -1));
+  } else if (const char* text =
+                 hook == Hook::insert_label ? call.subject<const VkDebugUtilsLabelEXT*>()->pLabelName : nullptr;
+             is_frame_marker(text, -1)) {
+    // It ends the frame when it is submitted, as an empty label of that name would.
+    log.push(label_for(text, -1));
+    log.after_push(now());
+    log.after_pop(now());
   } else if (hook == Hook::begin_pass || hook == Hook::begin_pass_2) {
     log.begin_pass(call.id, false);
   } else if (hook == Hook::begin_rendering) {

@@ -187,6 +187,10 @@ void note_queue(const HookedCall& call) {
 }
 
 void after_queue_label(HookedCall& call) {
+  if (call.hook() == wire::Hook::insert_queue_label) {
+    if (is_frame_marker(call.subject<const VkDebugUtilsLabelEXT*>()->pLabelName, -1)) end_frame_with(call);
+    return;
+  }
   Queue* queue = recording_is_on() ? Queue::find(call.device(), call.argument<VkQueue>(0)) : nullptr;
   if (queue == nullptr) return;
   Step edge{.kind = Step::Kind::pop, .time = call.end};

@@ -137,5 +137,9 @@ int main(int /*argc*/, char** argv) {
       {"upload", upload},
       {"x-refresh", set_x_refresh_rate},
   });
+  steps.with_text.emplace("insert", [](const std::string& text) {
+    glDebugMessageInsert(GL_DEBUG_SOURCE_APPLICATION, GL_DEBUG_TYPE_MARKER, 0, GL_DEBUG_SEVERITY_NOTIFICATION, -1,
+                         text.c_str());
+  });
   act_out(argv + 1, steps);
 }

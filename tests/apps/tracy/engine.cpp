@@ -38,8 +38,17 @@ void burst(long count) {
   }
 }
 
+/// As two libraries do, each with its own copy of a name.
+void use_names_twice() {
+  static char plots[2][8] = {"Depth", "Depth"}, sets[2][8] = {"Upload", "Upload"};
+  FrameMarkStart(sets[0]);
+  for (const char* name : plots) TracyPlot(name, 1.0);
+  FrameMarkEnd(sets[1]);
+}
+
 const decltype(Steps::plain) plain_steps = {
     {"end", end},
+    {"names-twice", use_names_twice},
     {"frame", [] { FrameMark; }},
     {"tick", [] { FrameMarkNamed("Tick"); }},
     {"swap", [] { eglSwapBuffers(0, 1); }},

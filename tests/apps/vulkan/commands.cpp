@@ -134,6 +134,16 @@ void add_command_steps(Steps& steps) {
          const VkDebugMarkerMarkerInfoEXT info{VK_STRUCTURE_TYPE_DEBUG_MARKER_MARKER_INFO_EXT, nullptr, name.c_str()};
          DEVICE_FUNCTION(vkCmdDebugMarkerBeginEXT)(commands(), &info);
        }},
+      {"insert",
+       [](const std::string& name) {
+         const VkDebugUtilsLabelEXT info = label(name);
+         LABEL_FUNCTION(vkCmdInsertDebugUtilsLabelEXT)(commands(), &info);
+       }},
+      {"queue-insert",
+       [](const std::string& name) {
+         const VkDebugUtilsLabelEXT info = label(name);
+         LABEL_FUNCTION(vkQueueInsertDebugUtilsLabelEXT)(current_queue().handle, &info);
+       }},
       {"queue-push",
        [](const std::string& name) {
          const VkDebugUtilsLabelEXT info = label(name);
