@@ -17,6 +17,11 @@ CASES = {
     ),
     "The thread is never idle": ("GPU_THREAD_SWAP=4000 GPU_THREAD_DRAW=1900", "work 8000 draw 200 draw 300"),
     "The same, at 2,000 FPS": ("GPU_THREAD_SWAP=250 GPU_THREAD_DRAW=110", "work 500 draw 20 draw 30"),
+    "The same, with 100 debug groups": (
+        "GPU_THREAD_SWAP=4000 GPU_THREAD_DRAW=38",
+        "work 8000 repeat 100 [ push a draw 5 pop ]",
+    ),
+    "Each answer takes 15 µs, with 50 groups": ("GPU_ROUND_TRIP=15", "work 8000 repeat 50 [ push a draw 5 pop ]"),
 }
 
 

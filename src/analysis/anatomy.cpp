@@ -224,7 +224,8 @@ void AnatomyFold::add_own_states(const StateSpan& span, Anatomy& anatomy) const 
     return;
   }
   Anatomy::InCall& states = (span.for_producer ? anatomy.for_producer : anatomy.states_in)[span.inside];
-  states += {span.duration, span.blocked(), spinning_with_preemptions(span)};
+  states +=
+      {span.duration - (span.for_producer ? span.working() : 0ns), span.blocked(), spinning_with_preemptions(span)};
 
   Amount unlisted{span.duration, 1};
   if (is_traced_[span.inside]) {

@@ -67,8 +67,13 @@ Breakdown break_down(const Capture& capture, const Anatomy& typical, const Anato
     const Nanoseconds waited = std::min(time, typical.each(typical.waited_in(id)));
     if (name.category == Category::os) {
       const OsWait wait = wait_in(name.text);
-      const Nanoseconds until_woken = std::min(time, woken[name.text]);
-      if (Breakdown::Share* share = share_for(wait, parts)) share->add(id, time - until_woken);
+      // An OS call has states of its own where it waited for a page flip, as a swap does elsewhere.
+      const Nanoseconds for_flip = std::min(time, with_states);
+      parts.graphics_wait.add(id, for_flip);
+      parts.for_flip += for_flip;
+      idle_by_states += waited;
+      const Nanoseconds until_woken = std::min(time - for_flip, woken[name.text]);
+      if (Breakdown::Share* share = share_for(wait, parts)) share->add(id, time - for_flip - until_woken);
       (wait == OsWait::timer ? parts.lock : parts.events).add(id, until_woken);
     } else if (is_driver_call(name.category) && name.traits.blocking) {
       parts.graphics_wait.add(id, time);
@@ -108,7 +113,8 @@ Breakdown break_down(const Capture& capture, const Anatomy& typical, const Anato
     most = std::max(most, its.busy);
   }
   parts.busiest_other_busy = typical.each(typical.busiest_other);
-  if (timed.time > 0ns) {
+  // If only odd frames were timed, such as the quick ones that fill a queue, they say nothing of the others.
+  if (timed.time > 0ns && timed.each(timed.time) >= parts.frame / 4) {
     parts.gpu = {in_proportion(parts.frame, timed.gpu_busy, timed.time),
                  in_proportion(parts.frame, timed.gpu_certain, timed.time)};
   }

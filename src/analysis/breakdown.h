@@ -38,6 +38,7 @@ struct Breakdown {
   /// The part of `graphics_wait` in which the thread was at work in the kernel, as when it sends pixels to an X server.
   Nanoseconds in_kernel{};
 
+  Nanoseconds for_flip{};  ///< The part of `graphics_wait` in which the app itself waits for a page flip.
   bool has_states = false;
   Nanoseconds runnable{};
   std::optional<ThreadId> busiest_other;

@@ -100,7 +100,8 @@ void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& fram
   ById<ThreadId, Nanoseconds> known_until(capture.threads.size(), Nanoseconds::min());
   FrameMap::Cursor cursor(frames);
   Spins& spins = spins_.emplace_back(capture);
-  for_each_item(reader.thread_states(), [&](const StateSpan& span) {
+  for_each_item(reader.thread_states(), [&](const StateSpan& stored) {
+    const StateSpan span = stored.for_producer ? Spins::with_producer_judged(stored) : stored;
     known_until[span.thread] = std::max(known_until[span.thread], span.end());
     if (!frames.presents_any(span.thread)) return;
     if (const std::optional<FrameRef>& frame = cursor.at(span.thread, span.start).frame) spins.add(span, *frame);
@@ -115,12 +116,10 @@ void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& fram
       costs.cpu.resize(presents.size());
       if (presents[place].thread != span.thread) continue;
       const StateSpan part = clipped(span, from, stretch.end);
-      if (span.for_producer) {
-        costs.for_producer.resize(presents.size());
-        costs.for_producer[place] += part.duration;
-      } else {
-        costs.cpu[place] += part.running - part.spinning;
-      }
+      costs.cpu[place] += part.working();
+      if (!span.for_producer) continue;
+      costs.for_producer.resize(presents.size());
+      costs.for_producer[place] += part.duration - part.working();
     }
   });
   spins.judge(reader);

@@ -32,7 +32,7 @@ class FrameCosts {
   /// The stretch, with all the spinning that is known of.
   [[nodiscard]] StateSpan with_spins(StateSpan span) const {
     for (const Spins& spins : spins_) span = spins.applied_to(span);
-    return span;
+    return Spins::with_producer_judged(span);
   }
 
   /// How long the GPU was at the work that was issued in the frame. Of several devices, it is the busiest.

@@ -103,7 +103,8 @@ Pacing find_pacing(const FrameStream& stream, FrameRange range, const FrameSampl
     pacing.kind = sample.pace < period ? unpaced : slower;
   } else if (pacing.interval == 0) {
     // Toolkits set this, and then wait for the compositor themselves.
-    const bool waits_itself = !stream.shown.empty() && typical.events.time + typical.lock.time >= typical.frame / 10;
+    const bool waits_itself =
+        !stream.shown.empty() && typical.events.time + typical.lock.time + typical.for_flip >= typical.frame / 10;
     pacing.kind = is_at_rate && waits_itself && !gpu_is_saturated(typical) ? in_step : unpaced;
   } else {
     pacing.kind = is_at_rate ? in_step : sample.pace < period ? unpaced : slower;

@@ -17,6 +17,9 @@ constexpr Nanoseconds reaction_time = 250us;
 /// How far the GPU's clock may be from the CPU's.
 constexpr Nanoseconds clock_error = 50us;
 
+/// What a display that gives no refresh rate most likely has.
+constexpr Nanoseconds usual_period = 16'675us;
+
 /// Such a driver does the GPU's work inside any call.
 bool draws_in_software(const Capture& capture) {
   static const RE2 software("llvmpipe|softpipe|SwiftShader");
@@ -34,6 +37,10 @@ bool ends_at_a_display_time(const FrameStream& stream, std::size_t place, Nanose
     if (stream.shown[at] > 0ns && std::chrono::abs(end - stream.shown[at]) < reaction_time) return true;
   }
   return false;
+}
+
+std::int64_t last_interval(const FrameStream& stream) {
+  return stream.swap_intervals.empty() ? 1 : std::max<std::int64_t>(stream.swap_intervals.back().interval, 1);
 }
 
 /// When each process's batches ended, in order.
@@ -59,7 +66,7 @@ Spins::Kind Spins::kind_of(const Name& name) {
   static const RE2 compiles(
       "gl(Compile|Link|Specialize|ProgramBinary|CreateShaderProgram|Get(Program|Shader)).*"
       "|vkCreate.*");
-  static const RE2 only_waits("glFinish.*|e?glClientWaitSync.*|(egl|glX)Wait.*|eglStreamConsumerAcquire.*");
+  static const RE2 only_waits("glFinish.*|e?glClientWaitSync.*|(egl|glX)Wait.*");
   static const RE2 trivial(
       "gl(Clear(Buffer[a-z]+|Color.*|Depth.*|Stencil)?|(Bind|Enable|Disable|Viewport|Scissor|Use|Uniform|Active|Blend"
       "|Depth|Stencil(Func|Op|Mask)|ColorMask|CullFace|Matrix|Load|Push|Pop|PixelStore|VertexAttrib|Is|BeginQuery"
@@ -76,8 +83,8 @@ Spins::Spins(const Capture& capture) : slack_(capture.threads.size()) {
 }
 
 /// Calls that end a refresh apart are held by the display, unless something else in the frame keeps that beat.
-std::vector<bool> Spins::find_those_at_refreshes(const Capture& capture) const {
-  std::vector<bool> found(suspects_.size());
+std::vector<Nanoseconds> Spins::find_beats(const Capture& capture) const {
+  std::vector<Nanoseconds> found(suspects_.size());
   const Suspect* previous = nullptr;
   for (std::size_t first = 0, last = 0; first < suspects_.size(); first = last) {
     const auto is_of_same_frame = [&](const Suspect& other) {
@@ -90,15 +97,21 @@ std::vector<bool> Spins::find_those_at_refreshes(const Capture& capture) const {
     const Suspect& suspect = suspects_[longest];
     const FrameStream& stream = capture.streams[suspect.frame.stream];
     const Suspect* before = std::exchange(previous, &suspect);
-    found[longest] = ends_at_a_display_time(stream, suspect.frame.place, suspect.span.end());
-    if (found[longest] || stream.display.kind != Display::Kind::window || before == nullptr ||
-        before->span.thread != suspect.span.thread)
+    const Nanoseconds period = stream.display.refresh.value_or(usual_period);
+    if (ends_at_a_display_time(stream, suspect.frame.place, suspect.span.end())) {
+      found[longest] = period;
+      continue;
+    }
+    if (stream.display.kind != Display::Kind::window || before == nullptr || before->span.thread != suspect.span.thread)
       continue;
     const Nanoseconds step = suspect.span.end() - before->span.end();
     if (suspect.slack_before - before->slack_after > step / 20) continue;
     const Traits& traits = capture.names[suspect.span.inside].traits;
-    found[longest] = stream.display.refresh ? is_whole_refreshes(step, *stream.display.refresh)
-                                            : (traits.draw || traits.present) && is_common_refresh_period(step, 0.005);
+    if (is_whole_refreshes(step, period)) {
+      found[longest] = period;
+    } else if (!stream.display.refresh && (traits.draw || traits.present) && is_common_refresh_period(step, 0.005)) {
+      found[longest] = step;
+    }
   }
   return found;
 }
@@ -108,7 +121,8 @@ void Spins::judge(const CaptureReader& reader) {
   const Capture& capture = reader.capture();
   std::ranges::sort(suspects_, {}, [](const Suspect& s) { return std::pair(s.span.thread, s.span.start); });
   auto ends = batch_ends(reader);
-  std::vector<bool> has_sign = find_those_at_refreshes(capture);
+  const std::vector<Nanoseconds> beats = find_beats(capture);
+  std::vector<bool> has_sign(suspects_.size());
 
   // One call may show a sign by chance, so a sign counts only in a function that shows one in most of its frames.
   struct Habit {
@@ -122,7 +136,7 @@ void Spins::judge(const CaptureReader& reader) {
     const StateSpan& span = suspects_[i].span;
     const Kind kind = kinds_[span.inside];
     gpu_done[i] = last_end_in(ends[capture.threads[span.thread].process], span);
-    has_sign[i] = has_sign[i] || kind == Kind::trivial || kind == Kind::only_waits ||
+    has_sign[i] = beats[i] != 0ns || kind == Kind::trivial || kind == Kind::only_waits ||
                   gpu_done[i].value_or(span.start) > span.end() - reaction_time;
     Habit& habit = habits[span.inside];
     habit.frames += std::exchange(habit.last_frame, suspects_[i].frame) != suspects_[i].frame ? 1 : 0;
@@ -135,6 +149,10 @@ void Spins::judge(const CaptureReader& reader) {
     Nanoseconds spinning{};
     if (has_sign[i] && habit.signs >= 3 && habit.signs * 2 >= habit.frames) {
       spinning = span.running;
+      // Once the GPU is done, the next refresh is at most a period away. Beyond that, the call was at work.
+      if (kinds_[span.inside] == Kind::may_work && beats[i] != 0ns)
+        spinning = std::min(spinning, gpu_done[i].value_or(span.start) - span.start +
+                                          beats[i] * last_interval(capture.streams[suspects_[i].frame.stream]));
     } else if (kinds_[span.inside] != Kind::may_work) {
       // A read-back waits for the GPU, and only then copies.
       const Nanoseconds until_done = gpu_done[i].value_or(span.start) - span.start;
@@ -145,6 +163,16 @@ void Spins::judge(const CaptureReader& reader) {
                           Found{spinning - span.spinning, suspects_[i].frame, span.inside});
   }
   suspects_ = {};
+}
+
+StateSpan Spins::with_producer_judged(StateSpan span) {
+  // Taking a picture that is ready may be work too, but not so much of it.
+  constexpr Nanoseconds most_work = 5ms;
+  if (!span.for_producer || shows_a_wait(span)) return span;
+  span.for_producer = span.running >= most_work;
+  if (!span.for_producer) span.inside = no_name;
+  if (span.for_producer) span.spinning = span.running;
+  return span;
 }
 
 StateSpan Spins::applied_to(StateSpan span) const {

@@ -19,7 +19,7 @@ class Spins {
 
   /// Takes each stretch of the threads that present, with the frame in which it began.
   void add(const StateSpan& span, FrameRef frame) {
-    const bool is_a_wait = span.inside != no_name && kinds_[span.inside] >= Kind::blocking;
+    const bool is_a_wait = span.inside != no_name && kinds_[span.inside] >= Kind::trivial;
     const Nanoseconds before = slack_[span.thread];
     slack_[span.thread] += is_a_wait ? span.duration : span.blocked() + span.spinning;
     if (may_be_spin(span)) suspects_.push_back({span, frame, before, slack_[span.thread]});
@@ -35,6 +35,9 @@ class Spins {
   };
   /// By thread, and by the start of the stretch.
   [[nodiscard]] const std::map<std::pair<ThreadId, Nanoseconds>, Found>& found() const { return found_; }
+
+  /// A stretch in a call that may have waited for a stream's producer, with `for_producer` kept only if it did.
+  static StateSpan with_producer_judged(StateSpan span);
 
   /// The stretch, with what was found added to its `spinning`.
   [[nodiscard]] StateSpan applied_to(StateSpan span) const;
@@ -53,10 +56,13 @@ class Spins {
 
   static Kind kind_of(const Name& name);
   [[nodiscard]] bool may_be_spin(const StateSpan& span) const {
-    return span.inside != no_name && !span.for_producer && span.running - span.spinning >= shortest &&
-           kinds_[span.inside] != Kind::never_waits;
+    if (span.inside == no_name || span.for_producer || span.running - span.spinning < shortest) return false;
+    // Where a driver is seen to sleep or yield, the rest of a call that has work to do is that work.
+    return kinds_[span.inside] == Kind::may_work ? !shows_a_wait(span) : kinds_[span.inside] != Kind::never_waits;
   }
-  [[nodiscard]] std::vector<bool> find_those_at_refreshes(const Capture& capture) const;
+  static bool shows_a_wait(const StateSpan& span) { return span.blocked() + span.spinning >= shortest; }
+  /// For each suspect, the period of the display that it keeps the beat of, or 0.
+  [[nodiscard]] std::vector<Nanoseconds> find_beats(const Capture& capture) const;
 
   static constexpr Nanoseconds shortest = std::chrono::microseconds(500);
 

@@ -26,7 +26,7 @@ Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_os_calls)
   if (frame <= 0ns) return Verdict::no_frames;
   const Nanoseconds gpu = typical.certain_gpu();
   // An app that has time left to wait for its next picture keeps up with the camera, whatever else it waits for.
-  if (typical.producer.time >= percent(10, frame) && gpu < percent(85, frame)) return Verdict::producer;
+  if (typical.producer.time >= percent(2, frame) && gpu < percent(85, frame)) return Verdict::producer;
   // Before the GPU, since timestamps cannot always tell one that waits for a buffer to come off the screen from one
   // that works.
   if (display_sets_pace(typical, pacing)) return Verdict::vsync;

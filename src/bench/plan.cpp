@@ -111,7 +111,10 @@ void plan_command(const Benchmark& benchmark, const std::vector<std::string>& ap
   const std::vector<std::string> required = settings.list("required_args");
   const std::string frames_arg = settings.text("frames_arg").value_or("");
   plan.app_counts_frames = !frames_arg.empty();
-  plan.frames = settings.count("num_frames").value_or(default_frames);
+  // An app that says when it is done is measured until then.
+  const bool ends_itself = !plan.app_counts_frames && (settings.of_profile.contains("stop-on-output") ||
+                                                       !settings.text("phase_end").value_or("").empty());
+  plan.frames = settings.count("num_frames").value_or(ends_itself ? 0 : default_frames);
   plan.command = settings.list("command");
 
   // The setup is the same whether the user or frametap gave what is required, and the count.
@@ -201,6 +204,9 @@ void plan_window(Plan& plan) {
 Plan make_plan(const Benchmark& benchmark, const Settings& from_flags, const std::vector<std::string>& app_arguments) {
   Plan plan{benchmark.name, benchmark.settings};
   plan.settings.overlay(from_flags);
+  // An empty text turns off the one in [defaults].
+  std::erase_if(plan.settings.of_profile,
+                [](const auto& flag) { return flag.first == "stop-on-output" && join(flag.second, "").empty(); });
   plan.cwd = (benchmark.folder / plan.settings.text("cwd").value_or("") / "").lexically_normal().parent_path();
   if (std::error_code ignored; !fs::is_directory(plan.cwd, ignored))
     fail("{} is to run in {}, which is not a folder. Check its cwd.", plan.name, plan.cwd.string());

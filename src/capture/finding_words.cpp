@@ -35,7 +35,8 @@ Wording wording_of(Finding finding) {
               "-e FRAMETAP_SECCOMP=record."};
     case Finding::left_running:
       return {"Left running", gap,
-              "{subjects} was still running when recording ended. With --wait all, frametap waits for it."};
+              "{subjects} was still running when recording ended. With --wait all, or wait = \"all\" in frametap.toml, "
+              "frametap waits for it."};
     case Finding::isolated_library:
       return {
           "Isolated library", gap,
@@ -168,9 +169,16 @@ Wording wording_of(Finding finding) {
               "The batches then in flight ({count} in all) are not measured, nor are their frames."};
     case Finding::gpu_waited_for_flip:
       return {"GPU waited for the display", note,
-              "The GPU waited for a refresh inside a frame's first draw, and the display does not tell when its "
-              "refreshes are. Those batches ({count} in all) are not measured, nor are their frames. To measure them, "
+              "The GPU seems to have waited for a refresh at a frame's first work on the window, and the display does "
+              "not tell when its "
+              "refreshes are. Those batches ({count} in all) are not measured, nor are their frames. If that is most "
+              "of them, "
               "clear the window before the first draw, or set the swap interval to 0."};
+    case Finding::gpu_sampled:
+      return {
+          "GPU time sampled", note,
+          "The driver answers each query from a thread of its own, so timing every frame would have slowed the app. "
+          "Some batches ({count} in all) are not measured, nor are their frames. --gpu frame needs fewer queries."};
     case Finding::gpu_context_lost:
       return {"Context lost", note,
               "A context was lost, as after a GPU reset. Its batches from then on ({count} in all) are not measured."};

@@ -19,7 +19,6 @@ enum class Finding {
   cleared_environment,
   out_of_reach,
   sandboxed,
-  left_running,
   isolated_library,
   recorder_not_loaded,
   missing_function,
@@ -55,6 +54,7 @@ enum class Finding {
   gpu_interrupted,
   gpu_context_lost,
   gpu_waited_for_flip,
+  gpu_sampled,
   no_vulkan_driver,
   no_vulkan_instance,
   newer_vulkan_function,
@@ -81,6 +81,7 @@ enum class Finding {
   tracy_damaged,
   tracy_open_zones,
   tracy_clock,
+  left_running,  ///< Last, since any other cause of an empty report is the likelier one.
 };
 
 class Findings {

@@ -20,6 +20,7 @@ void add_finding(wire::GpuOutcome outcome, DeviceId device, Findings& findings) 
   if (outcome == wire::GpuOutcome::too_many) findings.add(is_opengl ? Finding::gpu_too_many : Finding::out_of_queries);
   if (outcome == wire::GpuOutcome::interrupted) findings.add(Finding::gpu_interrupted);
   if (outcome == wire::GpuOutcome::waited_for_flip) findings.add(Finding::gpu_waited_for_flip);
+  if (outcome == wire::GpuOutcome::not_sampled) findings.add(Finding::gpu_sampled);
   if (outcome == wire::GpuOutcome::context_lost && is_opengl) findings.add(Finding::gpu_context_lost);
 }
 

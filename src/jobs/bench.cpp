@@ -153,6 +153,9 @@ class Bench {
       // finish() meets the same error, and reports it once the runs are kept.
       obstacle_ = "the reference cannot be read";
     }
+    if (const std::vector<std::string> lost = lost_phases(); !lost.empty() && obstacle_.empty())
+      obstacle_ =
+          fmt::format("this run lacks the reference's {} {}", lost.size() > 1 ? "phases" : "phase", first_few(lost));
     if (!obstacle_.empty()) return {Gate::Answer::not_measured, obstacle_};
     return ask_gate(Comparison(sides, threshold_), own_.plan.settings.list("gate_on"), error_rate);
   }
@@ -205,29 +208,51 @@ class Bench {
     return unreadable;
   }
 
-  /// A phase that the app no longer goes through has no comparison, and no gate, in which it would be missed.
-  void warn_of_lost_phases() const {
-    if (!own_.plan.has_phases() || !own_.failure().empty()) return;
-    std::map<std::string, std::string> times;
-    std::string latest_time;
-    for (const std::string& name : results_.benchmarks()) {
-      if (name != options_.name && !name.starts_with(name_with_phase(options_.name, ""))) continue;
-      const History history = results_.history(name, IterationPart::outline);
-      if (const Iteration* latest = history.latest(own_.plan.setup))
-        latest_time = std::max(latest_time, times[name] = latest->time);
+  /// The reference's phases that the app no longer goes through. No comparison would miss them.
+  [[nodiscard]] std::vector<std::string> lost_phases() const {
+    if (!own_.plan.has_phases() || !own_.failure().empty() || options_.baseline) return {};
+    std::vector<std::string> lost;
+    if (other_) {
+      for (const PhaseRuns& each : other_->phases) {
+        if (other_->phases.size() > 1 && std::ranges::count(own_.phases, each.phase, &PhaseRuns::phase) == 0)
+          lost.push_back(each.phase);
+      }
+      return lost;
     }
-    for (const PhaseRuns& each : own_.phases) times.erase(name_with_phase(options_.name, each.phase));
-    for (const auto& [name, time] : times) {
-      if (time == latest_time && name != options_.name)
-        warn(fmt::format("{} was measured last time, but this run has no such phase. Check the log.", name));
+    const std::filesystem::path named = options_.reference;
+    std::error_code ignored;
+    const std::filesystem::path folder = std::filesystem::is_directory(named, ignored) ? named : named.parent_path();
+    const Results results(folder.empty() ? options_.output_dir : folder.string());
+    const std::string prefix = name_with_phase(options_.name, "");
+    std::map<std::string, std::string> last_seen;
+    std::optional<std::string> oldest_reference;
+    for (const std::string& name : results.benchmarks()) {
+      if (!name.starts_with(prefix)) continue;
+      const History history = results.history(name, IterationPart::outline);
+      const Iteration *latest = history.latest(own_.plan.setup), *reference = history.reference(own_.plan.setup);
+      if (latest == nullptr || reference == nullptr) continue;
+      if (std::ranges::count(own_.phases, name.substr(prefix.size()), &PhaseRuns::phase) == 0) {
+        last_seen[name.substr(prefix.size())] = latest->time;
+      } else {
+        oldest_reference = std::min(reference->time, oldest_reference.value_or(reference->time));
+      }
     }
+    // One that was gone before the present baselines were made has been given up.
+    for (const auto& [phase, time] : last_seen) {
+      if (time >= oldest_reference.value_or("")) lost.push_back(phase);
+    }
+    return lost;
   }
 
   int finish() {
     if (other_ && !other_->failure().empty()) own_.fail_with(fmt::format("a run of {} failed", options_.against));
     if (other_ && other_->runs() > 0) keep_other(*other_);
     if (own_.runs() == 0) return report_failure();
-    warn_of_lost_phases();
+    for (const std::string& phase : lost_phases())
+      warn(
+          fmt::format("the reference has the phase {}, but this run has no such phase. Check the log, or if that is "
+                      "meant, run with --baseline.",
+                      phase));
     std::optional<Error> unreadable;
     for (std::size_t i = 0; i < own_.phases.size(); ++i) {
       if (std::optional<Error> error = keep(own_.phases[i], outcomes_[i])) unreadable = error;

@@ -71,7 +71,7 @@ bool run_check(const CheckOptions& options) {
 
   const Clock::time_point began = Clock::now();
   // A short --timeout must not make a sound driver look hung, and a long one is for a machine that is slow to start.
-  const Nanoseconds time_to_start = std::max(least_time_to_start, options.timeout / 5);
+  const Nanoseconds time_to_start = std::max(least_time_to_start, options.timeout * 2 / 5);
   const Survey survey = survey_gpus(time_to_start);
   const std::vector<CheckRow> rows = run_trials(find_subjects(survey), checks, time_to_start, began + options.timeout);
 
@@ -85,6 +85,10 @@ bool run_check(const CheckOptions& options) {
     return std::ranges::count(rows, kind, [](const CheckRow& row) { return row.outcome.kind; });
   };
   const auto wrong = count(Answer::Kind::wrong);
+  if (std::ranges::any_of(
+          rows, [](const CheckRow& row) { return row.outcome.measured.find("did not answer") != std::string::npos; }))
+    say("a driver may only be slow to start, as NVIDIA's is on many GPUs without persistence mode. A higher --timeout "
+        "gives it longer.");
   say(fmt::format("{} ok, {} wrong and {} skipped, in {:.1f} s.{}", count(Answer::Kind::ok), wrong,
                   count(Answer::Kind::skipped), to_seconds(Clock::now() - began),
                   wrong > 0 ? " For a bug report:\nframetap check -f markdown" : ""));

@@ -40,6 +40,7 @@ struct StateSpan {
   bool for_producer = false;
 
   [[nodiscard]] Nanoseconds end() const { return start + duration; }
+  [[nodiscard]] Nanoseconds working() const { return running - spinning; }
   [[nodiscard]] Nanoseconds blocked() const { return duration - running - runnable; }
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 
@@ -134,6 +135,10 @@ std::string why_no_frames(const Analysis& analysis) {
   if (capture.is_imported_trace())
     return sentence("frames", analysis,
                     "it has no swap or present. Name the zone, range or call that ends a frame with --frame-marker.");
+  if (capture.fact(fact::ending).starts_with(after_measurement))
+    return sentence("frames", analysis,
+                    fmt::format("the app printed '{}', which stops the recording, before it had made one.",
+                                capture.fact(fact::stop_on_output)));
   const Api& api = main_api(capture);
   const Words& words = words_for(api);
   const std::string never_swapped =
@@ -144,7 +149,10 @@ std::string why_no_frames(const Analysis& analysis) {
           ? fmt::format(" Name a call from {}_api_sum, or a {}, that ends its frames with `profile --frame-marker`.",
                         api.trace_value, words.range)
           : fmt::format(" Nor did it reach the frame marker '{}'.", marker);
-  const bool drew = capture.is_whole && has_any(capture, api.calls);
+  const bool never_began =
+      std::ranges::any_of(std::array{"Output not seen", "Capture range not seen", "Window not reached"},
+                          [&](const char* name) { return capture.diagnostic(name) != nullptr; });
+  const bool drew = capture.is_whole && !never_began && has_any(capture, api.calls);
   if (drew) return sentence("frames", analysis, never_swapped + advice);
   const bool missed_marker = capture.diagnostic(unseen_marker) != nullptr;
   return sentence("frames", analysis, known_gaps_or(capture, never_swapped) + (missed_marker ? advice : ""));

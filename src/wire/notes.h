@@ -118,7 +118,8 @@ enum class GpuOutcome : std::uint64_t {
   context_lost,
   unfinished,
   untimed_queue,
-  waited_for_flip
+  waited_for_flip,
+  not_sampled
 };
 
 struct GpuBatch {

@@ -112,9 +112,9 @@ def test_against_pairs_the_phases_by_their_names():
 def test_a_phase_that_the_last_iteration_had_is_missed():
     configure(f"{phase('a', 5)} {phase('b', 5)} {phase('c', 5)}")
     bench()
-    assert "was measured last time" not in bench().stderr
+    assert "no such phase" not in bench().stderr
     configure(f"{phase('a', 5)} {phase('c', 5)}")
-    assert "app.b was measured last time, but this run has no such phase" in bench().stderr
+    assert "the reference has the phase b, but this run has no such phase" in bench().stderr
 
 
 def test_a_run_with_other_phases_than_the_first_fails():
@@ -195,7 +195,6 @@ def test_a_variable_may_have_a_default():
         ("phase_start = '(a)(b)'", "has several groups"),
         ("phase_end = 'a'", "but no phase_start"),
         ("phase_start = 'a'\nstart_on_output = 'b'", "phase_start and start_on_output, which both say when to begin"),
-        ("stop_on_output = ''", "--stop-on-output: the text is empty"),
         ("shutdown_timeout = 'soon'", "line 2: shutdown_timeout:"),
         ("env = { A = '${B:-${C}}' }", "a default cannot hold another variable"),
     ],
@@ -204,3 +203,41 @@ def test_bad_settings_are_refused_before_anything_runs(keys, message):
     configure(frames(5), keys)
     assert message in refusal("bench", "app")
     assert not RESULTS.exists()
+
+
+@pytest.mark.parametrize("reference", [[], ["--output-dir", "pr", "--reference", f"{RESULTS}/app@ref"], ["--against", "whole"]])
+def test_no_gate_passes_a_run_that_lacks_a_phase(reference):
+    configure(f"{phase('a', 4)} {phase('b', 4)} {phase('c', 4)} {say('all done')}")
+    bench()
+    Path("app").rename("whole")
+    configure(f"{phase('a', 4)} {phase('b', 4)} {say('all done')}")
+    with Path("frametap.toml").open("a") as file:
+        file.write('[benchmarks.whole]\ncommand = "./whole"\n')
+    bench()
+    result = bench("--gate", *reference, status=3)
+    assert "lacks the reference's phase c" in " ".join(result.stdout.split())
+
+
+def test_an_app_that_says_when_it_is_done_is_measured_until_then():
+    configure(f"{frames(700, 1)} {say('all done')} {frames(9)}", "stop_on_output = 'all done'")
+    bench()
+    assert len(frame_numbers("run.ftap")) == 700
+
+
+def test_an_empty_stop_text_turns_the_default_one_off():
+    configure(f"{frames(5)} {say('all done')} {frames(9)}", "stop_on_output = 'all done'")
+    with Path("frametap.toml").open("a") as file:
+        file.write("stop_on_output = ''\n")
+    bench()
+    assert frame_numbers("run.ftap")[-1] == 14
+
+
+def test_a_stop_text_before_the_first_frame_is_named():
+    configure(f"{say('all done')} {frames(9)}", "stop_on_output = 'all done'")
+    assert "printed 'all done', which stops the recording" in bench(status=3).stderr
+
+
+def test_a_start_text_that_never_came_is_named_before_a_daemon():
+    configure(frames(9), "start_on_output = 'ready'")
+    write_program("app", f"sleep 3 >/dev/null 2>&1 & {APPS}/play {frames(9)}")
+    assert "the app never printed 'ready'" in bench(status=3).stderr

@@ -84,8 +84,9 @@ def test_real_traces_have_the_totals_that_python_finds(samples, name):
     times, stacks = {False: defaultdict(list), True: defaultdict(list)}, defaultdict(list)
     for each in sorted(trace if isinstance(trace, list) else trace["traceEvents"], key=lambda each: each["ts"]):
         stack = stacks[each["pid"], (each["name"], each["id"]) if each["ph"] in "SF" else each["tid"]]
-        if each["ph"] == "X" and "dur" in each:
-            times[each.get("cat") in ON_GPU][each["name"]].append(each["dur"])
+        if each["ph"] == "X" and "dur" in each and each.get("cat") != "Trace":
+            name_in_table = "ProfilerStep*" if each["name"].startswith("ProfilerStep#") else each["name"]
+            times[each.get("cat") in ON_GPU][name_in_table].append(each["dur"])
         elif each["ph"] in "BS":
             stack.append(each)
         elif each["ph"] in "EF" and stack:

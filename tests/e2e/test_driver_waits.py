@@ -78,6 +78,27 @@ def test_a_driver_at_work_is_not_waiting(work, display, bound):
     assert 3 < metric("CPU time")["Med (ms)"] < 10.5
 
 
+@pytest.mark.parametrize("way", ["sleeping", "yielding"])
+def test_a_call_that_waits_and_then_works_keeps_its_work(way):
+    driver = {**WAYS[way], "DISPLAY_HZ": "60", "DISPLAY_TWO_BUFFERS": "1", "GPU_LATE_WAIT": "work"}
+    profile(scripted("output crtc repeat 25 [ upload 22000 draw 500 swap ]"), env=driver)
+    assert summary()["Bound"] == "cpu"
+    assert metric("CPU time")["Med (ms)"] > 8
+
+
+def test_work_after_a_call_that_spins_is_work():
+    driver = {**WAYS["spinning"], "DISPLAY_HZ": "60", "GPU_LATE_WAIT": "work"}
+    profile(scripted("output crtc repeat 40 [ clear upload 10000 draw 500 swap ]"), env=driver)
+    assert 3 < metric("CPU time")["Med (ms)"] < 10.5
+
+
+@pytest.mark.parametrize(("frame", "bound"), [("draw 20000", "gpu"), ("upload 2 draw 1000", "vsync")])
+def test_spinning_at_the_usual_rate_of_a_display_that_gives_none(frame, bound):
+    driver = {**WAYS["spinning"], "DISPLAY_HZ": "60", "DISPLAY_TWO_BUFFERS": "1", "GPU_LATE_WAIT": "work"}
+    profile(scripted(f"window repeat 30 [ work 1000 {frame} swap ]"), env=driver)
+    check(bound, cpu_time=1)
+
+
 @pytest.mark.parametrize("late_wait", ["work", "any"])
 def test_a_loop_of_yields_is_in_the_table_of_waits_and_is_no_overhead(late_wait):
     driver = {**AT_60_HZ, **NVIDIA, **WAYS["yielding"], "GPU_LATE_WAIT": late_wait}
@@ -113,6 +134,22 @@ def test_a_driver_whose_thread_is_never_idle_is_seldom_asked():
     # The first few looks find that out. Each then buys a hundred times its length of rest.
     assert stalls(frames, GPU_THREAD_SWAP="4000", GPU_THREAD_DRAW="1900") <= 16
     assert column(GPU_TIME) == approx([0.5] * 200, rel=0.01)
+
+
+def test_many_groups_in_flight_do_not_make_frametap_ask_sooner():
+    frames = "repeat 200 [ work 8000 repeat 100 [ push a draw 5 pop ] swap ]"
+    assert stalls(frames, GPU_THREAD_SWAP="4000", GPU_THREAD_DRAW="38") <= 20
+    assert column(GPU_TIME) == approx([0.5] * 200, rel=0.02)
+
+
+def test_where_every_answer_is_slow_only_some_frames_are_timed():
+    script = "window repeat 150 [ work 4000 repeat 20 [ push a draw 50 pop ] swap ] timestamps finish"
+    timestamps = int(profile(scripted(script), env={"GPU_ROUND_TRIP": "15"}).stdout)
+    assert timestamps < 150 * 40 / 3
+    timed = [time for time in column(GPU_TIME) if time is not None]
+    assert len(timed) >= 5
+    assert timed == approx([1] * len(timed), rel=0.02)
+    assert "not measured" in summary()["GPU time sampled"]
 
 
 def test_results_keep_coming_where_the_app_would_have_waited_for_that_thread_anyway():
@@ -152,11 +189,13 @@ def test_a_gpu_that_waits_for_a_flip_is_not_at_work(frame, gpu_time):
     assert summary()["Bound"] == "vsync"
 
 
-def test_without_display_times_such_a_frame_has_no_gpu_time():
-    script = scripted("output crtc repeat 60 [ draw 1000 swap ] finish")
+@pytest.mark.parametrize("window", ["output crtc", "window"], ids=["with a refresh rate", "without"])
+def test_without_display_times_such_a_frame_has_no_gpu_time(window):
+    script = scripted(f"{window} repeat 60 [ at 30 sleep 20000 draw 1000 swap ] finish")
     profile(script, env={"DISPLAY_HZ": "60", "GPU_FLIP_WAIT": "1"})
-    assert column(GPU_TIME).count(None) > 30
+    assert [time for time in column(GPU_TIME) if time is not None and time > 5.5] == []
     assert "clear the window" in summary()["GPU waited for the display"]
+    assert summary()["Bound"] == "vsync"
 
 
 @pytest.mark.parametrize("length", [12000, 16000, 16600, 18000])

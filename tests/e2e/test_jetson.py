@@ -89,6 +89,24 @@ def test_a_camera_that_the_app_does_not_wait_for_is_not_the_limit(frame, bound):
     assert summary()["Bound"] == bound
 
 
+def test_work_inside_an_acquire_is_no_wait_for_the_camera():
+    driver = {**AT_60_HZ, "CAMERA_HZ": "120", "CAMERA_WORK": "4000"}
+    profile(scripted("window repeat 25 [ acquire work 25000 draw 1000 swap ]"), env=driver)
+    assert summary()["Bound"] == "cpu"
+    assert summary()["Missed vsyncs"] >= 10
+
+
+@pytest.mark.parametrize(
+    "present", ["manual-output crtc repeat 25 [ {} swap flip-output ]", "gbm repeat 25 [ {} swap flip ]"]
+)
+@pytest.mark.parametrize(("frame", "bound"), [("draw 22000", "gpu"), ("work 22000 draw 100", "cpu")])
+def test_a_wait_for_the_flips_event_is_no_sleep(present, frame, bound):
+    profile(scripted(present.format(frame)), env=DISPLAY)
+    assert summary()["Bound"] == bound
+    assert missed_in_log() >= 24
+    assert vsync()["Missed Vsyncs"] == approx(missed_in_log(), abs=1)
+
+
 STUTTERS = "at 15 sleep 40000 at 30 sleep 90000"
 
 

@@ -304,3 +304,12 @@ def test_a_recorder_that_is_out_of_sight_is_not_restored():
     script = f"unset LD_PRELOAD; rm -r tools/lib; {APPS}/play flush"
     assert "ld.so" not in run([frametap, "profile", "-o", "run", "sh", "-c", script]).stderr
     assert "play was started with an environment that lacks" in why_empty("opengl_api_sum")
+
+
+@pytest.mark.parametrize(
+    "starter", ['"$@"', """exec python3 -c 'import os, sys; os.system(" ".join(sys.argv[1:]))' "$@\""""]
+)
+def test_a_launcher_may_preload_the_gl_library_itself(starter):
+    script = f"export LD_PRELOAD=libEGL.so.1:libOpenGL.so.0; {starter}"
+    profile(["sh", "-c", script, "sh", *app("render_mesa pbuffer repeat 7 [ clear swap ]")])
+    assert (counts()["glClear"], counts()["eglSwapBuffers"]) == (7, 7)

@@ -20,7 +20,7 @@ HIDDEN_DRIVERS = {
 FIRST_FRAMES = {"OpenGL": "render_mesa pbuffer clear swap", "Vulkan": "render_vulkan dispatch 1 submit wait quit"}
 SOFTWARE = ("llvmpipe", "softpipe", "SwiftShader")
 # In seconds. Together they keep a run under 8 minutes.
-LIMITS = {"devices": 20, "check": 50, "tests": 240, "benchmark": 120}
+LIMITS = {"devices": 40, "check": 50, "tests": 240, "benchmark": 120}
 
 
 def supply_missing_libraries(folder):

@@ -8,6 +8,7 @@
 #include "recorder/core/strings.h"
 #include "recorder/display/kms.h"
 #include "recorder/display/spin_lock.h"
+#include "recorder/os/device_waits.h"
 #include "recorder/os/os_call.h"
 
 namespace frametap::recorder {
@@ -96,6 +97,7 @@ void take_events(int descriptor, const char* bytes, long length) {
   const Word result = os_call(wire::read_id, next, file, buffer, size, room);
   const auto descriptor = static_cast<int>(file);
   if (descriptor == device.load(std::memory_order_relaxed) && static_cast<long>(result) > 0 && recording_is_on()) {
+    note_wait_for_flip();
     flips_lock.run([&] { take_events(descriptor, reinterpret_cast<const char*>(buffer), static_cast<long>(result)); });
   }
   return result;

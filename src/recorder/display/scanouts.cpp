@@ -13,7 +13,7 @@
 #include "recorder/display/page_flips.h"
 #include "recorder/display/spin_lock.h"
 #include "recorder/display/surfaces.h"
-#include "recorder/os/cameras.h"
+#include "recorder/os/device_waits.h"
 #include "recorder/os/os_call.h"
 
 namespace frametap::recorder {
@@ -117,6 +117,7 @@ void note_mode_request(int descriptor, std::uint32_t request, Word argument, wir
   use_kms_device(descriptor);
   std::optional<Update> update = read_update(request, argument);
   if (!update) return;
+  note_wait_for_flip();
   const KmsClient client = kms_client.load(std::memory_order_relaxed);
   if (client == KmsClient::gbm && update->event && recording.settings.time_display != 0)
     expect_flip_of_offered_frame(descriptor, *update->event);

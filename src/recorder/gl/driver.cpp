@@ -119,9 +119,9 @@ bool examine_context(const DriverLookup& lookup, TimerDriver* timer) {
     timer->is_llvmpipe = after_prefix(renderer, "llvmpipe") != nullptr;
     for (const char* name : wire::tiling_gpus)
       timer->is_tiling = timer->is_tiling || find_text(renderer, name) != nullptr;
-    const bool is_mesa = find_text(version, "Mesa") != nullptr;
+    timer->is_mesa = find_text(version, "Mesa") != nullptr;
     const bool is_freedreno =
-        is_mesa && (after_prefix(renderer, "FD") != nullptr || after_prefix(renderer, "Adreno") != nullptr);
+        timer->is_mesa && (after_prefix(renderer, "FD") != nullptr || after_prefix(renderer, "Adreno") != nullptr);
     timer->is_software = find_text(renderer, "llvmpipe") != nullptr || find_text(renderer, "softpipe") != nullptr;
     timer->stamps_each_tile = timer->is_llvmpipe || is_freedreno;
     timer->may_queue_presents = find_text(version, "NVIDIA") != nullptr;

@@ -44,6 +44,7 @@ struct TimerDriver {
   unsigned char (*is_buffer)(unsigned);
   unsigned bits;
   bool has_disjoint_flag;
+  bool is_mesa;
   bool is_llvmpipe;
   bool is_software;
   bool is_tiling;

@@ -8,7 +8,11 @@
 
 namespace frametap::recorder {
 
-bool GpuTimer::may_look() const { return !schedule_.is_resting(now()) || is_crowded(); }
+bool GpuTimer::may_look() {
+  constexpr std::uint32_t most_room_times = 32;
+  if (!schedule_.is_resting(now())) return true;
+  return is_crowded() && (room_times_ == most_room_times || !make_room(2 * room_times_));
+}
 
 void GpuTimer::charge(wire::Ticks cost) {
   const wire::Ticks time = now();
@@ -35,6 +39,7 @@ void GpuTimer::collect_before_present() {
 
 void GpuTimer::collect_after_frame(wire::Ticks present) {
   last_frame_ = now();
+  leaves_frame_out_ = !questions_.allows_frame(last_frame_, ticks_in(200e6));
   std::optional<wire::Ticks> stall = std::exchange(stall_before_present_, std::nullopt);
   if (stall_is_the_presents_) charge(present - std::min(present, usual_present_));
   stall_is_the_presents_ = false;

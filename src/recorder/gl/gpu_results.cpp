@@ -40,7 +40,8 @@ template <class Question>
 auto GpuTimer::ask(Question question) {
   const wire::Ticks before = now();
   const auto answer = question();
-  slowest_answer_ = std::max(slowest_answer_.value_or(0), now() - before);
+  const wire::Ticks duration = now() - before;
+  slowest_answer_ = std::max(slowest_answer_.value_or(0), duration - std::min(duration, 2 * questions_.round_trip()));
   return answer;
 }
 
@@ -72,12 +73,15 @@ std::optional<wire::Ticks> GpuTimer::collect(Look look) {
   std::uint32_t finished = 0;
   std::optional<QueryBufferUnbound> unbound;
   const auto unbind = [&] { return unbound.emplace(driver_).succeeded(); };
-  if (!batches_.empty() && !is_lost_ && (driver_.bind_buffer == nullptr || ask(unbind)))
+  bool has_queries = false;
+  for (std::uint32_t i = 0; i < batches_.size() && !has_queries; ++i)
+    has_queries = batches_[i].last_pair != Batch{}.last_pair;
+  if (!batches_.empty() && !is_lost_ && (!has_queries || driver_.bind_buffer == nullptr || ask(unbind)))
     finished = count_finished(look);
   if (is_lost_) finished = batches_.size();
 
   // After the results are in and before they are believed, as EXT_disjoint_timer_query asks.
-  if (driver_.has_disjoint_flag && !is_lost_ && (finished > 0 || last_look_ == 0)) {
+  if (driver_.has_disjoint_flag && !is_lost_ && ((finished > 0 && has_queries) || last_look_ == 0)) {
     int flag = 0;
     driver_.get_integer(gl_gpu_disjoint, &flag);
     if (flag != 0) owes_disjoint_flag_ = share_disjoint_flag(true);
@@ -106,7 +110,10 @@ GpuOutcome GpuTimer::read_pieces(const Batch& batch) {
   for (std::uint32_t i = 0; i < batch.steps; ++i) {
     if (steps_[i].kind != Step::Kind::piece) continue;
     const std::optional<std::uint64_t> start = queries_.read(steps_[i].index, QueryPool::start);
+    // Mesa answers on the app's own thread, however long that takes.
+    const wire::Ticks asked = !driver_.is_mesa && (first == batch.steps || i % 16 == 0) ? now() : 0;
     const std::optional<std::uint64_t> end = start ? queries_.read(steps_[i].index, QueryPool::end) : std::nullopt;
+    if (asked != 0) questions_.note_answer(now() - asked);
     if (!start || !end) {
       is_lost_ = true;
       spoil_all(GpuOutcome::context_lost);

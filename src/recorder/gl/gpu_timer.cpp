@@ -24,31 +24,50 @@ T* carve(char*& from, std::size_t count) {
 }  // namespace
 
 GpuTimer* GpuTimer::create(const TimerDriver& driver) {
-  const std::size_t bytes = sizeof(GpuTimer) + most_batches * sizeof(Batch) +
-                            most_steps() * (sizeof(Step) + sizeof(Interval) + sizeof(QueryPool::Storage));
-  void* pages = map_pages(bytes);
-  return pages != nullptr ? new (pages) GpuTimer(driver, most_steps(), bytes) : nullptr;
+  void* pages = map_pages(sizeof(GpuTimer));
+  GpuTimer* timer = pages != nullptr ? new (pages) GpuTimer(driver) : nullptr;
+  if (timer == nullptr || timer->make_room(1)) return timer;
+  timer->destroy();
+  return nullptr;
 }
 
-GpuTimer::GpuTimer(const TimerDriver& driver, std::uint32_t capacity, std::size_t bytes)
+std::size_t GpuTimer::bytes_for_room(std::uint32_t times) {
+  return times *
+         (most_batches * sizeof(Batch) + most_steps() * (sizeof(Step) + sizeof(Interval) + sizeof(QueryPool::Storage)));
+}
+
+bool GpuTimer::make_room(std::uint32_t times) {
+  void* pages = map_pages(bytes_for_room(times));
+  if (pages == nullptr) return false;
+  char* rest = static_cast<char*>(pages);
+  const std::uint32_t steps = times * most_steps();
+  const std::uint32_t batches = times * most_batches;
+  queries_.move_to(carve<QueryPool::Storage>(rest, steps), steps);
+  steps_.move_to(carve<Step>(rest, steps), steps);
+  batches_.move_to(carve<Batch>(rest, batches), batches);
+  intervals_ = carve<Interval>(rest, steps);
+  if (room_ != nullptr) unmap_pages(room_, bytes_for_room(room_times_));
+  room_ = pages;
+  room_times_ = times;
+  return true;
+}
+
+GpuTimer::GpuTimer(const TimerDriver& driver)
     : driver_(driver),
-      bytes_(bytes),
-      queries_(driver_, reinterpret_cast<QueryPool::Storage*>(this + 1), capacity),
+      queries_(driver_),
       clock_(driver.bits, recording.settings.ticks_per_ns),
       flip_waits_(ticks_in(1e6)),
       schedule_(driver.may_queue_presents ? LookSchedule::before_present : LookSchedule::after_present, ticks_in(20e3)),
+      questions_(ticks_in(4e3)),
       can_read_clock_(driver.get_integer64 != nullptr) {
-  char* rest = reinterpret_cast<char*>(this + 1) + capacity * sizeof(QueryPool::Storage);
-  steps_ = {carve<Step>(rest, capacity), capacity};
-  batches_ = {carve<Batch>(rest, most_batches), most_batches};
-  intervals_ = carve<Interval>(rest, capacity);
   if (!can_read_clock_) store_text(wire::Topic::rough_gpu_clock, {});
 }
 
 void GpuTimer::destroy() {
   for (std::uint32_t i = 0; i < batches_.size(); ++i) report_loss(batches_[i], GpuOutcome::unfinished);
   if (is_in_batch()) report_loss(batch_, GpuOutcome::unfinished);
-  unmap_pages(this, bytes_);
+  if (room_ != nullptr) unmap_pages(room_, bytes_for_room(room_times_));
+  unmap_pages(this, sizeof(GpuTimer));
 }
 
 void GpuTimer::report_loss(const Batch& batch, GpuOutcome outcome) {
@@ -70,6 +89,7 @@ void GpuTimer::begin_piece(wire::Label call) {
     store_note(time, wire::GpuBatchBegun{identity()});
   }
   is_in_piece_ = true;
+  if (leaves_frame_out_ && batch_.outcome == GpuOutcome::measured) batch_.outcome = GpuOutcome::not_sampled;
   const bool has_room = steps_.room() > 1 && batches_.room() > 0 && batch_.outcome == GpuOutcome::measured;
   const std::optional<QueryPool::Pair> pair = has_room && !is_lost_ ? queries_.take() : std::nullopt;
   piece_has_queries_ = pair.has_value();
@@ -78,6 +98,8 @@ void GpuTimer::begin_piece(wire::Label call) {
       batch_.outcome = has_room ? GpuOutcome::context_lost : GpuOutcome::too_many;
     return;
   }
+  // Each piece has two results, and each batch's look asks up to three other things.
+  questions_.charge(batch_.last_pair == Batch{}.last_pair ? 5 : 2, time);
   add_step({Step::Kind::piece, WindowWork::none, *pair, call, time, 0});
   batch_.last_pair = *pair;
   queries_.issue(*pair, QueryPool::start);

@@ -11,6 +11,7 @@
 #include "recorder/gl/driver.h"
 #include "recorder/gl/look_schedule.h"
 #include "recorder/gl/query_pool.h"
+#include "recorder/gl/question_budget.h"
 #include "recorder/gpu/clock.h"
 #include "recorder/gpu/flip_waits.h"
 #include "recorder/gpu/range_sums.h"
@@ -88,14 +89,17 @@ class GpuTimer {
     wire::GpuOutcome outcome = wire::GpuOutcome::measured;
   };
 
-  GpuTimer(const TimerDriver& driver, std::uint32_t capacity, std::size_t bytes);
+  explicit GpuTimer(const TimerDriver& driver);
+  /// Makes room for so many times the usual work in flight. False if there is no memory.
+  bool make_room(std::uint32_t times);
 
+  static std::size_t bytes_for_room(std::uint32_t times);
   [[nodiscard]] std::uint64_t identity() const { return reinterpret_cast<Word>(this); }
   void add_step(const Step& step);
   void spoil_all(wire::GpuOutcome outcome);
   void calibrate();
   [[nodiscard]] bool is_crowded() const { return batches_.room() < batches_.size() || steps_.room() < steps_.size(); }
-  [[nodiscard]] bool may_look() const;
+  bool may_look();
   void charge(wire::Ticks cost);
   template <class Question>
   auto ask(Question question);
@@ -112,16 +116,19 @@ class GpuTimer {
   };
 
   TimerDriver driver_;
-  std::size_t bytes_;
+  void* room_ = nullptr;  ///< The pages of the next four.
+  std::uint32_t room_times_ = 0;
   QueryPool queries_;
   Ring<Step> steps_;
   Ring<Batch> batches_;
-  Interval* intervals_;  ///< By step, for the batch that is being reported.
-  Batch batch_;          ///< The one that is being issued. It holds the steps that no other does.
+  Interval* intervals_ = nullptr;  ///< By step, for the batch that is being reported.
+  Batch batch_;                    ///< The one that is being issued. It holds the steps that no other does.
   GpuClock clock_;
   RangeSums ranges_;
   FlipWaits flip_waits_;
   LookSchedule schedule_;
+  QuestionBudget questions_;
+  bool leaves_frame_out_ = false;
   std::optional<wire::Ticks> slowest_answer_;  ///< In the look that is in progress.
   /// Of the look before the present that is in progress, and whether its wait has been counted as the present's.
   std::optional<wire::Ticks> stall_before_present_;

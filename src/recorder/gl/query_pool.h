@@ -24,9 +24,14 @@ class QueryPool {
     Pair next_free;
   };
 
-  QueryPool() = default;
-  QueryPool(const TimerDriver& driver, Storage* storage, std::uint32_t capacity)
-      : driver_(&driver), pairs_(storage), capacity_(capacity) {}
+  explicit QueryPool(const TimerDriver& driver) : driver_(&driver) {}
+
+  /// Moves its pairs to larger memory.
+  void move_to(Storage* storage, std::uint32_t capacity) {
+    for (Pair pair = 0; pair < count_; ++pair) storage[pair] = pairs_[pair];
+    pairs_ = storage;
+    capacity_ = capacity;
+  }
 
   /// Makes queries until there are this many pairs, as far as there is room.
   void reserve(std::uint32_t pairs);

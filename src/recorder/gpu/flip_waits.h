@@ -47,10 +47,16 @@ class FlipWaits {
     }
     // A run's first frame has no flip to wait for, so real work has been seen at its true length.
     const auto [period, vblank] = refreshes;
-    if (place == WindowWork::somewhere || period == 0 || length < shortest_ + millisecond_) return start;
-    const wire::Ticks off_beat = std::min(cycle % period, period - cycle % period);
-    const bool is_held_by_display = never_idled && cycle > period / 2 && off_beat < period / 200;
-    if (vblank == 0) return is_held_by_display ? std::nullopt : std::optional(start);
+    const std::uint64_t frame = ++frames_;
+    if (held_for_ > 0) --held_for_;
+    if (place == WindowWork::somewhere || length < shortest_ + millisecond_) return start;
+    const bool is_held_by_display = never_idled && keeps_beat(cycle, period);
+    if (period == 0 || vblank == 0) {
+      // The first frames have no beat yet, and a hiccup breaks it. They must not be all that is left to report.
+      const bool looks_held = length > 4 * shortest_ + 4 * millisecond_ && length < shortest_ + 17 * millisecond_;
+      if (is_held_by_display) held_for_ = frames_of_suspicion;
+      return held_for_ > 0 || (frame <= frames_without_beat && looks_held) ? std::nullopt : std::optional(start);
+    }
 
     const wire::Ticks since_vblank = end >= vblank ? (end - vblank) % period : period - 1 - (vblank - end - 1) % period;
     const wire::Ticks off_shortest = std::max(since_vblank, shortest_) - std::min(since_vblank, shortest_);
@@ -59,13 +65,28 @@ class FlipWaits {
   }
 
  private:
+  /// A display that gives no rate is taken to have one of the usual ones.
+  [[nodiscard]] bool keeps_beat(wire::Ticks cycle, wire::Ticks period) const {
+    const auto is_multiple_of = [cycle](wire::Ticks step) {
+      return cycle > step / 2 && std::min(cycle % step, step - cycle % step) < step / 200;
+    };
+    if (period != 0) return is_multiple_of(period);
+    return std::ranges::any_of(std::initializer_list<wire::Ticks>{60, 75, 120, 144, 165, 240}, [&](wire::Ticks hertz) {
+      const wire::Ticks step = 1000 * millisecond_ / hertz;
+      return cycle < step * 3 / 2 && is_multiple_of(step);
+    });
+  }
+
+  static constexpr std::uint64_t frames_without_beat = 3;
   static constexpr std::uint32_t frames_of_suspicion = 256;
 
   wire::Ticks millisecond_;
   wire::Ticks shortest_ = UINT64_MAX / 2;
   wire::Ticks last_end_ = 0;
   wire::Ticks busy_in_cycle_ = 0;
+  std::uint64_t frames_ = 0;
   std::uint32_t suspected_for_ = 0;
+  std::uint32_t held_for_ = 0;
 };
 
 }  // namespace frametap::recorder

@@ -21,6 +21,13 @@ class Ring {
   void push(const T& value) { places_[end_++ & (capacity_ - 1)] = value; }
   void drop(std::uint32_t count) { begin_ += count; }
 
+  /// Moves what it holds to larger memory.
+  void move_to(T* places, std::uint32_t capacity) {
+    Ring larger(places, capacity);
+    for (std::uint32_t i = 0; i < size(); ++i) larger.push((*this)[i]);
+    *this = larger;
+  }
+
  private:
   T* places_ = nullptr;
   std::uint32_t capacity_ = 0;

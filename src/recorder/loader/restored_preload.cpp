@@ -27,13 +27,13 @@ void hide_restored_preload() {
   *marker = '0';
   char* const preload = const_cast<char*>(find_variable(environ, "LD_PRELOAD"));
   if (preload == nullptr) return;
-  char* addition = preload;
-  for (char* at = preload; *at != '\0'; ++at) {
-    if (*at == ':') addition = at;
-  }
-  if (find_text(addition, wire::recorder_file_name) == nullptr) return;
-  if (*addition == ':') {
-    while (*addition != '\0') *addition++ = '\0';
+  const char* rest = preload + length_until(preload, ':');
+  const char* recorder = find_text(preload, wire::recorder_file_name);
+  if (recorder == nullptr || recorder > rest) return;
+  if (*rest == ':') {
+    char* to = preload;
+    while (*++rest != '\0') *to++ = *rest;
+    while (*to != '\0') *to++ = '\0';
     return;
   }
   // The launcher had unset the variable. The list cannot be shortened, since some runtimes look for the auxiliary

@@ -1,14 +1,15 @@
 // Keeps the recorder in a child whose launcher has overwritten LD_PRELOAD, as Isaac Sim's python.sh does.
 //
-// The parent appends the recorder to the launcher's value and sets `restored_variable`. The child's recorder then takes
-// the addition out again. Otherwise a program that executes itself until LD_PRELOAD has its own value would never stop.
+// The parent puts the recorder before the launcher's value, which may name a GL library, and sets `restored_variable`.
+// The child's recorder then takes the addition out again. Otherwise a program that executes itself until LD_PRELOAD has
+// its own value would never stop.
 #pragma once
 
 #include "recorder/loader/child_environment.h"
 
 namespace frametap::recorder {
 
-/// It is 1 while the last entry of LD_PRELOAD is the recorder's addition.
+/// It is 1 while the first entry of LD_PRELOAD is the recorder's addition.
 inline constexpr char restored_variable[] = "FRAMETAP_RESTORED_PRELOAD";
 
 /// Whether a child with this environment is meant to be recorded, but would start without the recorder.
@@ -35,7 +36,7 @@ int with_restored_preload(Strings environment, const char* entry, Start start) {
   constexpr std::string_view name = "LD_PRELOAD=";
   const std::string_view ours(entry, length_until(entry));
   if (theirs == nullptr) return with_entry(environment, nullptr, {name, ours}, with_marker);
-  return with_entry(environment, theirs - name.size(), {name, {theirs, length_until(theirs)}, {":", 1}, ours},
+  return with_entry(environment, theirs - name.size(), {name, ours, {":", 1}, {theirs, length_until(theirs)}},
                     with_marker);
 }
 

@@ -43,8 +43,9 @@ class WrappedCommand {
   bool wrap(const char* command, const char* entry) {
     add("export ");
     add(restored_variable);
-    add("=1 LD_PRELOAD=\"${LD_PRELOAD+$LD_PRELOAD:}\"");
+    add("=1 LD_PRELOAD=");
     add_quoted(entry, length_until(entry));
+    add("\"${LD_PRELOAD+:$LD_PRELOAD}\"");
     if (entry[0] != '/') {
       const char* path = recorder_path();
       add(" LD_LIBRARY_PATH=\"${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}\"");

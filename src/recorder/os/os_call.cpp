@@ -7,7 +7,7 @@
 #include "recorder/core/own_work.h"
 #include "recorder/core/thread_marks.h"
 #include "recorder/core/thread_stream.h"
-#include "recorder/os/cameras.h"
+#include "recorder/os/device_waits.h"
 
 namespace frametap::recorder {
 namespace {
@@ -51,7 +51,7 @@ void finish_os_call(wire::FunctionId function, wire::Ticks start, Frame frame) {
     store_wide(wire::Kind::wide, static_cast<std::uint32_t>(function), start, end - start, inside);
   } else {
     count_time_in_os(end - start);
-    if (end - start >= stream.plain_call_limit) remember_possible_camera_wait(function, start, end);
+    if (end - start >= stream.plain_call_limit) remember_possible_device_wait(function, start, end);
     store_call(wire::tag(wire::Kind::call, function), start, end);
   }
 }

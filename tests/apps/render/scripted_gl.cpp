@@ -222,7 +222,10 @@ void glEndList() { current->list_mode = 0; }
 
 /// These two take the CPU's time, in microseconds.
 void glCompileShader(GLuint shader) { spin(shader); }
-void glTexImage2D(GLenum, GLint, GLint, GLsizei width, GLsizei, GLint, GLenum, GLenum, const void*) { spin(width); }
+void glTexImage2D(GLenum, GLint, GLint, GLsizei width, GLsizei, GLint, GLenum, GLenum, const void*) {
+  if (width > 1) begin_command(Command::work);
+  spin(width);
+}
 
 void glFlush() { flush(); }
 void glFinish() { wait_until(flush()); }

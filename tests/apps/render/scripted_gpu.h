@@ -19,6 +19,8 @@
 //   GPU_LATE_WAIT                a swap returns at once, and its wait comes in the next "work" or in "any" next command
 //   GPU_THREAD_SWAP, GPU_THREAD_DRAW   microseconds that each takes on the driver's own thread. Every question waits
 //                                until that thread is idle, and a swap until the one before is done.
+//   GPU_ROUND_TRIP               microseconds that every question takes besides
+//   CAMERA_WORK                  microseconds of work in each acquire
 //   GPU_FLIP_WAIT                the GPU draws into the window only once the previous frame is shown
 //   CAMERA_HZ                    the rate of the camera, which is both an EGLStream and a V4L2 device
 //   DISPLAY_UNTIMED_EVENTS       flip events have a time of 0

@@ -29,6 +29,8 @@ int the_layer = 0;
 void take_picture() {
   wait_until(next_picture);
   next_picture = (now() / camera_period + 1) * camera_period;
+  for (const Time end = now() + static_cast<Time>(setting("CAMERA_WORK") * 1000); now() < end;) {
+  }
 }
 
 }  // namespace

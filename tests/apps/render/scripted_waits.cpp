@@ -39,6 +39,11 @@ void wait_until(Time time) {
 
 void begin_command(Command command) {
   if (owed_wait != 0 && (late_wait == "any" || command == Command::work)) wait_until(std::exchange(owed_wait, 0));
+  static const auto round_trip = static_cast<Time>(setting("GPU_ROUND_TRIP") * 1000);
+  if (command == Command::question && round_trip != 0) {
+    for (const Time end = now() + round_trip; now() < end;) {
+    }
+  }
   if (!has_thread) return;
   if (command == Command::work) thread_idle = std::max(thread_idle, now()) + thread_time_of_draw;
   if (command != Command::question || thread_idle <= now()) return;

@@ -1,4 +1,4 @@
-#include "recorder/os/cameras.h"
+#include "recorder/os/device_waits.h"
 
 #include <linux/videodev2.h>
 
@@ -15,6 +15,7 @@ namespace {
 
 constexpr wire::FunctionId waits_on_descriptors[] = {
     wire::ioctl_id,
+    wire::read_id,
     wire::os_function("poll"),
     wire::os_function("ppoll"),
     wire::os_function("select"),
@@ -30,9 +31,16 @@ struct LongCall {
 };
 constinit thread_local LongCall last_wait;
 
+void mark_if_just_ended(bool for_producer) {
+  const auto [function, start, end] = std::exchange(last_wait, {});
+  // A camera's descriptor is not read.
+  if (now() - end < ticks_in(long_call_ns) && !(for_producer && function == wire::read_id))
+    mark_past_call(function, start, end, end - start, {.for_producer = for_producer});
+}
+
 }  // namespace
 
-void remember_possible_camera_wait(wire::FunctionId function, wire::Ticks start, wire::Ticks end) {
+void remember_possible_device_wait(wire::FunctionId function, wire::Ticks start, wire::Ticks end) {
   if (std::ranges::count(waits_on_descriptors, function) != 0 && end - start >= ticks_in(long_call_ns))
     last_wait = {function, start, end};
 }
@@ -43,8 +51,11 @@ void note_if_camera_frame(std::uint32_t request, Word argument, int result) {
   if (V4L2_TYPE_IS_OUTPUT(type) || !stream.active_call.was_left()) return;
   const wire::Ticks time = now();
   if (result != 0 || is_polling_producer()) return note_poll_of_producer(wire::ioctl_id, time, time);
-  const auto [function, start, end] = std::exchange(last_wait, {});
-  if (time - end < ticks_in(long_call_ns)) mark_past_call(function, start, end, end - start, {.for_producer = true});
+  mark_if_just_ended(true);
+}
+
+void note_wait_for_flip() {
+  if (stream.active_call.was_left()) mark_if_just_ended(false);
 }
 
 }  // namespace frametap::recorder
