@@ -205,7 +205,9 @@ def test_bad_settings_are_refused_before_anything_runs(keys, message):
     assert not RESULTS.exists()
 
 
-@pytest.mark.parametrize("reference", [[], ["--output-dir", "pr", "--reference", f"{RESULTS}/app@ref"], ["--against", "whole"]])
+@pytest.mark.parametrize(
+    "reference", [[], ["--output-dir", "pr", "--reference", f"{RESULTS}/app@ref"], ["--against", "whole"]]
+)
 def test_no_gate_passes_a_run_that_lacks_a_phase(reference):
     configure(f"{phase('a', 4)} {phase('b', 4)} {phase('c', 4)} {say('all done')}")
     bench()
