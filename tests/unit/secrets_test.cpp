@@ -19,8 +19,8 @@ TEST(Secrets, AreTakenOutOfACommand) {
            "app https://me:hunter2@host/a omniverse://me:hunter2@host",
            "app https://me:hun@ter2hunter2@host/a",
            "app https://hunter2hunter2hunter2@host/repository",
-           "app 'https://host/a?token=hunter2&b=1' 'https://host/a?b=1&key=hunter2' "
-           "'https://h/?X-Amz-Signature=hunter2'",
+           "app 'https://host/a?token=hunter2&b=1' 'https://host/a?b=1&key=hunter2'",
+           "app 'https://host/a?X-Amz-Signature=hunter2'",
            "kit --/exts/omni.client/auth/token=hunter2",
            "app --env=DB_PASSWORD=hunter2",
            "app -H 'Authorization: Bearer hunter2'",
