@@ -10,7 +10,7 @@ import struct
 import time
 from typing import Any
 
-from frametap._recorder import channel
+from frametap._recorder import channel, collector_user
 
 PATIENCE_SECONDS = 5
 POLLING_SECONDS = 0.1
@@ -24,12 +24,22 @@ class _Connection(socket.socket):
         self.close()
 
 
+def _peer_of(connection: socket.socket) -> tuple[int, int]:
+    """Its pid and its user."""
+    pid, user, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+    return pid, user
+
+
 def _connect(name: str) -> socket.socket | None:
     connection = _Connection(socket.AF_UNIX)
     try:
         connection.setblocking(False)
         connection.connect("\0" + name)
     except OSError:
+        connection.close()
+        return None
+    # Once frametap has ended, anybody can take its socket's name.
+    if _peer_of(connection)[1] not in (0, os.geteuid(), collector_user()):
         connection.close()
         return None
     # The kernel's time limit, since Python's own costs a further system call each time.
@@ -64,9 +74,7 @@ def _sockets_by_collector() -> dict[int, str]:
         connection = _connect(name)
         if connection:
             with connection:
-                pid, user, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
-            if user in (0, os.geteuid()):
-                found[pid] = name
+                found[_peer_of(connection)[0]] = name
     return found
 
 

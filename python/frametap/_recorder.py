@@ -22,6 +22,12 @@ def channel() -> str | None:
     return fields[1] if len(fields) > 2 else None
 
 
+def collector_user() -> int | None:
+    """The user whom that frametap runs as."""
+    fields = os.environ.get("FRAMETAP_CHANNEL", "").split(",")
+    return int(fields[2]) if len(fields) > 2 and fields[2].isdecimal() else None
+
+
 def attach() -> Recorder | None:
     """None unless this process is being recorded."""
     if channel() is None:

@@ -72,7 +72,7 @@ void Anatomy::add(const Anatomy& other) {
 }
 
 AnatomyFold::AnatomyFold(const Capture& capture)
-    : capture_(capture), streams_(capture.streams.size()), scratch_(capture.names.size()) {}
+    : capture_(capture), stops_(capture.stops()), streams_(capture.streams.size()), scratch_(capture.names.size()) {}
 
 void AnatomyFold::choose(StreamId stream, std::uint32_t place, Nanoseconds negligible) {
   const std::vector<Present>& presents = capture_.streams[stream].presents;
@@ -80,10 +80,15 @@ void AnatomyFold::choose(StreamId stream, std::uint32_t place, Nanoseconds negli
   const Present& present = presents[place];
 
   Chosen& frame = streams_[stream]
-                      .try_emplace({present.end, place}, Chosen{begin, present.thread, negligible, begin})
+                      .try_emplace({present.end, place},
+                                   Chosen{&capture_.streams[stream], begin, present.thread, negligible, begin})
                       .first->second;
   frame.negligible = std::min(frame.negligible, negligible);
   frame.anatomy.time = present.end - begin;
+  frame.anatomy.stopped = {};
+  for (const Stop& stop : stops_) {
+    if (stop.pid == capture_.threads[present.thread].pid) frame.anatomy.stopped += stop.between(begin, present.end);
+  }
 }
 
 void AnatomyFold::begin() {
@@ -261,6 +266,9 @@ void AnatomyFold::add(const GpuWork& work) {
       if (busy >= frame.negligible) frame.anatomy.parts[work.name] += {busy, 1};
       return;
     }
+    const std::vector<Present>& presents = frame.stream->presents;
+    const auto issuer = std::ranges::upper_bound(presents, work.issued, {}, &Present::end);
+    frame.anatomy.gpu_by_frame[frame.stream->frame_at(static_cast<std::size_t>(issuer - presents.begin()))] += busy;
     DeviceLoad& load = frame.devices[work.device];
     load.busy.add(from, to, busy);
     // What is certain is the last of it.

@@ -62,6 +62,10 @@ struct Anatomy {
   Nanoseconds gpu_busy{};
   Nanoseconds gpu_certain{};
 
+  /// These two are not added up.
+  std::map<std::int64_t, Nanoseconds> gpu_by_frame;  ///< The GPU's work meanwhile, by the frame that issued it.
+  Nanoseconds stopped{};
+
   [[nodiscard]] Nanoseconds app_code() const { return std::max(Nanoseconds{}, time - in_calls); }
   /// The mean for one frame.
   [[nodiscard]] Nanoseconds each(Nanoseconds total) const { return total / frames; }
@@ -94,6 +98,7 @@ class AnatomyFold {
     Nanoseconds certain{};
   };
   struct Chosen {
+    const FrameStream* stream;
     Nanoseconds begin;
     ThreadId thread;
     Nanoseconds negligible;
@@ -118,6 +123,7 @@ class AnatomyFold {
   void for_overlapping(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit);
 
   const Capture& capture_;
+  std::vector<Stop> stops_;
   ById<StreamId, Frames> streams_;
   /// An app that makes surface after surface has many streams, and few at any one time.
   struct Lifetime {

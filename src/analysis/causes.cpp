@@ -1,6 +1,7 @@
 #include "analysis/causes.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/os_waits.h"
 
@@ -78,12 +79,22 @@ class Comparison {
   const Anatomy& normal_;
 };
 
+Cause::Issuers issuers_of(const Anatomy& slow) {
+  if (slow.gpu_by_frame.empty()) return {};
+  const auto [heaviest, most] =
+      *std::ranges::max_element(slow.gpu_by_frame, {}, [](auto& each) { return each.second; });
+  return {slow.gpu_by_frame.begin()->first, slow.gpu_by_frame.rbegin()->first, heaviest, most,
+          slow.gpu_by_frame.size() > 2 && most < slow.gpu_busy / 2};
+}
+
 }  // namespace
 
 Cause find_cause(const Capture& capture, const Anatomy& slow, const Anatomy& normal, bool is_paced,
                  bool trusts_gpu_ranges) {
   const Comparison comparison(capture, slow, normal);
   Growth most = comparison.most_grown([](const Name&) { return true; });
+  if (slow.stopped > 0ns && slow.stopped >= comparison.growth(&Anatomy::time) / 2)
+    return {Cause::Kind::stopped, no_name, slow.stopped, most.name};
   const Nanoseconds gpu_growth = comparison.growth(&Anatomy::gpu_certain);
   const auto is_usual = [&](NameId call) {
     return normal.of(call).count * 2 >= static_cast<std::uint64_t>(normal.frames);
@@ -118,13 +129,19 @@ Cause find_cause(const Capture& capture, const Anatomy& slow, const Anatomy& nor
       runnable >= std::max(most.amount * 3 / 5, is_paced ? 1ns : comparison.growth(&Anatomy::time) / 2)) {
     return {Cause::Kind::preempted, no_name, runnable, most.name, cause.range};
   }
+  if (!cause.waited_for_gpu) return cause;
+  cause.issuers = issuers_of(slow);
+  NameId work = trusts_gpu_ranges ? comparison.innermost(gpu_growth, is_gpu_range) : no_name;
+  if (work == no_name && trusts_gpu_ranges) work = comparison.innermost(gpu_growth, is_gpu_call);
+  if (cause.issuers.is_queue) cause.issuers.work = std::exchange(work, no_name);
   // A read-back that normal frames do not make is the cause itself.
-  if (cause.waited_for_gpu && is_usual(most.name) && trusts_gpu_ranges) {
-    NameId work = comparison.innermost(gpu_growth, is_gpu_range);
-    if (work == no_name) work = comparison.innermost(gpu_growth, is_gpu_call);
-    if (work != no_name)
-      return {Cause::Kind::gpu_work, work, comparison.growth(work), most.name, no_name, no_name, true};
-  }
+  if (work != no_name && is_usual(most.name))
+    return {.kind = Cause::Kind::gpu_work,
+            .name = work,
+            .growth = comparison.growth(work),
+            .call = most.name,
+            .waited_for_gpu = true,
+            .issuers = cause.issuers};
   return cause;
 }
 

@@ -6,7 +6,7 @@
 namespace frametap {
 
 struct Cause {
-  enum class Kind { call, app_code, gpu_work, preempted };
+  enum class Kind { call, app_code, gpu_work, preempted, stopped };
 
   Kind kind = Kind::app_code;
   NameId name = no_name;  ///< The call, or the GPU's range or call. For app code, the range that it was in, if any.
@@ -20,6 +20,17 @@ struct Cause {
   /// A graphics call that normal frames do not make. Drivers put its work off, as they do a new shader's to its first
   /// draw.
   NameId new_call = no_name;
+
+  /// Where the GPU's work came from, if the frame waited for that.
+  struct Issuers {
+    std::int64_t first = 0;
+    std::int64_t last = 0;
+    std::int64_t heaviest = 0;
+    Nanoseconds most{};     ///< The heaviest's work.
+    bool is_queue = false;  ///< No one frame has half of it.
+    NameId work = no_name;  ///< In a queue, the GPU's range or call that has most of it.
+  };
+  Issuers issuers;
 };
 
 /// `normal` adds up any number of frames. `is_paced` says that a display rounds frames up to its refreshes.

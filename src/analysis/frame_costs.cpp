@@ -35,6 +35,17 @@ class RecentUnions {
   std::vector<Entry> entries_{4096};
 };
 
+/// When each thread's own frames end. Where many threads end the frames of one stream, each has few of them.
+ById<ThreadId, std::vector<Nanoseconds>> frame_ends_by_thread(const Capture& capture, const std::string& marker) {
+  ById<ThreadId, std::vector<Nanoseconds>> ends(capture.threads.size());
+  for (const FrameStream& stream : capture.streams) {
+    if (stream.marker != marker) continue;
+    for (const Present& present : stream.presents) ends[present.thread].push_back(present.end);
+  }
+  for (const ThreadId id : ends.ids()) std::ranges::sort(ends[id]);
+  return ends;
+}
+
 }  // namespace
 
 std::size_t FrameCosts::DeviceCosts::reach(std::size_t place, std::size_t frames) {
@@ -100,6 +111,7 @@ void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& fram
   ById<ThreadId, Nanoseconds> known_until(capture.threads.size(), Nanoseconds::min());
   FrameMap::Cursor cursor(frames);
   Spins& spins = spins_.emplace_back(capture);
+  ById<ThreadId, std::vector<Nanoseconds>> own_ends;
   for_each_item(reader.thread_states(), [&](const StateSpan& stored) {
     const StateSpan span = stored.for_producer ? Spins::with_producer_judged(stored) : stored;
     known_until[span.thread] = std::max(known_until[span.thread], span.end());
@@ -114,7 +126,13 @@ void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& fram
       const std::vector<Present>& presents = capture.streams[stream].presents;
       Costs& costs = streams_[stream];
       costs.cpu.resize(presents.size());
-      if (presents[place].thread != span.thread) continue;
+      if (presents[place].thread != span.thread) {
+        if (own_ends.size() == 0) own_ends = frame_ends_by_thread(capture, frames.marker());
+        const auto next = std::ranges::upper_bound(own_ends[span.thread], time);
+        if (next == own_ends[span.thread].end()) break;
+        time = std::max(time, cursor.at(span.thread, *next - 1ns).begin);
+        continue;
+      }
       const StateSpan part = clipped(span, from, stretch.end);
       costs.cpu[place] += part.working();
       if (!span.for_producer) continue;

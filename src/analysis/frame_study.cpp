@@ -7,6 +7,7 @@ namespace frametap {
 FrameStudy::FrameStudy(const Capture& capture, const Selection& selection, const FrameCosts& costs,
                        bool explains_slow_frames)
     : capture_(capture), anatomies_(capture), streams_(capture.streams.size()) {
+  const std::optional<UnfinishedFrame> unfinished = capture.unfinished_frame();
   const std::size_t sample_size = std::clamp<std::size_t>(10'000 / std::max<std::size_t>(streams_.size(), 1), 5, 101);
   for (const StreamId id : streams_.ids()) {
     StreamStudy& study = streams_[id];
@@ -14,6 +15,9 @@ FrameStudy::FrameStudy(const Capture& capture, const Selection& selection, const
     const Nanoseconds gpu_time =
         median_of(measured_in(study.range, [&](std::size_t place) { return costs.gpu_certain(id, place); }));
     study.sample = sample_frames(capture.streams[id], study.range, gpu_time, sample_size);
+    if (unfinished && unfinished->stream == id && study.range.size() > 0 &&
+        study.range.last == capture.streams[id].presents.size())
+      study.unfinished = unfinished;
     for (const auto* places : {&study.sample.typical, &study.sample.normal}) {
       for (const std::uint32_t place : *places) anatomies_.choose(id, place, {});
     }

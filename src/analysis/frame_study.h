@@ -19,6 +19,7 @@ struct StreamStudy {
   Pacing pacing;
   Verdict verdict = Verdict::no_frames;
   std::optional<std::uint64_t> missed_vsyncs;
+  std::optional<UnfinishedFrame> unfinished;  ///< If the app hung in this stream, and its last frame is selected.
 };
 
 class FrameStudy {

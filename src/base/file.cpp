@@ -8,39 +8,9 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "base/error.h"
-#include "base/message.h"
 #include "base/text.h"
 
 namespace frametap {
-namespace {
-
-std::optional<std::int64_t> number_in_environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? parse_integer(value) : std::nullopt;
-}
-
-void give_to_sudo_caller(const Descriptor& file, const std::string& path) {
-  const std::optional<std::int64_t> user = sudo_caller();
-  if (!user) return;
-  // Through a link, the file could be one that the caller must not own.
-  struct stat named {};
-  if (lstat(path.c_str(), &named) != 0 || !(S_ISDIR(named.st_mode) || (S_ISREG(named.st_mode) && named.st_nlink == 1)))
-    return;
-  const auto group = static_cast<gid_t>(number_in_environment("SUDO_GID").value_or(-1));
-  if (fchown(file.get(), static_cast<uid_t>(*user), group) != 0) {
-    warn(fmt::format("{} belongs to root, since its owner cannot be changed: {}.", path, describe_errno(errno)));
-  }
-}
-
-Descriptor for_writing(int number, const std::string& path) {
-  if (number < 0) fail("cannot write {}: {}. Choose another place with --output.", path, describe_errno(errno));
-  Descriptor file(number);
-  give_to_sudo_caller(file, path);
-  return file;
-}
-
-}  // namespace
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
@@ -74,25 +44,11 @@ std::string read_small_file(const std::string& path) {
   return count > 0 ? std::string(trim({buffer.data(), static_cast<std::size_t>(count)})) : "";
 }
 
-std::optional<std::int64_t> sudo_caller() { return geteuid() == 0 ? number_in_environment("SUDO_UID") : std::nullopt; }
-
-void give_folder_to_sudo_caller(const std::string& path) {
-  if (sudo_caller())
-    give_to_sudo_caller(Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)), path);
-}
-
-std::optional<Descriptor> create_new_file(const std::string& path) {
-  const int number = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (number < 0 && errno == EEXIST) return std::nullopt;
-  return for_writing(number, path);
-}
-
-Descriptor open_to_overwrite(const std::string& path) {
-  return for_writing(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666), path);
-}
-
-void empty_file(const Descriptor& file, const std::string& path) {
-  if (ftruncate(file.get(), 0) != 0 && errno != EINVAL) fail("cannot empty {}: {}.", path, describe_errno(errno));
+Descriptor open_regular_file(const std::string& path) {
+  const Descriptor place(open(path.c_str(), O_PATH | O_CLOEXEC));
+  struct stat status {};
+  if (fstat(place.get(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  return Descriptor(open(("/proc/self/fd/" + std::to_string(place.get())).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
 }  // namespace frametap

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -40,18 +39,8 @@ int write_all(const Descriptor& file, Bytes bytes);
 /// The first few kilobytes of a file in /proc or /sys, trimmed. Empty if it cannot be read.
 std::string read_small_file(const std::string& path);
 
-/// The user who started this process with sudo, if one did.
-std::optional<std::int64_t> sudo_caller();
-
-void give_folder_to_sudo_caller(const std::string& path);
-
-/// Creates a file that must not exist yet. Nothing if it does. Under sudo, it belongs to the user who called sudo.
-std::optional<Descriptor> create_new_file(const std::string& path);
-
-/// Opens an existing file for writing, without emptying it. Under sudo, it too is given to the caller.
-Descriptor open_to_overwrite(const std::string& path);
-
-/// Does nothing to a device or a pipe.
-void empty_file(const Descriptor& file, const std::string& path);
+/// Opens a file for reading, if it is a regular one. A device or a pipe is never opened, even if it takes the file's
+/// place meanwhile.
+Descriptor open_regular_file(const std::string& path);
 
 }  // namespace frametap

@@ -1,5 +1,6 @@
 #include "bench/iteration.h"
 
+#include <algorithm>
 #include "base/error.h"
 #include "base/secrets.h"
 #include "formats/text/json.h"
@@ -34,6 +35,7 @@ Object run_json(const Iteration::Run& run) {
   return {{"files", run.stem},
           {"frames", std::llround(run.figures.frames)},
           {"ended_early", run.figures.ended_early},
+          {"contention", run.figures.contention ? Object(*run.figures.contention) : Object()},
           {"conditions", run.figures.conditions},
           {"metrics", metrics}};
 }
@@ -45,6 +47,8 @@ Iteration::Run run_from(const nlohmann::json& value, const std::string& path) {
     condition = name == "arguments" || name == "options" ? line_without_secrets(condition) : without_secrets(condition);
   }
   run.figures.ended_early = value.value("ended_early", false);
+  if (const nlohmann::json contention = value.value("contention", nlohmann::json()); !contention.is_null())
+    run.figures.contention = std::clamp(contention.get<double>(), 0.0, most_contention);
   if (run.stem.find('/') != std::string::npos) fail("{} names a file outside its results folder.", path);
   for (const nlohmann::json& entry : value.at("metrics")) {
     Sample sample{entry.at("value")};

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include <fcntl.h>
 #include "analysis/frames.h"
 #include "base/error.h"
 #include "base/message.h"
+#include "base/output_files.h"
 #include "base/text.h"
 #include "capture/phase_log.h"
 #include "formats/ftap/excerpt.h"
@@ -76,17 +78,17 @@ void write_phase(const Plan& plan, const CaptureReader& reader, const BenchPhase
   std::optional<Descriptor> file = create_new_file(path);
   const int error = file ? ftap::write_excerpt(reader, run, phase.begin, phase.end, std::move(*file)) : EEXIST;
   if (error == 0) return;
-  if (file) unlink(path.c_str());
+  if (file) remove_file(path);
   fail("cannot write {}: {}.", path, describe_errno(error));
 }
 
 void copy_log(const std::string& from, const Descriptor& to, const std::string& to_path) {
-  const InputFile input = open_input(from);
+  const Descriptor input = open_output(from, O_RDONLY);
   const std::uint64_t size = std::filesystem::file_size(from);
   std::vector<std::uint8_t> piece;
   for (std::uint64_t offset = 0; offset < size; offset += piece.size()) {
     piece.resize(std::min<std::uint64_t>(size - offset, 1 << 20));
-    if (!read_at(input.file, offset, piece)) fail("cannot read {} to its end.", from);
+    if (!read_at(input, offset, piece)) fail("cannot read {} to its end.", from);
     if (const int error = write_all(to, piece)) fail("cannot write {}: {}.", to_path, describe_errno(error));
   }
 }
@@ -106,9 +108,9 @@ std::vector<RunPart> cut_into_phases(const Plan& plan, const Results& results, c
   const std::vector<BenchPhase> phases = measured_phases(plan, reader->capture());
   if (phases.size() == 1) {
     const std::string draft = results.file('.' + stem, ".draft");
-    unlink(draft.c_str());
+    remove_file(draft);
     write_phase(plan, *reader, phases.front(), draft);
-    if (rename(draft.c_str(), whole.c_str()) != 0) fail("cannot replace {}: {}.", whole, describe_errno(errno));
+    if (const int error = rename_file(draft, whole)) fail("cannot replace {}: {}.", whole, describe_errno(error));
     return {{phases.front().name, stem}};
   }
 
@@ -123,8 +125,8 @@ std::vector<RunPart> cut_into_phases(const Plan& plan, const Results& results, c
     copy_log(log, its_log, results.file(part.stem, ".log"));
     write_phase(plan, *reader, phase, results.file(part.stem, ".ftap"));
   }
-  unlink(whole.c_str());
-  unlink(log.c_str());
+  remove_file(whole);
+  remove_file(log);
   return parts;
 }
 

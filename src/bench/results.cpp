@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/output_files.h"
 #include "base/text.h"
 #include "formats/registry.h"
 #include "formats/text/lines.h"
@@ -33,8 +34,9 @@ void make_folder(const fs::path& folder) {
   std::error_code error;
   if (folder.empty() || fs::is_directory(folder, error)) return;
   make_folder(folder.parent_path());
-  if (fs::create_directory(folder, error)) give_folder_to_sudo_caller(folder);
-  if (error) fail("cannot make the folder {}: {}. Choose another with --output-dir.", folder.string(), error.message());
+  const int failure = create_folder(folder);
+  if (failure != 0 && !fs::is_directory(folder, error))
+    fail("cannot make the folder {}: {}. Choose another with --output-dir.", folder.string(), describe_errno(failure));
 }
 
 template <class Test>
@@ -135,16 +137,14 @@ void Results::add(Iteration& iteration) const {
   for (int error = EEXIST; error != 0; iteration.number += error == EEXIST ? 1 : 0) {
     const std::string path = folder / fmt::format("{}.json", iteration.number);
     const std::string text = to_json(iteration);
-    const Descriptor file = open_to_overwrite(draft);
-    empty_file(file, draft);
+    remove_file(draft);
+    const Descriptor file = create_new_file(draft).value_or(Descriptor());
     error = write_all(file, {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
     if (error == 0 && fsync(file.get()) != 0 && errno != EINVAL) error = errno;
     // A link replaces nothing. Not every file system has them.
-    if (error == 0 && link(draft.c_str(), path.c_str()) != 0)
-      error = errno == EEXIST || access(path.c_str(), F_OK) == 0 ? EEXIST
-              : rename(draft.c_str(), path.c_str()) == 0         ? 0
-                                                                 : errno;
-    unlink(draft.c_str());
+    if (error == 0 && link_file(draft, path) != 0)
+      error = access(path.c_str(), F_OK) == 0 ? EEXIST : rename_file(draft, path);
+    remove_file(draft);
     if (error != 0 && error != EEXIST) fail("cannot write {}: {}.", path, describe_errno(error));
   }
 }

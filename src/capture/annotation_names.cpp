@@ -48,4 +48,10 @@ std::vector<std::string> AnnotationNames::texts() const {
   return all;
 }
 
+std::string AnnotationNames::text_at(std::uint32_t place) {
+  const NameId name = place < wire::AnnotationNames::places ? at(place) : no_name;
+  const auto found = std::ranges::find_if(by_text_, [name](const auto& entry) { return entry.second == name; });
+  return found != by_text_.end() ? std::get<1>(found->first) : "";
+}
+
 }  // namespace frametap

@@ -24,6 +24,8 @@ class AnnotationNames {
   [[nodiscard]] std::span<const NameId> known() const { return known_; }
 
   [[nodiscard]] bool is_counter(std::uint32_t place) { return at(place) != no_name && counters_.contains(at(place)); }
+  /// The name in a place, or nothing.
+  std::string text_at(std::uint32_t place);
   /// Of the ranges so far, for suggestions.
   [[nodiscard]] std::vector<std::string> texts() const;
 

@@ -69,8 +69,24 @@ void App::reap() {
   int status = 0;
   for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
     if (ended == pid_) status_ = status;
+    if (witness_ && ended == witness_->pid()) witness_->forget();
   }
 }
+
+std::vector<RunningProcess> App::processes() const {
+  std::vector<RunningProcess> others = strangers_;
+  if (witness_) others.push_back({witness_->pid(), ""});
+  return descendants(others);
+}
+
+std::uint64_t App::take_group_signals() {
+  const std::uint64_t signals = witness_ ? witness_->signals() : 0;
+  // Nothing but its end clears a process's pending signals from outside.
+  if (!witness_ || signals != 0) witness_.emplace();
+  return signals;
+}
+
+bool App::has_left_group() const { return !status_ && getpgid(pid_) != getpgrp(); }
 
 bool App::has_process(pid_t pid) const {
   const std::vector<RunningProcess> running = processes();
@@ -81,10 +97,10 @@ void App::signal_first(int number) const {
   if (!status_) kill(pid_, number);
 }
 
-void App::signal_all(int number) const {
+void App::signal_all(int number, bool spares_group) const {
   signal_first(number);
   for (const RunningProcess& process : processes()) {
-    if (process.pid != pid_) kill(process.pid, number);
+    if (process.pid != pid_ && !(spares_group && getpgid(process.pid) == getpgrp())) kill(process.pid, number);
   }
 }
 

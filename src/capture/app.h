@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "capture/environment.h"
+#include "capture/group_witness.h"
 #include "capture/output_watch.h"
 #include "capture/signals.h"
 #include "system/process_tree.h"
@@ -45,12 +46,17 @@ class App {
   [[nodiscard]] std::optional<int> status() const { return status_; }
 
   /// The app's processes that still run, orphans included.
-  [[nodiscard]] std::vector<RunningProcess> processes() const { return descendants(strangers_); }
+  [[nodiscard]] std::vector<RunningProcess> processes() const;
   [[nodiscard]] bool has_process(pid_t pid) const;
   /// Of the first process.
   [[nodiscard]] bool ignores(int signal) const { return !status_ && ignores_signal(pid_, signal); }
+  /// The signals that its process group has been sent since the last call, from bit 0 for signal 1.
+  std::uint64_t take_group_signals();
+  /// Whether the first process has left frametap's group. Without frametap, it might have led that group.
+  [[nodiscard]] bool has_left_group() const;
+
   void signal_first(int number) const;
-  void signal_all(int number) const;
+  void signal_all(int number, bool spares_group = false) const;
 
  private:
   std::string name_;
@@ -59,6 +65,7 @@ class App {
   pid_t pid_ = -1;
   Descriptor link_;
   std::optional<int> status_;
+  std::optional<GroupWitness> witness_;
 };
 
 }  // namespace frametap

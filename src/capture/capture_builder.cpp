@@ -198,6 +198,12 @@ void CaptureBuilder::add_present(Surface surface, const std::string& program, co
   }
   std::vector<Present>& presents = pending_presents_[*state.stream];
   presents.push_back(present);
+  if (const FramesSoFar before = frames_so_far_; before.count == 0) {
+    frames_so_far_ = {1, present.end, {}, *state.stream, present};
+  } else if (present.end > before.present.end) {
+    frames_so_far_ = {before.count + 1, before.first_end,
+                      std::max(before.longest_gap, present.end - before.present.end), *state.stream, present};
+  }
   if (is_marker || (frame_marker_.empty() && (!entry.is_marked() || entry.marker == tracy_frame_mark)))
     ++present_count_;
   if (presents.size() == ftap::max_rows) write_presents();

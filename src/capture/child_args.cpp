@@ -2,10 +2,25 @@
 
 #include <filesystem>
 
+#include <algorithm>
 #include "base/error.h"
 #include "base/text.h"
 
 namespace frametap {
+namespace {
+
+std::string encode(const ChildRule& rule) {
+  std::string value;
+  const auto add = [&value](const std::string& field) {
+    for (const char c : field) value += c == ',' || c == '\\' ? std::string{'\\', c} : std::string{c};
+    value += ',';
+  };
+  add(rule.name);
+  std::ranges::for_each(rule.words, add);
+  return value;
+}
+
+}  // namespace
 
 void add_child_rule(const std::string& text, std::vector<ChildRule>& rules) {
   using Shared = wire::ChildArgs;
@@ -17,35 +32,33 @@ void add_child_rule(const std::string& text, std::vector<ChildRule>& rules) {
   rules.push_back(rule);
   std::size_t words = 0;
   for (const ChildRule& each : rules) words += each.words.size();
-  if (rules.size() > Shared::most_rules || words > Shared::most_words ||
-      rule.name.size() >= sizeof(Shared::Rule::name) || join(rule.words, " ").size() >= sizeof(Shared::Rule::words))
+  if (rules.size() > Shared::most_rules || words > Shared::most_words || rule.name.size() >= Shared::most_name_bytes ||
+      join(rule.words, " ").size() >= Shared::most_word_bytes)
     fail("there is room for {} rules of 8 KB each, and for {} arguments in all.", Shared::most_rules,
          Shared::most_words);
 }
 
-void publish(const std::vector<ChildRule>& rules, wire::ChildArgs& shared) {
-  for (std::size_t i = 0; i < rules.size(); ++i) {
-    wire::ChildArgs::Rule& rule = shared.rules[i];
-    rules[i].name.copy(rule.name, sizeof rule.name);
-    join(rules[i].words, std::string_view("\0", 1)).copy(rule.words, sizeof rule.words);
-    rule.word_count = static_cast<std::uint32_t>(rules[i].words.size());
+void publish(const std::vector<ChildRule>& rules, Environment& environment) {
+  for (std::size_t number = 0; number < wire::ChildArgs::most_rules; ++number) {
+    const std::string name = fmt::format("{}{:x}", wire::child_rule_variable, number);
+    number < rules.size() ? environment.set(name, encode(rules[number])) : environment.unset(name);
   }
 }
 
-std::vector<std::string> with_child_args(std::vector<std::string> command, wire::ChildArgs& shared) {
-  char* extra[wire::ChildArgs::most_words];
-  const std::size_t count =
-      shared.find_extra(std::filesystem::path(command.front()).filename().c_str(), c_strings(command).data(), extra);
-  command.insert(command.end(), extra, extra + count);
+std::vector<std::string> with_child_args(std::vector<std::string> command, const std::vector<ChildRule>& rules,
+                                         std::atomic<std::uint32_t>& used_rules) {
+  wire::ChildArgs decoded{};
+  std::vector<std::string> rooms(rules.size());
+  for (std::size_t number = 0; number < rules.size(); ++number) {
+    const std::string value = rooms[number] = encode(rules[number]);
+    decoded.rules[number] = wire::ChildArgs::decode(value.c_str(), rooms[number].data());
+  }
+  char* words[wire::ChildArgs::most_words];
+  const wire::ChildArgs::Extra extra =
+      decoded.find_extra(std::filesystem::path(command.front()).filename().c_str(), c_strings(command).data(), words);
+  used_rules |= extra.used_rules;
+  command.insert(command.end(), words, words + extra.count);
   return command;
-}
-
-std::vector<std::string> unused_child_names(const wire::ChildArgs& shared) {
-  std::vector<std::string> names;
-  for (const wire::ChildArgs::Rule& rule : shared.rules) {
-    if (rule.name[0] != '\0' && rule.was_used.load() == 0) names.push_back(text_of(rule.name));
-  }
-  return names;
 }
 
 }  // namespace frametap

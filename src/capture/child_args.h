@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <atomic>
+#include "capture/environment.h"
 #include "wire/child_args.h"
 
 namespace frametap {
@@ -16,9 +18,11 @@ struct ChildRule {
 /// Takes NAME=ARGS. Fails if it is not that, or if the rules no longer fit.
 void add_child_rule(const std::string& text, std::vector<ChildRule>& rules);
 
-void publish(const std::vector<ChildRule>& rules, wire::ChildArgs& shared);
-/// For the app itself.
-std::vector<std::string> with_child_args(std::vector<std::string> command, wire::ChildArgs& shared);
-std::vector<std::string> unused_child_names(const wire::ChildArgs& shared);
+/// Gives the rules to the app's recorders, in place of those of a frametap further out.
+void publish(const std::vector<ChildRule>& rules, Environment& environment);
+
+/// For the app itself. Marks the rules that apply in `used_rules`.
+std::vector<std::string> with_child_args(std::vector<std::string> command, const std::vector<ChildRule>& rules,
+                                         std::atomic<std::uint32_t>& used_rules);
 
 }  // namespace frametap

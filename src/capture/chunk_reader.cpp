@@ -7,8 +7,6 @@
 
 namespace frametap {
 
-ChunkReader::ChunkReader(wire::Header& header) : header_(header) {}
-
 void ChunkReader::follow(std::uint32_t slot, std::size_t lane) {
   Position& position = slots_[slot].lanes[lane];
   std::atomic<wire::ChunkLink>& oldest = header_.slots[slot].oldest[lane];
@@ -19,7 +17,7 @@ void ChunkReader::follow(std::uint32_t slot, std::size_t lane) {
       snapshot_.is_damaged = true;
       return;
     }
-    const wire::Chunk& chunk = wire::chunk_at(header_, position.chunk);
+    const wire::Chunk& chunk = chunk_at_(position.chunk);
     // In this order: once there is a next chunk, the count is final.
     const wire::ChunkLink next = chunk.next.load(std::memory_order_acquire);
     const std::uint32_t used = chunk.used.load(std::memory_order_acquire);
@@ -56,7 +54,7 @@ const ChunkReader::Snapshot& ChunkReader::take_snapshot() {
 }
 
 void ChunkReader::free_chunk(wire::ChunkLink link) {
-  wire::Chunk& chunk = wire::chunk_at(header_, link);
+  wire::Chunk& chunk = chunk_at_(link);
   chunk.used.store(0, std::memory_order_relaxed);
   chunk.next.store(0, std::memory_order_relaxed);
   header_.chunk_owner[link - 1].store(0, std::memory_order_release);

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include <functional>
 #include "model/capture.h"
 #include "wire/shared_memory.h"
 
@@ -28,7 +29,9 @@ struct ThreadTally {
 
 class ChunkReader {
  public:
-  explicit ChunkReader(wire::Header& header);
+  using ChunkAt = std::function<wire::Chunk&(wire::ChunkLink)>;
+
+  ChunkReader(wire::Header& header, ChunkAt chunk_at) : header_(header), chunk_at_(std::move(chunk_at)) {}
 
   struct Snapshot {
     std::vector<std::uint32_t> started;  ///< Slots that have a new thread.
@@ -70,6 +73,7 @@ class ChunkReader {
   void free_chunk(wire::ChunkLink link);
 
   wire::Header& header_;
+  ChunkAt chunk_at_;
   std::vector<Slot> slots_;
   Snapshot snapshot_;
   std::vector<Step> steps_;

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "capture/child_args.h"
 #include "live/answers.h"
 
 namespace frametap {
@@ -21,11 +20,12 @@ constexpr wire::Ticks counter_slack = 1 << 24;
 
 }  // namespace
 
-Collector::Collector(wire::Header& header, Descriptor file, Setup setup)
+Collector::Collector(wire::Header& header, ChunkReader::ChunkAt chunk_at, Descriptor file, Setup setup)
     : header_(header),
       call_cost_ns_(setup.call_cost_ns),
       capture_range_(setup.window.range ? setup.window.range->as_typed : ""),
-      chunks_(header),
+      child_names_(std::move(setup.child_names)),
+      chunks_(header, std::move(chunk_at)),
       target_{setup.settings,
               std::move(setup.run),
               std::move(setup.scale),
@@ -80,8 +80,12 @@ void Collector::flush() {
     target_.findings.add(Finding::too_many_ranges, "", count);
 
   const std::uint64_t lost = is_damaged_ ? 0 : std::min(header_.lost_events.load(), std::uint64_t{1} << 56);
-  if (lost > lost_by_recorders_)
-    target_.findings.add(Finding::too_many_threads, "", lost - std::exchange(lost_by_recorders_, lost));
+  const bool lacks_address_space = !is_damaged_ && header_.lacked_address_space.load() != 0;
+  if (lacks_address_space && !std::exchange(has_lacked_address_space_, true))
+    target_.findings.add(Finding::no_address_space);
+  if (lost > lost_by_recorders_ && !lacks_address_space)
+    target_.findings.add(Finding::too_many_threads, "", lost - lost_by_recorders_);
+  lost_by_recorders_ = std::max(lost_by_recorders_, lost);
   target_.write_progress(last_flush_, overhead_, lost_by_recorders_);
 }
 
@@ -103,6 +107,7 @@ std::size_t Collector::drain() {
     return 0;
   }
   const Nanoseconds snapshot_time = now();
+  target_.stops.look(snapshot_time);
   const ChunkReader::Snapshot& snapshot = chunks_.take_snapshot();
   for (const std::uint32_t slot : snapshot.started) {
     const Thread thread = chunks_.describe(slot);
@@ -149,11 +154,14 @@ std::size_t Collector::drain() {
   chunks_.release();
   logs_.tracy.end_round();
   logs_.threads.update(false);
+  logs_.gpu.update(false);
+  write_stops(false);
   logs_.display.update(snapshot_time, false);
   logs_.memory.update(snapshot_time);
   for (const ProcessId process : lifetimes_.take_gone(snapshot_time)) gone_.push_back(process);
   std::erase_if(gone_,
                 [this](ProcessId process) { return !logs_.tracy.is_reading(process) && (forget(process), true); });
+  look_for_hang(snapshot_time);
   if (now() - last_flush_ >= flush_interval) flush();
   if (target_.scale.wants_sample(wire::read_clock(target_.settings.clock))) {
     target_.scale.add_sample(sample_clocks(target_.settings.clock));
@@ -172,6 +180,24 @@ std::string Collector::answer(std::string_view request, pid_t sender) {
   return live::answer(request, sender,
                       {target_.recent, now(), [this](std::uint64_t label) { return logs_.gpu.text_of(label); },
                        [this](std::int64_t pid) { return logs_.memory.current(pid); }});
+}
+
+void Collector::look_for_hang(Nanoseconds time) {
+  if (!hangs_.is_due(time)) return;
+  for (const auto& [slot, thread] : threads_) {
+    if (thread.track.pending.thread == target_.builder.frames_so_far().present.thread)
+      hangs_.look(time, thread.track.thread, chunks_.has_foreign_ids(slot) ? nullptr : &header_.slots[slot]);
+  }
+}
+
+void Collector::write_stops(bool is_last) {
+  // A few hundred. The diagnostic counts them all.
+  constexpr std::size_t longest_fact = 16 << 10;
+  for (const Stop& stop : target_.stops.take_ended(is_last)) {
+    if (stop.between(target_.window.begin(), target_.window.end()) == 0ns) continue;
+    target_.findings.add(Finding::stopped);
+    if (std::string& fact = target_.run.facts[fact::stops]; fact.size() < longest_fact) fact += stop.as_fact();
+  }
 }
 
 void Collector::check_frame_marker() {
@@ -205,13 +231,17 @@ void Collector::finish(const std::string& ending) {
   for (auto& [slot, thread] : threads_) thread.nesting.release_all(thread.track.pending);
   if (!chunks_.has_seen_a_thread() && !target_.findings.has_gap())
     target_.findings.add(Finding::recorder_not_loaded, target_.run.command.front());
+  // Between a benchmark's phases, and after the last, no frames are due.
+  if (phases_.as_fact().empty()) hangs_.finish(ending.starts_with("by signal"));
+  write_stops(true);
   check_frame_marker();
   check_vulkan();
   if (const auto python = target_.run.facts.find(fact::python);
       python != target_.run.facts.end() && python->second == "asked")
     target_.findings.add(Finding::no_python);
-  for (const std::string& name : unused_child_names(header_.child_args))
-    target_.findings.add(Finding::child_not_seen, name);
+  for (std::size_t rule = 0; rule < child_names_.size(); ++rule) {
+    if ((header_.used_child_rules >> rule & 1) == 0) target_.findings.add(Finding::child_not_seen, child_names_[rule]);
+  }
   if (target_.window.awaits_output()) {
     target_.findings.add(Finding::output_not_seen, target_.run.facts[fact::start_on_output]);
   } else if (target_.window.awaits_range()) {

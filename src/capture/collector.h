@@ -7,6 +7,7 @@
 #include <string>
 
 #include "capture/chunk_reader.h"
+#include "capture/hang_watch.h"
 #include "capture/lifetimes.h"
 #include "capture/phase_log.h"
 #include "capture/translator.h"
@@ -24,9 +25,10 @@ class Collector {
     std::string frame_marker;
     wire::StateSource state_source;
     std::optional<ContextSwitches> switches;
+    std::vector<std::string> child_names;  ///< Of the rules of --child-args, in order.
   };
 
-  Collector(wire::Header& header, Descriptor file, Setup setup);
+  Collector(wire::Header& header, ChunkReader::ChunkAt chunk_at, Descriptor file, Setup setup);
 
   /// Takes in all that has been published, and returns the number of records.
   std::size_t drain();
@@ -42,6 +44,7 @@ class Collector {
   [[nodiscard]] const CaptureBuilder& builder() const { return target_.builder; }
   [[nodiscard]] int write_error() { return target_.builder.writer().error(); }
   Findings& findings() { return target_.findings; }
+  Stops& stops() { return target_.stops; }
   TracyClients& tracy() { return logs_.tracy; }
   /// The app printed a cue at this time of CLOCK_MONOTONIC.
   void see_cue(Cue cue, std::string_view name, Nanoseconds printed);
@@ -55,15 +58,19 @@ class Collector {
   void settle(std::uint32_t slot, RecordedThread& thread);
   void flush();
   void forget(ProcessId process);
+  void look_for_hang(Nanoseconds time);
+  void write_stops(bool is_last);
   void check_frame_marker();
   void check_vulkan();
 
   wire::Header& header_;
   double call_cost_ns_;
   std::string capture_range_;
+  std::vector<std::string> child_names_;
   ChunkReader chunks_;
   Target target_;
   Logs logs_;
+  HangWatch hangs_{target_, logs_.annotations};
   Lifetimes lifetimes_;
   PhaseLog phases_;
   std::set<ProcessId> with_zones_;
@@ -73,6 +80,7 @@ class Collector {
   Nanoseconds last_flush_{};
   Nanoseconds overhead_{};
   std::uint64_t lost_by_recorders_ = 0;
+  bool has_lacked_address_space_ = false;
   bool is_damaged_ = false;
 };
 

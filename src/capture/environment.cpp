@@ -36,8 +36,12 @@ std::optional<std::string> Environment::get(const std::string& name) const {
   return std::nullopt;
 }
 
-void Environment::set(const std::string& name, const std::string& value) {
+void Environment::unset(const std::string& name) {
   std::erase_if(entries_, [&](const std::string& entry) { return entry.starts_with(name + '='); });
+}
+
+void Environment::set(const std::string& name, const std::string& value) {
+  unset(name);
   entries_.push_back(name + '=' + value);
 }
 

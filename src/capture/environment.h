@@ -14,6 +14,7 @@ class Environment {
 
   [[nodiscard]] std::optional<std::string> get(const std::string& name) const;
   void set(const std::string& name, const std::string& value);
+  void unset(const std::string& name);
 
   /// Puts the recorder first among the preloads, and shows the Vulkan loader its layer. The user's own of both stay.
   void load_recorder(const std::string& recorder, const std::string& channel);

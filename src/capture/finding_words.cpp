@@ -24,6 +24,10 @@ Wording wording_of(Finding finding) {
       return {"Cleared environment", gap,
               "{subjects} was started with an environment that lacks FRAMETAP_CHANNEL, or without LD_PRELOAD where the "
               "recorder could not be put back, so it was not recorded. Pass both on, or profile it directly."};
+    case Finding::other_frametap:
+      return {"Other frametap", gap,
+              "{subjects} was started by another frametap inside this one, and is in that one's capture. A program "
+              "can be in only one, so use one `frametap profile`."};
     case Finding::out_of_reach:
       return {"Out of reach", gap,
               "{subjects} was started in namespaces from which it cannot reach frametap, so it was not recorded. "
@@ -67,6 +71,14 @@ Wording wording_of(Finding finding) {
     case Finding::frames_not_reached:
       return {too_few_frames, note,
               "Recording ended before any one surface had the frames that --num-frames asked for."};
+    case Finding::unfinished_frame:
+      return {"Unfinished frame", loss,
+              "The app made no frame in the last {subjects}. It has hung, or was waiting for input. The summary and "
+              "frame_slow count that as one more frame; the other reports have only the frames that ended."};
+    case Finding::stopped:
+      return {"App stopped", loss,
+              "The app was stopped ({count} in all), as by Ctrl-Z, a debugger or a paused machine. The times of the "
+              "frames and calls that were in progress include that, and their GPU time is n/a."};
     case Finding::collector_behind:
       return {"Waits for frametap", note,
               "The app had to wait for frametap to store its calls ({count} in all); Overhead includes the waits. "
@@ -79,6 +91,10 @@ Wording wording_of(Finding finding) {
       return {"Too many threads", loss,
               "Events were lost ({count} in all) because more than {max_threads} threads were recording at once. "
               "With --trace opengl,vulkan, only threads that make graphics calls count."};
+    case Finding::no_address_space:
+      return {"Out of address space", loss,
+              "A process had no address space left for frametap's buffers, so some of its calls or names may be "
+              "missing. Raise its `ulimit -v` by a few megabytes."};
     case Finding::memory_overwritten:
       return {"Recording overwritten", loss,
               "The app wrote over the recorder's memory, so recording stopped there. Check the app for stray writes."};

@@ -39,18 +39,46 @@ GpuWork GpuLog::convert(ThreadId thread, wire::Ticks issued, wire::Ticks start, 
 }
 
 void GpuLog::write_if_whole(std::map<Key, Halves>::iterator batch) {
-  const auto& [issuer, result, device] = batch->second;
+  const auto& [issuer, result, device, pid] = batch->second;
   if (!issuer || !result) return;
   GpuWork work = convert(*issuer, std::get<0>(batch->first), result->start, result->end, result->busy);
   work.certain = part_of(work.busy, result->certain, result->busy);
   work.device = device;
   work.is_measured = result->outcome == wire::GpuOutcome::measured;
-  target_.recent.add_work(std::get<1>(batch->first), {work, std::get<2>(batch->first)});
-  if (target_.window.contains(work.issued)) {
-    add_finding(result->outcome, device, target_.findings);
-    target_.builder.add(work);
-  }
+  const Whole whole{work, result->outcome, std::get<1>(batch->first), pid, std::get<2>(batch->first)};
+  const bool is_on_llvmpipe =
+      device == opengl_device && target_.rasterizers.are_in(pid) && target_.run.facts.contains(opengl_api.gpu_caveat);
+  is_on_llvmpipe ? on_llvmpipe_.push_back(whole) : write(whole);
   batches_.erase(batch);
+}
+
+void GpuLog::write(Whole batch) {
+  GpuWork& work = batch.work;
+  work.is_measured = work.is_measured && !target_.stops.interrupt(batch.pid, work.start, work.end);
+  target_.recent.add_work(batch.process, {work, batch.context});
+  if (!target_.window.contains(work.issued)) return;
+  add_finding(batch.outcome, work.device, target_.findings);
+  target_.builder.add(work);
+}
+
+/// What the timestamps are certain of stands, since it includes the threads' wait for a CPU after they were woken.
+void GpuLog::measure_by_threads(Whole& batch) {
+  GpuWork& work = batch.work;
+  Nanoseconds& last_end = last_ends_[{batch.process, batch.context}];
+  const Nanoseconds from = std::max(work.issued, std::exchange(last_end, work.end));
+  work.busy = work.certain = std::max(work.certain, target_.rasterizers.at_work(batch.pid, from, work.end));
+  work.start = std::min(work.start, work.end - work.busy);
+}
+
+void GpuLog::update(bool is_last) {
+  for (; !on_llvmpipe_.empty(); on_llvmpipe_.pop_front()) {
+    Whole& batch = on_llvmpipe_.front();
+    if (batch.work.is_measured) {
+      if (!is_last && batch.work.end > target_.rasterizers.known_until()) return;
+      measure_by_threads(batch);
+    }
+    write(batch);
+  }
 }
 
 void GpuLog::add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuBatchBegun& note) {
@@ -62,6 +90,7 @@ void GpuLog::add(const CaptureBuilder::Track& track, wire::Ticks issued, const w
   const auto batch = batches_.try_emplace({issued, track.thread.process, note.context}).first;
   target_.recent.begin_batch(track.thread, target_.scale.to_time(issued));
   batch->second.issuer = track.pending.thread;
+  batch->second.pid = static_cast<pid_t>(track.thread.pid);
   batch->second.device = target_.builder.device_of(track.thread.process, note.device);
   write_if_whole(batch);
 }
@@ -76,6 +105,7 @@ void GpuLog::add(const CaptureBuilder::Track& track, wire::Ticks issued, const w
   GpuWork work = convert(track.pending.thread, issued, note.start, note.end, note.busy);
   const bool is_range = note.label >= wire::lowest_label;
   if (!is_range && note.label >= wire::graphics_function_count) return;
+  if (target_.stops.interrupt(static_cast<pid_t>(track.thread.pid), work.start, work.end)) return;
   const auto function = static_cast<wire::FunctionId>(note.label);
   work.device = target_.builder.device_of(track.thread.process, note.device);
   // Submissions do not nest with the labels that span them.
@@ -118,6 +148,9 @@ void GpuLog::give_up(std::optional<ProcessId> process) {
     batch->second.result = wire::GpuBatch{0, wire::GpuOutcome::unfinished};
     write_if_whole(batch);
   }
+  if (!on_llvmpipe_.empty() && (!process || std::ranges::count(on_llvmpipe_, *process, &Whole::process) > 0))
+    update(true);
+  std::erase_if(last_ends_, [process](const auto& entry) { return entry.first.first == process; });
 }
 
 }  // namespace frametap

@@ -1,6 +1,7 @@
 // Turns the recorders' GPU notes into GpuWork, and accounts for every batch that was begun.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -19,6 +20,9 @@ class GpuLog {
   void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuSpan& note);
   void add(const wire::UntimedEdges& note);
 
+  /// Writes the batches that were waiting for the states of llvmpipe's threads; with `is_last`, all of them.
+  void update(bool is_last);
+
   /// The name of some live::Work.
   [[nodiscard]] std::string text_of(std::uint64_t recent_label) const;
 
@@ -33,14 +37,26 @@ class GpuLog {
     std::optional<ThreadId> issuer;
     std::optional<wire::GpuBatch> result;
     DeviceId device = opengl_device;
+    pid_t pid = 0;
+  };
+  struct Whole {
+    GpuWork work;
+    wire::GpuOutcome outcome;
+    ProcessId process;
+    pid_t pid;
+    std::uint64_t context;
   };
 
   void write_if_whole(std::map<Key, Halves>::iterator batch);
+  void measure_by_threads(Whole& batch);
+  void write(Whole batch);
   [[nodiscard]] GpuWork convert(ThreadId thread, wire::Ticks issued, wire::Ticks start, wire::Ticks end,
                                 wire::Ticks busy) const;
 
   Target& target_;
   std::map<Key, Halves> batches_;
+  std::deque<Whole> on_llvmpipe_;
+  std::map<std::pair<ProcessId, std::uint64_t>, Nanoseconds> last_ends_;  ///< On llvmpipe, by context.
 };
 
 }  // namespace frametap

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <sys/stat.h>
+#include <unistd.h>
 #include "base/error.h"
 #include "wire/channel.h"
 
@@ -25,7 +27,9 @@ Handover::Handover(const SharedMemory& memory)
 }
 
 std::string Handover::channel() const {
-  return fmt::format("{},{},{}", memory_.token(), socket_name_, memory_.fallback());
+  struct stat file {};
+  fstat(memory_.descriptor().get(), &file);
+  return fmt::format("{},{},{},{},{}", memory_.token(), socket_name_, geteuid(), file.st_ino, memory_.fallback());
 }
 
 void Handover::watch(std::vector<pollfd>& descriptors) const {

@@ -25,11 +25,14 @@ void MemoryLog::add_thread(const Thread& thread, ThreadId id, bool is_visible) {
   if (target_.settings.track_memory == 0 || processes_.contains(thread.process)) return;
   const std::int64_t pid = is_visible ? thread.pid : 0;
   for (auto& [other_id, other] : processes_) {
-    if (pid != 0 && other.pid == pid) other.has_ended = other.was_replaced = true;
+    if (pid == 0 || other.pid != pid) continue;
+    other.has_ended = other.was_replaced = true;
+    resident_.forget(other_id);
   }
   Process& process = processes_[thread.process];
   process.pid = pid;
   process.thread = id;
+  if (pid != 0) resident_.add(thread.process, static_cast<pid_t>(pid));
   next_look_ = {};
 }
 
@@ -65,6 +68,7 @@ void MemoryLog::write_changes(Process& process, Nanoseconds time) {
 
 /// What it held at its end has stood until now, so that the end of a run has its figures.
 void MemoryLog::forget(ProcessId process) {
+  resident_.forget(process);
   if (auto gone = processes_.extract(process)) empty(gone.mapped(), written_until_);
 }
 
@@ -74,13 +78,20 @@ void MemoryLog::empty(Process& process, Nanoseconds time) {
   write_changes(process, time);
 }
 
+void MemoryLog::write_resident(const std::vector<ResidentWatch::Change>& changes, Nanoseconds time) {
+  for (const auto& [id, bytes] : changes) {
+    Process& process = processes_.at(id);
+    if (process.was_emptied) continue;
+    process.ledger.set(resident_memory, memory_source::sampled, bytes);
+    write_changes(process, time);
+  }
+}
+
 void MemoryLog::sample(Process& process, Nanoseconds time) {
   if (process.pid == 0 || process.has_ended) return;
   process.next_sample = time + sample_interval;
-  const std::optional<std::int64_t> resident = resident_bytes(static_cast<pid_t>(process.pid));
-  process.has_ended = !resident;
-  if (!resident) return;
-  process.ledger.set(resident_memory, memory_source::exact, *resident);
+  process.has_ended = !resident_bytes(static_cast<pid_t>(process.pid));
+  if (process.has_ended) return;
   static const bool has_drm = access("/dev/dri", F_OK) == 0;
   if (has_drm && has_graphics(process.ledger) && time >= process.next_driver_sample) {
     process.next_driver_sample = time + driver_sample_interval;
@@ -105,6 +116,11 @@ void MemoryLog::update(Nanoseconds time) {
   for (; note != notes_.end() && note->time < time; ++note) {
     const auto process = processes_.find(note->process);
     if (process == processes_.end() || process->second.was_emptied) continue;
+    if (const auto* peak = std::get_if<wire::ResidentPeak>(&note->note)) {
+      write_resident(resident_.add_peak(note->process, static_cast<std::int64_t>(peak->kilobytes % (1ULL << 40)) << 10),
+                     note->time);
+      continue;
+    }
     if (!has_graphics(process->second.ledger)) drop_forerunners({note, notes_.end()});
     apply(process->second, note->note);
     write_changes(process->second, note->time);
@@ -116,11 +132,13 @@ void MemoryLog::update(Nanoseconds time) {
   written_until_ = std::max(written_until_, time);
   for (auto& [id, process] : processes_) {
     if (std::exchange(process.was_replaced, false)) empty(process, time);
-    if (time >= process.next_sample) sample(process, time);
+    if (time >= process.next_sample && has_graphics(process.ledger)) sample(process, time);
   }
+  write_resident(resident_.read(time, false), time);
 }
 
 Ledger::Levels MemoryLog::current(std::int64_t pid) {
+  write_resident(resident_.read(written_until_, true), written_until_);
   Ledger::Levels sums;
   for (auto& [id, process] : processes_) {
     sample(process, written_until_);

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "capture/resident_watch.h"
 #include "capture/target.h"
 #include "memory/gl_objects.h"
 #include "memory/vulkan_objects.h"
@@ -15,7 +16,7 @@ namespace frametap {
 class MemoryLog {
  public:
   using Note = std::variant<wire::ContextChange, wire::GlObject, wire::VulkanObject, wire::ObjectLabel,
-                            wire::DriverMemory, wire::DeviceNote>;
+                            wire::DriverMemory, wire::DeviceNote, wire::ResidentPeak>;
 
   explicit MemoryLog(Target& target) : target_(target) {}
 
@@ -51,6 +52,7 @@ class MemoryLog {
   };
 
   void apply(Process& process, const Note& note);
+  void write_resident(const std::vector<ResidentWatch::Change>& changes, Nanoseconds time);
   void sample(Process& process, Nanoseconds time);
   void write_changes(Process& process, Nanoseconds time);
   void empty(Process& process, Nanoseconds time);
@@ -60,6 +62,7 @@ class MemoryLog {
   std::vector<TimedNote> notes_;
   std::map<ProcessId, Process> processes_;
   std::map<std::string, std::pair<NameId, const char*>> names_;  ///< With the source that each has.
+  ResidentWatch resident_;
   Nanoseconds written_until_{};
   Nanoseconds next_look_{};
 };

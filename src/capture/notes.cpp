@@ -71,6 +71,7 @@ void apply_note(const Event& event, Nanoseconds time, CaptureBuilder::Track& tra
   if (const auto note = note_in<wire::ContextChange>(event)) return logs.memory.add(process, time, *note);
   if (const auto note = note_in<wire::ObjectLabel>(event)) return logs.memory.add(process, time, *note);
   if (const auto note = note_in<wire::DriverMemory>(event)) return logs.memory.add(process, time, *note);
+  if (const auto note = note_in<wire::ResidentPeak>(event)) return logs.memory.add(process, time, *note);
   if (const auto note = note_in<wire::Showing>(event)) return logs.display.add(process, time, *note);
   if (const auto note = note_in<wire::SyncValues>(event)) return logs.display.add(process, time, *note);
   if (const auto note = note_in<wire::RefreshRate>(event)) return logs.display.add(process, *note);

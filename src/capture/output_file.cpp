@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/output_files.h"
 #include "base/text.h"
 #include "formats/ftap/layout.h"
 #include "system/machine.h"
@@ -80,7 +81,7 @@ OutputFile::OutputFile(const std::string& pattern, bool overwrite, pid_t app,
 }
 
 OutputFile::~OutputFile() {
-  if (is_new_ && file_.is_open()) unlink(path_.c_str());
+  if (is_new_ && file_.is_open()) remove_file(path_);
 }
 
 Descriptor OutputFile::use() {

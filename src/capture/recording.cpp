@@ -170,8 +170,10 @@ void run_to_end(const RecordingOptions& options, const Signals& signals, Handove
   bool is_collecting = true;
   std::size_t records = 0;
   while (!supervisor.is_over()) {
+    const Nanoseconds awake_until = collector.now();
     wait_for_work(signals, handover, server, collector.tracy(),
                   records >= wire::Chunk::capacity / 4 ? busy_poll_interval : idle_poll_interval);
+    collector.stops().add_sleep(collector.now() - awake_until);
     handover.serve();
     if (server) server->receive();
     look_at_output();
@@ -223,8 +225,8 @@ RecordingResult record(const RecordingOptions& options) {
   Signals signals;
   std::optional<OutputWatch> watch;
   if (options.window.starts_on_output() || !options.window.stop_on_output.empty()) watch.emplace(options.window);
-  const SharedMemory memory(settings);
-  publish(options.child_rules, memory.header().child_args);
+  SharedMemory memory(settings);
+  publish(options.child_rules, environment);
   Handover handover(memory);
   live::Server server(handover.socket_name() + live::socket_suffix);
   RunInfo run = describe_run(options, environment, clock);
@@ -237,7 +239,8 @@ RecordingResult record(const RecordingOptions& options) {
       other_nvtx_tool = environment.inject_into_nvtx(recorder);
   }
 
-  App app(program, with_child_args(options.command, memory.header().child_args), environment, signals, watch);
+  App app(program, with_child_args(options.command, options.child_rules, memory.header().used_child_rules), environment,
+          signals, watch);
   if (watch) watch->let_go();
   std::optional<ContextSwitches> switches;
   const wire::StateSource state_source = memory.header().state_source = open_state_source(app.pid(), switches, run);
@@ -247,9 +250,11 @@ RecordingResult record(const RecordingOptions& options) {
   app.start();
   let_go_of_inherited_descriptors();
 
-  Collector collector(memory.header(), output.use(),
+  std::vector<std::string> child_names;
+  for (const ChildRule& rule : options.child_rules) child_names.push_back(rule.name);
+  Collector collector(memory.header(), std::bind_front(&SharedMemory::chunk, &memory), output.use(),
                       {std::move(run), settings, options.window, scale, call_cost, options.frame_marker, state_source,
-                       std::move(switches)});
+                       std::move(switches), std::move(child_names)});
   collector.findings().add_obstacle(linkage, options.command.front());
   if (other_nvtx_tool) collector.findings().add(Finding::other_nvtx_tool, *other_nvtx_tool);
   Supervisor supervisor(app, signals, options.wait_for_all);

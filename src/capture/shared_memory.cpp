@@ -27,7 +27,7 @@ void* SharedMemory::map_file() {
     return MAP_FAILED;
   }
   fallback_ = fmt::format("/proc/{}/fd/{}", getpid(), file_.get());
-  return mmap(nullptr, wire::shared_memory_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
+  return mmap(nullptr, wire::header_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
 }
 
 void* SharedMemory::map_segment() {
@@ -37,6 +37,8 @@ void* SharedMemory::map_segment() {
   // Linux lets others attach to a removed segment for as long as someone has it.
   shmctl(id, IPC_RMID, nullptr);
   fallback_ = std::to_string(id);
+  for (std::size_t part = 0; part < wire::parts.size() && memory != MAP_FAILED; ++part)
+    chunk_parts_[part] = static_cast<char*>(memory) + wire::parts[part].begin;
   return memory;
 }
 
@@ -45,16 +47,30 @@ SharedMemory::SharedMemory(const wire::Settings& settings) : token_(random_hex(w
   getrlimit(RLIMIT_FSIZE, &file_size);
   void* memory = file_size.rlim_cur >= wire::shared_memory_bytes ? map_file() : map_segment();
   if (memory == MAP_FAILED) {
-    fail("cannot map the {} MB of address space that frametap shares with the app: {}. Check `ulimit -v`.",
-         wire::shared_memory_bytes >> 20, describe_errno(errno));
+    fail("cannot map the memory that frametap shares with the app: {}. Check `ulimit -v`.", describe_errno(errno));
   }
-  madvise(memory, wire::shared_memory_bytes, MADV_DONTDUMP);
+  madvise(memory, file_.is_open() ? wire::header_bytes : wire::shared_memory_bytes, MADV_DONTDUMP);
   header_ = static_cast<wire::Header*>(memory);
   header_->version = wire::layout_version;
   header_->fingerprint = wire::function_table_fingerprint;
   token_.copy(header_->token, wire::token_length);
   header_->settings = settings;
   header_->collector.hold(getpid(), gettid());
+}
+
+wire::Chunk& SharedMemory::chunk(wire::ChunkLink link) {
+  const std::size_t offset = wire::offset_of_chunk(link);
+  const std::size_t part = wire::part_at(offset);
+  const auto [begin, end] = wire::parts[part];
+  if (chunk_parts_[part] == nullptr) {
+    void* memory =
+        mmap(nullptr, end - begin, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), static_cast<off_t>(begin));
+    if (memory == MAP_FAILED)
+      fail("cannot map more of the memory that frametap shares with the app: {}. Check `ulimit -v`.",
+           describe_errno(errno));
+    chunk_parts_[part] = static_cast<char*>(memory);
+  }
+  return *reinterpret_cast<wire::Chunk*>(chunk_parts_[part] + (offset - begin));
 }
 
 SharedMemory::~SharedMemory() {

@@ -16,6 +16,8 @@ class SharedMemory {
   SharedMemory& operator=(const SharedMemory&) = delete;
 
   [[nodiscard]] wire::Header& header() const { return *header_; }
+  /// Maps its part of the memory if need be. Throws Error.
+  wire::Chunk& chunk(wire::ChunkLink link);
   [[nodiscard]] const Descriptor& descriptor() const { return file_; }
   [[nodiscard]] const std::string& token() const { return token_; }
   /// The FALLBACK of wire/channel.h.
@@ -27,6 +29,7 @@ class SharedMemory {
 
   Descriptor file_;
   wire::Header* header_ = nullptr;
+  std::array<char*, wire::parts.size()> chunk_parts_{};
   std::string token_;
   std::string fallback_;
 };

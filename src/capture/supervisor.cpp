@@ -18,6 +18,8 @@ constexpr Nanoseconds patience = 2s;
 /// Sooner than this, a second interrupt is an echo: `timeout` signals both its child and the process group.
 constexpr Nanoseconds shortest_repeat = 300ms;
 constexpr Nanoseconds longest_repeat = 10s;
+/// How long after frametap the rest of its group may get a signal. `timeout` and systemd send theirs one by one.
+constexpr Nanoseconds time_to_reach_group = 20ms;
 
 }  // namespace
 
@@ -28,11 +30,11 @@ void Supervisor::end_app(int signal, Nanoseconds now) {
   kill_at_ = now + time_to_end;
 }
 
-void Supervisor::pass_on(Signals::Received signal, Nanoseconds now) {
-  // An app may signal its whole process group, or its parent.
-  if (!signal.from_terminal && app_.has_process(signal.sender)) return;
+void Supervisor::pass_on(Signals::Received signal, bool went_to_group, Nanoseconds now) {
+  const bool has_it_already = signal.from_terminal || (went_to_group && !app_.has_left_group());
   if (signal.number != SIGINT && signal.number != SIGTERM && signal.number != SIGHUP && signal.number != SIGQUIT) {
-    return app_.signal_first(signal.number);
+    if (!has_it_already) app_.signal_first(signal.number);
+    return;
   }
   const bool is_repeat = std::exchange(last_signal_, signal.number) == signal.number;
   const Nanoseconds since_last = is_repeat ? now - *interrupted_at_ : Nanoseconds::max();
@@ -40,11 +42,19 @@ void Supervisor::pass_on(Signals::Received signal, Nanoseconds now) {
   // An app that handles Ctrl-C, as a debugger or an interpreter does, decides for itself.
   if (signal.number == SIGINT && since_last < longest_repeat && app_.ignores(SIGINT)) {
     kill_at_ = now;
-  } else if (!signal.from_terminal) {
-    app_.signal_all(signal.number);
+  } else if (!has_it_already) {
+    app_.signal_all(signal.number, went_to_group);
   }
   interrupted_at_ = now;
   got_ctrl_c_ = signal.number == SIGINT && signal.from_terminal;
+}
+
+void Supervisor::pass_on_held(Nanoseconds now) {
+  // The witness may get a signal just before frametap reads its own.
+  if (now - group_signalled_at_ > time_to_reach_group * 3) group_signals_ = 0;
+  if (const std::uint64_t signals = app_.take_group_signals()) group_signals_ |= signals, group_signalled_at_ = now;
+  for (const Signals::Received signal : std::exchange(held_, {}))
+    pass_on(signal, (group_signals_ >> (signal.number - 1) & 1) != 0, now);
 }
 
 void Supervisor::check_leftovers(Nanoseconds now) {
@@ -67,11 +77,15 @@ void Supervisor::update(Nanoseconds now) {
   while (const std::optional<Signals::Received> signal = signals_.next()) {
     if (signal->number == SIGCHLD) {
       app_.reap();
-    } else {
-      pass_on(*signal, now);
-    }
+    } else if (signal->from_terminal || !app_.has_process(signal->sender)) {
+      if (held_.empty()) held_since_ = now;
+      held_.push_back(*signal);
+    }  // Otherwise the app has signalled its whole process group, or its parent.
     next_check_ = now;
   }
+  if (!held_.empty() && now - held_since_ < time_to_reach_group) return;
+  // With nothing held, this forgets the signals that need no passing on.
+  if (!held_.empty() || now >= next_check_) pass_on_held(now);
   if (now < next_check_) return;
   next_check_ = now + 200ms;
 

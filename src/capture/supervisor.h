@@ -13,7 +13,9 @@ namespace frametap {
 class Supervisor {
  public:
   Supervisor(App& app, Signals& signals, bool waits_for_all)
-      : app_(app), signals_(signals), waits_for_all_(waits_for_all) {}
+      : app_(app), signals_(signals), waits_for_all_(waits_for_all) {
+    app_.take_group_signals();
+  }
 
   /// Deals with signals and deadlines. Call it at least every few milliseconds.
   void update(Nanoseconds now);
@@ -37,7 +39,8 @@ class Supervisor {
   [[nodiscard]] const std::vector<RunningProcess>& left_running() const { return left_running_; }
 
  private:
-  void pass_on(Signals::Received signal, Nanoseconds now);
+  void pass_on(Signals::Received signal, bool went_to_group, Nanoseconds now);
+  void pass_on_held(Nanoseconds now);
   void check_leftovers(Nanoseconds now);
 
   App& app_;
@@ -46,6 +49,10 @@ class Supervisor {
   bool has_only_daemons_ = false;
   bool is_over_ = false;
   bool ended_at_limit_ = false;
+  std::vector<Signals::Received> held_;  ///< Until it is clear whether they went to the whole group.
+  Nanoseconds held_since_{};
+  std::uint64_t group_signals_ = 0;  ///< The latest that did.
+  Nanoseconds group_signalled_at_{};
   std::optional<Nanoseconds> kill_at_;
   std::optional<Nanoseconds> interrupted_at_;
   int last_signal_ = 0;  ///< The one at interrupted_at_.

@@ -3,6 +3,8 @@
 
 #include "capture/capture_builder.h"
 #include "capture/findings.h"
+#include "capture/rasterizers.h"
+#include "capture/stops.h"
 #include "capture/tick_scale.h"
 #include "capture/window.h"
 #include "live/recent.h"
@@ -18,6 +20,8 @@ struct Target {
   CaptureBuilder builder;
   Findings findings;
   live::Recent recent;
+  Rasterizers rasterizers;
+  Stops stops;
 
   [[nodiscard]] Nanoseconds now() const { return scale.to_time(wire::read_clock(settings.clock)); }
 

@@ -25,9 +25,9 @@ bool add_to_fact(RunInfo& run, const char* key, const std::string& value) {
 /// Why the timestamps of the device with this name cannot be taken as they are, or null.
 const char* gpu_caveat(const Api& api, const std::string& renderer) {
   if (&api == &opengl_api && renderer.starts_with("llvmpipe")) {
-    return "llvmpipe's timestamps tell only of the last tile that it draws. A frame's GPU time is corrected, and is an "
-           "estimate; the GPU times of ranges and calls are unreliable, and may be 40 times too low. "
-           "GALLIUM_DRIVER=zink LIBGL_ALWAYS_SOFTWARE=1 gives true ones.";
+    return "llvmpipe draws on the CPU, so a frame's GPU time is the time for which its threads were drawing. How that "
+           "divides among ranges and calls is a rough estimate, from the last tile that it draws. "
+           "GALLIUM_DRIVER=zink LIBGL_ALWAYS_SOFTWARE=1 times each of them.";
   }
   for (const char* tiler : wire::tiling_gpus) {
     if (renderer.find(tiler) == std::string::npos) continue;
@@ -52,6 +52,7 @@ void check_started_program(const std::string& folder, const std::string& program
   if (std::filesystem::path(path).stem() == "ldconfig") return;
   if (findings.add_obstacle(inspect_program(path), program)) return;
   if (topic == wire::Topic::exec_without_environment) findings.add(Finding::cleared_environment, program);
+  if (topic == wire::Topic::exec_for_other_frametap) findings.add(Finding::other_frametap, program);
   if (topic == wire::Topic::exec_out_of_reach) findings.add(Finding::out_of_reach, program);
 }
 
@@ -114,6 +115,7 @@ bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Fi
       break;
     case wire::Topic::exec:
     case wire::Topic::exec_out_of_reach:
+    case wire::Topic::exec_for_other_frametap:
     case wire::Topic::exec_without_environment:
       check_started_program(fields[0], fields[1], topic, findings);
       break;

@@ -1,6 +1,7 @@
 #include "capture/thread_life.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace frametap {
 namespace {
@@ -9,6 +10,10 @@ using namespace std::chrono_literals;
 
 constexpr Nanoseconds usual_stretch = 100ms;
 constexpr Nanoseconds longest_stretch = 2s;
+/// Of a reading from outside: a scheduler tick.
+constexpr Nanoseconds usual_lag = 10ms;
+/// A state that lasts this long gets a stretch of its own. Shorter ones are added up until they are as long together.
+constexpr Nanoseconds shortest_stretch = 1ms;
 
 ThreadLife::Mark own_cut(Nanoseconds time) { return {time, no_name, std::nullopt, true}; }
 
@@ -23,7 +28,14 @@ void ThreadLife::add_switch(Nanoseconds time, State state) {
 void ThreadLife::add_reading(Nanoseconds time, SchedulerStatistics statistics) {
   // How long it had been blocked before it was first seen is not known, and is left out.
   if (!reached_) reached_ = std::max(0ns, time - statistics.running - statistics.runnable);
-  if (!latest_ || latest_->statistics.running != statistics.running) last_active_ = {time, statistics};
+  const SchedulerStatistics before = latest_ ? latest_->statistics : SchedulerStatistics{};
+  if (!is_marked_ && !state_ && (!latest_ || before.running != statistics.running)) {
+    // A wait for a CPU is counted only when it is over, and so may have begun before the last idle readings.
+    const Nanoseconds active = statistics.running - before.running + statistics.runnable - before.runnable;
+    if (latest_) edges_.push_back({std::min(latest_->time, time - active), before.running});
+    edges_.push_back({time, statistics.running});
+  }
+  if (!latest_ || before.running != statistics.running) last_active_ = {time, statistics};
   latest_ = {time, statistics};
   ledger_.add_reading(time, statistics.runnable);
 }
@@ -38,20 +50,32 @@ void ThreadLife::add_stretch(StateSpan span, const Mark& mark) {
 void ThreadLife::cut_by_switches(const Mark& mark) {
   const Nanoseconds time = mark.time;
   if (!state_ || !reached_ || time <= *reached_) return;
-  StateSpan span{{}, inside_, *reached_, time - *reached_};
+  // What is known of a call, or of a loop of polls, is known only of the whole.
+  const bool may_be_split = inside_ == no_name && mark.polling_share == 0;
+  StateSpan span{{}, inside_, *reached_};
   State state = *state_;
-  for (Nanoseconds from = span.start;;) {
+  for (;;) {
     const bool switches = !switches_.empty() && switches_.front().time <= time;
-    const Nanoseconds to = switches ? std::max(from, switches_.front().time) : time;
-    if (state == State::running) span.running += to - from;
-    if (state == State::preempted) span.runnable += to - from;
-    from = to;
+    const Nanoseconds length = std::max(0ns, (switches ? switches_.front().time : time) - span.end());
+    if (may_be_split && span.duration > 0ns && length > 0ns && std::max(length, span.duration) >= shortest_stretch) {
+      ledger_.add(span);
+      span = {{}, no_name, span.end()};
+    }
+    span.duration += length;
+    if (state == State::running) span.running += length;
+    if (state == State::preempted) span.runnable += length;
     if (!switches) break;
     state = switches_.front().state;
     switches_.pop_front();
   }
   state_ = state;
   add_stretch(span, mark);
+}
+
+void ThreadLife::cut_at_readings(Nanoseconds until) {
+  for (const Edge& edge : std::exchange(edges_, {})) {
+    if (edge.time < until && !state_) cut_by_cpu_time(own_cut(edge.time), edge.cpu_time);
+  }
 }
 
 void ThreadLife::cut_by_cpu_time(const Mark& mark, Nanoseconds cpu_time) {
@@ -62,13 +86,16 @@ void ThreadLife::cut_by_cpu_time(const Mark& mark, Nanoseconds cpu_time) {
   // What does not fit goes into the next stretch, as far as the clocks' error explains it: a reading from outside lags
   // by up to a scheduler tick. The rest is from before the thread was first seen.
   span.running = std::clamp(cpu_time - cpu_time_, 0ns, span.duration);
-  cpu_time_ = std::max(cpu_time_ + span.running, cpu_time - (is_marked_ ? 20us : 10000us));
+  cpu_time_ = std::max(cpu_time_ + span.running, cpu_time - (is_marked_ ? Nanoseconds(20us) : usual_lag));
   if (!mark.has_slept) span.runnable = span.duration - span.running;
   add_stretch(span, mark);
 }
 
 void ThreadLife::advance(Nanoseconds now, bool is_last, std::vector<StateSpan>& out) {
-  is_marked_ = is_marked_ || !marks_.empty();
+  if (!marks_.empty() && !is_marked_) {
+    cut_at_readings(marks_.front().time);
+    is_marked_ = true;
+  }
   for (const Mark& mark : marks_) {
     if (mark.cpu_time) {
       cut_by_cpu_time(mark, *mark.cpu_time);
@@ -89,6 +116,7 @@ void ThreadLife::advance(Nanoseconds now, bool is_last, std::vector<StateSpan>& 
     const Switch last = switches_.empty() ? Switch{0ns, *state_} : switches_.back();
     if (is_due(now)) cut_by_switches(own_cut(must_cut || last.state != State::blocked ? now : last.time));
   } else if (latest_ && last_active_ && is_due(latest_->time)) {
+    cut_at_readings(Nanoseconds::max());
     cut_by_cpu_time(own_cut(last_active_->time), last_active_->statistics.running);
     if (must_cut && (is_last || now - reached_.value_or(now) >= longest_stretch))
       cut_by_cpu_time(own_cut(latest_->time), latest_->statistics.running);

@@ -1,5 +1,5 @@
-// Cuts one thread's life into stretches, at the edges of its blocking calls and of its frames, and at least now and
-// then.
+// Cuts one thread's life into stretches, at the edges of its blocking calls and of its frames, and where its state
+// changes.
 #pragma once
 
 #include <deque>
@@ -47,9 +47,15 @@ class ThreadLife {
     SchedulerStatistics statistics;
   };
 
+  struct Edge {
+    Nanoseconds time;
+    Nanoseconds cpu_time;
+  };
+
   /// A cut that the collector makes by itself is a mark that knows nothing of its stretch.
   void cut_by_switches(const Mark& mark);
   void cut_by_cpu_time(const Mark& mark, Nanoseconds cpu_time);
+  void cut_at_readings(Nanoseconds until);
   void add_stretch(StateSpan span, const Mark& mark);
 
   std::optional<Nanoseconds> reached_;
@@ -62,6 +68,8 @@ class ThreadLife {
   std::deque<Switch> switches_;
 
   Nanoseconds cpu_time_{};  ///< As much as has been put into stretches.
+  /// Where readings showed a change. They wait to be cut at, since the thread's first marks may still be on their way.
+  std::vector<Edge> edges_;
   std::optional<Reading> latest_;
   std::optional<Reading> last_active_;  ///< The latest before which it had run.
 };

@@ -95,11 +95,14 @@ void ThreadStates::take_switches(Nanoseconds monotonic) {
     if (event.kind == Kind::born && threads_.contains(event.parent_tid)) thread.name = threads_[event.parent_tid].name;
     if (event.kind == Kind::named) rename(event.tid, thread, event.name);
     if (event.kind == Kind::ended) thread.ended = time;
+    if (Rasterizers::has_such_a_name(thread.name) && event.kind != Kind::born)
+      target_.rasterizers.add_switch(event.pid, event.tid, time, event.kind != Kind::blocked && !thread.ended);
     if (event.kind == Kind::running) thread.life.add_switch(time, ThreadLife::State::running);
     if (event.kind == Kind::blocked) thread.life.add_switch(time, ThreadLife::State::blocked);
     if (event.kind == Kind::born || event.kind == Kind::preempted)
       thread.life.add_switch(time, ThreadLife::State::preempted);
   }
+  target_.rasterizers.set_known_until(target_.scale.from_monotonic(monotonic));
   if (const std::uint64_t lost = switches_->take_lost()) target_.findings.add(Finding::switches_lost, "", lost);
 }
 
@@ -113,7 +116,7 @@ void ThreadStates::discover_threads() {
       if (thread.pid == 0) thread.pid = pid;
       // A zombie stays listed, and must not be taken for a new thread.
       if (thread.is_settled) thread.ended = target_.now();
-      if (!thread.is_recorded && (!thread.id || rereads_names)) rename(tid, thread, thread_name(pid, tid));
+      if (!thread.id || thread.name.empty() || rereads_names) rename(tid, thread, thread_name(pid, tid));
     }
     const bool is_followed = threads_.contains(pid) && threads_[pid].pid == pid;
     process = tids.empty() && !is_followed ? processes_.erase(process) : std::next(process);
@@ -121,11 +124,16 @@ void ThreadStates::discover_threads() {
 }
 
 void ThreadStates::read_statistics(bool of_all) {
+  if (!switches_) target_.rasterizers.set_known_until(target_.now());
   for (auto& [key, thread] : threads_) {
-    if (!has_statistics_ || key < 0 || thread.ended || !(of_all || thread.life.is_marked())) continue;
+    const bool rasterizes = !switches_ && Rasterizers::has_such_a_name(thread.name);
+    if (!has_statistics_ || key < 0 || thread.ended || !(of_all || thread.life.is_marked() || rasterizes)) continue;
     const Nanoseconds now = target_.now();
     if (const auto statistics = read_scheduler_statistics(thread.pid, static_cast<pid_t>(key))) {
       thread.life.add_reading(now, *statistics);
+      if (rasterizes)
+        target_.rasterizers.add_reading(thread.pid, static_cast<pid_t>(key), now,
+                                        statistics->running + statistics->runnable);
     } else if (!switches_ && !thread.is_recorded) {
       thread.ended = now;
     }
@@ -170,7 +178,9 @@ void ThreadStates::update(bool is_last) {
     const bool is_over = thread.ended && (is_last || now - *thread.ended > remembered_for / 2);
     if (!thread.is_settled) advance(entry->first, thread, thread.ended.value_or(now), is_last || is_over);
     thread.is_settled = is_over || thread.is_settled;
-    entry = is_over && now - *thread.ended > remembered_for ? threads_.erase(entry) : std::next(entry);
+    const bool is_forgotten = is_over && now - *thread.ended > remembered_for;
+    if (is_forgotten && !is_last) target_.rasterizers.forget(thread.pid, static_cast<pid_t>(entry->first));
+    entry = is_forgotten ? threads_.erase(entry) : std::next(entry);
   }
 }
 

@@ -98,6 +98,9 @@ void Translator::take_os_call(const Event& event, Interval time, RecordedThread&
 void Translator::take_frame_end(Surface surface, Interval time, const RecordedThread& thread) {
   target_.recent.add_frame(thread.track.thread, surface.handle, target_.builder.marker_of(surface),
                            {time.end, thread.track.pending.thread});
+  if (thread.state_key >= 0)
+    target_.stops.follow(static_cast<pid_t>(thread.track.thread.pid), static_cast<pid_t>(thread.track.thread.tid),
+                         time.end);
   if (time.start < target_.window.begin()) target_.builder.skip_present(surface);
   if (target_.window.contains(time.start, time.end))
     target_.builder.add_present(surface, thread.track.thread.program,

@@ -110,13 +110,40 @@ std::vector<std::string> warnings_of(const Comparison& comparison) {
   return warnings;
 }
 
+bool took_turns(const Side& ref, const Side& now) {
+  std::vector<std::pair<std::string, bool>> starts;
+  for (const Side* side : {&ref, &now}) {
+    for (const Digest& run : side->runs) starts.emplace_back(run.started, side == &now);
+  }
+  std::ranges::sort(starts);
+  std::size_t turns = 0;
+  for (std::size_t i = 1; i < starts.size(); ++i) turns += starts[i].second != starts[i - 1].second ? 1 : 0;
+  return !starts.front().first.empty() && turns >= std::max<std::size_t>({ref.runs.size(), now.runs.size(), 2});
+}
+
 }  // namespace
+
+std::optional<double> contention_of(const Side& side) {
+  double lengthening = 0;
+  for (const Digest& run : side.runs) {
+    if (!run.contention) return std::nullopt;
+    lengthening -= std::log1p(-*run.contention) / static_cast<double>(side.runs.size());
+  }
+  return -std::expm1(-lengthening);
+}
+
+Design design_of(const Side& ref, const Side& now) {
+  if (are_paired(ref, now)) return {Design::Order::in_pairs};
+  if (took_turns(ref, now)) return {Design::Order::in_turns};
+  const std::optional<double> before = contention_of(ref), after = contention_of(now);
+  return {Design::Order::apart, before && after ? std::log1p(-*before) - std::log1p(-*after) : 0};
+}
 
 Comparison::Comparison(const std::vector<Side>& all, double threshold_part)
     : sides(all), threshold(threshold_part), metrics(metric_rows(all)) {
   warnings = warnings_of(*this);
-  if (sides.size() > 1) contrasts.push_back({.side = 0});
-  if (sides.size() > 2) contrasts.push_back({.side = last() - 1});
+  if (sides.size() > 1) contrasts.push_back({0, design_of(sides.front(), sides.back())});
+  if (sides.size() > 2) contrasts.push_back({last() - 1, design_of(sides[last() - 1], sides.back())});
   compare_zones(*this);
   for (Contrast& contrast : contrasts) {
     const Side &ref = sides[contrast.side], &now = sides.back();
@@ -124,8 +151,12 @@ Comparison::Comparison(const std::vector<Side>& all, double threshold_part)
       std::optional<Judgement>& judgement = contrast.metrics.emplace_back();
       const std::vector<Sample> before = samples_of(ref, row.name), after = samples_of(now, row.name);
       if (before.empty() || after.empty()) continue;
-      const bool is_paired = are_paired(ref, now) && before.size() == ref.runs.size();
-      judgement = judge_change(estimate_change(before, after, is_paired), threshold, is_rate(row.name));
+      Design design = contrast.design;
+      if (is_rate(row.name)) design.contention *= -1;
+      // A run that lacks the metric breaks the pairs, and the machine's load does not move memory.
+      const bool is_in_pairs = design.order == Design::Order::in_pairs;
+      if (is_in_pairs ? before.size() != ref.runs.size() : row.unit == "MiB") design = {Design::Order::in_turns};
+      judgement = judge_change(estimate_change(before, after, design), threshold, is_rate(row.name));
     }
     const Judgement* of_frames = judgement_of(metric::frame_time, contrast);
     contrast.outcome = of_frames != nullptr ? of_frames->outcome : outcome_of_zones(*this, contrast);

@@ -21,6 +21,11 @@ inline bool are_paired(const Side& a, const Side& b) {
   return !a.pairing.empty() && a.pairing == b.pairing && a.runs.size() == b.runs.size() && &a != &b;
 }
 
+Design design_of(const Side& ref, const Side& now);
+
+/// The part of its time in which the app waited for a CPU, in a typical run. Nothing unless each run tells.
+std::optional<double> contention_of(const Side& side);
+
 struct MetricRow {
   std::string name;
   std::string unit;
@@ -55,6 +60,7 @@ struct Contrast {
   };
 
   std::size_t side = 0;
+  Design design;
   std::vector<std::optional<Judgement>> metrics;  ///< By row. Nothing unless both sides have it.
   std::vector<Zone> zones;                        ///< Those that both have, by their total time on `side`.
   std::vector<std::size_t> added;                 ///< Rows, by their total time.

@@ -88,6 +88,27 @@ void add_stream_metrics(const Analysis& analysis, StreamId id, Digest& digest) {
   add("Max GPU time", on_gpu.percentile(100));
 }
 
+/// A frame mostly passes through two threads in turn, such as the app's and its driver's. Further ones work beside
+/// those.
+std::optional<double> measure_contention(const Analysis& analysis, StreamId id) {
+  const FrameStream& stream = analysis.capture.streams[id];
+  const FrameRange range = analysis.selection.frames_of(stream);
+  if (range.size() < 2 || !analysis.capture.fact(fact::no_runnable).empty()) return std::nullopt;
+  const Nanoseconds begin = stream.presents[range.first].end, end = stream.presents[range.last - 1].end;
+  std::vector<Nanoseconds> waits(analysis.capture.threads.size() + 2);
+  bool has_states = false;
+  for_each_item(analysis.reader.thread_states(), [&](const StateSpan& span) {
+    has_states = true;
+    if (span.runnable > Nanoseconds{}) waits[index_of(span.thread)] += clipped(span, begin, end).runnable;
+  });
+  if (!has_states || end <= begin) return std::nullopt;
+  std::ranges::partial_sort(waits, waits.begin() + 2, std::greater());
+  const auto share = [&](Nanoseconds wait) {
+    return std::min(to_seconds(wait) / to_seconds(end - begin), most_contention);
+  };
+  return std::min(1 - (1 - share(waits[0])) * (1 - share(waits[1])), most_contention);
+}
+
 void add_reported_metrics(const Reported& reported, Digest& digest) {
   for (const auto& [name, times] : reported.frame_metrics) {
     const auto count = static_cast<double>(times.count.value_or(0));
@@ -183,6 +204,8 @@ Flaw flaw_of(const Capture& capture, const Digest& digest) {
   if (ending.starts_with("by signal") || (ending.starts_with("with exit status") && ending != "with exit status 0"))
     return {Flaw::Kind::app_failed, ending};
   if (!capture.is_whole || capture.diagnostic(file_cut_short) != nullptr) return {Flaw::Kind::cut_short};
+  if (const std::optional<UnfinishedFrame> frame = capture.unfinished_frame())
+    return {Flaw::Kind::hung, fmt::format("after {:.1f} s, {}", to_seconds(frame->time), frame->place)};
   if (digest.find(metric::frame_time) != nullptr) return {};
   // A table of zones never has frames.
   if (digest.tool == tracy_csv_tool) return {digest.zones.empty() ? Flaw::Kind::no_zones : Flaw::Kind::none};
@@ -201,8 +224,13 @@ std::string_view name_of(ZoneKind kind) {
 }
 
 std::string Flaw::predicate() const {
-  constexpr const char* starts[] = {
-      "", "is of an app that ended ", "is of a run that failed: ", "is cut short", "has no frames", "has no zones"};
+  constexpr const char* starts[] = {"",
+                                    "is of an app that ended ",
+                                    "is of a run that failed: ",
+                                    "is cut short",
+                                    "has no frames",
+                                    "has no zones",
+                                    "ends in a frame that was never finished: "};
   return starts[static_cast<std::size_t>(kind)] + detail;
 }
 
@@ -217,7 +245,11 @@ Digest digest_of(const CaptureReader& reader, const DigestOptions& options) {
   const std::string tool = capture.other_tool();
   Digest digest{.path = capture.path, .tool = tool.empty() ? "frametap" : tool};
   describe_conditions(analysis, digest);
-  if (const std::optional<StreamId> id = analysis.selection.main_stream()) add_stream_metrics(analysis, *id, digest);
+  if (const std::optional<StreamId> id = analysis.selection.main_stream()) {
+    add_stream_metrics(analysis, *id, digest);
+    digest.contention = measure_contention(analysis, *id);
+  }
+  digest.started = capture.fact(fact::started);
   add_reported_metrics(capture.reported, digest);
   add_memory(analysis, digest);
   add_zones(reader, analysis.selection, options, digest);

@@ -47,7 +47,7 @@ struct ZoneDigest {
 
 /// Why a gate must not pass on a run.
 struct Flaw {
-  enum class Kind { none, app_failed, run_failed, cut_short, no_frames, no_zones };
+  enum class Kind { none, app_failed, run_failed, cut_short, no_frames, no_zones, hung };
 
   Kind kind = Kind::none;
   std::string detail;  ///< How the app ended, as in "by signal 11", or why the run failed.
@@ -57,6 +57,8 @@ struct Flaw {
   [[nodiscard]] std::string predicate() const;
 };
 
+inline constexpr double most_contention = 0.99;
+
 struct Digest {
   std::string path;
   std::string tool;
@@ -65,6 +67,10 @@ struct Digest {
   Flaw flaw;
   bool was_stopped = false;  ///< By frametap. What the app then does is no part of the run.
   bool ended_early = false;  ///< Before the frames that were asked for, which may be its habit or a hidden crash.
+
+  std::string started;  ///< In a form that sorts by time. Empty if it is not known.
+  /// The part of the frames' time in which the app waited for a CPU, if the file tells.
+  std::optional<double> contention;
 
   double frames = 0;  ///< 0 if it is not known.
   double timed_frames = 0;

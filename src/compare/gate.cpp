@@ -66,6 +66,8 @@ class GateKeeper {
   [[nodiscard]] Gate result() && {
     for (const Question& question : questions_) answer(question);
     if (clauses_.empty()) return {Answer::not_measured, "there is nothing to go by"};
+    if (clauses_.rbegin()->first == Answer::undecided && contrast_.design.order == Design::Order::apart)
+      add(Answer::undecided, "the two sides ran at different times, and `frametap bench --against` runs them in turns");
     return {clauses_.rbegin()->first, join(clauses_.rbegin()->second, "; ")};
   }
 
@@ -136,28 +138,26 @@ class GateKeeper {
   void ask(const std::string& name, const std::optional<Change>& change, double threshold, bool is_a_rate) {
     if (!change) return add(Answer::not_measured, name + " is 0 on one side");
     if (!change->error) return add(Answer::undecided, fmt::format("one run does not show how much {} varies", name));
-    questions_.push_back({name, *change, threshold});
-    if (is_a_rate) questions_.back().change.estimate *= -1;
+    questions_.push_back({name, is_a_rate ? change->inverted() : *change, threshold});
   }
 
   /// A pass takes every answer. A failure takes any one, so for that the questions share the error rate.
   void answer(const Question& question) {
     const auto& [name, change, threshold] = question;
-    const double loss = change.estimate, margin = change.margin(error_rate_);
-    const double lowest = loss - change.margin(error_rate_ / static_cast<double>(questions_.size()));
+    const double loss = change.estimate, highest = change.highest(error_rate_);
+    const double lowest = change.lowest(error_rate_ / static_cast<double>(questions_.size()));
     const double limit = std::log1p(threshold);
     const auto percent = [](double logarithm) { return 100 * std::expm1(std::min(logarithm, 30.0)); };
     const bool is_small = threshold > comparison_.threshold;
     const std::string allowed = fmt::format(", where {:.3g}% is allowed{}", 100 * threshold,
                                             is_small ? " for so small a part of the frame" : "");
-    if (loss + margin < limit) {
-      add(Answer::passed,
-          fmt::format("{} is at most {:+.1f}%{}", name, percent(loss + margin), is_small ? allowed : ""));
+    if (highest < limit) {
+      add(Answer::passed, fmt::format("{} is at most {:+.1f}%{}", name, percent(highest), is_small ? allowed : ""));
     } else if (lowest > 0 && loss > limit) {
       add(Answer::failed, fmt::format("{} is {:.1f}% worse{}", name, percent(loss), allowed));
     } else {
       add(Answer::undecided, fmt::format("{} may be anything from {:+.1f}% to {:+.1f}% worse{}", name, percent(lowest),
-                                         percent(loss + margin), allowed));
+                                         percent(highest), allowed));
     }
   }
 

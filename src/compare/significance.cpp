@@ -16,6 +16,10 @@ using StudentsT = boost::math::students_t_distribution<double, policies::policy<
 constexpr double assumed_run_noise = 0.03;
 /// That figure is a guess, so it counts as much as one that about ten runs have shown.
 constexpr double assumed_freedom = 10;
+/// Between two sets of runs, a machine changes at least by this much, and by as much as it does from run to run.
+constexpr double least_drift = 0.01;
+/// A neighbour that takes the CPUs also takes their caches and their clock speed, which no wait for a CPU shows.
+constexpr double cost_of_contention = 1.5;
 constexpr double smallest_change = 0.01;
 /// With so many runs on one side, their spread says more about the other's single run than an assumption does.
 constexpr std::size_t runs_that_show_noise = 5;
@@ -72,6 +76,14 @@ bool add_side(std::span<const Sample> runs, VarianceSum& sum) {
   return true;
 }
 
+/// Returns the variance that it adds. That of a single run has been allowed for.
+double add_drift(std::span<const Sample> runs, VarianceSum& sum) {
+  if (runs.size() == 1) return 0;
+  const double variance = std::max(least_drift * least_drift, variance_of(logarithms_of(runs)));
+  sum.add(variance, assumed_freedom);
+  return variance;
+}
+
 }  // namespace
 
 std::optional<Sample::Doubt> doubt_from_batches(std::span<const double> means, double value) {
@@ -104,12 +116,19 @@ double Change::margin(double chance) const {
   return *error * entry->second;
 }
 
-double Change::p_value() const {
-  if (!error || std::abs(estimate) < 1e-12) return 1;
-  return *error > 1e-12 ? 2 * cdf(StudentsT(freedom), -std::abs(estimate) / *error) : 0;
+Change Change::inverted() const {
+  Change other = *this;
+  other.estimate = -estimate;
+  other.excess = -excess;
+  return other;
 }
 
-std::optional<Change> estimate_change(std::span<const Sample> ref, std::span<const Sample> now, bool are_paired) {
+double Change::p_value() const {
+  if (!error || std::abs(own_estimate()) < 1e-12) return 1;
+  return *error > 1e-12 ? 2 * cdf(StudentsT(freedom), -std::abs(own_estimate()) / *error) : 0;
+}
+
+std::optional<Change> estimate_change(std::span<const Sample> ref, std::span<const Sample> now, Design design) {
   if (ref.empty() || now.empty()) return std::nullopt;
   const double before = typical_value(ref), after = typical_value(now);
   if (before <= 0 || after <= 0) return std::nullopt;
@@ -117,7 +136,7 @@ std::optional<Change> estimate_change(std::span<const Sample> ref, std::span<con
   change.is_indicative = change.runs == 1;
   const std::span<const Sample> longer = ref.size() > now.size() ? ref : now;
   VarianceSum sum;
-  if (are_paired && ref.size() == now.size() && change.runs > 1) {
+  if (design.order == Design::Order::in_pairs && ref.size() == now.size() && change.runs > 1) {
     std::vector<double> differences = logarithms_of(now);
     std::ranges::transform(differences, logarithms_of(ref), differences.begin(), std::minus());
     sum.add(variance_of(differences) / count_of(now), count_of(now) - 1);
@@ -128,6 +147,11 @@ std::optional<Change> estimate_change(std::span<const Sample> ref, std::span<con
     sum.add(std::max(between, own * own) + between / count_of(longer), count_of(longer) - 1);
   } else if (!add_side(ref, sum) || !add_side(now, sum)) {
     return change;
+  }
+  if (design.order == Design::Order::apart) {
+    const double of_ref = add_drift(ref, sum);
+    change.drift = std::sqrt(of_ref + add_drift(now, sum));
+    change.excess = cost_of_contention * design.contention;
   }
   sum.give_to(change);
   return change;
@@ -144,20 +168,19 @@ std::optional<double> Judgement::percent() const {
 
 std::optional<std::pair<double, double>> Judgement::interval() const {
   if (!change || !change->error) return std::nullopt;
-  const auto bound = [this, estimate = change->estimate](double side) {
-    return 100 * std::expm1(std::min(estimate + side * margin, 30.0));
-  };
-  return std::pair(bound(-1), bound(1));
+  const auto in_percent = [](double bound) { return 100 * std::expm1(std::min(bound, 30.0)); };
+  return std::pair(in_percent(change->lowest(0.025)), in_percent(change->highest(0.025)));
 }
 
 Judgement judge_change(const std::optional<Change>& change, double threshold, bool is_rate, bool may_be_real) {
   if (!change) return {};
-  Judgement judgement{change, change->margin(0.025)};
+  Judgement judgement{change};
   // A rate is judged as the time that it stands for.
-  const double loss = is_rate ? -change->estimate : change->estimate;
-  if (std::abs(loss) > judgement.margin && std::abs(std::expm1(loss)) >= smallest_change && may_be_real) {
-    judgement.outcome = loss > 0 ? Outcome::slower : Outcome::faster;
-  } else if (std::expm1(loss + judgement.margin) <= threshold && std::expm1(loss - judgement.margin) >= -threshold) {
+  const Change loss = is_rate ? change->inverted() : *change;
+  const double lowest = loss.lowest(0.025), highest = loss.highest(0.025);
+  if ((lowest > 0 || highest < 0) && std::abs(std::expm1(loss.estimate)) >= smallest_change && may_be_real) {
+    judgement.outcome = lowest > 0 ? Outcome::slower : Outcome::faster;
+  } else if (std::expm1(highest) <= threshold && std::expm1(lowest) >= -threshold) {
     judgement.outcome = Outcome::same;
   }
   return judgement;
@@ -177,7 +200,8 @@ std::size_t runs_to_settle(const Change& change, double threshold) {
   constexpr std::size_t most = 1000;
   const double size = std::abs(change.estimate);
   const double wanted = std::max(size >= smallest_change ? size : 0, std::log1p(threshold) - size);
-  const double of_one_run = change.error.value_or(assumed_run_noise) * std::sqrt(static_cast<double>(change.runs));
+  const double variance = std::pow(change.error.value_or(assumed_run_noise), 2) - change.drift * change.drift;
+  const double of_one_run = std::sqrt(std::max(0.0, variance) * static_cast<double>(change.runs));
   std::size_t runs = std::max(change.runs + 1, runs_that_show_noise);
   for (; runs < most; ++runs) {
     const auto count = static_cast<double>(runs);

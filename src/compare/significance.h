@@ -1,6 +1,7 @@
 // Whether a change is real. The run is the sample: frames within one share too much to count as many.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <span>
@@ -29,6 +30,19 @@ std::optional<Sample::Doubt> doubt_from_deviation(double mean, std::optional<dou
 /// The geometric mean, or the plain one if a value is 0.
 double typical_value(std::span<const Sample> runs);
 
+/// How the runs of two sides were made.
+struct Design {
+  enum class Order {
+    apart,     ///< One side after the other, or in an order that is not known.
+    in_turns,  ///< They share the same minutes.
+    in_pairs,
+  };
+
+  Order order = Order::in_turns;
+  /// By how much waits for a CPU lengthened the new side's time more than the reference's, as a logarithm.
+  double contention = 0;
+};
+
 /// The logarithm of the new value over the reference's.
 struct Change {
   double estimate = 0;
@@ -36,24 +50,35 @@ struct Change {
   double freedom = 1;
   bool is_indicative = false;  ///< A side has one run, so the noise between its runs is assumed.
   std::size_t runs = 1;        ///< Of the side that has fewer.
+  double drift = 0;            ///< The part of `error` that is for a change in the machine. More runs do not shrink it.
+  double excess = 0;  ///< Other programs may have added up to this much to the estimate, which may be either way.
 
-  /// The distance from the estimate to a bound that the truth lies beyond with this chance. Infinite with no error.
+  /// The same, as a change of a time if this is one of a rate.
+  [[nodiscard]] Change inverted() const;
+  /// The estimate, less what other programs may explain of it.
+  [[nodiscard]] double own_estimate() const {
+    return estimate - std::clamp(excess, std::min(0.0, estimate), std::max(0.0, estimate));
+  }
+  /// The truth lies beyond each of these with this chance.
+  [[nodiscard]] double lowest(double chance) const { return estimate - margin(chance) - std::max(0.0, excess); }
+  [[nodiscard]] double highest(double chance) const { return estimate + margin(chance) - std::min(0.0, excess); }
+
+  /// The part of those bounds that is for noise. Infinite with no error.
   [[nodiscard]] double margin(double chance) const;
   /// Whether it is probably real, or else cannot be judged at all, as with a zone that ran once.
-  [[nodiscard]] bool is_likely() const { return !error || std::abs(estimate) > margin(0.1); }
+  [[nodiscard]] bool is_likely() const { return !error || std::abs(own_estimate()) > margin(0.1); }
   /// The chance of a change this large, either way, if there is none.
   [[nodiscard]] double p_value() const;
 };
 
 /// Paired runs get a paired t-test, and others Welch's. Nothing if a side has no runs, or only zeros.
-std::optional<Change> estimate_change(std::span<const Sample> ref, std::span<const Sample> now, bool are_paired);
+std::optional<Change> estimate_change(std::span<const Sample> ref, std::span<const Sample> now, Design design);
 
 enum class Outcome { slower, faster, same, inconclusive };
 std::string_view name_of(Outcome outcome);
 
 struct Judgement {
   std::optional<Change> change;
-  double margin = 0;  ///< Of the 95% interval.
   Outcome outcome = Outcome::inconclusive;
 
   [[nodiscard]] bool is_real() const { return outcome == Outcome::slower || outcome == Outcome::faster; }
@@ -68,7 +93,7 @@ Judgement judge_change(const std::optional<Change>& change, double threshold, bo
 /// The Benjamini-Hochberg procedure at 5%: the p-value at or below which changes that are tested together are real.
 double shared_p_value(std::vector<double> p_values);
 
-/// About how many runs a side would settle an inconclusive change, if its estimate holds.
+/// About how many runs a side, made in turns, would settle an inconclusive change, if its estimate holds.
 std::size_t runs_to_settle(const Change& change, double threshold);
 
 }  // namespace frametap

@@ -204,16 +204,15 @@ class ZoneComparer {
 
   void judge(const std::vector<std::size_t>& rows, Contrast& contrast) const {
     const std::size_t ref = contrast.side, now = comparison_.last();
-    const bool is_paired = are_paired(comparison_.sides[ref], comparison_.sides[now]);
     std::vector<double> p_values;
     contrast.zones.reserve(rows.size());
     for (const std::size_t row : rows) {
-      std::optional<Change> change = estimate_change(samples(row, ref), samples(row, now), is_paired);
+      std::optional<Change> change = estimate_change(samples(row, ref), samples(row, now), contrast.design);
       if (change && change->error) {
         // Rounded down, so that zones share their quantiles and no interval narrows.
         change->freedom = std::floor(change->freedom * 10 + 1e-6) / 10;
         // One that is above 5% by itself only adds to the count.
-        p_values.push_back(std::abs(change->estimate) > change->margin(0.025) ? change->p_value() : 1);
+        p_values.push_back(std::abs(change->own_estimate()) > change->margin(0.025) ? change->p_value() : 1);
       }
       contrast.zones.push_back({row, {change}});
     }

@@ -48,7 +48,8 @@ Ability gpu_time(const Survey& survey, Source source) {
     }
     timed.push_back(name);
     if (!is_vulkan && name.starts_with("llvmpipe"))
-      gaps.emplace_back("llvmpipe's times are estimates; GALLIUM_DRIVER=zink LIBGL_ALWAYS_SOFTWARE=1 gives true ones.");
+      gaps.emplace_back(
+          "llvmpipe's range times are estimates; GALLIUM_DRIVER=zink LIBGL_ALWAYS_SOFTWARE=1 gives true ones.");
   }
   if (const std::string problem = problem_of(survey, source); !problem.empty()) {
     gaps.push_back(fmt::format("{}: {}. Install or mend the GPU's driver, or {} to draw in software.",

@@ -5,8 +5,10 @@
 #include <ctime>
 #include <deque>
 
+#include <fcntl.h>
 #include "base/error.h"
 #include "base/message.h"
+#include "base/output_files.h"
 #include "base/text.h"
 #include "bench/logged_run.h"
 #include "formats/registry.h"
@@ -90,7 +92,7 @@ std::string failure_of_run(const Plan& plan, const RunEnding& ending, const Dige
 }
 
 void append_summary(const Plan& plan, const BenchRun::Part& run, const std::string& failure, const std::string& path) {
-  std::FILE* out = std::fopen(path.c_str(), "ae");
+  std::FILE* out = fdopen(open_output(path, O_WRONLY | O_APPEND).release(), "a");
   if (out == nullptr) fail("cannot write {}: {}.", path, describe_errno(errno));
   try {
     // Without phases, the recording has printed this itself.

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/output_files.h"
 #include "base/text.h"
 
 namespace frametap {

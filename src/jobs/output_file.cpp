@@ -6,8 +6,10 @@
 #include <csignal>
 #include <filesystem>
 
+#include <sys/stat.h>
 #include "base/error.h"
 #include "base/message.h"
+#include "base/output_files.h"
 #include "jobs/destination.h"
 
 namespace frametap {
@@ -20,7 +22,7 @@ namespace {
 class Draft {
  public:
   explicit Draft(const fs::path& real) : path_(real.parent_path() / fmt::format(".frametap-{}.part", getpid())) {
-    unlink(path_.c_str());
+    remove_file(path_);
     current = path_.c_str();
     struct sigaction clean_up {};
     clean_up.sa_flags = SA_RESETHAND;
@@ -34,7 +36,7 @@ class Draft {
     }
   }
   ~Draft() {
-    unlink(path_.c_str());
+    remove_file(path_);
     for (std::size_t i = 0; i < fatal_signals.size(); ++i) sigaction(fatal_signals[i], &before_[i], nullptr);
   }
   Draft(const Draft&) = delete;
@@ -89,18 +91,23 @@ void write_output(const OutputChoice& choice, const std::function<void(std::FILE
     return check_written(stdout, "the output");
   }
   std::error_code error;
-  const bool is_link_to_file = fs::is_symlink(output, error) && fs::is_regular_file(output, error) &&
+  // Under sudo, a link is not resolved here, with root's rights. It is written through, as a device is.
+  const bool is_link_to_file = !sudo_caller() && fs::is_symlink(output, error) && fs::is_regular_file(output, error) &&
                                !output.starts_with("/dev/") && !output.starts_with("/proc/");
-  const fs::path real = is_link_to_file ? fs::canonical(output) : fs::absolute(output);
+  const fs::path real = is_link_to_file ? fs::canonical(output) : fs::path(output);
   const fs::file_status status = fs::symlink_status(real, error);
   // A device or a pipe cannot be replaced, and nor can a file in a folder that is closed to us.
-  if ((fs::exists(status) && !fs::is_regular_file(status)) || access(real.parent_path().c_str(), W_OK) != 0) {
+  if ((fs::exists(status) && !fs::is_regular_file(status)) ||
+      access(fs::absolute(real).parent_path().c_str(), W_OK) != 0) {
     write_to(Destination::file(output, true), write);
   } else {
     const Draft draft(real);
-    write_to(Destination::file(draft.path(), false, output), write);
-    if (fs::exists(status)) fs::permissions(draft.path(), status.permissions(), error);
-    fs::rename(draft.path(), real);
+    write_to(Destination::file(draft.path(), false, output), [&](std::FILE* out) {
+      if (fs::exists(status)) fchmod(fileno(out), static_cast<mode_t>(status.permissions() & fs::perms::all));
+      write(out);
+    });
+    if (const int failure = rename_file(draft.path(), real))
+      fail("cannot write {}: {}.", output, describe_errno(failure));
   }
   if (!choice.quiet) say("wrote " + output);
 }

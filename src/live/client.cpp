@@ -10,6 +10,7 @@
 #include <set>
 #include <thread>
 
+#include <filesystem>
 #include "base/error.h"
 #include "base/text.h"
 #include "live/server.h"
@@ -21,16 +22,21 @@ namespace {
 
 constexpr int patience_ms = 5000;
 
-/// By frametap's pid: those of this user, and those of root, which may have been started with sudo.
-std::map<pid_t, Descriptor> connect_to_all() {
+/// The live sockets in the network namespace of a process, which is given by its folder in /proc.
+std::set<std::string> socket_names(const std::filesystem::path& process) {
   std::set<std::string> names;
-  std::ifstream sockets("/proc/net/unix");
+  std::ifstream sockets(process / "net/unix");
   for (std::string line; std::getline(sockets, line);) {
     if (const std::size_t at = line.find(" @frametap-"); at != std::string::npos && line.ends_with(socket_suffix))
       names.insert(line.substr(at + 2));
   }
+  return names;
+}
+
+/// By frametap's pid: those of this user, and those of root, which may have been started with sudo.
+std::map<pid_t, Descriptor> connect_to_all() {
   std::map<pid_t, Descriptor> found;
-  for (const std::string& name : names) {
+  for (const std::string& name : socket_names("/proc/self")) {
     Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     const wire::AbstractAddress server(name.data(), name.size());
     ucred peer{};
@@ -58,6 +64,21 @@ std::vector<pid_t> related_to(pid_t pid, const std::map<pid_t, Descriptor>& all)
   return below;
 }
 
+/// Its sockets have abstract names, and each network namespace has its own of those.
+std::optional<pid_t> collector_in_other_network(std::optional<pid_t> related) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  for (fs::directory_iterator entry("/proc", error), end; entry != end; entry.increment(error)) {
+    const auto pid = static_cast<pid_t>(parse_integer(entry->path().filename().string()).value_or(0));
+    if (pid == 0 || read_small_file(entry->path() / "comm") != "frametap") continue;
+    if (related && std::ranges::count(ancestry(*related), pid) + std::ranges::count(ancestry(pid), *related) == 0)
+      continue;
+    const std::set<std::string> names = socket_names(entry->path());
+    if (!names.empty() && !socket_names("/proc/self").contains(*names.begin())) return pid;
+  }
+  return std::nullopt;
+}
+
 std::map<pid_t, Descriptor> connect_to_related(std::optional<pid_t> pid) {
   std::map<pid_t, Descriptor> all = connect_to_all();
   if (pid)
@@ -75,6 +96,12 @@ Client::Client(std::optional<pid_t> pid, std::chrono::milliseconds time_to_start
   for (; all.empty() && time_to_start >= step; time_to_start -= step) {
     std::this_thread::sleep_for(step);
     all = connect_to_related(pid);
+  }
+  if (const std::optional<pid_t> other = all.empty() ? collector_in_other_network(pid) : std::nullopt) {
+    fail(
+        "frametap ({0}) is recording in another network namespace, which cannot be reached from this one. Run "
+        "`nsenter --target {0} --net frametap top {0}`.",
+        *other);
   }
   if (all.empty() && pid)
     fail(

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/output_files.h"
 #include "wire/channel.h"
 
 namespace frametap::live {

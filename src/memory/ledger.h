@@ -14,7 +14,7 @@ inline constexpr char kernel_gpu_memory[] = "GPU memory (driver)";
 inline constexpr char resident_memory[] = "Resident memory";
 
 namespace memory_source {
-inline constexpr char exact[] = "exact", estimated[] = "estimated", driver[] = "driver";
+inline constexpr char exact[] = "exact", estimated[] = "estimated", driver[] = "driver", sampled[] = "sampled";
 }
 
 /// An object, as it counts.

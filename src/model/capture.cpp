@@ -1,5 +1,6 @@
 #include "model/capture.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "base/secrets.h"
@@ -61,6 +62,34 @@ std::pair<std::string, std::uint32_t> file_and_line(const Name& name) {
   const std::int64_t line = colon != std::string::npos ? parse_integer(name.source.substr(colon + 1)).value_or(-1) : -1;
   if (line < 0 || line > UINT32_MAX) return {name.source, 0};
   return {name.source.substr(0, colon), static_cast<std::uint32_t>(line)};
+}
+
+std::string UnfinishedFrame::as_fact() const {
+  return join({std::to_string(index_of(stream)), std::to_string(time.count()), printable(cause), printable(place)},
+              "\t");
+}
+
+std::optional<UnfinishedFrame> Capture::unfinished_frame() const {
+  const std::vector<std::string> fields = split(fact(fact::unfinished_frame), '\t');
+  if (fields.size() < 4) return std::nullopt;
+  const std::int64_t stream = parse_integer(fields[0]).value_or(-1);
+  const Nanoseconds time(parse_integer(fields[1]).value_or(0));
+  if (stream < 0 || stream >= std::ssize(streams) || time <= Nanoseconds{} || time > std::chrono::years(1))
+    return std::nullopt;
+  return UnfinishedFrame{static_cast<StreamId>(stream), time, fields[2], fields[3]};
+}
+
+std::string Stop::as_fact() const { return fmt::format("{} {} {};", pid, begin.count(), end.count()); }
+
+std::vector<Stop> Capture::stops() const {
+  std::vector<Stop> all;
+  for (const std::string& text : split(fact(fact::stops), ';')) {
+    std::vector<std::int64_t> numbers;
+    for (const std::string& word : split(text, ' '))
+      numbers.push_back(std::clamp<std::int64_t>(parse_integer(word).value_or(0), 0, std::int64_t{1} << 60));
+    if (numbers.size() == 3) all.push_back({numbers[0], Nanoseconds(numbers[1]), Nanoseconds(numbers[2])});
+  }
+  return all;
 }
 
 void hide_secrets(RunInfo& run) {

@@ -226,9 +226,11 @@ inline constexpr char display[] = "display";
 inline constexpr char device[] = "device";
 inline constexpr char driver[] = "driver";
 inline constexpr char ending[] = "ending";
-inline constexpr char compute[] = "compute";              ///< The compute APIs that the app loaded.
-inline constexpr char thread_states[] = "thread_states";  ///< Where they came from.
-inline constexpr char delay[] = "delay";                  ///< In nanoseconds, if there was one.
+inline constexpr char compute[] = "compute";                    ///< The compute APIs that the app loaded.
+inline constexpr char unfinished_frame[] = "unfinished_frame";  ///< See UnfinishedFrame.
+inline constexpr char stops[] = "stops";                        ///< See Stop.
+inline constexpr char thread_states[] = "thread_states";        ///< Where they came from.
+inline constexpr char delay[] = "delay";                        ///< In nanoseconds, if there was one.
 inline constexpr char frame_marker[] = "frame_marker";
 inline constexpr char start_on_output[] = "start_on_output";
 inline constexpr char stop_on_output[] = "stop_on_output";
@@ -254,6 +256,30 @@ inline constexpr char chrome_tool[] = "Chrome's trace format";
 namespace vulkan_use {
 inline constexpr char loader[] = "loader", driver[] = "driver", under_opengl[] = "under OpenGL", by_app[] = "instance";
 }
+
+/// The frame in which the app hung.
+struct UnfinishedFrame {
+  StreamId stream{};
+  Nanoseconds time{};  ///< From the end of the last frame to the end of the recording.
+  std::string cause;   ///< As for a slow frame. Empty if it is not known.
+  std::string place;   ///< A clause that says where the thread was.
+
+  [[nodiscard]] std::string as_fact() const;
+};
+
+/// A time in which a process was stopped.
+struct Stop {
+  std::int64_t pid = 0;
+  Nanoseconds begin{};
+  Nanoseconds end{};
+
+  [[nodiscard]] Nanoseconds length() const { return end - begin; }
+  [[nodiscard]] Nanoseconds between(Nanoseconds from, Nanoseconds to) const {
+    return std::max(Nanoseconds{}, std::min(end, to) - std::max(begin, from));
+  }
+  /// The fact is any number of these, one after another.
+  [[nodiscard]] std::string as_fact() const;
+};
 
 /// What changes as the recording goes on.
 struct Progress {
@@ -296,6 +322,8 @@ struct Capture {
   /// What is added to a time where it is shown, so that it is as its file has it.
   [[nodiscard]] Nanoseconds origin() const;
 
+  [[nodiscard]] std::optional<UnfinishedFrame> unfinished_frame() const;
+  [[nodiscard]] std::vector<Stop> stops() const;
   /// Null if it has none of that name.
   [[nodiscard]] const Diagnostic* diagnostic(std::string_view name) const {
     for (const Diagnostic& each : diagnostics) {

@@ -47,10 +47,26 @@ class Conclusion {
     if (frames.outcome == Outcome::same)
       return fmt::format("Frame time is the same as in {}, within {:.3g}% ({})", other, 100 * comparison_.threshold,
                          figures);
-    const std::size_t runs = runs_to_settle(frames.change.value_or(Change{}), comparison_.threshold);
-    return fmt::format("Frame time changed by {} from {} ({}), which is inconclusive: {} a side would settle it",
-                       signed_percent(percent), other, figures,
-                       runs <= 100 ? fmt::format("about {} runs", runs) : "only a quieter machine or over 100 runs");
+    return fmt::format("Frame time changed by {} from {} ({}), which is inconclusive: {}", signed_percent(percent),
+                       other, figures, remedy(frames.change.value_or(Change{})));
+  }
+
+  [[nodiscard]] std::string remedy(const Change& change) const {
+    const Side &ref = comparison_.sides[contrast_.side], &now = comparison_.sides.back();
+    if (std::abs(change.excess) > std::max(change.margin(0.025) / 2, 0.02)) {
+      return fmt::format(
+          "the app waited for a CPU for {:.0f}% of its time there and for {:.0f}% now, so the machine's other load may "
+          "explain it; `frametap bench --against` runs the two sides in turns, under the same load",
+          100 * contention_of(ref).value_or(0), 100 * contention_of(now).value_or(0));
+    }
+    const std::size_t runs = runs_to_settle(change, comparison_.threshold);
+    const std::string enough =
+        runs <= 100 ? fmt::format("about {} runs", runs) : "only a quieter machine or over 100 runs";
+    if (contrast_.design.order != Design::Order::apart) return enough + " a side would settle it";
+    return fmt::format(
+        "the machine may have changed between the two sides; {} a side would settle it, if they take turns as with "
+        "`frametap bench --against`",
+        enough);
   }
 
   /// A display may hide them from the frame time.

@@ -12,8 +12,10 @@ namespace {
 
 class Explanation {
  public:
-  Explanation(const Capture& capture, const Anatomy& slow, const StreamStudy& study, bool trusts_gpu_ranges)
+  Explanation(const Capture& capture, std::int64_t frame, const Anatomy& slow, const StreamStudy& study,
+              bool trusts_gpu_ranges)
       : capture_(capture),
+        frame_(frame),
         slow_(slow),
         normal_(study.normal),
         cause_(find_cause(capture, slow, study.normal, study.pacing.kind == Pacing::Kind::in_step, trusts_gpu_ranges)) {
@@ -27,6 +29,7 @@ class Explanation {
 
   [[nodiscard]] std::string cause() const {
     if (cause_.kind == Cause::Kind::preempted) return "preempted";
+    if (cause_.kind == Cause::Kind::stopped) return "stopped";
     return cause_.name != no_name ? text(cause_.name) : "application code";
   }
 
@@ -36,6 +39,10 @@ class Explanation {
       case Cause::Kind::preempted:
         parts = {"waited for a CPU for " + against(slow_.runnable, normal_.runnable),
                  "mostly in " + (cause_.call != no_name ? text(cause_.call) : "application code")};
+        break;
+      case Cause::Kind::stopped:
+        parts = {fmt::format("the process was stopped for {}, as by Ctrl-Z, a debugger or a paused machine",
+                             in_ms(slow_.stopped))};
         break;
       case Cause::Kind::gpu_work:
         parts = {"on the GPU for " + against(slow_.of(cause_.name).time, normal_.of(cause_.name).time),
@@ -49,6 +56,9 @@ class Explanation {
         parts = cause_.name != no_name && capture_.is_imported() ? describe_call() : describe_app_code();
         break;
     }
+    if (const Cause::Issuers& issuers = cause_.issuers;
+        !issuers.is_queue && issuers.most > Nanoseconds{} && issuers.heaviest != frame_)
+      parts.push_back(fmt::format("frame {} issued that work", issuers.heaviest));
     if (cause_.range != no_name && cause_.range != cause_.name) parts.push_back("in range " + text(cause_.range));
     if (cause_.new_call != no_name)
       parts.push_back(fmt::format("unlike normal frames, it calls {}", text(cause_.new_call)));
@@ -71,7 +81,12 @@ class Explanation {
     if (usual != 0 && usual != now.count) normally = fmt::format("{} in {}", counted(usual, "call"), normally);
     std::vector<std::string> parts = {
         fmt::format("{} in {}, normally {}", counted(now.count, "call"), in_ms(now.time), normally)};
-    if (cause_.waited_for_gpu) {
+    if (const Cause::Issuers& issuers = cause_.issuers; issuers.is_queue) {
+      parts.push_back(
+          fmt::format("waited for the GPU to finish a queue: {} of work from frames {} to {}, at most {} from each{}",
+                      in_ms(slow_.gpu_busy), issuers.first, issuers.last, in_ms(issuers.most),
+                      issuers.work != no_name ? ", mostly " + text(issuers.work) : ""));
+    } else if (cause_.waited_for_gpu) {
       parts.push_back("waited for the GPU, which was busy for " + against(slow_.gpu_busy, normal_.gpu_busy));
     } else if (cause_.waited_for_producer) {
       parts.emplace_back("waited for a camera or another stream's producer");
@@ -96,6 +111,7 @@ class Explanation {
   }
 
   const Capture& capture_;
+  std::int64_t frame_;
   const Anatomy& slow_;
   const Anatomy& normal_;
   Cause cause_;
@@ -108,11 +124,28 @@ Row slow_row(const Analysis& analysis, FrameRef frame, bool trusts_gpu_ranges) {
   Row row = {stream.name, stream.frame_at(frame.place), to_cell(time), to_cell(time - study.sample.median)};
   if (!analysis.capture.has_events) return row.resize(7), row;
   if (const Anatomy* anatomy = analysis.study->anatomy_of(frame)) {
-    const Explanation explanation(analysis.capture, *anatomy, study, trusts_gpu_ranges);
+    const Explanation explanation(analysis.capture, stream.frame_at(frame.place), *anatomy, study, trusts_gpu_ranges);
     row.insert(row.end(), {explanation.cause(), to_cell(explanation.growth()), explanation.detail()});
   }
   row.resize(7);
   return row;
+}
+
+std::optional<Row> unfinished_row(const Analysis& analysis) {
+  for (const StreamId id : analysis.capture.streams.ids()) {
+    const StreamStudy& study = analysis.study->of(id);
+    if (!study.unfinished) continue;
+    const UnfinishedFrame& frame = *study.unfinished;
+    const FrameStream& stream = analysis.capture.streams[id];
+    return Row{stream.name,
+               stream.frame_at(stream.presents.size()),
+               to_cell(frame.time),
+               to_cell(frame.time - study.sample.median),
+               frame.cause.empty() ? Cell() : frame.cause,
+               Cell(),
+               "it never ended; " + frame.place};
+  }
+  return std::nullopt;
 }
 
 Table make_frame_slow(const Analysis& analysis) {
@@ -126,7 +159,13 @@ Table make_frame_slow(const Analysis& analysis) {
                   {"Cause Time", Quantity::time},
                   {"Detail", Quantity::text}},
       .next_row =
-          [&analysis, trusts_gpu_ranges, next = std::size_t{0}](Row& row) mutable {
+          [&analysis, trusts_gpu_ranges, unfinished = unfinished_row(analysis),
+           next = std::size_t{0}](Row& row) mutable {
+            if (unfinished) {
+              row = *unfinished;
+              unfinished.reset();
+              return true;
+            }
             if (next == analysis.study->slow_frames().size()) return false;
             row = slow_row(analysis, analysis.study->slow_frames()[next++], trusts_gpu_ranges);
             return true;
@@ -151,7 +190,8 @@ extern const Report frame_slow{
     why_no_slow_frames,
     "A row for each frame that takes 1.4 times the median and 4 ms more, and stands out from the frames' usual "
     "spread.\n"
-    "Cause is the call, range or GPU range that grew most against a normal frame, or application code, or preempted.\n"
+    "Cause is the call, range or GPU range that grew most against a normal frame, or else application code,\n"
+    "preempted or stopped. "
     "Cause Time is how much it grew."};
 
 }  // namespace frametap

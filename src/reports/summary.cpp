@@ -109,8 +109,11 @@ class Summary {
     add("Frames", to_cell(range.size()));
 
     std::optional<Distribution> times;
-    if (id && range.size() > 0 && range.last > first_timed(capture_.streams[*id]))
-      times.emplace(frame_times(capture_.streams[*id], range));
+    if (id && range.size() > 0 && range.last > first_timed(capture_.streams[*id])) {
+      std::vector<Nanoseconds> all = frame_times(capture_.streams[*id], range);
+      if (const auto& unfinished = analysis_.study->of(*id).unfinished) all.push_back(unfinished->time);
+      times.emplace(std::move(all));
+    }
     if (!id || !times || !times->rate()) return add_missing({"FPS", "1% low FPS"}, "a frame time needs two presents.");
     add("FPS", Decimal{times->rate().value_or(0), 1});
     add("1% low FPS", Decimal{times->slowest_percent_rate().value_or(0), 1});
@@ -123,7 +126,7 @@ class Summary {
                            [&](std::size_t place) { return costs.gpu(*id, place); }),
                why_no_gpu_times(analysis_, main_api(capture_)));
     const StreamStudy& study = analysis_.study->of(*id);
-    add("Slow frames", to_cell(study.sample.slow.size()));
+    add("Slow frames", to_cell(study.sample.slow.size() + (study.unfinished ? 1 : 0)));
     if (study.missed_vsyncs) add("Missed vsyncs", to_cell(*study.missed_vsyncs));
   }
 

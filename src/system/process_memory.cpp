@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "system/scheduler.h"
 
 namespace frametap {
 namespace {
@@ -19,23 +21,38 @@ std::int64_t parse_size(std::string_view text) {
   return parse_integer(words.front()).value_or(0) << shift;
 }
 
-std::int64_t resident_pages(const std::string& folder) {
-  const std::vector<std::string> fields = split(read_small_file(folder + "/statm"), ' ');
-  return fields.size() > 1 ? parse_integer(fields[1]).value_or(0) : 0;
+std::int64_t size_in(const std::string& text, std::string_view label) {
+  const std::size_t at = text.find(label);
+  return at != std::string::npos ? std::strtoll(&text[at + label.size()], nullptr, 10) << 10 : 0;
+}
+
+/// A file of the process that has `label`, or nothing. Once its first thread has ended, only the others' files do.
+std::string file_with(std::string_view label, pid_t pid, const char* name) {
+  std::string text = read_small_file(fmt::format("/proc/{}/{}", pid, name));
+  if (size_in(text, label) > 0) return text;
+  for (const pid_t tid : threads_of(pid)) {
+    text = read_small_file(fmt::format("/proc/{}/task/{}/{}", pid, tid, name));
+    if (size_in(text, label) > 0) return text;
+  }
+  return "";
 }
 
 }  // namespace
 
+std::optional<ResidentSize> resident_size(pid_t pid) {
+  const std::string status = file_with("\nVmRSS:", pid, "status");
+  if (status.empty()) return std::nullopt;
+  return ResidentSize{size_in(status, "\nVmRSS:"), size_in(status, "\nVmHWM:")};
+}
+
 std::optional<std::int64_t> resident_bytes(pid_t pid) {
-  std::int64_t pages = resident_pages(fmt::format("/proc/{}", pid));
-  // The first thread may have ended before the others.
-  std::error_code error;
-  if (pages == 0) {
-    for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), error), end;
-         pages == 0 && !error && task != end; task.increment(error))
-      pages = resident_pages(task->path());
-  }
-  return pages > 0 ? std::optional(pages * sysconf(_SC_PAGESIZE)) : std::nullopt;
+  const std::optional<ResidentSize> size = resident_size(pid);
+  return size ? std::optional(size->now) : std::nullopt;
+}
+
+std::optional<std::int64_t> proportional_bytes(pid_t pid) {
+  const std::string sums = file_with("\nPss:", pid, "smaps_rollup");
+  return sums.empty() ? std::nullopt : std::optional(size_in(sums, "\nPss:"));
 }
 
 std::optional<std::int64_t> drm_bytes(const std::string& folder) {

@@ -39,6 +39,12 @@ std::multimap<pid_t, RunningProcess> processes_by_parent() {
   return processes;
 }
 
+std::uint64_t signal_set(pid_t pid, std::string_view label) {
+  const std::string status = read_small_file("/proc/" + std::to_string(pid) + "/status");
+  const std::size_t field = status.find(label);
+  return field != std::string::npos ? std::strtoull(&status[field + label.size()], nullptr, 16) : 0;
+}
+
 }  // namespace
 
 std::vector<RunningProcess> descendants(const std::vector<RunningProcess>& left_out) {
@@ -69,11 +75,9 @@ std::vector<pid_t> ancestry(pid_t pid) {
   return line;
 }
 
-bool ignores_signal(pid_t pid, int signal) {
-  const std::string status = read_small_file("/proc/" + std::to_string(pid) + "/status");
-  const std::size_t field = status.find("\nSigIgn:");
-  return field != std::string::npos && (std::strtoull(&status[field + 8], nullptr, 16) >> (signal - 1) & 1) != 0;
-}
+bool ignores_signal(pid_t pid, int signal) { return (signal_set(pid, "\nSigIgn:") >> (signal - 1) & 1) != 0; }
+
+std::uint64_t pending_signals(pid_t pid) { return signal_set(pid, "\nShdPnd:"); }
 
 bool parent_is_shell() {
   std::error_code error;

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ std::vector<RunningProcess> descendants(const std::vector<RunningProcess>& left_
 std::vector<pid_t> ancestry(pid_t pid);
 
 bool ignores_signal(pid_t pid, int signal);
+/// Those that were sent to the process and that it blocks, from bit 0 for signal 1.
+std::uint64_t pending_signals(pid_t pid);
 
 /// Whether this process was started by a shell.
 bool parent_is_shell();

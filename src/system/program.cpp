@@ -79,7 +79,7 @@ Linkage inspect_program(const std::string& path) {
   for (int step = 0; step <= most_interpreters; ++step) {
     struct stat status {};
     if (stat(current.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) break;
-    const Descriptor file(open(current.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    const Descriptor file = open_regular_file(current);
     const std::string start = read_text(file, 0);
     if (start.starts_with("#!")) {
       const std::string_view line = trim(std::string_view(start).substr(2));

@@ -46,6 +46,12 @@ std::string thread_name(pid_t pid, pid_t tid) {
   return read_small_file(fmt::format("/proc/{}/task/{}/comm", pid, tid));
 }
 
+char thread_state(pid_t pid, pid_t tid) {
+  const std::string stat = read_small_file(fmt::format("/proc/{}/task/{}/stat", pid, tid));
+  const std::size_t name_end = stat.rfind(") ");
+  return name_end != std::string::npos ? stat[name_end + 2] : '\0';
+}
+
 std::uint64_t own_pid_namespace() {
   std::error_code ignored;
   struct stat status {};

@@ -30,6 +30,8 @@ Nanoseconds own_cpu_time();
 /// Empty if the process is gone.
 std::vector<pid_t> threads_of(pid_t pid);
 std::string thread_name(pid_t pid, pid_t tid);
+/// The letter that ps shows, or NUL if the thread is gone.
+char thread_state(pid_t pid, pid_t tid);
 
 /// The inode of this process's PID namespace, or 0 if /proc is not that namespace's.
 std::uint64_t own_pid_namespace();

@@ -1,14 +1,15 @@
 #include "system/wayland_output.h"
 
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <wayland-client.h>
 
 #include <set>
 #include <vector>
 
+#include <sys/stat.h>
+#include <unistd.h>
 #include "base/error.h"
 #include "base/file.h"
+#include "system/local_socket.h"
 #include "system/shared_library.h"
 
 namespace frametap {
@@ -50,13 +51,13 @@ struct Survey {
 
 /// Not wl_display_connect, which would take the descriptor in WAYLAND_SOCKET that is meant for the app.
 Descriptor connect_to(const std::string& path) {
-  sockaddr_un address{AF_UNIX, {}};
-  path.copy(address.sun_path, sizeof address.sun_path - 1);
-  Descriptor link(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (connect(link.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
-    fail("the compositor at {} cannot be reached", path);
-  }
-  return link;
+  // The app chose the path, and root could reach any service with it. A compositor keeps a lock file by its socket.
+  const bool is_root = geteuid() == 0;
+  struct stat lock {};
+  const bool has_lock = lstat((path + ".lock").c_str(), &lock) == 0 && S_ISREG(lock.st_mode);
+  std::optional<LocalConnection> link = has_lock || !is_root ? connect_locally(path) : std::nullopt;
+  if (!link || (is_root && link->peer != lock.st_uid)) fail("the compositor at {} cannot be reached", path);
+  return std::move(link->socket);
 }
 
 }  // namespace

@@ -11,7 +11,13 @@
 #include <mutex>
 #include <span>
 
+#include <sys/stat.h>
+#include <unistd.h>
+#include <filesystem>
+#include <functional>
 #include "base/error.h"
+#include "base/text.h"
+#include "system/local_socket.h"
 #include "system/shared_library.h"
 
 namespace frametap {
@@ -20,6 +26,7 @@ namespace {
 struct Libraries {
   SharedLibrary core{"libxcb.so.1"};
   FRAMETAP_IMPORT(core, xcb_connect_to_display_with_auth_info);
+  FRAMETAP_IMPORT(core, xcb_connect_to_fd);
   FRAMETAP_IMPORT(core, xcb_connection_has_error);
   FRAMETAP_IMPORT(core, xcb_disconnect);
   FRAMETAP_IMPORT(core, xcb_generate_id);
@@ -67,11 +74,20 @@ std::unique_ptr<T, Free> owned(T* reply) {
   return std::unique_ptr<T, Free>(reply);
 }
 
-/// The cookie for a display, from a file other than the one that libxcb would read.
-std::string read_cookie(const std::string& display, const std::string& path) {
+std::string number_of(const std::string& display) {
   const std::string after_colon = display.substr(display.rfind(':') + 1);
-  const std::string number = after_colon.substr(0, after_colon.find('.'));
-  std::FILE* file = x().authority.is_whole() ? std::fopen(path.c_str(), "rbe") : nullptr;
+  return after_colon.substr(0, after_colon.find('.'));
+}
+
+std::string own_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// The cookie for a display, from a file other than the one that libxcb would read.
+std::string read_cookie(const std::string& display, Descriptor authority) {
+  const std::string number = number_of(display);
+  std::FILE* file = x().authority.is_whole() ? fdopen(authority.release(), "rb") : nullptr;
   if (file == nullptr) return "";
   std::string cookie;
   while (Xauth* entry = x().XauReadAuth(file)) {
@@ -85,16 +101,46 @@ std::string read_cookie(const std::string& display, const std::string& path) {
   return cookie;
 }
 
-xcb_connection_t* connect(const std::string& display, const std::string& authority) {
-  const char* own = std::getenv("XAUTHORITY");
-  const bool is_usual = authority.empty() || (own != nullptr && authority == own);
-  std::string cookie = is_usual ? "" : read_cookie(display, authority);
+xcb_connection_t* with_cookie(std::string cookie, const std::function<xcb_connection_t*(xcb_auth_info_t*)>& connect) {
   std::string method = "MIT-MAGIC-COOKIE-1";
   xcb_auth_info_t info{static_cast<int>(method.size()), method.data(), static_cast<int>(cookie.size()), cookie.data()};
-  // libXau builds the usual file's name in a static buffer, which it may also free.
-  static std::mutex one_at_a_time;
-  const std::lock_guard lock(one_at_a_time);
-  return x().xcb_connect_to_display_with_auth_info(display.c_str(), cookie.empty() ? nullptr : &info, nullptr);
+  return connect(cookie.empty() ? nullptr : &info);
+}
+
+/// For a display or a file that the app chose, which may have fewer rights than root. The server must be on this
+/// machine, and is shown a cookie only if its own user could have read that.
+xcb_connection_t* connect_as_root(const std::string& display, const std::string& authority) {
+  const std::optional<std::int64_t> number = parse_integer(number_of(display));
+  if (!number || !(display.starts_with(':') || display.starts_with("unix:")))
+    fail("root contacts the X server at {} only if frametap's own DISPLAY and XAUTHORITY name it", display);
+  const std::string path = fmt::format("/tmp/.X11-unix/X{}", *number);
+  std::optional<LocalConnection> server = connect_locally('\0' + path);
+  if (std::error_code error; !server && !std::filesystem::is_symlink(path, error)) server = connect_locally(path);
+  if (!server) fail("the X server at {} cannot be reached", display);
+  Descriptor file = open_regular_file(authority.empty() ? own_variable("HOME") + "/.Xauthority" : authority);
+  struct stat status {};
+  const bool may_be_shown = fstat(file.get(), &status) == 0 && (server->peer == 0 || server->peer == status.st_uid);
+  return with_cookie(may_be_shown ? read_cookie(display, std::move(file)) : "",
+                     [&](xcb_auth_info_t* cookie) { return x().xcb_connect_to_fd(server->socket.release(), cookie); });
+}
+
+xcb_connection_t* connect(const std::string& display, const std::string& authority) {
+  const std::string own_authority = own_variable("XAUTHORITY");
+  const bool is_usual = authority.empty() || authority == own_authority;
+  if (geteuid() == 0 && !(is_usual && display == own_variable("DISPLAY")))
+    return connect_as_root(display, is_usual ? own_authority : authority);
+  return with_cookie(is_usual ? "" : read_cookie(display, open_regular_file(authority)), [&](xcb_auth_info_t* cookie) {
+    // libXau builds the usual file's name in a static buffer, which it may also free.
+    static std::mutex one_at_a_time;
+    const std::lock_guard lock(one_at_a_time);
+    return x().xcb_connect_to_display_with_auth_info(display.c_str(), cookie, nullptr);
+  });
+}
+
+/// libxcb takes a server's word for how much it has sent.
+template <class Reply>
+bool holds(const Reply& reply, std::size_t further_bytes = 0) {
+  return sizeof reply + further_bytes <= 32 + std::size_t{4} * reply.length;
 }
 
 Nanoseconds period_of(const xcb_randr_mode_info_t& mode) {
@@ -142,7 +188,9 @@ std::optional<Nanoseconds> XWindow::refresh_period() {
   // The "current" form does not probe the outputs, which would freeze the screen.
   const auto screen = owned(x().xcb_randr_get_screen_resources_current_reply(
       c, x().xcb_randr_get_screen_resources_current(c, root_), nullptr));
-  if (!screen) return std::nullopt;
+  if (!screen || !holds(*screen, (std::size_t{screen->num_crtcs} + screen->num_outputs) * sizeof(xcb_randr_crtc_t) +
+                                     screen->num_modes * sizeof(xcb_randr_mode_info_t)))
+    return std::nullopt;
   const int centre_x = size && corner ? corner->dst_x + size->width / 2 : 0;
   const int centre_y = size && corner ? corner->dst_y + size->height / 2 : 0;
 
@@ -174,7 +222,7 @@ XWindow::News XWindow::wait_for_news(int milliseconds) {
     news.has_moved = news.has_moved || type == XCB_CONFIGURE_NOTIFY;
     news.is_gone = news.is_gone || type == XCB_DESTROY_NOTIFY;
     const auto* done = reinterpret_cast<const xcb_present_complete_notify_event_t*>(event.get());
-    if (type == XCB_GE_GENERIC && done->extension == present_opcode_ &&
+    if (type == XCB_GE_GENERIC && done->extension == present_opcode_ && done->length >= 2 &&
         done->event_type == XCB_PRESENT_COMPLETE_NOTIFY && done->kind == XCB_PRESENT_COMPLETE_KIND_PIXMAP) {
       news.completions.push_back({done->serial, std::chrono::microseconds(done->ust % (std::uint64_t{1} << 52)),
                                   done->msc, done->mode == XCB_PRESENT_COMPLETE_MODE_SKIP});

@@ -31,9 +31,12 @@ struct AnnotationNames {
     std::uint32_t token;  ///< The recorder's own.
   };
 
-  std::atomic<std::uint32_t> count;
-  std::atomic<std::uint32_t> used_bytes;
-  alignas(64) Place table[places];
+  struct Totals {
+    std::atomic<std::uint32_t> count;
+    std::atomic<std::uint32_t> used_bytes;
+  };
+
+  Place table[places];
   char texts[text_bytes];
 };
 

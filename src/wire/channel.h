@@ -1,10 +1,13 @@
-// How a new process finds the shared memory: one environment variable, of three fields.
+// How a new process finds the shared memory: one environment variable.
 //
-//   FRAMETAP_CHANNEL=TOKEN,SOCKET,FALLBACK
+//   FRAMETAP_CHANNEL=TOKEN,SOCKET,USER,INODE,FALLBACK
 //
 // The process connects to the abstract Unix socket SOCKET, sends TOKEN and receives the memory's descriptor. If that
 // fails, as it does in another network namespace, it opens the path FALLBACK. Where a file-size limit kept the
 // collector from making a memory file, FALLBACK is instead the number of a System V segment.
+//
+// Once the collector has ended, anybody can take its socket's name, its pid or its segment's number. So the process
+// checks that they belong to USER, and that the memory file has the number INODE.
 #pragma once
 
 #include <sys/socket.h>

@@ -87,4 +87,10 @@ struct DriverMemory {
   std::uint64_t bytes;
 };
 
+/// The most that a process has had resident, as it exits. The collector's last reading may have been too early for it.
+struct ResidentPeak {
+  static constexpr NoteType type = NoteType::resident_peak;
+  std::uint64_t kilobytes;
+};
+
 }  // namespace frametap::wire

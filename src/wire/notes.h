@@ -33,6 +33,7 @@ enum class NoteType : std::uint32_t {
   driver_memory,
   tracy_client,
   refresh_rate,
+  resident_peak,
 };
 
 /// Stands for a range's name: a hash of its text, never below `lowest_label`. Lower values are FunctionIds.

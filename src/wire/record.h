@@ -37,6 +37,7 @@ enum class Topic : std::uint32_t {
   exec,                      ///< working folder, program
   exec_without_environment,  ///< the same, with an environment that will not load the recorder
   exec_out_of_reach,         ///< the same, from a process that can no longer reach the collector
+  exec_for_other_frametap,   ///< the same, with the channel of a frametap inside the app
   sandboxed,                 ///< a program that is about to restrict its own system calls
   isolated_library,          ///< a library opened with RTLD_DEEPBIND or dlmopen
   missing_function,          ///< a linked function that no library defines

@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <array>
 #include "wire/annotation_names.h"
-#include "wire/child_args.h"
 #include "wire/clock.h"
 #include "wire/functions.h"
 #include "wire/lifeline.h"
@@ -19,11 +19,13 @@
 
 namespace frametap::wire {
 
-inline constexpr std::uint32_t layout_version = 6;
+inline constexpr std::uint32_t layout_version = 7;
 inline constexpr std::uint32_t max_threads = 3072;
 inline constexpr std::uint32_t chunk_count = 4096;
 inline constexpr std::size_t chunk_bytes = std::size_t{64} * 1024;
 
+/// Each part of the memory begins at a multiple of this, and so on a page whatever the page size.
+inline constexpr std::size_t largest_page = std::size_t{64} * 1024;
 /// How many full chunks may wait for the collector before their writers wait too.
 inline constexpr std::uint32_t max_backlog_chunks = 256;
 
@@ -52,6 +54,9 @@ struct alignas(64) ThreadSlot {
   Lifeline lifeline;
   /// The first chunk that the collector has not finished. The thread sets it once; the collector moves it on.
   std::atomic<ChunkLink> oldest[lane_count];
+  /// Addresses in the app, of the structures of wire/whereabouts.h.
+  std::uint64_t latest_graphics_call;
+  std::uint64_t whereabouts;
   char name[16];
   char program[64];
   /// OS calls that were timed but fell below the threshold. They count towards the overhead.
@@ -94,7 +99,8 @@ inline constexpr Label no_marker = function_count;
 
 inline constexpr std::size_t token_length = 32;
 
-struct Header {
+/// What every recorded process needs from its start.
+struct Counters {
   std::uint32_t version;
   std::uint32_t fingerprint;  ///< Of the function table, which both sides must share.
   char token[token_length];
@@ -109,19 +115,55 @@ struct Header {
   std::atomic<std::uint32_t> last_process;
   std::atomic<std::uint32_t> slots_ever_used;
   std::atomic<std::uint64_t> lost_events;               ///< For want of a slot or a chunk.
+  std::atomic<std::uint32_t> lacked_address_space;      ///< Some process could not map a part.
   std::atomic<std::uint32_t> chunk_owner[chunk_count];  ///< A slot's index plus one, or 0 if free.
   TracyGates tracy;
-  ChildArgs child_args;  ///< Set before the app starts.
+  std::atomic<std::uint32_t> used_child_rules;  ///< A bit for each.
+  AnnotationNames::Totals annotation_totals;
+};
+
+struct Header : Counters {
+  char before_slots[largest_page / 2 - sizeof(Counters)];
   ThreadSlot slots[max_threads];
+  char after_slots[largest_page / 2];
   AnnotationNames annotation_names;
 };
 
-/// Whole chunks, so that every chunk starts on a page whatever the page size.
-inline constexpr std::size_t header_bytes = (sizeof(Header) + chunk_bytes - 1) / chunk_bytes * chunk_bytes;
+/// A recorded process maps the memory in parts, each when it first needs it. The whole would count against the
+/// process's limits on address space and on locked memory.
+struct Part {
+  std::size_t begin;
+  std::size_t end;
+};
+
+inline constexpr std::size_t header_bytes = sizeof(Header);
 inline constexpr std::size_t shared_memory_bytes = header_bytes + chunk_count * chunk_bytes;
 
-inline Chunk& chunk_at(Header& header, ChunkLink link) {
-  return *reinterpret_cast<Chunk*>(reinterpret_cast<char*>(&header) + header_bytes + (link - 1) * chunk_bytes);
+constexpr std::size_t offset_of_chunk(ChunkLink link) { return header_bytes + (link - 1) * chunk_bytes; }
+
+inline constexpr std::size_t offset_of_slots = largest_page / 2;
+inline constexpr std::size_t offset_of_names = sizeof(Header) - sizeof(AnnotationNames);
+inline constexpr std::size_t offset_of_texts = offset_of_names + offsetof(AnnotationNames, texts);
+
+/// The first has the header up to its first slots. No slot, text or chunk lies in two parts.
+inline constexpr auto parts = [] {
+  std::array<Part, 19> all{};
+  std::size_t count = 0;
+  const auto add = [&](std::size_t end) { all[count] = {count > 0 ? all[count - 1].end : 0, end}, ++count; };
+  for (const std::size_t end : {largest_page, offset_of_names, offset_of_texts, offset_of_texts + largest_page,
+                                offset_of_texts + 16 * largest_page, header_bytes})
+    add(end);
+  for (ChunkLink last = 1; last <= chunk_count; last *= 2) add(offset_of_chunk(last + 1));
+  return all;
+}();
+static_assert(offset_of_names == offset_of_slots * 2 + sizeof(Header::slots));
+static_assert(parts.back().end == shared_memory_bytes && offset_of_names % largest_page == 0 &&
+              offset_of_texts % largest_page == 0 && largest_page % sizeof(ThreadSlot) == 0);
+
+constexpr std::size_t part_at(std::size_t offset) {
+  std::size_t part = 0;
+  while (part + 1 < parts.size() && parts[part].end <= offset) ++part;
+  return part;
 }
 
 }  // namespace frametap::wire

@@ -22,7 +22,7 @@ add_executable(lookups lookups.cpp)
 
 add_library(script OBJECT script.cpp)
 
-foreach(name IN ITEMS play interruptions processes os_calls scribbler)
+foreach(name IN ITEMS play interruptions processes os_calls scribbler control_loop)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE driver_first)
 endforeach()

@@ -12,22 +12,30 @@
 #include <string>
 #include <thread>
 
+#include <map>
+#include <vector>
 #include "driver.h"
 
 namespace {
 
-constexpr std::size_t words_in_chunk = 65536 / 4;
+constexpr std::ptrdiff_t words_in_chunk = 65536 / 4;
 
-/// The header, and then the chunks that this process has had.
-std::span<std::uint32_t> shared_words() {
+/// The parts that this process has mapped, in the order of the file: the header first, and the chunks last.
+std::vector<std::span<std::uint32_t>> shared_parts() {
+  std::map<unsigned long, std::span<std::uint32_t>> by_offset;
   std::ifstream maps("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) {
-    if (line.find("memfd:frametap") == std::string::npos || line.find(" rw") == std::string::npos) continue;
+    if (line.find("memfd:frametap") == std::string::npos) continue;
     char* rest = nullptr;
     auto* first = reinterpret_cast<std::uint32_t*>(std::strtoul(line.c_str(), &rest, 16));
-    return {first, reinterpret_cast<std::uint32_t*>(std::strtoul(rest + 1, nullptr, 16))};
+    auto* last = reinterpret_cast<std::uint32_t*>(std::strtoul(rest + 1, &rest, 16));
+    // A single page is the start of a part that is not in use yet, and may move.
+    if (last - first >= words_in_chunk) by_offset[std::strtoul(rest + 6, nullptr, 16)] = {first, last};
   }
-  std::abort();
+  std::vector<std::span<std::uint32_t>> parts;
+  parts.reserve(by_offset.size());
+  for (const auto& [offset, part] : by_offset) parts.push_back(part);
+  return parts;
 }
 
 void flush(int times) {
@@ -38,7 +46,9 @@ void scribble_over_all() {
   flush(20'000);
   usleep(100'000);
   std::mt19937 random(1);
-  for (std::uint32_t& word : shared_words()) word = static_cast<std::uint32_t>(random());
+  for (const std::span<std::uint32_t> part : shared_parts()) {
+    for (std::uint32_t& word : part) word = static_cast<std::uint32_t>(random());
+  }
   usleep(50'000);
   flush(20'000);
 }
@@ -50,10 +60,9 @@ void scribble_here_and_there(unsigned long seed, unsigned long rounds) {
   });
   flush(20'000);
   std::mt19937 random(seed);
-  const std::span<std::uint32_t> all = shared_words();
-  // The start has the counters, the owners of the chunks and the first slots. The end has the newest chunks.
-  const std::span<std::uint32_t> places[] = {all.first(64), all.first(3 * words_in_chunk), all.last(4 * words_in_chunk),
-                                             all};
+  const std::vector<std::span<std::uint32_t>> parts = shared_parts();
+  // The first part has the counters, the owners of the chunks and the first slots.
+  const std::span<std::uint32_t> places[] = {parts[0].first(64), parts[0], parts.at(1), parts.back()};
   for (; rounds > 0; --rounds) {
     const std::span<std::uint32_t> place = places[(seed + random() % 2) % std::size(places)];
     std::uint32_t& word = place[random() % place.size()];

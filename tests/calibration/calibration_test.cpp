@@ -30,6 +30,7 @@ class Machine {
       capture.add_frame(stream, Nanoseconds(std::llround(1e7 * level * std::exp(0.03 * noise))));
     }
     Digest digest = digest_of(capture, {});
+    digest.started = std::to_string(++clock_);
     digest.kinds = {ZoneKind::zone};
     for (int zone = 0; zone < zones; ++zone) {
       const double time = 1e6 * slowdown * std::exp(0.03 * normal());
@@ -60,6 +61,7 @@ class Machine {
   std::mt19937_64 random_{1};
   double drift_;
   double drifted_ = 0;
+  std::int64_t clock_ = 1'000'000'000;
 };
 
 std::vector<Side> empty_sides(bool are_paired) {

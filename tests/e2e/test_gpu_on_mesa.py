@@ -47,7 +47,7 @@ def test_ranges_and_calls_on_zink_are_in_proportion_to_their_work(api):
 
 def test_llvmpipes_range_times_are_flagged():
     profile(on_mesa("pbuffer repeat 5 [ push a draw 100 pop finish swap ]"))
-    assert "too low" in remarks("opengl_khr_gpu_range_sum")
+    assert "rough estimate" in remarks("opengl_khr_gpu_range_sum")
 
 
 @APIS

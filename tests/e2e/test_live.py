@@ -414,3 +414,10 @@ def test_with_no_output_memory_does_not_grow_with_the_run():
 
     assert peak(1_000_000) < peak(50_000) + 7000
     assert os.listdir() == []
+
+
+def test_top_in_another_network_namespace_says_so():
+    with running(GL_APP) as process:
+        wait_until(lambda: frametap("top", "-n", "1", process.pid).returncode == 0)
+        said = run(["unshare", "-rn", FRAMETAP, "top", "-n", "1", process.pid]).stderr
+    assert "another network namespace" in " ".join(said.split())

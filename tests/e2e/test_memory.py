@@ -127,7 +127,7 @@ r = create('Renderbuffer'); gl.NamedRenderbufferStorage(r, gl.DEPTH_COMPONENT16,
     )
     assert rows[TOTAL] == (MIB // 4 + 3700 + 3200, 4 * MIB, 4)
     assert {row["Category"]: row["Source"] for row in report("mem_sum")} == {
-        "Resident memory": "exact",
+        "Resident memory": "sampled",
         **dict.fromkeys([TOTAL, "Textures", "Buffers", "Renderbuffers"], "estimated"),
     }
     assert [row["Value"] for row in report("counter_trace", "--match", "^Buffers")] == [0, 1000, 5000, 3000, 3700]
@@ -273,3 +273,51 @@ ctypes.CDLL(None).syscall({{"x86_64": 60, "aarch64": 93}}[os.uname().machine], 0
     profile(in_python(code))
     values = [row["Value"] for row in report("counter_trace") if row["Name"] == "Textures (B)"]
     assert (320 in values, min(values)) == (True, 0)
+
+
+@pytest.mark.parametrize("then", ["time.sleep(0.3)", "pass"], ids=["in the middle", "at the end"])
+def test_a_short_spike_of_resident_memory_is_the_peak(then):
+    code = f"""
+import mmap, time
+time.sleep(0.3)
+mmap.mmap(-1, 200 << 20, mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
+print(open('/proc/self/status').read().partition('VmHWM:')[2].split()[0])
+{then}
+"""
+    kilobytes = int(profile(in_python(code)).stdout)
+    assert memory()["Resident memory"][1] == pytest.approx(kilobytes * 1024, rel=0.02)
+
+
+def test_pages_that_processes_share_count_once():
+    code = """
+import os, time
+held = b'x' * (200 << 20)
+time.sleep(0.2)
+for child in range(4):
+    if os.fork() == 0:
+        for _ in range(50 + 10 * child): time.sleep(0.01)
+        os._exit(0)
+for child in range(4): os.wait()
+time.sleep(0.3)
+"""
+    profile(in_python(code))
+    assert memory()["Resident memory"][1] / MIB == pytest.approx(215, abs=20)
+
+
+def test_a_refused_call_raises_only_the_apps_own_error():
+    """GLES 2 has no such targets, and so nothing that says what is bound to them."""
+    code = """
+import ctypes
+from gl_by_hand import *
+call("eglBindAPI", CONSTANTS["EGL_OPENGL_ES_API"])
+use(call("eglCreateContext", display, 0, 0, (ctypes.c_int * 3)(CONSTANTS["EGL_CONTEXT_MAJOR_VERSION"], 2, CONSTANTS["EGL_NONE"])))
+callback = ctypes.CFUNCTYPE(None, *[ctypes.c_uint] * 5, ctypes.c_char_p)(lambda *given: print(given[-1].decode()))
+gl.DebugMessageCallbackKHR(callback, 0)
+gl.Enable(gl.DEBUG_OUTPUT)
+for target in (gl.TEXTURE_RECTANGLE, gl.TEXTURE_1D_ARRAY, gl.TEXTURE_2D_MULTISAMPLE, gl.TEXTURE_CUBE_MAP_ARRAY):
+    image(4096, target=target)
+for target in (gl.UNIFORM_BUFFER, gl.QUERY_BUFFER, gl.PARAMETER_BUFFER, gl.SHADER_STORAGE_BUFFER, gl.TEXTURE_BUFFER):
+    gl.BufferData(target, 16, 0, gl.STATIC_DRAW)
+"""
+    lines = profile_transparently(in_python(code), env={"MESA_GLES_VERSION_OVERRIDE": "2.0"})
+    assert any("glTexImage2D" in line for line in lines)

@@ -133,3 +133,20 @@ def test_a_wrong_source_is_refused_before_the_app_starts():
     result = frametap("profile", "touch", "started", env={"FRAMETAP_THREAD_STATES": "ebpf"})
     assert (result.returncode, os.listdir()) == (125, [])
     assert "perf, schedstat or none" in result.stderr
+
+
+def test_another_threads_states_in_one_frame_are_that_frames(state_source):
+    """The worker spins through frame 5 and sleeps through the others, each of which is 80 ms long."""
+    worker = "thread [ name worker consume hog 90000 consume ]"
+    profile(scripted(f"window {worker} repeat 8 [ at 5 [ produce ] sleep 80000 swap ] produce join"))
+    within = 3 if state_source == "perf" else 15
+    assert states("--frames", "5:5")["worker"][2] < within
+    assert sum(states("--frames", "4:4")["worker"][:2]) < within
+
+
+def test_states_that_a_filter_cannot_tell_apart_are_not_given(monkeypatch):
+    monkeypatch.setenv("FRAMETAP_THREAD_STATES", "schedstat")
+    profile(scripted("window name main swap work 200000 sleep 200000 swap"))
+    flags = ("--filter-time", "100ms/150ms")
+    assert [row["Running (ns)"] for row in report("thread_state_sum", *flags) if row["Name"] == "main"] == [None]
+    assert "Widen the filter" in remarks("thread_state_sum", *flags)

@@ -49,6 +49,10 @@ void overwrite(void* place, std::size_t room, std::size_t offset, Bytes content)
   std::copy_n(content.data(), std::min(content.size(), room - offset), static_cast<std::uint8_t*>(place) + offset);
 }
 
+wire::Chunk& chunk_at(wire::Header& header, wire::ChunkLink link) {
+  return *reinterpret_cast<wire::Chunk*>(reinterpret_cast<char*>(&header) + wire::offset_of_chunk(link));
+}
+
 void publish(wire::Header& header, std::uint32_t thread, Bytes content, wire::Ticks origin) {
   wire::ThreadSlot& slot = header.slots[thread];
   if (slot.state == wire::SlotState::free) {
@@ -59,7 +63,7 @@ void publish(wire::Header& header, std::uint32_t thread, Bytes content, wire::Ti
     header.chunk_owner[thread] = slot.oldest[0] = thread + 1;
     slot.state = wire::SlotState::live;
   }
-  wire::Chunk& chunk = wire::chunk_at(header, thread + 1);
+  wire::Chunk& chunk = chunk_at(header, thread + 1);
   const std::size_t count = std::min<std::size_t>(content.size() / 16, wire::Chunk::capacity - chunk.used);
   wire::Record* first = chunk.records + chunk.used;
   std::copy_n(content.data(), count * 16, reinterpret_cast<std::uint8_t*>(first));
@@ -84,7 +88,7 @@ void apply(const Piece& piece, Bytes content, wire::Header& header, Collector& c
     case Piece::slot:
       return overwrite(&header.slots[thread], sizeof(wire::ThreadSlot), piece.offset, content);
     case Piece::counters:
-      return overwrite(&header, offsetof(wire::Header, slots), piece.offset, content);
+      return overwrite(&header, sizeof(wire::Counters), piece.offset, content);
     default:
       collector.answer(std::string(content.begin(), content.end()), 1);
   }
@@ -113,7 +117,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   if (choices.has_range % 2 != 0) window.range.emplace();
   const wire::Ticks origin = wire::read_monotonic() - 10'000'000'000;
   const MemoryFile file;
-  Collector collector(header, file.copy(),
+  Collector collector(header, std::bind_front(chunk_at, std::ref(header)), file.copy(),
                       {{.command = {"app"}, .facts = {{fact::memory, "followed"}}},
                        settings,
                        window,

@@ -21,11 +21,11 @@ class ChunkReaderTest : public testing::Test {
     chunk(2).used = 3;
   }
 
-  wire::Chunk& chunk(wire::ChunkLink link) { return wire::chunk_at(header, link); }
+  wire::Chunk& chunk(wire::ChunkLink link) { return memory.chunk(link); }
 
   SharedMemory memory{{}};
   wire::Header& header = memory.header();
-  ChunkReader reader{header};
+  ChunkReader reader{header, std::bind_front(&SharedMemory::chunk, &memory)};
 };
 
 TEST_F(ChunkReaderTest, GivesEachRecordOnceAndFreesFinishedChunks) {

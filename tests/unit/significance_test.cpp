@@ -15,7 +15,7 @@ std::vector<Sample> with_logarithms(std::initializer_list<double> logarithms) {
 }
 
 Change change_between(const std::vector<Sample>& ref, const std::vector<Sample>& now, bool are_paired) {
-  return estimate_change(ref, now, are_paired).value_or(Change{});
+  return estimate_change(ref, now, {are_paired ? Design::Order::in_pairs : Design::Order::in_turns}).value_or(Change{});
 }
 
 // Student's data on two sleeping drugs, with the results that R's t.test prints for them.

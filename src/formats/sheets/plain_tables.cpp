@@ -60,8 +60,8 @@ std::unique_ptr<CaptureReader> read_frame_table(Sheet& sheet) {
     const std::int64_t frame = number ? sheet.whole(number) : 1;
     const std::string stream_name = name ? sheet.text(name) : "frames";
     const std::optional<Nanoseconds> time = length.read();
-    // A stream's first frame has no frame time.
-    if (!time && !streams.contains(stream_name)) continue;
+    // In frame_trace, a stream's first frame has no frame time.
+    if (!time && name && !streams.contains(stream_name)) continue;
     if (!time) sheet.refuse("it has no frame time. If it is a note, remove it.");
     const auto [entry, is_new] = streams.try_emplace(stream_name);
     if (streams.size() > most_streams) sheet.refuse("frametap reads at most 10,000 streams.");

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <queue>
 #include <vector>
 
 #include "base/time.h"
@@ -28,23 +30,39 @@ class Forest {
  public:
   /// In order of start, and the longer first.
   void add(const Node& node) {
-    for (std::size_t index = 0;; ++index) {
-      Tree& tree = index < trees_.size() ? trees_[index] : trees_.emplace_back();
-      while (!tree.path.empty() && tree.path.back()->end <= node.start && tree.path.back()->end < node.end)
-        tree.path.pop_back();
-      if (!tree.path.empty() && tree.path.back()->end < node.end) continue;
-      ++(tree.path.empty() ? tree.outermost : tree.path.back()->children);
-      tree.path.push_back(&tree.nodes.emplace_back(node));
-      // Nothing is inside one that took no time.
-      if (node.start == node.end) tree.path.pop_back();
-      return;
+    for (std::size_t index = 0; index < searched_trees; ++index) {
+      if (add_to(index < trees_.size() ? trees_[index] : trees_.emplace_back(), node)) return;
     }
+    std::size_t index = trees_.size();
+    if (!further_.empty() && further_.top().first <= node.start) {
+      index = further_.top().second;
+      further_.pop();
+    }
+    add_to(index < trees_.size() ? trees_[index] : trees_.emplace_back(), node);
+    further_.emplace(node.end, index);
   }
 
   [[nodiscard]] const std::deque<Tree>& trees() const { return trees_; }
 
  private:
+  /// Beyond these, a span goes into the tree that has been free for longest, and nothing is put inside it.
+  static constexpr std::size_t searched_trees = 16;
+  using FreeFrom = std::pair<Nanoseconds, std::size_t>;
+
+  /// False if it does not fit.
+  static bool add_to(Tree& tree, const Node& node) {
+    while (!tree.path.empty() && tree.path.back()->end <= node.start && tree.path.back()->end < node.end)
+      tree.path.pop_back();
+    if (!tree.path.empty() && tree.path.back()->end < node.end) return false;
+    ++(tree.path.empty() ? tree.outermost : tree.path.back()->children);
+    tree.path.push_back(&tree.nodes.emplace_back(node));
+    // Nothing is inside one that took no time.
+    if (node.start == node.end) tree.path.pop_back();
+    return true;
+  }
+
   std::deque<Tree> trees_;
+  std::priority_queue<FreeFrom, std::vector<FreeFrom>, std::greater<>> further_;
 };
 
 /// Calls `open` and `close` for each node, in the order in which Tracy stores their two halves.

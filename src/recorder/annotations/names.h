@@ -49,6 +49,9 @@ struct NewName {
   std::uint32_t line;
 };
 
+/// Null until the process has its first name.
+[[gnu::visibility("hidden")]] extern constinit std::atomic<wire::AnnotationNames::Place*> name_table;
+
 /// Looks further, and adds the name if it is not there.
 Token add_name(std::uint64_t hash, const NewName& name);
 
@@ -56,7 +59,10 @@ Token add_name(std::uint64_t hash, const NewName& name);
 template <class Describe>
 [[gnu::always_inline]] inline Token find_name(std::uint64_t hash, Describe describe) {
   hash |= std::uint64_t{1} << 63;
-  const auto& place = recording.header->annotation_names.table[hash & token::place];
+  const wire::AnnotationNames::Place* table = name_table.load(std::memory_order_relaxed);
+  if (table == nullptr) [[unlikely]]
+    return add_name(hash, describe());
+  const auto& place = table[hash & token::place];
   const bool is_known =
       place.hash.load(std::memory_order_relaxed) == hash && place.text.load(std::memory_order_acquire) != 0;
   return is_known ? place.token : add_name(hash, describe());

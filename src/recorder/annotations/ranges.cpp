@@ -4,7 +4,6 @@
 
 #include "recorder/core/frame_end.h"
 #include "recorder/core/memory.h"
-#include "recorder/core/pool.h"
 #include "recorder/core/thread_marks.h"
 #include "recorder/gl/context_hooks.h"
 
@@ -59,6 +58,7 @@ int RangeStack::pop_below_top(Token domain, wire::Ticks end, const char* functio
   if (found == nullptr) return store_text(wire::Topic::unmatched_pop, {function}), -1;
   const Open open = *found;
   for (--depth_; found != open_ + depth_; ++found) found[0] = found[1];
+  whereabouts.leave_zone();
   store_range(open.name, open.start, end);
   return static_cast<int>(open.level);
 }
@@ -66,7 +66,7 @@ int RangeStack::pop_below_top(Token domain, wire::Ticks end, const char* functio
 OpenRanges* make_thread_ranges() {
   open_stream();
   if (*stream.current_chunk == nullptr) return nullptr;
-  std::atomic<void*>& pages = recording.process->open_ranges[index_of(*stream.slot)];
+  std::atomic<void*>& pages = recording.process->open_ranges[stream.slot_index];
   if (pages.load() == nullptr) pages.store(map_ranges());
   auto* ranges = static_cast<OpenRanges*>(pages.load());
   if (ranges == nullptr) return nullptr;

@@ -39,6 +39,7 @@ class RangeStack {
     const Open* outer = innermost(domain);
     const std::uint32_t level = outer != nullptr ? outer->level + 1 : 0;
     open_[depth_++] = {begin_range(name, start), name, domain, level};
+    whereabouts.enter_zone(name & token::place);
     return static_cast<int>(level);
   }
 
@@ -49,6 +50,7 @@ class RangeStack {
       return pop_below_top(domain, end, function);
     }
     const Open open = open_[--depth_];
+    whereabouts.leave_zone();
     store_range(open.name, open.start, end);
     return static_cast<int>(open.level);
   }

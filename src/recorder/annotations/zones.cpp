@@ -14,8 +14,14 @@ using wire::Annotation;
 
 Token name(const char* text, const char* file, int line) { return name_in_file(Annotation::zone, text, file, line); }
 
-std::uint64_t begin_scope(Token token) { return begin_range(token); }
-void record(Token token, std::uint64_t start) { store_range(token, start, now()); }
+std::uint64_t begin_scope(Token token) {
+  whereabouts.enter_zone(token & token::place);
+  return begin_range(token);
+}
+void record(Token token, std::uint64_t start) {
+  store_range(token, start, now());
+  whereabouts.leave_zone();
+}
 
 /// Every other kind of name has a key below 2^32.
 std::uint64_t key_of(const char* file, int line) {

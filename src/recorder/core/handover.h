@@ -6,10 +6,12 @@
 namespace frametap::recorder {
 
 /// Maps the memory that `channel` names and keeps no descriptor. Null if that recording is over or out of reach.
-/// Only the header is accessible yet: an app that calls mlockall would otherwise fault every chunk in.
-wire::Header* map_shared_memory(const char* channel);
+wire::Counters* map_shared_memory(const char* channel);
 
 /// Whether a program started from here could map it.
 bool collector_is_in_reach(const char* channel);
+
+/// Whether the channel is well formed, and is not that of the recording that this process has joined.
+bool is_another_recording(const char* channel);
 
 }  // namespace frametap::recorder

@@ -7,14 +7,25 @@
 #include <cstddef>
 #include <new>
 
+#include <atomic>
 #include "recorder/core/system_call.h"
 
 namespace frametap::recorder {
 
+/// Whether the app has all its new memory locked, and has only so much that it may lock.
+inline constinit std::atomic<bool> app_locks_scarce_memory{false};
+
 /// Zeroed pages, which take room only once they are touched. Null if there are none.
 inline void* map_pages(std::size_t bytes) {
-  return to_address(system_call(SYS_mmap, nullptr, bytes, PROT_READ | PROT_WRITE,
-                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  const bool avoids_lock = app_locks_scarce_memory.load(std::memory_order_relaxed);
+  void* pages = to_address(system_call(SYS_mmap, nullptr, avoids_lock ? 1 : bytes, PROT_READ | PROT_WRITE,
+                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  if (!avoids_lock || pages == nullptr) return pages;
+  // What a mapping grows by is locked only if the mapping is.
+  system_call(SYS_munlock, pages, 1);
+  void* grown = to_address(system_call(SYS_mremap, pages, 1, bytes, MREMAP_MAYMOVE));
+  if (grown == nullptr) system_call(SYS_munmap, pages, 1);
+  return grown;
 }
 
 inline void unmap_pages(void* pages, std::size_t bytes) { system_call(SYS_munmap, pages, bytes); }

@@ -7,13 +7,12 @@
 #include <cerrno>
 
 #include "recorder/core/recording.h"
+#include "recorder/core/shared_parts.h"
 #include "recorder/core/strings.h"
 #include "recorder/core/system_call.h"
 
 namespace frametap::recorder {
 namespace {
-
-constinit std::atomic<std::uint32_t> accessible_chunks{0};
 
 void raise_to(std::atomic<std::uint32_t>& value, std::uint32_t at_least) {
   std::uint32_t seen = value.load();
@@ -21,22 +20,11 @@ void raise_to(std::atomic<std::uint32_t>& value, std::uint32_t at_least) {
   }
 }
 
-bool make_accessible(wire::ChunkLink link) {
-  if (link <= accessible_chunks.load()) return true;
-  wire::Chunk* first = &wire::chunk_at(*recording.header, 1);
-  if (system_call(SYS_mprotect, first, link * wire::chunk_bytes, PROT_READ | PROT_WRITE) != 0) return false;
-  raise_to(accessible_chunks, link);
-  return true;
-}
-
 }  // namespace
 
-std::uint32_t index_of(const wire::ThreadSlot& slot) {
-  return static_cast<std::uint32_t>(&slot - recording.header->slots);
-}
-
-wire::ThreadSlot* claim_slot(std::uint32_t serial, const ProcessIdentity& process) {
-  for (wire::ThreadSlot& slot : recording.header->slots) {
+ClaimedSlot claim_slot(std::uint32_t serial, const ProcessIdentity& process) {
+  for (std::uint32_t index = 0; index < wire::max_threads && slot_at(index) != nullptr; ++index) {
+    wire::ThreadSlot& slot = *slot_at(index);
     wire::SlotState state = slot.state.load(std::memory_order_relaxed);
     if (state != wire::SlotState::free || !slot.state.compare_exchange_strong(state, wire::SlotState::claimed)) {
       continue;
@@ -48,28 +36,31 @@ wire::ThreadSlot* claim_slot(std::uint32_t serial, const ProcessIdentity& proces
                        recording.c_library.mutex_trylock);
     system_call(SYS_prctl, PR_GET_NAME, slot.name);
     copy_text(slot.program, program_invocation_short_name != nullptr ? program_invocation_short_name : "");
-    raise_to(recording.header->slots_ever_used, index_of(slot) + 1);
+    raise_to(recording.header->slots_ever_used, index + 1);
     slot.state.store(wire::SlotState::live, std::memory_order_release);
-    return &slot;
+    return {&slot, index};
   }
-  return nullptr;
+  return {};
 }
 
 bool has_slots_to_reclaim() {
   // Without a robust mutex, a thread in another PID namespace would seem dead for ever.
-  return std::ranges::any_of(recording.header->slots, [](const wire::ThreadSlot& slot) {
-    return slot.state.load(std::memory_order_acquire) == wire::SlotState::live && slot.lifeline.robust != 0 &&
-           !slot.lifeline.holder_is_alive();
-  });
+  for (std::uint32_t index = 0; index < wire::max_threads && slot_at(index) != nullptr; ++index) {
+    const wire::ThreadSlot& slot = *slot_at(index);
+    if (slot.state.load(std::memory_order_acquire) == wire::SlotState::live && slot.lifeline.robust != 0 &&
+        !slot.lifeline.holder_is_alive())
+      return true;
+  }
+  return false;
 }
 
-wire::ChunkLink claim_chunk(const wire::ThreadSlot& owner, std::uint32_t limit) {
+wire::ChunkLink claim_chunk(std::uint32_t owner, std::uint32_t limit) {
   for (std::uint32_t index = 0; index < limit && index < wire::chunk_count; ++index) {
     std::atomic<std::uint32_t>& chunk_owner = recording.header->chunk_owner[index];
     std::uint32_t seen = chunk_owner.load(std::memory_order_relaxed);
     if (seen != 0) continue;
-    if (!make_accessible(index + 1)) return 0;
-    if (chunk_owner.compare_exchange_strong(seen, index_of(owner) + 1)) return index + 1;
+    if (chunk_at(index + 1) == nullptr) return 0;
+    if (chunk_owner.compare_exchange_strong(seen, owner + 1)) return index + 1;
   }
   return 0;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "recorder/core/handover.h"
+#include "recorder/core/memory.h"
 #include "recorder/core/strings.h"
 #include "recorder/core/system_call.h"
 #include "recorder/loader/modules.h"
@@ -26,14 +27,26 @@ bool find_c_library(CLibrary& c) {
          find(c.mutex_lock, "pthread_mutex_lock") && find(c.get_time, "clock_gettime");
 }
 
+/// They are copied, since an app that sets its process title overwrites its first environment.
+void read_child_rules() {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const char* rest = after_prefix(*entry, wire::child_rule_variable);
+    if (rest == nullptr || rest[0] == '\0' || rest[1] != '=') continue;
+    const std::size_t number = length_until("0123456789abcdef", rest[0]);
+    void* room = number < wire::ChildArgs::most_rules ? map_pages(length_until(rest)) : nullptr;
+    if (room != nullptr)
+      recording.child_args.rules[number] = wire::ChildArgs::decode(rest + 2, static_cast<char*>(room));
+  }
+}
+
 bool map_memory(const char* channel) {
   const SignalsBlocked blocked;
   recording.header = map_shared_memory(channel);
   if (recording.header == nullptr) return false;
   recording.settings = recording.header->settings;
-  recording.process = static_cast<ProcessIdentity*>(to_address(system_call(
-      SYS_mmap, nullptr, sizeof(ProcessIdentity), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)));
-  if (recording.process == nullptr) return false;
+  read_child_rules();
+  recording.process = static_cast<ProcessIdentity*>(map_pages(sizeof(ProcessIdentity)));
+  if (recording.process == nullptr) return recording.header->lacked_address_space = 1, false;
   system_call(SYS_madvise, recording.process, sizeof(ProcessIdentity), MADV_WIPEONFORK);
   return true;
 }
@@ -51,7 +64,7 @@ bool join_recording() {
 }
 
 bool collector_is_listening() {
-  const wire::Header& header = *recording.header;
+  const wire::Counters& header = *recording.header;
   if (header.stopped.load(std::memory_order_relaxed) == 0 && header.collector.holder_is_alive()) return true;
   recording.phase.store(Phase::off, std::memory_order_relaxed);
   return false;

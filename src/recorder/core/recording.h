@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "wire/child_args.h"
 #include "wire/shared_memory.h"
 
 namespace frametap::recorder {
@@ -32,8 +33,9 @@ struct Recording {
   std::atomic<Phase> phase;
   wire::Settings settings;
   CLibrary c_library;
-  wire::Header* header;
+  wire::Counters* header;
   ProcessIdentity* process;
+  wire::ChildArgs child_args;
 };
 
 [[gnu::visibility("hidden")]] extern constinit Recording recording;

@@ -7,6 +7,7 @@
 
 #include "recorder/core/pool.h"
 #include "recorder/core/recording.h"
+#include "recorder/core/shared_parts.h"
 #include "recorder/core/strings.h"
 #include "recorder/core/system_call.h"
 
@@ -14,6 +15,8 @@ namespace frametap::recorder {
 
 wire::Chunk* const no_chunk = nullptr;
 constinit thread_local ThreadStream stream;
+constinit thread_local wire::Whereabouts whereabouts;
+static_assert(sizeof(ActiveCall) == sizeof(wire::LatestGraphicsCall));
 
 namespace {
 
@@ -61,24 +64,30 @@ bool have_slot() {
               .hot_classes = stream.hot_classes,
               .storing = stream.storing,
               .process = serial};
-  if (stream.slot == nullptr) stream.slot = claim_slot(serial, process);
-  return stream.slot != nullptr;
+  if (stream.slot != nullptr) return true;
+  const ClaimedSlot claimed = claim_slot(serial, process);
+  stream.slot = claimed.slot;
+  stream.slot_index = claimed.index;
+  if (stream.slot == nullptr) return false;
+  stream.slot->latest_graphics_call = reinterpret_cast<Word>(&stream.active_call);
+  stream.slot->whereabouts = reinterpret_cast<Word>(&whereabouts);
+  return true;
 }
 
 Room why_no_room() { return has_slots_to_reclaim() ? Room::collector_is_behind : Room::exhausted; }
 
 Room make_room(std::size_t lane, std::uint32_t count) {
   if (!have_slot()) return why_no_room();
-  wire::Header& header = *recording.header;
+  const wire::Counters& header = *recording.header;
   const wire::ChunkLink full = stream.newest[lane];
-  if (full != 0 && wire::chunk_at(header, full).used.load() <= wire::Chunk::capacity - count) return Room::found;
+  if (full != 0 && chunk_at(full)->used.load() <= wire::Chunk::capacity - count) return Room::found;
 
   // Each thread may hold one chunk, however many there are. Only what waits for the collector is capped.
   const bool behind = full != 0 && stream.slot->oldest[lane].load() != full;
-  const wire::ChunkLink fresh =
-      claim_chunk(*stream.slot, behind ? header.slots_ever_used.load() + wire::max_backlog_chunks : wire::chunk_count);
+  const wire::ChunkLink fresh = claim_chunk(
+      stream.slot_index, behind ? header.slots_ever_used.load() + wire::max_backlog_chunks : wire::chunk_count);
   if (fresh == 0) return behind ? Room::collector_is_behind : why_no_room();
-  (full == 0 ? stream.slot->oldest[lane] : wire::chunk_at(header, full).next).store(fresh, std::memory_order_release);
+  (full == 0 ? stream.slot->oldest[lane] : chunk_at(full)->next).store(fresh, std::memory_order_release);
   stream.newest[lane] = fresh;
   return Room::found;
 }
@@ -91,13 +100,13 @@ Room try_append(std::uint32_t count, Frame frame, Write write) {
   const Room room = make_room(lane, count);
   if (room != Room::found) return room;
 
-  wire::Chunk& chunk = wire::chunk_at(*recording.header, stream.newest[lane]);
+  wire::Chunk& chunk = *chunk_at(stream.newest[lane]);
   const std::uint32_t used = std::min(chunk.used.load(), wire::Chunk::capacity - count);
   write(chunk.records + used);
   chunk.used.store(used + count, std::memory_order_release);
 
   if (lane == 0 && !in_vfork_child()) {
-    wire::Chunk*& current = recording.process->current_chunk[index_of(*stream.slot)];
+    wire::Chunk*& current = recording.process->current_chunk[stream.slot_index];
     current = &chunk;
     stream.current_chunk = &current;
     stream.called_vfork = false;

@@ -8,6 +8,7 @@
 
 #include "recorder/core/active_call.h"
 #include "wire/shared_memory.h"
+#include "wire/whereabouts.h"
 
 namespace frametap::recorder {
 
@@ -27,6 +28,7 @@ struct ThreadStream {
   Frame storing = nullptr;
 
   wire::ThreadSlot* slot = nullptr;
+  std::uint32_t slot_index = 0;
   std::uint32_t process = 0;
   wire::ChunkLink newest[wire::lane_count] = {};
   std::uint32_t losses = 0;  ///< Events lost in a row.
@@ -34,6 +36,7 @@ struct ThreadStream {
 };
 
 [[gnu::visibility("hidden")]] extern constinit thread_local ThreadStream stream;
+[[gnu::visibility("hidden")]] extern constinit thread_local wire::Whereabouts whereabouts;
 
 /// Stores an event of one or two records when store() cannot: joins the recording, takes a new chunk, or waits.
 [[gnu::cold]] void store_slowly(wire::Record head, wire::Record tail, std::uint32_t count, Frame frame);

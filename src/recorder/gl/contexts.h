@@ -23,7 +23,8 @@ struct Context {
   Word draw_surface;
   bool is_egl;
   bool was_examined;
-  bool is_es;  ///< This and the next are known only if memory is followed.
+  bool is_es;                  ///< This and the next two are known only if memory is followed.
+  std::uint32_t has_bindings;  ///< A bit for each target that may be asked about.
   void (*get_integer)(unsigned, int*);
   BoundObjects bound;
   int largest_sides[3];  ///< Of a texture, a 3D texture and a renderbuffer. 0 until the driver has been asked.

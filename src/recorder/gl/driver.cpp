@@ -13,34 +13,20 @@ namespace {
 
 using GetString = const char*(unsigned);
 
-struct Version {
-  bool is_es = false;
-  int number = 0;  ///< 33 for 3.3; 0 if the text is not a version.
-};
-
-Version parse_version(const char* text) {
-  const char* es = after_prefix(text, "OpenGL ES ");
-  const char* digits = es != nullptr ? es : text;
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  if (!is_digit(digits[0]) || digits[1] != '.' || !is_digit(digits[2])) return {};
-  return {es != nullptr, (digits[0] - '0') * 10 + digits[2] - '0'};
-}
-
 class Examination {
  public:
-  Examination(const DriverLookup& lookup, GetString* get_string, Version version, TimerDriver& timer)
-      : lookup_(lookup), get_string_(get_string), version_(version), timer_(timer) {}
+  Examination(const DriverLookup& lookup, TimerDriver& timer) : lookup_(lookup), context_(lookup), timer_(timer) {}
 
   /// Returns why the context cannot be timed, or null.
   const char* find_timer() {
-    if (version_.number == 0 || !lookup_.find(timer_.get_integer, "glGetIntegerv")) return "has no timer queries";
+    if (context_.version == 0 || !lookup_.find(timer_.get_integer, "glGetIntegerv")) return "has no timer queries";
     void (*get_query)(unsigned, unsigned, int*) = nullptr;
-    if (version_.is_es) {
-      if (!has_extension("GL_EXT_disjoint_timer_query") || !find_es_functions() ||
+    if (context_.is_es) {
+      if (!context_.has_extension("GL_EXT_disjoint_timer_query") || !find_es_functions() ||
           !lookup_.find(get_query, "glGetQueryivEXT")) {
         return "lacks GL_EXT_disjoint_timer_query";
       }
-    } else if (version_.number < 33 && !has_extension("GL_ARB_timer_query")) {
+    } else if (context_.version < 33 && !context_.has_extension("GL_ARB_timer_query")) {
       return "lacks GL_ARB_timer_query";
     } else if (!find_desktop_functions() || !lookup_.find(get_query, "glGetQueryiv")) {
       return "lacks some of the functions of its version";
@@ -52,21 +38,9 @@ class Examination {
   }
 
  private:
-  bool has_extension(const char* name) const {
-    // A core profile has no list in one string, and older versions have no other.
-    if (version_.is_es || version_.number < 30) return has_word(get_string_(GL_EXTENSIONS), name);
-    const char* (*get_indexed)(unsigned, unsigned) = nullptr;
-    int count = 0;
-    if (lookup_.find(get_indexed, "glGetStringi")) timer_.get_integer(GL_NUM_EXTENSIONS, &count);
-    for (int index = 0; index < count; ++index) {
-      if (has_word(get_indexed(GL_EXTENSIONS, static_cast<unsigned>(index)), name)) return true;
-    }
-    return false;
-  }
-
   bool find_es_functions() {
     timer_.has_disjoint_flag = true;
-    if (version_.number >= 30) lookup_.find(timer_.get_integer64, "glGetInteger64v");
+    if (context_.version >= 30) lookup_.find(timer_.get_integer64, "glGetInteger64v");
     return lookup_.find(timer_.gen_queries, "glGenQueriesEXT") &&
            lookup_.find(timer_.delete_queries, "glDeleteQueriesEXT") &&
            lookup_.find(timer_.query_counter, "glQueryCounterEXT") &&
@@ -75,9 +49,10 @@ class Examination {
   }
 
   bool find_desktop_functions() {
-    if (version_.number >= 32 || has_extension("GL_ARB_sync")) lookup_.find(timer_.get_integer64, "glGetInteger64v");
-    const bool has_query_buffers = version_.number >= 44 || has_extension("GL_ARB_query_buffer_object") ||
-                                   has_extension("GL_AMD_query_buffer_object");
+    if (context_.version >= 32 || context_.has_extension("GL_ARB_sync"))
+      lookup_.find(timer_.get_integer64, "glGetInteger64v");
+    const bool has_query_buffers = context_.version >= 44 || context_.has_extension("GL_ARB_query_buffer_object") ||
+                                   context_.has_extension("GL_AMD_query_buffer_object");
     if (has_query_buffers &&
         !(lookup_.find(timer_.bind_buffer, "glBindBuffer") && lookup_.find(timer_.is_buffer, "glIsBuffer"))) {
       return false;
@@ -89,8 +64,7 @@ class Examination {
   }
 
   const DriverLookup& lookup_;
-  GetString* get_string_;
-  Version version_;
+  Features context_;
   TimerDriver& timer_;
 };
 
@@ -105,6 +79,37 @@ void* DriverLookup::address_of(const char* name) const {
   void* found = lookup_ != nullptr ? lookup_(name) : nullptr;
   // Before EGL 1.5, only extensions can be looked up.
   return found != nullptr ? found : module_with_code_at(target_).definition(name);
+}
+
+Features::Features(const DriverLookup& lookup) {
+  const char* text = lookup.find(get_string_, "glGetString") ? get_string_(GL_VERSION) : nullptr;
+  if (text == nullptr) return;
+  is_es = after_prefix(text, "OpenGL ES") != nullptr;
+  // GLES 1 has its profile's name before the number.
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  while (is_es && *text != '\0' && !is_digit(*text)) ++text;
+  if (is_digit(text[0]) && text[1] == '.' && is_digit(text[2])) version = (text[0] - '0') * 10 + text[2] - '0';
+  void (*get_integer)(unsigned, int*) = nullptr;
+  if (!is_es && version >= 30 && lookup.find(get_indexed_, "glGetStringi") && lookup.find(get_integer, "glGetIntegerv"))
+    get_integer(GL_NUM_EXTENSIONS, &extension_count_);
+}
+
+template <class Accept>
+bool Features::in_any_list(Accept accept) const {
+  // A core profile has no list in one string, and older versions have no other.
+  if (is_es || version < 30) return version != 0 && accept(get_string_(GL_EXTENSIONS));
+  for (int index = 0; index < extension_count_; ++index) {
+    if (accept(get_indexed_(GL_EXTENSIONS, static_cast<unsigned>(index)))) return true;
+  }
+  return false;
+}
+
+bool Features::has_extension(const char* name) const {
+  return in_any_list([name](const char* list) { return has_word(list, name); });
+}
+
+bool Features::has_extension_like(const char* part) const {
+  return in_any_list([part](const char* list) { return list != nullptr && find_text(list, part) != nullptr; });
 }
 
 bool examine_context(const DriverLookup& lookup, TimerDriver* timer) {
@@ -127,7 +132,7 @@ bool examine_context(const DriverLookup& lookup, TimerDriver* timer) {
     timer->may_queue_presents = find_text(version, "NVIDIA") != nullptr;
     timer->waits_when_asked =
         find_text(renderer, "Panfrost") != nullptr || after_prefix(renderer, "Apple M") != nullptr;
-    obstacle = Examination(lookup, get_string, parse_version(version), *timer).find_timer();
+    obstacle = Examination(lookup, *timer).find_timer();
   }
   if (obstacle != nullptr) store_text(wire::Topic::no_gpu_timer, {obstacle});
   return obstacle == nullptr;

@@ -32,6 +32,28 @@ class DriverLookup {
   void* (*lookup_)(const char*);
 };
 
+/// The current context's version and extensions. Asking for them raises no GL error, if it is current for the first
+/// time.
+class Features {
+ public:
+  explicit Features(const DriverLookup& lookup);
+
+  bool is_es = false;
+  int version = 0;  ///< 33 for 3.3; 0 if the context gives none.
+
+  [[nodiscard]] bool has_extension(const char* name) const;
+  /// Whether an extension has this in its name, whoever its vendor is.
+  [[nodiscard]] bool has_extension_like(const char* part) const;
+
+ private:
+  template <class Accept>
+  bool in_any_list(Accept accept) const;
+
+  const char* (*get_string_)(unsigned) = nullptr;
+  const char* (*get_indexed_)(unsigned, unsigned) = nullptr;
+  int extension_count_ = 0;
+};
+
 struct TimerDriver {
   void (*gen_queries)(int, unsigned*);
   void (*delete_queries)(int, const unsigned*);

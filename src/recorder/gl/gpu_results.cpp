@@ -167,6 +167,24 @@ GpuOutcome GpuTimer::leave_out_flip_waits(const Batch& batch) {
   return outcome;
 }
 
+/// llvmpipe's timestamps are those of the last tile that it drew. Where the whole batch was drawn after its submission,
+/// that tile's times are stretched over all of the drawing, so that the groups add up to the frame.
+void GpuTimer::spread_over_all_tiles(const Batch& batch) {
+  Interval tile{};
+  for (std::uint32_t i = 0; i < batch.steps; ++i) {
+    if (steps_[i].kind == Step::Kind::piece)
+      tile = {tile.start != 0 ? tile.start : intervals_[i].start, intervals_[i].end};
+  }
+  const wire::Ticks from = std::max(batch.submitted, last_end_);
+  if (batch.submitted == 0 || tile.start <= from || tile.end <= tile.start) return;
+  const double factor = static_cast<double>(tile.end - from) / static_cast<double>(tile.end - tile.start);
+  for (std::uint32_t i = 0; i < batch.steps; ++i) {
+    if (steps_[i].kind != Step::Kind::piece) continue;
+    for (std::uint64_t* time : {&intervals_[i].start, &intervals_[i].end})
+      *time = from + static_cast<wire::Ticks>(static_cast<double>(*time - tile.start) * factor);
+  }
+}
+
 void GpuTimer::report_range_edge(const Step& step) {
   if (step.kind == Step::Kind::gap) ranges_.add_gap();
   if (step.kind == Step::Kind::push) ranges_.push(step.index, step.issued);
@@ -179,6 +197,7 @@ void GpuTimer::report(Batch& batch) {
   if (batch.outcome == GpuOutcome::measured) batch.outcome = read_pieces(batch);
   if (batch.outcome == GpuOutcome::measured) batch.outcome = leave_out_flip_waits(batch);
   const bool is_measured = batch.outcome == GpuOutcome::measured;
+  if (is_measured && driver_.is_llvmpipe) spread_over_all_tiles(batch);
   BatchSum sum(batch.submitted);
   for (std::uint32_t i = 0; i < batch.steps; ++i) {
     const Step& step = steps_[i];

@@ -107,6 +107,7 @@ class GpuTimer {
   wire::GpuOutcome leave_out_flip_waits(const Batch& batch);
   void report(Batch& batch);
   wire::GpuOutcome read_pieces(const Batch& batch);
+  void spread_over_all_tiles(const Batch& batch);
   void report_range_edge(const Step& step);
   void report_loss(const Batch& batch, wire::GpuOutcome outcome);
 

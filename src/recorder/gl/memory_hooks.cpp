@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <iterator>
 
 #include "recorder/core/own_work.h"
 #include "recorder/core/strings.h"
@@ -19,35 +20,46 @@ using ContextKind = wire::ContextChange::Kind;
 
 #include "memory_calls.inc"
 
-/// Each target, and the state that says what is bound to it. Proxy targets hold no memory, and are not here.
-constexpr GLenum bindings[][2] = {
-    {GL_ARRAY_BUFFER, GL_ARRAY_BUFFER_BINDING},
-    {GL_ELEMENT_ARRAY_BUFFER, GL_ELEMENT_ARRAY_BUFFER_BINDING},
-    {GL_UNIFORM_BUFFER, GL_UNIFORM_BUFFER_BINDING},
-    {GL_SHADER_STORAGE_BUFFER, GL_SHADER_STORAGE_BUFFER_BINDING},
-    {GL_PIXEL_PACK_BUFFER, GL_PIXEL_PACK_BUFFER_BINDING},
-    {GL_PIXEL_UNPACK_BUFFER, GL_PIXEL_UNPACK_BUFFER_BINDING},
-    {GL_COPY_READ_BUFFER, GL_COPY_READ_BUFFER_BINDING},
-    {GL_COPY_WRITE_BUFFER, GL_COPY_WRITE_BUFFER_BINDING},
-    {GL_DRAW_INDIRECT_BUFFER, GL_DRAW_INDIRECT_BUFFER_BINDING},
-    {GL_DISPATCH_INDIRECT_BUFFER, GL_DISPATCH_INDIRECT_BUFFER_BINDING},
-    {GL_PARAMETER_BUFFER, GL_PARAMETER_BUFFER_BINDING},
-    {GL_TRANSFORM_FEEDBACK_BUFFER, GL_TRANSFORM_FEEDBACK_BUFFER_BINDING},
-    {GL_ATOMIC_COUNTER_BUFFER, GL_ATOMIC_COUNTER_BUFFER_BINDING},
-    {GL_QUERY_BUFFER, GL_QUERY_BUFFER_BINDING},
-    {GL_TEXTURE_BUFFER, GL_TEXTURE_BUFFER_BINDING},
-    {GL_RENDERBUFFER, GL_RENDERBUFFER_BINDING},
-    {GL_TEXTURE_1D, GL_TEXTURE_BINDING_1D},
-    {GL_TEXTURE_2D, GL_TEXTURE_BINDING_2D},
-    {GL_TEXTURE_3D, GL_TEXTURE_BINDING_3D},
-    {GL_TEXTURE_1D_ARRAY, GL_TEXTURE_BINDING_1D_ARRAY},
-    {GL_TEXTURE_2D_ARRAY, GL_TEXTURE_BINDING_2D_ARRAY},
-    {GL_TEXTURE_RECTANGLE, GL_TEXTURE_BINDING_RECTANGLE},
-    {GL_TEXTURE_CUBE_MAP, GL_TEXTURE_BINDING_CUBE_MAP},
-    {GL_TEXTURE_CUBE_MAP_ARRAY, GL_TEXTURE_BINDING_CUBE_MAP_ARRAY},
-    {GL_TEXTURE_2D_MULTISAMPLE, GL_TEXTURE_BINDING_2D_MULTISAMPLE},
-    {GL_TEXTURE_2D_MULTISAMPLE_ARRAY, GL_TEXTURE_BINDING_2D_MULTISAMPLE_ARRAY},
+/// A target, and the state that says what is bound to it. Asking a context for one that it lacks would be a GL error.
+struct Binding {
+  GLenum target;
+  GLenum state;
+  int since;  ///< The version of OpenGL that has it.
+  int since_es;
+  const char* extension = nullptr;  ///< A part of the name of those that add it.
 };
+constexpr int never = 1000;
+
+/// Proxy targets hold no memory, and are not here.
+constexpr Binding bindings[] = {
+    {GL_ARRAY_BUFFER, GL_ARRAY_BUFFER_BINDING, 15, 11, "_vertex_buffer_object"},
+    {GL_ELEMENT_ARRAY_BUFFER, GL_ELEMENT_ARRAY_BUFFER_BINDING, 15, 11, "_vertex_buffer_object"},
+    {GL_UNIFORM_BUFFER, GL_UNIFORM_BUFFER_BINDING, 31, 30, "_uniform_buffer_object"},
+    {GL_SHADER_STORAGE_BUFFER, GL_SHADER_STORAGE_BUFFER_BINDING, 43, 31, "_shader_storage_buffer_object"},
+    {GL_PIXEL_PACK_BUFFER, GL_PIXEL_PACK_BUFFER_BINDING, 21, 30, "_pixel_buffer_object"},
+    {GL_PIXEL_UNPACK_BUFFER, GL_PIXEL_UNPACK_BUFFER_BINDING, 21, 30, "_pixel_buffer_object"},
+    {GL_COPY_READ_BUFFER, GL_COPY_READ_BUFFER_BINDING, 31, 30, "_copy_buffer"},
+    {GL_COPY_WRITE_BUFFER, GL_COPY_WRITE_BUFFER_BINDING, 31, 30, "_copy_buffer"},
+    {GL_DRAW_INDIRECT_BUFFER, GL_DRAW_INDIRECT_BUFFER_BINDING, 40, 31, "ARB_draw_indirect"},
+    {GL_DISPATCH_INDIRECT_BUFFER, GL_DISPATCH_INDIRECT_BUFFER_BINDING, 43, 31, "ARB_compute_shader"},
+    {GL_PARAMETER_BUFFER, GL_PARAMETER_BUFFER_BINDING, 46, never, "_indirect_parameters"},
+    {GL_TRANSFORM_FEEDBACK_BUFFER, GL_TRANSFORM_FEEDBACK_BUFFER_BINDING, 30, 30, "EXT_transform_feedback"},
+    {GL_ATOMIC_COUNTER_BUFFER, GL_ATOMIC_COUNTER_BUFFER_BINDING, 42, 31, "_shader_atomic_counters"},
+    {GL_QUERY_BUFFER, GL_QUERY_BUFFER_BINDING, 44, never, "_query_buffer_object"},
+    {GL_TEXTURE_BUFFER, GL_TEXTURE_BUFFER_BINDING, 31, 32, "_texture_buffer"},
+    {GL_RENDERBUFFER, GL_RENDERBUFFER_BINDING, 30, 20, "_framebuffer_object"},
+    {GL_TEXTURE_1D, GL_TEXTURE_BINDING_1D, 11, never},
+    {GL_TEXTURE_2D, GL_TEXTURE_BINDING_2D, 11, 11},
+    {GL_TEXTURE_3D, GL_TEXTURE_BINDING_3D, 12, 30, "OES_texture_3D"},
+    {GL_TEXTURE_1D_ARRAY, GL_TEXTURE_BINDING_1D_ARRAY, 30, never},
+    {GL_TEXTURE_2D_ARRAY, GL_TEXTURE_BINDING_2D_ARRAY, 30, 30, "_texture_array"},
+    {GL_TEXTURE_RECTANGLE, GL_TEXTURE_BINDING_RECTANGLE, 31, never, "_texture_rectangle"},
+    {GL_TEXTURE_CUBE_MAP, GL_TEXTURE_BINDING_CUBE_MAP, 13, 20, "OES_texture_cube_map"},
+    {GL_TEXTURE_CUBE_MAP_ARRAY, GL_TEXTURE_BINDING_CUBE_MAP_ARRAY, 40, 32, "_texture_cube_map_array"},
+    {GL_TEXTURE_2D_MULTISAMPLE, GL_TEXTURE_BINDING_2D_MULTISAMPLE, 32, 31, "ARB_texture_multisample"},
+    {GL_TEXTURE_2D_MULTISAMPLE_ARRAY, GL_TEXTURE_BINDING_2D_MULTISAMPLE_ARRAY, 32, 32, "_multisample_2d_array"},
+};
+static_assert(std::size(bindings) <= 32);
 
 bool is_followed() { return recording.settings.track_memory != 0 && recording_is_on(); }
 
@@ -74,11 +86,11 @@ std::optional<std::uint32_t> bound_to(Context& context, GLenum target, ObjectKin
     target = GL_TEXTURE_CUBE_MAP;
   const bool is_texture = kind == ObjectKind::texture;
   if (const auto name = context.bound.find(target, is_texture); name && !(is_texture && has_display_lists)) return name;
-  for (const auto& [known, binding] : bindings) {
-    if (known != target || context.get_integer == nullptr) continue;
+  for (const Binding& binding : bindings) {
+    if (binding.target != target || (context.has_bindings >> (&binding - bindings) & 1) == 0) continue;
     int name = 0;
     const wire::Ticks before = now();
-    context.get_integer(binding, &name);
+    context.get_integer(binding.state, &name);
     // Without a timer, the app's bindings are not seen.
     if (now() - before > ticks_in(20e3) && context.timer != nullptr) context.bound.count_slow_answer();
     context.bound.set(target, is_texture, static_cast<std::uint32_t>(name));
@@ -167,11 +179,14 @@ void tell_of_storage(const HookedCall& call, const wire::MemoryCall& places) {
 }  // namespace
 
 void examine_for_memory(Context& context, const DriverLookup& lookup) {
-  const char* (*get_string)(unsigned) = nullptr;
-  if (!is_followed() || !lookup.find(get_string, "glGetString")) return;
-  const char* version = get_string(GL_VERSION);
-  context.is_es = version != nullptr && after_prefix(version, "OpenGL ES") != nullptr;
-  lookup.find(context.get_integer, "glGetIntegerv");
+  if (!is_followed() || !lookup.find(context.get_integer, "glGetIntegerv")) return;
+  const Features features(lookup);
+  context.is_es = features.is_es;
+  for (const Binding& binding : bindings) {
+    if (features.version >= (features.is_es ? binding.since_es : binding.since) ||
+        (binding.extension != nullptr && features.has_extension_like(binding.extension)))
+      context.has_bindings |= 1U << (&binding - bindings);
+  }
 }
 
 void tell_of_context(ContextKind kind, Word context, Word display) {

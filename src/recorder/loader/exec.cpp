@@ -63,7 +63,11 @@ void announce(const char* program, const char* channel) {
   Path folder = "";
   if (program[0] != '/') system_call(SYS_getcwd, folder, sizeof folder);
   wire::Topic topic = wire::Topic::exec_without_environment;
-  if (channel != nullptr) topic = collector_is_in_reach(channel) ? wire::Topic::exec : wire::Topic::exec_out_of_reach;
+  if (channel != nullptr && is_another_recording(channel)) {
+    topic = wire::Topic::exec_for_other_frametap;
+  } else if (channel != nullptr) {
+    topic = collector_is_in_reach(channel) ? wire::Topic::exec : wire::Topic::exec_out_of_reach;
+  }
   store_text(topic, {folder, program});
 }
 
@@ -90,14 +94,16 @@ template <class Start>
 int with_child_args(const char* program, Strings arguments, Start start) {
   // The rules hold for as long as the app runs, recorded or not.
   const bool has_rules =
-      (recording_is_on() || recording.header != nullptr) && recording.header->child_args.rules[0].name[0] != '\0';
+      (recording_is_on() || recording.header != nullptr) && recording.child_args.rules[0].fields != nullptr;
   if (!has_rules || program == nullptr || arguments == nullptr || arguments[0] == nullptr) return start(arguments);
   std::size_t count = 0;
   // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the list ends with a null.
   while (arguments[count] != nullptr) ++count;
   char** all = static_cast<char**>(alloca((count + wire::ChildArgs::most_words + 1) * sizeof(char*)));
   for (std::size_t i = 0; i < count; ++i) all[i] = arguments[i];
-  all[count + recording.header->child_args.find_extra(base_name(program), arguments, all + count)] = nullptr;
+  const wire::ChildArgs::Extra extra = recording.child_args.find_extra(base_name(program), arguments, all + count);
+  recording.header->used_child_rules |= extra.used_rules;
+  all[count + extra.count] = nullptr;
   return start(all);
 }
 

@@ -1,18 +1,37 @@
-// What happens when the recorder is loaded, and when its process forks or loads more libraries.
+// What happens when the recorder is loaded, and when its process forks, loads more libraries or exits.
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/resource.h>
 
+#include "recorder/core/recording.h"
 #include "recorder/core/strings.h"
+#include "recorder/core/system_call.h"
 #include "recorder/core/thread_stream.h"
 #include "recorder/loader/modules.h"
 #include "recorder/loader/next_symbol.h"
 #include "recorder/loader/restored_preload.h"
 #include "recorder/loader/tail_jump.h"
+#include "wire/memory_notes.h"
 
 namespace frametap::recorder {
 namespace {
 
 bool is_vulkan_loader(const char* path) { return after_prefix(base_name(path), "libvulkan.so") != nullptr; }
+
+long peak_kilobytes() {
+  rusage usage{};
+  system_call(SYS_getrusage, RUSAGE_SELF, &usage);
+  return usage.ru_maxrss;
+}
+
+/// The kernel's peak includes that of the program that this process ran before.
+constinit long inherited_peak = 0;
+
+[[gnu::destructor]] void finish() {
+  if (!recording_is_on() || recording.settings.track_memory == 0) return;
+  if (const long peak = peak_kilobytes(); peak > inherited_peak)
+    store_note(now(), wire::ResidentPeak{static_cast<std::uint64_t>(peak)});
+}
 
 [[gnu::constructor]] void start() {
   note_startup_modules();
@@ -22,6 +41,7 @@ bool is_vulkan_loader(const char* path) { return after_prefix(base_name(path), "
     forget_parent();
   });
   open_stream();
+  if (recording_is_on()) inherited_peak = peak_kilobytes();
   if (find_module([](const Module& module) { return is_vulkan_loader(module.path); }).exists())
     store_text(wire::Topic::vulkan_seen, {wire::vulkan_use::loader});
 }

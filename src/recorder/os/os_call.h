@@ -1,10 +1,13 @@
 // Times a call into the C library.
 #pragma once
 
+#include <utility>
+
 #include "recorder/core/abi.h"
 #include "recorder/core/active_call.h"
 #include "recorder/core/recording.h"
 #include "recorder/core/system_call.h"
+#include "recorder/core/thread_stream.h"
 #include "recorder/loader/next_symbol.h"
 
 namespace frametap::recorder {
@@ -23,8 +26,10 @@ template <class... Arguments>
   // Called as variadic, which open, fcntl and ioctl need and the others do not mind.
   auto* real = next.as<Word(...)>();
   if (!tracing_os_calls()) return real(arguments...);
+  const std::uint32_t outer = std::exchange(whereabouts.os_call, static_cast<std::uint32_t>(function) + 1);
   const wire::Ticks start = now();
   const Word result = real(arguments...);
+  whereabouts.os_call = outer;
   finish_os_call(function, start, FRAMETAP_THIS_FRAME);
   if ((wire::function(function).traits & wire::trait::timed_wait) != 0 && static_cast<int>(result) == 0)
     note_wake_up(function, start);

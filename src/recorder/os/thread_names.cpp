@@ -5,6 +5,7 @@
 #include "recorder/annotations/tracy.h"
 #include "recorder/annotations/zones.h"
 #include "recorder/core/recording.h"
+#include "recorder/core/shared_parts.h"
 #include "recorder/core/strings.h"
 #include "recorder/loader/next_symbol.h"
 #include "recorder/loader/tail_jump.h"
@@ -20,8 +21,8 @@ void rename_slot(pthread_t thread, const char* name) {
   if (thread == pthread_self()) note_own_name(name);
   const std::uint32_t process = recording.process->serial.load();
   const std::uint32_t count = recording.header->slots_ever_used.load();
-  for (std::uint32_t index = 0; index < count && index < wire::max_threads; ++index) {
-    wire::ThreadSlot& slot = recording.header->slots[index];
+  for (std::uint32_t index = 0; index < count && index < wire::max_threads && slot_at(index) != nullptr; ++index) {
+    wire::ThreadSlot& slot = *slot_at(index);
     // A new thread may have the pthread_t of one that has ended and still has its slot.
     if (slot.state.load() == wire::SlotState::live && slot.process == process && slot.pthread == thread &&
         slot.lifeline.holder_is_alive()) {

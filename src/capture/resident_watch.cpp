@@ -1,0 +1,77 @@
+#include "capture/resident_watch.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "system/scheduler.h"
+
+namespace frametap {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanoseconds between_readings = 100ms;
+/// Reading proportional sizes takes at most a fiftieth of the collector's time.
+constexpr int rest_factor = 50;
+/// A shell or a small daemon beside the app is not worth the cost of proportional sizes.
+constexpr std::int64_t small_process = 16 << 20;
+/// The kernel's counts are kept for each CPU or thread, and are a little off.
+constexpr std::int64_t smallest_spike = 1 << 20;
+
+}  // namespace
+
+void ResidentWatch::add(ProcessId process, pid_t pid) {
+  processes_[process] = {pid};
+  next_reading_ = {};
+}
+
+std::vector<ResidentWatch::Change> ResidentWatch::add_peak(ProcessId id, std::int64_t peak) {
+  const auto found = processes_.find(id);
+  // What a child of one moment has is mostly its parent's.
+  if (found == processes_.end() || found->second.counted == 0) return {};
+  Process& process = found->second;
+  if (peak <= std::max(process.size.peak, process.size.now + smallest_spike)) return {};
+  process.size.peak = peak;
+  return {{id, process.counted + peak - process.size.now}, {id, process.counted}};
+}
+
+std::vector<ResidentWatch::Change> ResidentWatch::read(Nanoseconds time, bool is_urgent) {
+  if (time < rest_until_ || (time < next_reading_ && !is_urgent)) return {};
+  next_reading_ = time + between_readings;
+  std::map<ProcessId, ResidentSize> sizes;
+  std::int64_t sum = 0;
+  std::int64_t largest = 0;
+  for (const auto& [id, process] : processes_) {
+    const std::optional<ResidentSize> size = resident_size(process.pid);
+    if (!size) continue;
+    sizes[id] = *size;
+    sum += size->now;
+    largest = std::max(largest, size->now);
+  }
+  const bool may_share_much = sum - largest > std::max(small_process, largest / 20);
+
+  const Nanoseconds cpu_time = own_cpu_time();
+  std::vector<Change> falls, spikes, rises;
+  for (auto& [id, process] : processes_) {
+    const auto size = sizes.find(id);
+    // An ended process keeps its figure for the end of the run, unless its pages may now count for others.
+    if (size == sizes.end() && (sum < small_process || process.counted == 0)) continue;
+    const ResidentSize now = size != sizes.end() ? size->second : ResidentSize{};
+    const std::int64_t counted =
+        may_share_much && now.now > 0 ? proportional_bytes(process.pid).value_or(now.now) : now.now;
+    // A spike is taken to be of pages that the process had to itself.
+    const ResidentSize before = std::exchange(process.size, now);
+    if (now.peak > std::max(before.peak, now.now + smallest_spike)) {
+      const std::int64_t lower = std::min(counted, process.counted);
+      spikes.insert(spikes.end(), {{id, counted + now.peak - now.now}, {id, lower}});
+    }
+    (counted < process.counted ? falls : rises).push_back({id, counted});
+    process.counted = counted;
+  }
+  if (may_share_much) rest_until_ = time + (own_cpu_time() - cpu_time) * rest_factor;
+  falls.insert(falls.end(), spikes.begin(), spikes.end());
+  falls.insert(falls.end(), rises.begin(), rises.end());
+  return falls;
+}
+
+}  // namespace frametap
