@@ -16,6 +16,7 @@ from statistics import median
 from annotating import measure_annotations
 from exchange import measure_exchange
 from frames import compare_frame_costs, measure_million_frames
+from iterations import measure_iterations
 from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, measure_stats, print_table, run, seconds_for
 from threaded_driver import measure_threaded_driver
 from tracy import measure_tracy
@@ -138,8 +139,8 @@ def measure_on_gpu(rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
-    parts = ["calls", "frames", "threaded", "vulkan", "annotations", "tracy", "compare", "exchange", "verdicts", "gpu"]
-    parser.add_argument("--only", choices=parts)
+    usual = ["calls", "frames", "threaded", "vulkan", "annotations", "tracy", "compare", "exchange"]
+    parser.add_argument("--only", choices=[*usual, "verdicts", "iterations", "gpu"])
     options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)
     with tempfile.TemporaryDirectory() as folder:
@@ -163,6 +164,8 @@ def main() -> None:
             measure_exchange(options.rounds)
         if options.only == "verdicts":
             measure_verdicts(options.rounds)
+        if options.only == "iterations":
+            measure_iterations(options.rounds)
         if options.only == "gpu":
             measure_on_gpu(options.rounds)
 

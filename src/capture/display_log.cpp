@@ -148,9 +148,8 @@ bool DisplayLog::listen(Surface surface, Nanoseconds known_until, Nanoseconds pa
   }
   const bool is_stuck = patience > 0ns && !news.has_answered;
   const bool goes_on = patience == 0ns && (!news.has_ended || !watched.completions.empty());
-  if (!goes_on && (is_stuck || !news.error.empty()) && watched.matcher.presents() > 1) {
-    target_.findings.add(Finding::display_unreachable, is_stuck ? "the display's server did not answer" : news.error);
-  }
+  if (!goes_on && (is_stuck || !news.error.empty()))
+    touch(surface).why_not_asked = is_stuck ? "the display's server did not answer" : news.error;
   return goes_on;
 }
 
@@ -170,6 +169,9 @@ void DisplayLog::write(Surface surface, Watched& watched) {
   const std::optional<StreamId> stream = target_.builder.stream_of(surface);
   watched.display.refresh = watched.stated_refresh ? watched.stated_refresh : watched.matcher.period();
   tell_recorder_of_refreshes(watched);
+  // Many a window is only a probe, and never has a frame time.
+  if (!watched.why_not_asked.empty() && watched.matcher.presents() > 1)
+    target_.findings.add(Finding::display_unreachable, std::exchange(watched.why_not_asked, {}));
   if (stream) {
     target_.builder.describe(surface, watched.display);
     for (const auto& change : watched.interval_changes) target_.builder.add(ftap::IntervalChange{*stream, change});

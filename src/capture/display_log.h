@@ -35,6 +35,7 @@ class DisplayLog {
     Display display;
     std::unique_ptr<wire::SurfaceNote> to_ask_about;
     std::unique_ptr<DisplayListener> listener;
+    std::string why_not_asked;
     std::string x_window;  ///< With its display.
     std::optional<Nanoseconds> stated_refresh;
     std::optional<Nanoseconds> listening_since;

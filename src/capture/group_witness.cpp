@@ -5,11 +5,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <fmt/format.h>
 #include <array>
 #include <csignal>
 
 #include "base/text.h"
 #include "system/process_tree.h"
+#include "wire/channel.h"
 
 namespace frametap {
 
@@ -24,7 +26,10 @@ GroupWitness::GroupWitness() {
   for (const int output : {STDOUT_FILENO, STDERR_FILENO})
     posix_spawn_file_actions_addopen(&actions, output, "/dev/null", O_WRONLY, 0);
   const std::vector<std::string> command = {"cat"};
-  if (posix_spawn(&pid_, "/bin/cat", &actions, nullptr, c_strings(command).data(), c_strings({}).data()) != 0) forget();
+  // For a frametap further out, to which this one is an app.
+  const std::vector<std::string> variables = {fmt::format("{}={}", wire::channel_variable, wire::no_channel)};
+  if (posix_spawn(&pid_, "/bin/cat", &actions, nullptr, c_strings(command).data(), c_strings(variables).data()) != 0)
+    forget();
   posix_spawn_file_actions_destroy(&actions);
 }
 

@@ -12,10 +12,17 @@ constexpr Nanoseconds usual_stretch = 100ms;
 constexpr Nanoseconds longest_stretch = 2s;
 /// Of a reading from outside: a scheduler tick.
 constexpr Nanoseconds usual_lag = 10ms;
-/// A state that lasts this long gets a stretch of its own. Shorter ones are added up until they are as long together.
-constexpr Nanoseconds shortest_stretch = 1ms;
+/// A stretch is all in one state but for this much. A cut at every switch would store each wake-up of an idle thread.
+constexpr Nanoseconds most_in_other_states = 500us;
 
 ThreadLife::Mark own_cut(Nanoseconds time) { return {time, no_name, std::nullopt, true}; }
+
+StateSpan extended(StateSpan span, ThreadLife::State state, Nanoseconds length) {
+  span.duration += length;
+  if (state == ThreadLife::State::running) span.running += length;
+  if (state == ThreadLife::State::preempted) span.runnable += length;
+  return span;
+}
 
 }  // namespace
 
@@ -57,13 +64,13 @@ void ThreadLife::cut_by_switches(const Mark& mark) {
   for (;;) {
     const bool switches = !switches_.empty() && switches_.front().time <= time;
     const Nanoseconds length = std::max(0ns, (switches ? switches_.front().time : time) - span.end());
-    if (may_be_split && span.duration > 0ns && length > 0ns && std::max(length, span.duration) >= shortest_stretch) {
+    StateSpan longer = extended(span, state, length);
+    const Nanoseconds in_main_state = std::max({longer.running, longer.runnable, longer.blocked()});
+    if (may_be_split && longer.duration - in_main_state > most_in_other_states) {
       ledger_.add(span);
-      span = {{}, no_name, span.end()};
+      longer = extended({{}, no_name, span.end()}, state, length);
     }
-    span.duration += length;
-    if (state == State::running) span.running += length;
-    if (state == State::preempted) span.runnable += length;
+    span = longer;
     if (!switches) break;
     state = switches_.front().state;
     switches_.pop_front();

@@ -79,8 +79,10 @@ bool add_side(std::span<const Sample> runs, VarianceSum& sum) {
 /// Returns the variance that it adds. That of a single run has been allowed for.
 double add_drift(std::span<const Sample> runs, VarianceSum& sum) {
   if (runs.size() == 1) return 0;
-  const double variance = std::max(least_drift * least_drift, variance_of(logarithms_of(runs)));
-  sum.add(variance, assumed_freedom);
+  const double of_runs = variance_of(logarithms_of(runs)), variance = std::max(least_drift * least_drift, of_runs);
+  // The runs' variance is in the sum twice, and is no better known for that. Together the two have its own freedom.
+  const double count = count_of(runs);
+  sum.add(variance, variance > of_runs ? assumed_freedom : (count - 1) / (1 + 2 / count));
   return variance;
 }
 

@@ -87,6 +87,7 @@ void Series::add_part(BenchRun::Part part, PhaseRuns& to) const {
   to.iteration.runs.push_back({part.stem,
                                {.conditions = digest.conditions,
                                 .ended_early = digest.ended_early,
+                                .contention = digest.contention,
                                 .frames = digest.frames,
                                 .metrics = digest.metrics}});
 }

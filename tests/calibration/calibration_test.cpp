@@ -48,6 +48,7 @@ class Machine {
     }
   }
 
+  void change_by(double deviation) { drifted_ = deviation * normal(); }
   void restart() { drifted_ = 0; }
 
  private:
@@ -114,6 +115,20 @@ TEST(Calibration, PairsInRandomOrderWithstandDrift) {
   EXPECT_LE(rate_of("False alarms, 5 pairs, with drift", many_tries,
                     [&] { return is_alarm(outcome_of(machine, 5, 1, true)); }),
             5.9);
+}
+
+TEST(Calibration, IterationsWithstandAMachineThatChangesBetweenThem) {
+  Machine machine;
+  const auto raises_alarm = [&] {
+    std::vector<Side> sides = empty_sides(false);
+    for (Side& side : sides) {
+      machine.change_by(0.03);
+      while (side.runs.size() < 5) side.runs.push_back(machine.run(1));
+    }
+    return is_alarm(Comparison(sides, 0.05).contrasts.front().outcome);
+  };
+  // Here too the test's size is 5%.
+  EXPECT_LE(rate_of("False alarms, 5 runs and then 5 more", many_tries, raises_alarm), 5.9);
 }
 
 TEST(Calibration, ATenPercentSlowdownIsFoundWithFiveRunsASide) {

@@ -252,10 +252,10 @@ def test_no_worker_outlives_a_check_that_is_killed():
 
     process = start([FRAMETAP, "check", "--only", "ranges"], env={**SCRIPTED["OpenGL"], "LIE": "hang"})
     wait_until(lambda: workers() and not list(Path().glob("frametap-check*")))
-    (worker,) = workers()
+    running = workers()
     process.kill()
     finish(process)
-    wait_until(lambda: not is_running(worker))
+    wait_until(lambda: not any(map(is_running, running)))
     assert list(Path().glob("frametap-check*")) == []
 
 

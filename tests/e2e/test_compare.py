@@ -11,7 +11,7 @@ import pytest
 from pytest import approx
 
 from comparing import compare, named, refusal, verdicts, write_frames, write_runs, write_totals, zone_row
-from harness import AT_60_HZ, app, frametap, profile, scripted
+from harness import AT_60_HZ, app, finish, frametap, profile, scripted, start
 from isaac_outputs import Results
 
 STEADY = (10.0, 10.1, 9.9, 10.05, 9.95)
@@ -56,8 +56,9 @@ def test_runs_are_the_samples_of_welchs_test():
     write_runs("ref", *(10 * math.exp(step) for step in (-0.02, -0.01, 0, 0.01, 0.02)))
     write_runs("new", *(11 * math.exp(step) for step in (-0.02, -0.01, 0, 0.01, 0.02)))
     result = compare("ref", "new")
-    # The standard error is 0.01, and Student's t for 8 degrees of freedom is 2.306.
-    interval = [110 * math.exp(side * 0.02306) - 100 for side in (-1, 1)]
+    # A run's variance is 0.00025. Each side has a fifth of that from its runs, and all of it again for the machine's
+    # drift. Student's t for 8 degrees of freedom is 2.306.
+    interval = [110 * math.exp(side * 2.306 * math.sqrt(0.0006)) - 100 for side in (-1, 1)]
     frames = named(result["metrics"])["Frame time"]
     assert [frames["ref"], frames["new"], frames["change_pct"], *frames["ci_pct"]] == approx(
         [10, 11, 10, *interval], abs=1e-3
@@ -67,11 +68,33 @@ def test_runs_are_the_samples_of_welchs_test():
     assert (verdicts(result["metrics"])["FPS"], compare("new", "ref")["verdict"]) == ("slower", "faster")
 
 
+def record_runs(*folders, work="hog", before=()):
+    for number, (folder, length) in enumerate(folders):
+        Path(folder).mkdir(exist_ok=True)
+        profile([*before, *scripted(f"pbuffer repeat 20 [ {work} {length} swap ]")], "-o", f"{folder}/{number}")
+
+
+def test_a_side_that_waited_for_a_cpu_does_not_make_the_other_faster():
+    on_one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    hogs = [start([*on_one_cpu, "sh", "-c", "while :; do :; done"]) for _ in range(4)]
+    try:
+        record_runs(*[("busy", 8000)] * 3, work="work", before=on_one_cpu)
+    finally:
+        for hog in hogs:
+            hog.kill()
+            finish(hog)
+    record_runs(*[("quiet", 8000)] * 3, work="work")
+    result = compare("busy", "quiet", "--gate", status=3)
+    assert named(result["metrics"])["Frame time"]["change_pct"] < -50
+    assert (result["verdict"], compare("quiet", "busy")["verdict"]) == ("inconclusive", "inconclusive")
+    assert ("waited for a CPU" in result["conclusion"], "bench --against" in result["conclusion"]) == (True, True)
+
+
 @pytest.mark.parametrize(
     ("means", "verdict", "status"),
     [
         (STEADY, "same", 0),
-        ([mean * 1.03 for mean in STEADY], "slower", 0),
+        ([mean * 1.01 for mean in STEADY], "same", 0),
         ([mean * 1.1 for mean in STEADY], "slower", 1),
         ([mean * 0.5 for mean in STEADY], "faster", 0),
         ((8, 13, 9, 12, 10), "inconclusive", 3),
@@ -81,7 +104,7 @@ def test_the_gate_asks_whether_a_slowdown_is_beyond_the_threshold(means, verdict
     result = compare(write_runs("ref", *STEADY), write_runs("new", *means), "--gate", status=status)
     assert result["verdict"] == verdict
     assert ("would settle it" in result["conclusion"]) == (verdict == "inconclusive")
-    assert compare("ref", "new", "--gate", "--threshold", "50%")["gate"]["result"] == "passed"
+    assert compare("ref", "new", "--gate", "--threshold", "80%")["gate"]["result"] == "passed"
 
 
 def test_a_zone_is_judged_by_its_time_a_frame():

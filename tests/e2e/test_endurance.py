@@ -132,7 +132,7 @@ def test_a_kill_at_any_moment_leaves_a_file_that_opens_and_nothing_else(victim):
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
         while victim == "app" and not children.read_text():
             pass
-        pid = int(children.read_text()) if victim == "app" else process.pid
+        pid = int(children.read_text().split()[0]) if victim == "app" else process.pid
         # As many fall in the first 20 ms, while it all starts, as in the rest.
         time.sleep(0.4 * chance.random() ** 4)
         if is_running(pid):

@@ -44,7 +44,7 @@ FILES = {
     "zeros.log": (sparse(b""), "has no summary report"),
     "one-line.csv": (sparse(b"name," * 1000), "has no header"),
     "long-row.csv": (text((TOTALS + "\n", 1), ("x", 2 * MB)), "1 MB"),
-    "endless-row.csv": (sparse(TOTALS.encode() + b"\n" + b"x" * 5000), "1 MB"),
+    "endless-row.csv": (sparse(TOTALS.encode() + b"\n" + b"x" * (2 << 20)), "1 MB"),
     "deep.json": (text((EVENT, 1), ("[", MB)), "256 deep"),
     "long-name.json.gz": (gzipped(EVENT.encode() + b'"', b"x", 2000), "128 MB"),
     "blanks.json.gz": (gzipped(EVENT.encode(), b" ", 2000), "128 MB"),

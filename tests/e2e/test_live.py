@@ -412,7 +412,7 @@ def test_with_no_output_memory_does_not_grow_with_the_run():
         ]
         return int(run([*command, *scripted(f"window repeat {frames} [ {frame} ]")]).stdout.split()[-2])
 
-    assert peak(1_000_000) < peak(50_000) + 7000
+    assert peak(1_000_000) < peak(50_000) + 12_000  # A frametap that falls behind buffers up to 8 MB.
     assert os.listdir() == []
 
 

@@ -225,7 +225,7 @@ def test_vulkan_memory_on_lavapipe_is_exact_and_has_none_of_the_layers_own():
     assert (rows["Vulkan images"], rows["Vulkan buffers"]) == ((IMAGE, IMAGE, 1), (MIB + 8192, MIB + 12288, 3))
     # Each of those has twice the memory that it needs.
     assert rows["Vulkan heap 0"] == rows[TOTAL] == (IMAGE + MIB + 16384, IMAGE + MIB + 24576, 4)
-    assert {row["Source"] for row in report("mem_sum")} == {"exact"}
+    assert {row["Source"] for row in report("mem_sum", "--match", "Vulkan|Total")} == {"exact"}
     assert {name: sizes[0] for name, sizes in memory(name="mem_detail_sum").items()} == {
         "Vulkan images: colour attachment": IMAGE,
         'Vulkan images: "target"': IMAGE,

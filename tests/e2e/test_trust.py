@@ -139,7 +139,9 @@ def test_root_connects_to_no_socket_that_the_app_passes_off_as_a_compositor(wayl
             "WAYLAND_DISPLAY": "service",
             "WAYLAND_SOCKET": str(compositor.fileno()),
         }
-        profile(on_mesa("wayland repeat 10 [ clear swap ]"), env=env, pass_fds=[compositor.fileno()])
+        profile(
+            on_mesa("wayland repeat 10 [ clear swap ]"), "--vsync", "false", env=env, pass_fds=[compositor.fileno()]
+        )
         with pytest.raises(BlockingIOError):
             service.accept()
     assert "service cannot be reached" in summary()["Display not asked"]

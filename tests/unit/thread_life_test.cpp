@@ -71,7 +71,7 @@ TEST(ThreadLife, SwitchesGiveTheStatesAndTheStatisticsAddTheWakeUps) {
   life.add_switch(19ms, State::running);
   life.add_mark({20ms, no_name, std::nullopt, false});
   life.add_reading(20ms, {6ms, 6ms});
-  EXPECT_EQ(finish(life, 20ms), (std::vector<Split>{{4, 2, 0}, {2, 4, 8}}));
+  EXPECT_EQ(finish(life, 20ms), (std::vector<Split>{{3, 0, 0}, {0, 2, 0}, {1, 0, 0}, {2, 4, 8}}));
 }
 
 }  // namespace

@@ -36,7 +36,8 @@ class TimedCall {
   void stop() { end_ = is_recorded_ ? now() : 0; }
   /// For a call that is recorded. `presented` is the surface whose frame it has ended.
   void store(std::optional<std::uint64_t> presented) const;
-  void leave() { stream.active_call = outer_; }
+  /// An outermost call leaves its name behind, which tells where an app that hangs had got to.
+  void leave() { inside_ != 0 ? void(stream.active_call = outer_) : stream.active_call.leave(); }
 
   [[nodiscard]] bool is_inside_another() const { return inside_ != 0; }
   [[nodiscard]] bool is_recorded() const { return is_recorded_; }

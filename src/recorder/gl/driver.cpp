@@ -19,7 +19,8 @@ class Examination {
 
   /// Returns why the context cannot be timed, or null.
   const char* find_timer() {
-    if (context_.version == 0 || !lookup_.find(timer_.get_integer, "glGetIntegerv")) return "has no timer queries";
+    if (context_.version < (context_.is_es ? 20 : 10) || !lookup_.find(timer_.get_integer, "glGetIntegerv"))
+      return "has no timer queries";
     void (*get_query)(unsigned, unsigned, int*) = nullptr;
     if (context_.is_es) {
       if (!context_.has_extension("GL_EXT_disjoint_timer_query") || !find_es_functions() ||
