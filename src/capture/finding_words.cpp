@@ -118,6 +118,10 @@ Wording wording_of(Finding finding) {
           "Too many range names", note,
           "The app used more than 20,000 names for its debug groups and labels. Ranges with further names are counted "
           "together, as (other ranges). Keep numbers out of the names."};
+    case Finding::annotations_left_open:
+      return {"Ranges left open", note,
+              "A process exited inside a zone or an NVTX range ({count} in all). That one has no end, so it is not "
+              "counted. Those inside it are."};
     case Finding::annotations_too_deep:
       return {"Too many open ranges", loss,
               "A thread had more than 1,024 nested zones or NVTX ranges open, or more than 16,384 that it had started. "

@@ -41,6 +41,7 @@ enum class Finding {
   ranges_too_deep,
   too_many_ranges,
   annotations_too_deep,
+  annotations_left_open,
   too_many_annotations,
   counter_not_finite,
   no_python,

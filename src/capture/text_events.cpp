@@ -93,6 +93,9 @@ bool apply_text_event(wire::Topic topic, std::string_view text, RunInfo& run, Fi
     case wire::Topic::annotations_too_deep:
       findings.add(Finding::annotations_too_deep);
       break;
+    case wire::Topic::annotations_left_open:
+      findings.add(Finding::annotations_left_open);
+      break;
     case wire::Topic::python_profiled:
       return std::exchange(run.facts[fact::python], "profiled") != "profiled";
     case wire::Topic::python_too_deep:

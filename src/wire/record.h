@@ -54,6 +54,7 @@ enum class Topic : std::uint32_t {
   device_lost,               ///< nothing
   costly_timestamps,         ///< nothing
   annotations_too_deep,      ///< nothing
+  annotations_left_open,     ///< nothing
   python_profiled,           ///< nothing
   python_too_deep,           ///< nothing
   second_python,             ///< its version

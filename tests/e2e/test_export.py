@@ -1,5 +1,6 @@
 """frametap's own captures, exported for Tracy."""
 
+import json
 import os
 from pathlib import Path
 
@@ -37,6 +38,19 @@ def test_a_zones_self_time_leaves_out_zones_and_not_calls():
     profile(in_python(code))
     whole = totals("zone_sum")
     assert int(export_csv(CAPTURE, "--self", "--filter", "outer")[0][3]) == whole["outer"][1] - whole["inner"][1]
+
+
+def test_thousands_of_spans_that_all_overlap_reach_tracy_whole():
+    count = 3000
+    events = [
+        {"ph": phase, "cat": "c", "id": number, "name": "task", "pid": 1, "tid": 1, "ts": number + offset}
+        for number in range(count)
+        for phase, offset in (("b", 0), ("e", 500))
+    ]
+    Path("tasks.json").write_text(json.dumps(events))
+    assert frametap("export", "-t", "tracy", "tasks.json").returncode == 0
+    (row,) = report("zone_sum", path="tasks.tracy")
+    assert (row["Num Calls"], row["Min (ns)"], row["Max (ns)"]) == (count, 500_000, 500_000)
 
 
 def test_ranges_that_overlap_without_nesting_all_reach_tracy():

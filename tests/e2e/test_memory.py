@@ -310,7 +310,8 @@ def test_a_refused_call_raises_only_the_apps_own_error():
 import ctypes
 from gl_by_hand import *
 call("eglBindAPI", CONSTANTS["EGL_OPENGL_ES_API"])
-use(call("eglCreateContext", display, 0, 0, (ctypes.c_int * 3)(CONSTANTS["EGL_CONTEXT_MAJOR_VERSION"], 2, CONSTANTS["EGL_NONE"])))
+version = (ctypes.c_int * 3)(CONSTANTS["EGL_CONTEXT_MAJOR_VERSION"], 2, CONSTANTS["EGL_NONE"])
+use(call("eglCreateContext", display, 0, 0, version))
 callback = ctypes.CFUNCTYPE(None, *[ctypes.c_uint] * 5, ctypes.c_char_p)(lambda *given: print(given[-1].decode()))
 gl.DebugMessageCallbackKHR(callback, 0)
 gl.Enable(gl.DEBUG_OUTPUT)

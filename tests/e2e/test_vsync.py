@@ -220,3 +220,17 @@ def test_a_driver_that_commits_from_another_thread(wayland, frame):
     profile(scripted(script), env={**wayland, "DISPLAY_LOG": "shown.log"})
     check_display_times([shown for _, shown in display_log()], tolerance=0.1)
     assert metric("Display latency")["Med (ms)"] == approx(median(b - a for a, b in display_log()), abs=3)
+
+
+@pytest.mark.parametrize(
+    ("mode", "asking", "interval"),
+    [("0", "interval 1", 0), ("1", "", 0), ("1", "interval 1", 1), ("3", "interval 0", 1)],
+)
+def test_the_users_override_of_the_swap_interval_counts(x11, mode, asking, interval):
+    profile(["env", f"vblank_mode={mode}", *on_mesa(f"x11 {asking} repeat 5 swap")], env=x11)
+    assert vsync()["Swap Interval"] == interval
+
+
+def test_so_does_that_of_the_present_mode(x11):
+    profile(["vkcube", "--c", "5"], env={**x11, "MESA_VK_WSI_PRESENT_MODE": "immediate"})
+    assert vsync()["Swap Interval"] == 0

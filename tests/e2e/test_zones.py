@@ -298,3 +298,8 @@ def test_processes_of_one_program_share_its_names():
     run(["gcc", "-I", ROOT / "include", "many.c", "-o", "many"])
     profile(["sh", "-c", "for n in $(seq 60); do ./many; done"])
     assert zone_counts() == {f"z{n}": 60 for n in range(2000)}
+
+
+def test_an_exit_inside_a_zone_is_not_passed_over():
+    profile(in_python("import ctypes, frametap\nwith frametap.zone('all'): ctypes.CDLL(None).exit(0)"))
+    assert "Ranges left open" in summary()

@@ -18,6 +18,7 @@ void reset(Surface& surface, std::uint64_t identity) {
   surface.platform = wire::Platform::unknown;
   surface.window = 0;
   surface.swap_interval = 1;
+  surface.has_swap_interval = false;
   surface.was_asked_for_sync_values = false;
   surface.get_sync_values = nullptr;
   surface.identity = identity;

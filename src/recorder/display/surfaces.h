@@ -19,6 +19,7 @@ struct Surface {
   const void* window_owner;  ///< What the driver has noted in the wl_egl_window.
   Word display;
   std::int64_t swap_interval;
+  bool has_swap_interval;  ///< The app's or the driver's, and not an assumed one.
   bool was_asked_for_sync_values;
   void* get_sync_values;  ///< Null if the driver has none.
 };

@@ -2,6 +2,9 @@
 
 #include <GL/gl.h>
 #include <GL/glext.h>
+#include <unistd.h>
+#include <algorithm>
+#include <atomic>
 
 #include "recorder/core/strings.h"
 #include "recorder/core/thread_stream.h"
@@ -12,6 +15,20 @@ namespace frametap::recorder {
 namespace {
 
 using GetString = const char*(unsigned);
+
+/// In the terms of Mesa's vblank_mode.
+enum class Sync : char { never = '0', off_by_default = '1', on_by_default = '2', always = '3' };
+constinit std::atomic<Sync> sync_mode{Sync::on_by_default};
+
+Sync read_sync_mode(const char* version) {
+  const auto first_of = [](const char* name) {
+    const char* value = find_variable(environ, name);
+    return value != nullptr ? value[0] : '\0';
+  };
+  if (find_text(version, "NVIDIA") != nullptr && first_of("__GL_SYNC_TO_VBLANK") == '0') return Sync::off_by_default;
+  const char mode = find_text(version, "Mesa") != nullptr ? first_of("vblank_mode") : '\0';
+  return mode >= '0' && mode <= '3' ? static_cast<Sync>(mode) : Sync::on_by_default;
+}
 
 class Examination {
  public:
@@ -113,11 +130,18 @@ bool Features::has_extension_like(const char* part) const {
   return in_any_list([part](const char* list) { return list != nullptr && find_text(list, part) != nullptr; });
 }
 
+std::int64_t swap_interval_in_force(std::optional<std::int64_t> asked) {
+  const Sync mode = sync_mode;
+  if (mode == Sync::never) return 0;
+  return std::max<std::int64_t>(asked.value_or(mode == Sync::off_by_default ? 0 : 1), mode == Sync::always ? 1 : 0);
+}
+
 bool examine_context(const DriverLookup& lookup, TimerDriver* timer) {
   GetString* get_string = nullptr;
   const char* renderer = lookup.find(get_string, "glGetString") ? get_string(GL_RENDERER) : nullptr;
   const char* version = renderer != nullptr ? get_string(GL_VERSION) : nullptr;
   if (version != nullptr) store_text(wire::Topic::device, {renderer, version});
+  if (version != nullptr) sync_mode = read_sync_mode(version);
   if (timer == nullptr) return false;
 
   const char* obstacle = "does not answer";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "recorder/core/abi.h"
 #include "wire/functions.h"
@@ -74,6 +75,10 @@ struct TimerDriver {
   bool may_queue_presents;  ///< The next GL command after a present may then have to wait for it.
   bool waits_when_asked;    ///< Even the question whether a result is available waits for it.
 };
+
+/// The swap interval that the driver of the latest context uses, given what the app has asked for. Users override that
+/// with the driver's variables.
+std::int64_t swap_interval_in_force(std::optional<std::int64_t> asked);
 
 /// For a context that is current for the first time. It is then neither lost nor between glBegin and glEnd, so these
 /// questions cannot raise a GL error. Tells the collector the device and, if `timer` is wanted and cannot be had, why.

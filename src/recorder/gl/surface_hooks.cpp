@@ -1,5 +1,6 @@
 #include "recorder/gl/surface_hooks.h"
 
+#include <utility>
 #include "recorder/core/memory.h"
 #include "recorder/core/own_work.h"
 #include "recorder/display/egl_window.h"
@@ -9,6 +10,7 @@
 #include "recorder/display/surfaces.h"
 #include "recorder/display/wayland.h"
 #include "recorder/gl/contexts.h"
+#include "recorder/gl/driver.h"
 #include "recorder/gl/sync_control.h"
 
 namespace frametap::recorder {
@@ -112,6 +114,13 @@ Surface* meet_surface(const HookedCall& call, Word display, Word handle) {
   return surface;
 }
 
+void set_swap_interval(Surface& surface, std::optional<std::int64_t> asked) {
+  surface.has_swap_interval = true;
+  const std::int64_t interval = swap_interval_in_force(asked);
+  if (std::exchange(surface.swap_interval, interval) != interval)
+    store_note(now(), wire::SwapInterval{surface.identity.load(), interval});
+}
+
 void note_swap_interval(const HookedCall& call, Word result) {
   const bool names_surface = call.hook() == Hook::swap_interval_of;
   // EGL returns true for success, and the two older GLX extensions 0.
@@ -121,9 +130,7 @@ void note_swap_interval(const HookedCall& call, Word result) {
   std::int64_t interval = static_cast<std::int32_t>(call.subject32());
   // In GLX, a negative interval lets late frames tear. EGL raises it to the lowest that it has.
   if (interval < 0) interval = is_egl(call.id) ? 0 : -interval;
-  if (surface == nullptr || surface->swap_interval == interval) return;
-  surface->swap_interval = interval;
-  store_note(now(), wire::SwapInterval{surface->identity.load(), interval});
+  if (surface != nullptr) set_swap_interval(*surface, interval);
 }
 
 /// The app may disconnect at any time after this, without a word to EGL.
@@ -160,9 +167,11 @@ bool surface_before_call(const HookedCall& call) {
   if (call.hook() == Hook::terminate) close_display(call.subject());
   if (Surface* destroyed = call.hook() == Hook::destroy_surface ? find_surface(call.subject()) : nullptr)
     destroyed->window = 0;
-  const Surface* surface =
-      call.has(wire::trait::present) ? meet_surface(call, call.arguments[0], call.subject()) : nullptr;
+  Surface* surface = call.has(wire::trait::present) ? meet_surface(call, call.arguments[0], call.subject()) : nullptr;
   if (surface == nullptr) return true;
+  // Without a window system, it is the app that waits for the display.
+  if (!surface->has_swap_interval && (surface->platform == Platform::x11 || surface->platform == Platform::wayland))
+    set_swap_interval(*surface, std::nullopt);
   const Word wayland = surface->platform == Platform::wayland ? wayland_display(call.arguments[0]) : 0;
   if (wayland != 0 && surface->window != 0) {
     const OwnWork work;

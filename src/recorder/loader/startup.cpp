@@ -28,7 +28,9 @@ long peak_kilobytes() {
 constinit long inherited_peak = 0;
 
 [[gnu::destructor]] void finish() {
-  if (!recording_is_on() || recording.settings.track_memory == 0) return;
+  if (!recording_is_on()) return;
+  if (whereabouts.depth > 0) store_text(wire::Topic::annotations_left_open, {});
+  if (recording.settings.track_memory == 0) return;
   if (const long peak = peak_kilobytes(); peak > inherited_peak)
     store_note(now(), wire::ResidentPeak{static_cast<std::uint64_t>(peak)});
 }

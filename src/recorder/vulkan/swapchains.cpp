@@ -1,8 +1,11 @@
 #include "recorder/vulkan/swapchains.h"
 
+#include <unistd.h>
+#include <iterator>
 #include <span>
 
 #include "recorder/core/recording.h"
+#include "recorder/core/strings.h"
 #include "recorder/core/thread_stream.h"
 #include "recorder/display/native.h"
 #include "recorder/display/scanouts.h"
@@ -15,6 +18,17 @@ namespace {
 
 using wire::Hook;
 using wire::Platform;
+
+/// Mesa lets the user override the app's choice.
+VkPresentModeKHR mode_in_force(const Device& device, VkPresentModeKHR asked) {
+  // In the order of VkPresentModeKHR.
+  constexpr const char* names[] = {"immediate", "mailbox", "fifo", "relaxed"};
+  const char* chosen = device.is_mesa ? find_variable(environ, "MESA_VK_WSI_PRESENT_MODE") : nullptr;
+  for (std::size_t mode = 0; chosen != nullptr && mode < std::size(names); ++mode) {
+    if (compare(chosen, names[mode]) == 0) return static_cast<VkPresentModeKHR>(mode);
+  }
+  return asked;
+}
 
 constinit HandleMap<Surface, 4> surfaces;
 constinit HandleMap<Swapchain, 4> swapchains;
@@ -119,9 +133,10 @@ void after_creating(const HookedCall& call, const VkSwapchainCreateInfoKHR& info
   Surface* surface = surface_of(call, info);
   if (surface == nullptr) return;
   const Word display = surface->wayland_display();
-  Swapchain* swapchain = handle != VK_NULL_HANDLE ? swapchains.insert(&device, reinterpret_cast<Word>(handle), *surface,
-                                                                      handle, info.presentMode, display)
-                                                  : nullptr;
+  Swapchain* swapchain = handle != VK_NULL_HANDLE
+                             ? swapchains.insert(&device, reinterpret_cast<Word>(handle), *surface, handle,
+                                                 mode_in_force(device, info.presentMode), display)
+                             : nullptr;
   if (swapchain == nullptr && display != 0) close_wayland_feedback(display, WaylandUser::swapchain);
   if (swapchain == nullptr || surface->platform == Platform::offscreen || !recording_is_on()) return;
   if (device.can.display_timing) swapchain->timing = create<DisplayTiming>(device, handle, surface->identity);
