@@ -64,7 +64,7 @@ def judge(name: str, commands: list[list[str]], count: int) -> list[str]:
         side = int(number % 5 == 2)
         run("xvfb-run", "-a", FRAMETAP, "bench", sides[side], "--runs", "5")
         names[side].append(f"{sides[side]}@{len(names[side]) + 1}")
-    return [tally(list(combinations(names[0], 2))), tally(list(product(*names)))]
+    return [tally(list(combinations(names[0], 2))), tally(list(product(names[0], names[1])))]
 
 
 def measure_iterations(count: int) -> None:

@@ -127,7 +127,7 @@ void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& fram
       Costs& costs = streams_[stream];
       costs.cpu.resize(presents.size());
       if (presents[place].thread != span.thread) {
-        if (own_ends.size() == 0) own_ends = frame_ends_by_thread(capture, frames.marker());
+        if (own_ends.empty()) own_ends = frame_ends_by_thread(capture, frames.marker());
         const auto next = std::ranges::upper_bound(own_ends[span.thread], time);
         if (next == own_ends[span.thread].end()) break;
         time = std::max(time, cursor.at(span.thread, *next - 1ns).begin);

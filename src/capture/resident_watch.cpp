@@ -10,9 +10,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanoseconds between_readings = 100ms;
+constexpr Nanoseconds between_size_readings = 100ms;
 /// Reading proportional sizes takes at most a fiftieth of the collector's time.
-constexpr int rest_factor = 50;
+constexpr int rest_after_sizes = 50;
 /// A shell or a small daemon beside the app is not worth the cost of proportional sizes.
 constexpr std::int64_t small_process = 16 << 20;
 /// The kernel's counts are kept for each CPU or thread, and are a little off.
@@ -37,7 +37,7 @@ std::vector<ResidentWatch::Change> ResidentWatch::add_peak(ProcessId id, std::in
 
 std::vector<ResidentWatch::Change> ResidentWatch::read(Nanoseconds time, bool is_urgent) {
   if (time < rest_until_ || (time < next_reading_ && !is_urgent)) return {};
-  next_reading_ = time + between_readings;
+  next_reading_ = time + between_size_readings;
   std::map<ProcessId, ResidentSize> sizes;
   std::int64_t sum = 0;
   std::int64_t largest = 0;
@@ -68,7 +68,7 @@ std::vector<ResidentWatch::Change> ResidentWatch::read(Nanoseconds time, bool is
     (counted < process.counted ? falls : rises).push_back({id, counted});
     process.counted = counted;
   }
-  if (may_share_much) rest_until_ = time + (own_cpu_time() - cpu_time) * rest_factor;
+  if (may_share_much) rest_until_ = time + (own_cpu_time() - cpu_time) * rest_after_sizes;
   falls.insert(falls.end(), spikes.begin(), spikes.end());
   falls.insert(falls.end(), rises.begin(), rises.end());
   return falls;

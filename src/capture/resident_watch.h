@@ -26,7 +26,7 @@ class ResidentWatch {
   std::vector<Change> read(Nanoseconds time, bool is_urgent);
 
   /// For the peak that a process reports as it exits.
-  std::vector<Change> add_peak(ProcessId process, std::int64_t peak);
+  std::vector<Change> add_peak(ProcessId id, std::int64_t peak);
 
  private:
   struct Process {

@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanoseconds between_looks = 10ms;
+constexpr Nanoseconds between_stop_looks = 10ms;
 /// A tracer such as strace stops a thread all the time, but never for this long.
 constexpr Nanoseconds shortest_stop = 20ms;
 constexpr Nanoseconds shortest_own_stop = 50ms;
@@ -44,7 +44,8 @@ void Stops::follow(pid_t pid, pid_t tid, Nanoseconds time) {
   const auto has_frame = [time](const Stop& stop) {
     return time > stop.begin + stop.length() / 4 && time < stop.end - stop.length() / 4;
   };
-  if (process.current && time > process.current->begin + between_looks && time < process.current->end - between_looks)
+  if (process.current && time > process.current->begin + between_stop_looks &&
+      time < process.current->end - between_stop_looks)
     process.current->begin = time;
   if (process.recent.size() > process.taken && has_frame(process.recent.back())) process.recent.pop_back();
 }
@@ -68,11 +69,11 @@ void Stops::look(Nanoseconds now) {
   look_at_self(now);
   for (auto entry = processes_.begin(); entry != processes_.end();) {
     auto& [pid, process] = *entry;
-    const bool is_due = process.current || now - std::max(process.last_frame, process.last_look) >= between_looks;
+    const bool is_due = process.current || now - std::max(process.last_frame, process.last_look) >= between_stop_looks;
     const char state = is_due ? thread_state(pid, process.tid) : 'R';
     if (is_due) process.last_look = now;
     if (state == 'T' || state == 't') {
-      process.current = {pid, process.current ? process.current->begin : now - between_looks / 2, now};
+      process.current = {pid, process.current ? process.current->begin : now - between_stop_looks / 2, now};
     } else {
       process.end_stop();
     }

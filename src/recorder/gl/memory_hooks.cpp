@@ -21,7 +21,7 @@ using ContextKind = wire::ContextChange::Kind;
 #include "memory_calls.inc"
 
 /// A target, and the state that says what is bound to it. Asking a context for one that it lacks would be a GL error.
-struct Binding {
+struct BindingPoint {
   GLenum target;
   GLenum state;
   int since;  ///< The version of OpenGL that has it.
@@ -31,7 +31,7 @@ struct Binding {
 constexpr int never = 1000;
 
 /// Proxy targets hold no memory, and are not here.
-constexpr Binding bindings[] = {
+constexpr BindingPoint bindings[] = {
     {GL_ARRAY_BUFFER, GL_ARRAY_BUFFER_BINDING, 15, 11, "_vertex_buffer_object"},
     {GL_ELEMENT_ARRAY_BUFFER, GL_ELEMENT_ARRAY_BUFFER_BINDING, 15, 11, "_vertex_buffer_object"},
     {GL_UNIFORM_BUFFER, GL_UNIFORM_BUFFER_BINDING, 31, 30, "_uniform_buffer_object"},
@@ -86,7 +86,7 @@ std::optional<std::uint32_t> bound_to(Context& context, GLenum target, ObjectKin
     target = GL_TEXTURE_CUBE_MAP;
   const bool is_texture = kind == ObjectKind::texture;
   if (const auto name = context.bound.find(target, is_texture); name && !(is_texture && has_display_lists)) return name;
-  for (const Binding& binding : bindings) {
+  for (const BindingPoint& binding : bindings) {
     if (binding.target != target || (context.has_bindings >> (&binding - bindings) & 1) == 0) continue;
     int name = 0;
     const wire::Ticks before = now();
@@ -182,7 +182,7 @@ void examine_for_memory(Context& context, const DriverLookup& lookup) {
   if (!is_followed() || !lookup.find(context.get_integer, "glGetIntegerv")) return;
   const Features features(lookup);
   context.is_es = features.is_es;
-  for (const Binding& binding : bindings) {
+  for (const BindingPoint& binding : bindings) {
     if (features.version >= (features.is_es ? binding.since_es : binding.since) ||
         (binding.extension != nullptr && features.has_extension_like(binding.extension)))
       context.has_bindings |= 1U << (&binding - bindings);
