@@ -96,9 +96,11 @@ FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanose
   } else if (is_gpus_rhythm(stream, sample, places, gpu_time)) {
     sample.is_average = true;
     places.insert(places.end(), sample.slow.begin() + 1, sample.slow.end());
-    std::sort(places.begin(), places.end());
+    // So that the sample has its share of the long ones.
+    std::ranges::stable_sort(places, {}, [&](std::uint32_t place) { return frame_time(stream, place); });
   }
   sample.typical = spread_over(places, sample_size);
+  std::ranges::sort(sample.typical);
   sample.pace = total_time(stream, places) / std::ssize(places);
   return sample;
 }

@@ -115,7 +115,7 @@ Iteration parse_iteration(std::string text, const std::string& path, IterationPa
     Iteration iteration{all.at("benchmark"),
                         all.at("iteration"),
                         all.at("time"),
-                        all.at("note"),
+                        without_secrets(all.at("note").get<std::string>()),
                         all.at("commit"),
                         {line_without_secrets(all.at("arguments")), line_without_secrets(all.at("options"))},
                         all.at("pairing"),

@@ -42,6 +42,9 @@ bool narrow_to_frames(const Plan& plan, const Capture& capture, BenchPhase& phas
 std::vector<BenchPhase> measured_phases(const Plan& plan, const Capture& capture) {
   if (!capture.is_whole) fail("the capture is cut short.");
   std::vector<BenchPhase> phases = phases_in(capture.fact(fact::phases));
+  if (const std::optional<UnfinishedFrame> frame = capture.unfinished_frame(); frame && !phases.empty())
+    fail("a frame of the phase {} was never finished: after {:.1f} s, {}.", phases.back().name, to_seconds(frame->time),
+         frame->place);
   if (phases.empty())
     fail("the app printed no line that matches phase_start, '{}'. Check it against the log.", plan.phases.start);
   if (phases.size() > most_phases)

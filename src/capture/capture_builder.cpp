@@ -168,6 +168,7 @@ void CaptureBuilder::forget(ProcessId process) {
       std::any_of(first_thread, last_thread, [](const auto& entry) { return entry.second.has_zones; }))
     has_forgotten_measured_process_ = true;
   surfaces_.erase(first_surface, last_surface);
+  frames_so_far_.erase(process);
   devices_.erase(devices_.lower_bound({process, 0}), devices_.upper_bound({process, UINT64_MAX}));
   known_threads_.erase(first_thread, last_thread);
 }
@@ -198,11 +199,12 @@ void CaptureBuilder::add_present(Surface surface, const std::string& program, co
   }
   std::vector<Present>& presents = pending_presents_[*state.stream];
   presents.push_back(present);
-  if (const FramesSoFar before = frames_so_far_; before.count == 0) {
-    frames_so_far_ = {1, present.end, {}, *state.stream, present};
-  } else if (present.end > before.present.end) {
-    frames_so_far_ = {before.count + 1, before.first_end,
-                      std::max(before.longest_gap, present.end - before.present.end), *state.stream, present};
+  FramesSoFar& frames = frames_so_far_[surface.process];
+  if (frames.count == 0) {
+    frames = {1, present.end, {}, *state.stream, present};
+  } else if (present.end > frames.present.end) {
+    frames = {frames.count + 1, frames.first_end, std::max(frames.longest_gap, present.end - frames.present.end),
+              *state.stream, present};
   }
   if (is_marker || (frame_marker_.empty() && (!entry.is_marked() || entry.marker == tracy_frame_mark)))
     ++present_count_;

@@ -113,7 +113,7 @@ class CaptureBuilder {
   /// Spans that could not be written.
   [[nodiscard]] std::uint64_t lost_count() const { return lost_count_; }
 
-  /// Of all streams together, in the window.
+  /// Of all the streams of a process together, in the window.
   struct FramesSoFar {
     std::int64_t count = 0;
     Nanoseconds first_end{};
@@ -121,10 +121,10 @@ class CaptureBuilder {
     StreamId stream{};  ///< This and the next are of the latest.
     Present present;
   };
-  [[nodiscard]] const FramesSoFar& frames_so_far() const { return frames_so_far_; }
+  [[nodiscard]] const std::map<ProcessId, FramesSoFar>& frames_so_far() const { return frames_so_far_; }
 
  private:
-  FramesSoFar frames_so_far_;
+  std::map<ProcessId, FramesSoFar> frames_so_far_;
   struct SurfaceState {
     std::int64_t skipped = 0;
     std::optional<StreamId> stream;

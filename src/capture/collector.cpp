@@ -183,10 +183,12 @@ std::string Collector::answer(std::string_view request, pid_t sender) {
 }
 
 void Collector::look_for_hang(Nanoseconds time) {
-  if (!hangs_.is_due(time)) return;
-  for (const auto& [slot, thread] : threads_) {
-    if (thread.track.pending.thread == target_.builder.frames_so_far().present.thread)
-      hangs_.look(time, thread.track.thread, chunks_.has_foreign_ids(slot) ? nullptr : &header_.slots[slot]);
+  for (const ThreadId id : hangs_.due(time)) {
+    for (const auto& [slot, thread] : threads_) {
+      if (thread.track.pending.thread != id) continue;
+      hangs_.look(time, thread.track.thread, thread.timed_calls,
+                  chunks_.has_foreign_ids(slot) ? nullptr : &header_.slots[slot]);
+    }
   }
 }
 
@@ -232,7 +234,7 @@ void Collector::finish(const std::string& ending) {
   if (!chunks_.has_seen_a_thread() && !target_.findings.has_gap())
     target_.findings.add(Finding::recorder_not_loaded, target_.run.command.front());
   // Between a benchmark's phases, and after the last, no frames are due.
-  if (phases_.as_fact().empty()) hangs_.finish(ending.starts_with("by signal"));
+  if (!phases_.is_past_a_phase()) hangs_.finish(is_failure(ending));
   write_stops(true);
   check_frame_marker();
   check_vulkan();

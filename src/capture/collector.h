@@ -46,6 +46,8 @@ class Collector {
   Findings& findings() { return target_.findings; }
   Stops& stops() { return target_.stops; }
   TracyClients& tracy() { return logs_.tracy; }
+  /// The app has been told to end.
+  void see_interrupt() { hangs_.see_interrupt(now()); }
   /// The app printed a cue at this time of CLOCK_MONOTONIC.
   void see_cue(Cue cue, std::string_view name, Nanoseconds printed);
   /// Whether a process that had frames or zones has ended.

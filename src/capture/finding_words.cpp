@@ -73,8 +73,13 @@ Wording wording_of(Finding finding) {
               "Recording ended before any one surface had the frames that --num-frames asked for."};
     case Finding::unfinished_frame:
       return {"Unfinished frame", loss,
-              "The app made no frame in the last {subjects}. It has hung, or was waiting for input. The summary and "
+              "After its last frame, the app made none for {subjects}. It has hung, or was waiting for input. The "
+              "summary and "
               "frame_slow count that as one more frame; the other reports have only the frames that ended."};
+    case Finding::frameless_end:
+      return {"Slow to end", note,
+              "After its last frame, the app went on for {subjects}. That is taken for its shutdown, and is in no "
+              "frame figure."};
     case Finding::stopped:
       return {"App stopped", loss,
               "The app was stopped ({count} in all), as by Ctrl-Z, a debugger or a paused machine. The times of the "

@@ -29,6 +29,7 @@ enum class Finding {
   window_not_reached,
   frames_not_reached,
   unfinished_frame,
+  frameless_end,
   stopped,
   collector_behind,
   clock_stepped,

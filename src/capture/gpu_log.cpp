@@ -45,7 +45,8 @@ void GpuLog::write_if_whole(std::map<Key, Halves>::iterator batch) {
   work.certain = part_of(work.busy, result->certain, result->busy);
   work.device = device;
   work.is_measured = result->outcome == wire::GpuOutcome::measured;
-  const Whole whole{work, result->outcome, std::get<1>(batch->first), pid, std::get<2>(batch->first)};
+  const Whole whole{work, result->outcome,           std::get<1>(batch->first),
+                    pid,  std::get<2>(batch->first), result->shares_submission != 0};
   const bool is_on_llvmpipe =
       device == opengl_device && target_.rasterizers.are_in(pid) && target_.run.facts.contains(opengl_api.gpu_caveat);
   is_on_llvmpipe ? on_llvmpipe_.push_back(whole) : write(whole);
@@ -64,10 +65,30 @@ void GpuLog::write(Whole batch) {
 /// What the timestamps are certain of stands, since it includes the threads' wait for a CPU after they were woken.
 void GpuLog::measure_by_threads(Whole& batch) {
   GpuWork& work = batch.work;
-  Nanoseconds& last_end = last_ends_[{batch.process, batch.context}];
+  Nanoseconds& last_end = contexts_[{batch.process, batch.context}].last_end;
   const Nanoseconds from = std::max(work.issued, std::exchange(last_end, work.end));
   work.busy = work.certain = std::max(work.certain, target_.rasterizers.at_work(batch.pid, from, work.end));
   work.start = std::min(work.start, work.end - work.busy);
+}
+
+/// llvmpipe draws all that is submitted together in one go, tile by tile. The first batch then has the time of all
+/// tiles but the last, and the others only their part of that one.
+void GpuLog::share_out(std::vector<Whole> scene) {
+  if (scene.size() > 1) {
+    Nanoseconds all{};
+    for (Whole& batch : scene) all += batch.work.busy = std::max(batch.work.busy, Nanoseconds(1));
+    Nanoseconds& of_first = scene.front().work.busy;
+    const Nanoseconds of_others = all - of_first;
+    of_first = std::min(of_first, of_others / (std::ssize(scene) - 1));
+    const Nanoseconds in_last_tile = of_first + of_others;
+    Nanoseconds time = scene.back().work.end - all;
+    for (Whole& batch : scene) {
+      batch.work.busy = batch.work.certain = in_proportion(all, batch.work.busy, in_last_tile);
+      batch.work.start = time;
+      batch.work.end = time += batch.work.busy;
+    }
+  }
+  for (const Whole& batch : scene) write(batch);
 }
 
 void GpuLog::update(bool is_last) {
@@ -77,7 +98,10 @@ void GpuLog::update(bool is_last) {
       if (!is_last && batch.work.end > target_.rasterizers.known_until()) return;
       measure_by_threads(batch);
     }
-    write(batch);
+    std::vector<Whole>& scene = contexts_[{batch.process, batch.context}].scene;
+    if (batch.work.is_measured) scene.push_back(batch);
+    if (!batch.work.is_measured || !batch.shares_submission) share_out(std::exchange(scene, {}));
+    if (!batch.work.is_measured) write(batch);
   }
 }
 
@@ -150,7 +174,9 @@ void GpuLog::give_up(std::optional<ProcessId> process) {
   }
   if (!on_llvmpipe_.empty() && (!process || std::ranges::count(on_llvmpipe_, *process, &Whole::process) > 0))
     update(true);
-  std::erase_if(last_ends_, [process](const auto& entry) { return entry.first.first == process; });
+  std::erase_if(contexts_, [&](const auto& entry) {
+    return (!process || entry.first.first == process) && (share_out(entry.second.scene), true);
+  });
 }
 
 }  // namespace frametap

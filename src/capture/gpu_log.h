@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <tuple>
+#include <vector>
 
 #include "capture/target.h"
 
@@ -45,10 +46,12 @@ class GpuLog {
     ProcessId process;
     pid_t pid;
     std::uint64_t context;
+    bool shares_submission;
   };
 
   void write_if_whole(std::map<Key, Halves>::iterator batch);
   void measure_by_threads(Whole& batch);
+  void share_out(std::vector<Whole> scene);
   void write(Whole batch);
   [[nodiscard]] GpuWork convert(ThreadId thread, wire::Ticks issued, wire::Ticks start, wire::Ticks end,
                                 wire::Ticks busy) const;
@@ -56,7 +59,11 @@ class GpuLog {
   Target& target_;
   std::map<Key, Halves> batches_;
   std::deque<Whole> on_llvmpipe_;
-  std::map<std::pair<ProcessId, std::uint64_t>, Nanoseconds> last_ends_;  ///< On llvmpipe, by context.
+  struct LlvmpipeContext {
+    Nanoseconds last_end{};
+    std::vector<Whole> scene;  ///< The batches of a submission whose last is still to come.
+  };
+  std::map<std::pair<ProcessId, std::uint64_t>, LlvmpipeContext> contexts_;
 };
 
 }  // namespace frametap

@@ -14,6 +14,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanoseconds shortest_hang = 1s;
+/// For an app that goes on to exit with status 0, which may well wait a second or two for something as it does.
+constexpr Nanoseconds shortest_freeze = 2500ms;
 constexpr Nanoseconds between_looks = 20ms;
 constexpr std::int64_t usual_frames_in_hang = 10;
 
@@ -24,46 +26,93 @@ bool read_from_app(std::int64_t pid, std::uint64_t address, T& value) {
   return process_vm_readv(static_cast<pid_t>(pid), &here, 1, &there, 1, 0) == sizeof value;
 }
 
-bool tears_down(wire::FunctionId function) {
+bool tears_down(wire::FunctionId function, const wire::Whereabouts& place) {
   static const RE2 names(
-      "(egl|glX)(Destroy(Context|Surface|Window)|Terminate|ReleaseThread)|vkDestroy(Swapchain|Surface|Device|Instance)."
-      "*");
-  return RE2::FullMatch(wire::name_of(function), names);
+      "(egl|glX)(Destroy(Surface|Window)|Terminate|ReleaseThread)|vkDestroy(Swapchain|Surface|Device|Instance).*");
+  const std::string_view name = wire::name_of(function);
+  return name.ends_with("DestroyContext") ? place.has_context == 0 : RE2::FullMatch(wire::name_of(function), names);
+}
+
+/// The longest is left out, as it may be for loading.
+Nanoseconds usual_frame(const CaptureBuilder::FramesSoFar& frames) {
+  const Nanoseconds all = frames.present.end - frames.first_end;
+  return frames.count > 2 ? (all - frames.longest_gap) / (frames.count - 2) : all;
 }
 
 }  // namespace
 
-bool HangWatch::is_due(Nanoseconds now) const {
-  const CaptureBuilder::FramesSoFar& frames = target_.builder.frames_so_far();
-  if (frames.count < 3 || !target_.window.contains(now) || (latest_ && now - latest_->time < between_looks))
-    return false;
-  const Nanoseconds usual = (frames.present.end - frames.first_end) / (frames.count - 1);
-  return now - frames.present.end >= std::max({shortest_hang, usual * usual_frames_in_hang, frames.longest_gap});
+std::vector<ThreadId> HangWatch::due(Nanoseconds now) {
+  if (now < next_look_ || !target_.window.contains(now)) return {};
+  next_look_ = now + between_looks;
+  std::vector<ThreadId> threads;
+  for (const auto& [process, frames] : target_.builder.frames_so_far()) {
+    latest_frame_ = std::max(latest_frame_, frames.present.end);
+    if (const auto seen = latest_.find(process); seen != latest_.end() && seen->second.frames.count != frames.count)
+      latest_.erase(seen);
+    // An app may take Ctrl-C for something else, and go on.
+    if (interrupted_at_ && frames.present.end > *interrupted_at_ + shortest_hang) interrupted_at_.reset();
+    if (frames.count >= 2 && !interrupted_at_ &&
+        now - frames.present.end >= std::max(shortest_hang, usual_frame(frames) * usual_frames_in_hang))
+      threads.push_back(frames.present.thread);
+  }
+  return threads;
 }
 
-void HangWatch::look(Nanoseconds now, const Thread& thread, const wire::ThreadSlot* slot) {
-  Sighting seen{target_.builder.frames_so_far().present.end, now};
-  wire::LatestGraphicsCall call{};
-  wire::Whereabouts place;
+void HangWatch::look(Nanoseconds now, const Thread& thread, std::uint64_t calls, const wire::ThreadSlot* slot) {
+  const auto [entry, is_first] = latest_.try_emplace(thread.process);
+  Sighting& latest = entry->second;
+  if (latest.has_torn_down) return;
+  Sighting seen{target_.builder.frames_so_far().at(thread.process), now, calls};
+  seen.still_since = is_first ? seen.frames.present.end : calls == latest.calls ? latest.still_since : now;
   const auto pid = static_cast<pid_t>(thread.pid);
   seen.was_stopped = target_.stops.is_stopped(pid);
   // The pid is the app's word, and frametap may have the right to read other processes too.
   const bool is_the_apps = std::ranges::count(ancestry(pid), getpid()) > 0;
+  wire::LatestGraphicsCall call{};
+  wire::Whereabouts place;
   seen.was_read = slot != nullptr && is_the_apps && read_from_app(thread.pid, slot->latest_graphics_call, call) &&
                   read_from_app(thread.pid, slot->whereabouts, place);
-  // A process that is just ending has no memory left.
-  if (!seen.was_read && latest_ && latest_->was_read && latest_->frame_end == seen.frame_end) return;
   if (seen.was_read) {
     if (const wire::FunctionId function{wire::Record{0, call.tag}.name()};
         call.tag != 0 && wire::is_graphics(function)) {
       seen.graphics_call = function;
       seen.is_in_graphics_call = call.frame != 0;
+      latest.has_torn_down = tears_down(function, place);
     }
     if (place.os_call - 1 < wire::function_count) seen.os_call = wire::FunctionId{place.os_call - 1};
     if (place.depth > 0)
       seen.zone = annotations_.text_at(place.zones[(place.depth - 1) % wire::Whereabouts::kept_zones]);
   }
-  latest_ = seen;
+  if (seen.graphics_call && latest.has_torn_down) return;
+  // A process that is just ending has no memory left.
+  if (!seen.was_read && latest.was_read) return;
+  // What it does after a freeze says nothing of that.
+  const bool ends_freeze = calls != latest.calls && latest.time - latest.still_since >= shortest_freeze;
+  if (ends_freeze && now - latest.time < shortest_hang) return;
+  latest = seen;
+}
+
+bool HangWatch::Sighting::had_begun_frame() const {
+  const bool has_drawn = graphics_call && (wire::function(*graphics_call).traits & wire::trait::gpu_work) != 0;
+  // Where a marker ends the frames, the last draw may have been part of the last one.
+  return is_in_graphics_call || (has_drawn && frames.present.end > frames.present.start);
+}
+
+bool HangWatch::has_hung(const Sighting& seen, bool has_app_failed) const {
+  const Window& window = target_.window;
+  // Beside a process that goes on drawing, one that drew a few frames may have shown a splash screen.
+  constexpr std::int64_t few_frames = 30;
+  if (seen.frames.present.end < latest_frame_ && seen.frames.count < few_frames && !seen.had_begun_frame())
+    return false;
+  const auto lasted_until = [&](Nanoseconds time) { return time - seen.time < shortest_hang; };
+  if (interrupted_at_ && lasted_until(*interrupted_at_)) return true;
+  if (window.was_closed_by_output() || window.was_closed_by_range()) return false;
+  if (!seen.has_torn_down && lasted_until(window.end())) return true;
+  if (has_app_failed && lasted_until(target_.now())) return true;
+  // It ended by itself. It had frozen if it stood in one place for longer than it had been drawing, or in mid-frame.
+  const Nanoseconds still = seen.time - seen.still_since;
+  return still >= shortest_freeze &&
+         (still > seen.frames.present.end - seen.frames.first_end || seen.had_begun_frame());
 }
 
 UnfinishedFrame HangWatch::describe(const Sighting& seen) {
@@ -71,7 +120,7 @@ UnfinishedFrame HangWatch::describe(const Sighting& seen) {
   std::vector<std::string> places;
   if (seen.is_in_graphics_call) places.push_back(graphics_call);
   if (seen.os_call) places.emplace_back(wire::name_of(*seen.os_call));
-  UnfinishedFrame frame{.time = seen.time - seen.frame_end};
+  UnfinishedFrame frame{seen.frames.stream, seen.without_frames()};
   if (seen.was_stopped) {
     frame.cause = "stopped";
     frame.place = "the process was stopped";
@@ -89,29 +138,27 @@ UnfinishedFrame HangWatch::describe(const Sighting& seen) {
   return frame;
 }
 
-void HangWatch::finish(bool ended_by_signal) {
-  const CaptureBuilder::FramesSoFar& frames = target_.builder.frames_so_far();
-  if (!latest_ || latest_->frame_end != frames.present.end) return;
-  const Sighting& seen = *latest_;
-  if (seen.graphics_call && tears_down(*seen.graphics_call)) return;
-
-  // An app that ends by itself may take its time over that. It has hung only if it had begun to draw another frame.
-  const Window& window = target_.window;
-  const bool ran_out_of_time =
-      !window.was_closed_by_output() && !window.was_closed_by_range() && window.end() - seen.time < 500ms;
-  const bool was_killed = ended_by_signal && target_.now() - seen.time < 500ms;
-  const bool has_drawn =
-      seen.graphics_call && (wire::function(*seen.graphics_call).traits & wire::trait::gpu_work) != 0;
-  // Where a marker ends the frames, the last draw may have been part of the last one.
-  const bool had_begun_frame = (seen.is_in_graphics_call || (has_drawn && frames.present.end > frames.present.start)) &&
-                               !window.was_closed_by_output();
-  if (!ran_out_of_time && !was_killed && !had_begun_frame) return;
-
-  UnfinishedFrame frame = describe(seen);
-  frame.stream = frames.stream;
-  target_.run.facts[fact::unfinished_frame] = frame.as_fact();
-  target_.findings.add(Finding::unfinished_frame,
-                       fmt::format("{:.1f} s of the recording: {}", to_seconds(frame.time), frame.place));
+void HangWatch::finish(bool has_app_failed) {
+  const Sighting* worst = nullptr;
+  const auto rank = [&](const Sighting& seen) {
+    return std::pair(has_hung(seen, has_app_failed), seen.without_frames());
+  };
+  for (const auto& [process, seen] : latest_) {
+    const auto frames = target_.builder.frames_so_far().find(process);
+    const bool has_recovered =
+        frames != target_.builder.frames_so_far().end() && frames->second.count != seen.frames.count;
+    if (seen.frames.count > 0 && !has_recovered && (worst == nullptr || rank(seen) > rank(*worst))) worst = &seen;
+  }
+  if (worst == nullptr) return;
+  const UnfinishedFrame frame = describe(*worst);
+  const std::string subject = fmt::format("{:.1f} s: {}", to_seconds(frame.time), frame.place);
+  if (has_hung(*worst, has_app_failed)) {
+    target_.run.facts[fact::unfinished_frame] = frame.as_fact();
+    target_.findings.add(Finding::unfinished_frame, subject);
+  } else {
+    target_.run.facts[fact::frameless_end] = std::to_string(frame.time.count());
+    target_.findings.add(Finding::frameless_end, subject);
+  }
 }
 
 }  // namespace frametap

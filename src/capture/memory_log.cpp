@@ -128,7 +128,7 @@ void MemoryLog::update(Nanoseconds time) {
   notes_.erase(notes_.begin(), note);
 
   if (time < next_look_ || time == Nanoseconds::max()) return;
-  next_look_ = time + sample_interval / 4;
+  next_look_ = time + 5ms;
   written_until_ = std::max(written_until_, time);
   for (auto& [id, process] : processes_) {
     if (std::exchange(process.was_replaced, false)) empty(process, time);

@@ -20,6 +20,8 @@ inline constexpr std::size_t most_phases = 100;
 class PhaseLog {
  public:
   void take(Cue cue, std::string_view name, Nanoseconds time);
+  /// Whether one has ended, and no other has begun since.
+  [[nodiscard]] bool is_past_a_phase() const { return !phases_.empty() && !is_open_; }
   [[nodiscard]] std::string as_fact() const;
 
  private:

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/message.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "capture/app.h"
 #include "capture/collector.h"
@@ -106,8 +107,8 @@ std::string locate(const std::string& name, const Environment& environment) {
   std::string advice = name.find('/') == std::string::npos ? " It is not on the PATH." : "";
   if (is_here) advice = fmt::format(" For the one in this folder, write ./{}.", name);
   if (equals != std::string::npos && equals < name.find('/'))
-    advice = fmt::format(" To set a variable, write -e {}.", name);
-  throw LaunchError(fmt::format("cannot find the program '{}'.{}", name, advice), 127);
+    advice = fmt::format(" To set a variable, write -e {}.", without_secrets(name));
+  throw LaunchError(fmt::format("cannot find the program '{}'.{}", without_secrets(name), advice), 127);
 }
 
 RunInfo describe_run(const RecordingOptions& options, const Environment& environment, wire::Clock clock) {
@@ -183,6 +184,7 @@ void run_to_end(const RecordingOptions& options, const Signals& signals, Handove
     supervisor.take_leftovers_as_daemons(options.leaves_daemons && !collector.has_process_with_frames() &&
                                          (collector.has_outlived_measured_process() || supervisor.has_app_failed()));
     supervisor.update(now);
+    if (supervisor.is_interrupted() && is_collecting) collector.see_interrupt();
     if (supervisor.is_over() || now < collector.window().end()) continue;
 
     if (is_shutting_down()) {

@@ -1,6 +1,7 @@
 #include "capture/resident_watch.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "system/scheduler.h"
@@ -10,8 +11,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanoseconds between_size_readings = 100ms;
-/// Reading proportional sizes takes at most a fiftieth of the collector's time.
+/// A process takes several times as long to fill a hundred megabytes.
+constexpr Nanoseconds between_size_readings = 10ms;
+/// Small changes are written no more often than this.
+constexpr Nanoseconds between_small_changes = 100ms;
+/// Reading takes at most a fiftieth of the collector's time.
 constexpr int rest_after_sizes = 50;
 /// A shell or a small daemon beside the app is not worth the cost of proportional sizes.
 constexpr std::int64_t small_process = 16 << 20;
@@ -36,8 +40,8 @@ std::vector<ResidentWatch::Change> ResidentWatch::add_peak(ProcessId id, std::in
 }
 
 std::vector<ResidentWatch::Change> ResidentWatch::read(Nanoseconds time, bool is_urgent) {
-  if (time < rest_until_ || (time < next_reading_ && !is_urgent)) return {};
-  next_reading_ = time + between_size_readings;
+  if (time < next_reading_ && !is_urgent) return {};
+  const Nanoseconds cpu_time = own_cpu_time();
   std::map<ProcessId, ResidentSize> sizes;
   std::int64_t sum = 0;
   std::int64_t largest = 0;
@@ -50,13 +54,31 @@ std::vector<ResidentWatch::Change> ResidentWatch::read(Nanoseconds time, bool is
   }
   const bool may_share_much = sum - largest > std::max(small_process, largest / 20);
 
-  const Nanoseconds cpu_time = own_cpu_time();
+  const Nanoseconds cost = own_cpu_time() - cpu_time;
+  next_reading_ = time + std::max(between_size_readings, cost * rest_after_sizes);
+  // The highest sum cannot grow by a tenth very often.
+  const bool must_rest = may_share_much && time < rest_until_ && sum < highest_sum_ + highest_sum_ / 10;
+  if (!must_rest) highest_sum_ = std::max(highest_sum_, sum);
+  const bool writes_all = is_urgent || time >= next_full_reading_;
+  if (writes_all) next_full_reading_ = time + between_small_changes;
+
   std::vector<Change> falls, spikes, rises;
   for (auto& [id, process] : processes_) {
     const auto size = sizes.find(id);
     // An ended process keeps its figure for the end of the run, unless its pages may now count for others.
     if (size == sizes.end() && (sum < small_process || process.counted == 0)) continue;
     const ResidentSize now = size != sizes.end() ? size->second : ResidentSize{};
+    // Meanwhile it is not known whose pages a process has gained, but a spike that is over shows all the same.
+    if (must_rest && size != sizes.end()) {
+      if (now.peak > now.now + smallest_spike) {
+        const std::vector<Change> spike = add_peak(id, now.peak);
+        spikes.insert(spikes.end(), spike.begin(), spike.end());
+      }
+      continue;
+    }
+    const bool is_much_the_same =
+        std::abs(now.now - process.size.now) < smallest_spike && now.peak - process.size.peak < smallest_spike;
+    if (is_much_the_same && !writes_all && !may_share_much) continue;
     const std::int64_t counted =
         may_share_much && now.now > 0 ? proportional_bytes(process.pid).value_or(now.now) : now.now;
     // A spike is taken to be of pages that the process had to itself.
@@ -68,7 +90,7 @@ std::vector<ResidentWatch::Change> ResidentWatch::read(Nanoseconds time, bool is
     (counted < process.counted ? falls : rises).push_back({id, counted});
     process.counted = counted;
   }
-  if (may_share_much) rest_until_ = time + (own_cpu_time() - cpu_time) * rest_after_sizes;
+  if (may_share_much && !must_rest) rest_until_ = time + (own_cpu_time() - cpu_time) * rest_after_sizes;
   falls.insert(falls.end(), spikes.begin(), spikes.end());
   falls.insert(falls.end(), rises.begin(), rises.end());
   return falls;

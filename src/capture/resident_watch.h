@@ -22,7 +22,7 @@ class ResidentWatch {
   void forget(ProcessId process) { processes_.erase(process); }
 
   /// The processes' new figures, in an order in which their sum never goes above what it has really been. Empty if no
-  /// reading is due. With `is_urgent`, one is due unless readings are costly.
+  /// reading is due. With `is_urgent`, one is.
   std::vector<Change> read(Nanoseconds time, bool is_urgent);
 
   /// For the peak that a process reports as it exits.
@@ -36,8 +36,10 @@ class ResidentWatch {
   };
 
   std::map<ProcessId, Process> processes_;
+  std::int64_t highest_sum_ = 0;
   Nanoseconds next_reading_{};
-  Nanoseconds rest_until_{};
+  Nanoseconds next_full_reading_{};
+  Nanoseconds rest_until_{};  ///< From reading proportional sizes.
 };
 
 }  // namespace frametap

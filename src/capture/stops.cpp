@@ -22,6 +22,12 @@ constexpr std::size_t most_recent = 16;
 
 std::atomic<bool> was_continued;
 
+/// For how long the thread has run or waited for a CPU.
+Nanoseconds activity_of(pid_t pid, pid_t tid) {
+  const SchedulerStatistics statistics = read_scheduler_statistics(pid, tid).value_or(SchedulerStatistics{});
+  return statistics.running + statistics.runnable;
+}
+
 }  // namespace
 
 Stops::Stops() {
@@ -56,10 +62,15 @@ void Stops::look_at_self(Nanoseconds now) {
   const bool may_have_stopped = was_continued.exchange(false) || sleep_ >= shortest_own_stop;
   if (!may_have_stopped && now - own_reading_ < 100ms) return;
   own_reading_ = now;
-  const SchedulerStatistics own = read_scheduler_statistics(getpid(), gettid()).value_or(SchedulerStatistics{});
-  const Nanoseconds active = own.running + own.runnable - std::exchange(own_activity_, own.running + own.runnable);
+  const Nanoseconds own = activity_of(getpid(), gettid());
+  const Nanoseconds active = own - std::exchange(own_activity_, own);
   if (!may_have_stopped || now - before - active < std::max(shortest_own_stop, active)) return;
   for (auto& [pid, process] : processes_) {
+    // In a long frame there is no other sign. A stop wakes even a sleeping thread, and then lets it do nothing.
+    if (process.last_look > process.last_frame && !process.current) {
+      const Nanoseconds meanwhile = activity_of(pid, process.tid) - process.activity;
+      if (meanwhile == 0ns || meanwhile > (now - before) / 2) continue;
+    }
     process.current = {pid, process.current ? process.current->begin : before, now};
     process.end_stop();
   }
@@ -71,7 +82,7 @@ void Stops::look(Nanoseconds now) {
     auto& [pid, process] = *entry;
     const bool is_due = process.current || now - std::max(process.last_frame, process.last_look) >= between_stop_looks;
     const char state = is_due ? thread_state(pid, process.tid) : 'R';
-    if (is_due) process.last_look = now;
+    if (is_due) process.last_look = now, process.activity = activity_of(pid, process.tid);
     if (state == 'T' || state == 't') {
       process.current = {pid, process.current ? process.current->begin : now - between_stop_looks / 2, now};
     } else {

@@ -37,6 +37,7 @@ class Stops {
     pid_t tid = 0;
     Nanoseconds last_frame{};
     Nanoseconds last_look{};
+    Nanoseconds activity{};  ///< At that look, for how long its thread had run or waited for a CPU.
     std::optional<Stop> current;
     std::vector<Stop> recent;
     std::size_t taken = 0;  ///< Of `recent`.

@@ -38,9 +38,8 @@ void Supervisor::pass_on(Signals::Received signal, bool went_to_group, Nanosecon
   }
   const bool is_repeat = std::exchange(last_signal_, signal.number) == signal.number;
   const Nanoseconds since_last = is_repeat ? now - *interrupted_at_ : Nanoseconds::max();
-  if (since_last < shortest_repeat) return;
   // An app that handles Ctrl-C, as a debugger or an interpreter does, decides for itself.
-  if (signal.number == SIGINT && since_last < longest_repeat && app_.ignores(SIGINT)) {
+  if (signal.number == SIGINT && since_last >= shortest_repeat && since_last < longest_repeat && app_.ignores(SIGINT)) {
     kill_at_ = now;
   } else if (!has_it_already) {
     app_.signal_all(signal.number, went_to_group);

@@ -30,6 +30,9 @@ class Supervisor {
   [[nodiscard]] bool has_app_failed() const { return app_.status().value_or(0) != 0; }
   [[nodiscard]] bool has_ended_app() const { return ended_at_limit_; }
 
+  /// Whether it has been told to end, by a signal such as Ctrl-C's.
+  [[nodiscard]] bool is_interrupted() const { return interrupted_at_.has_value(); }
+
   [[nodiscard]] bool is_over() const { return is_over_; }
 
   /// These are for a run that is over.

@@ -201,8 +201,7 @@ void warn_of_other_streams(const Analysis& analysis, Digest& digest) {
 
 Flaw flaw_of(const Capture& capture, const Digest& digest) {
   const std::string ending = capture.fact(fact::ending);
-  if (ending.starts_with("by signal") || (ending.starts_with("with exit status") && ending != "with exit status 0"))
-    return {Flaw::Kind::app_failed, ending};
+  if (is_failure(ending)) return {Flaw::Kind::app_failed, ending};
   if (!capture.is_whole || capture.diagnostic(file_cut_short) != nullptr) return {Flaw::Kind::cut_short};
   if (const std::optional<UnfinishedFrame> frame = capture.unfinished_frame())
     return {Flaw::Kind::hung, fmt::format("after {:.1f} s, {}", to_seconds(frame->time), frame->place)};
@@ -249,6 +248,7 @@ Digest digest_of(const CaptureReader& reader, const DigestOptions& options) {
     add_stream_metrics(analysis, *id, digest);
     digest.contention = measure_contention(analysis, *id);
   }
+  digest.frameless_end = to_seconds(Nanoseconds(parse_integer(capture.fact(fact::frameless_end)).value_or(0)));
   digest.started = capture.fact(fact::started);
   add_reported_metrics(capture.reported, digest);
   add_memory(analysis, digest);

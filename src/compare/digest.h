@@ -68,7 +68,8 @@ struct Digest {
   bool was_stopped = false;  ///< By frametap. What the app then does is no part of the run.
   bool ended_early = false;  ///< Before the frames that were asked for, which may be its habit or a hidden crash.
 
-  std::string started;  ///< In a form that sorts by time. Empty if it is not known.
+  double frameless_end = 0;  ///< In seconds, how long the app went on after its last frame, if that was long.
+  std::string started;       ///< In a form that sorts by time. Empty if it is not known.
   /// The part of the frames' time in which the app waited for a CPU, if the file tells.
   std::optional<double> contention;
 

@@ -63,6 +63,18 @@ class GateKeeper {
                     shortest->path, shortest->frames, longest->frames));
   }
 
+  /// A freeze that the app gets over by exiting looks like a slow shutdown, until the reference shows that it is new.
+  void check_ends() {
+    const auto longest = [](const Side& side) {
+      return std::ranges::max_element(side.runs, {}, &Digest::frameless_end);
+    };
+    const Digest& run = *longest(comparison_.sides.back());
+    if (run.frameless_end > 2 * std::max(1.0, longest(comparison_.sides.front())->frameless_end))
+      add(Answer::not_measured, fmt::format("the app of {} went on for {:.1f} s after its last frame, far longer than "
+                                            "the reference's; it may have frozen",
+                                            run.path, run.frameless_end));
+  }
+
   [[nodiscard]] Gate result() && {
     for (const Question& question : questions_) answer(question);
     if (clauses_.empty()) return {Answer::not_measured, "there is nothing to go by"};
@@ -184,6 +196,7 @@ Gate ask_gate(const Comparison& comparison, const std::vector<std::string>& list
   }
   GateKeeper keeper(comparison, error_rate);
   keeper.check_lengths();
+  keeper.check_ends();
   if (lists.empty()) keeper.ask_by_default();
   for (const std::string& list : lists) keeper.ask_list(list);
   return std::move(keeper).result();

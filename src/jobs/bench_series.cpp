@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/message.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "system/git.h"
 #include "system/machine.h"
@@ -32,7 +33,7 @@ Series::Series(const Config& config, const std::string& name, const BenchOptions
     say("a benchmark always has GPU frame time, so gpu = \"none\" is taken as \"frame\".");
   phases = {{.iteration = {.benchmark = name,
                            .time = timestamp_now(),
-                           .note = options.note,
+                           .note = without_secrets(options.note),
                            .commit = git_commit(config.find(name).folder),
                            .setup = plan.setup,
                            .pairing = pairing},

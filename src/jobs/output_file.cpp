@@ -34,6 +34,8 @@ class Draft {
       sigaction(fatal_signals[i], nullptr, &before_[i]);
       if (before_[i].sa_handler == SIG_DFL) sigaction(fatal_signals[i], &clean_up, nullptr);
     }
+    // A write past `ulimit -f` then fails, with a message.
+    std::signal(SIGXFSZ, SIG_IGN);
   }
   ~Draft() {
     remove_file(path_);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/message.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "capture/app.h"
 #include "capture/attaching.h"
@@ -28,7 +29,7 @@ void refuse_sudo(const std::vector<std::string>& command, std::vector<std::strin
   flags.insert(flags.begin(), {std::filesystem::read_symlink("/proc/self/exe", ignored), "profile"});
   flags.insert(flags.begin(), command.begin(), app);
   flags.insert(flags.end(), app, command.end());
-  fail("the recorder cannot pass through {0}. Put {0} first:\n{1}", name, shell_line(flags));
+  fail("the recorder cannot pass through {0}. Put {0} first:\n{1}", name, shell_line(without_secrets(flags)));
 }
 
 void print_result(const RecordingResult& result, bool all_stats) {

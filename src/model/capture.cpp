@@ -95,7 +95,7 @@ std::vector<Stop> Capture::stops() const {
 void hide_secrets(RunInfo& run) {
   run.command = without_secrets(std::move(run.command));
   for (auto& [name, value] : run.environment) value = without_secrets(value);
-  for (const char* key : {fact::child_args, fact::parameters}) {
+  for (const char* key : {fact::child_args, fact::parameters, fact::start_on_output, fact::stop_on_output}) {
     if (run.facts.contains(key)) run.facts[key] = without_secrets(run.facts[key]);
   }
   static const RE2 user_and_host(R"(, User: [^,]*|^User: [^,]*(, )?)");

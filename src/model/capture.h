@@ -204,6 +204,11 @@ inline constexpr char unseen_stop_text[] = "Stop text not seen";
 /// How fact::ending starts if a benchmark had printed its stop text, so that its end is no part of the measurement.
 inline constexpr char after_measurement[] = "after the measurement, ";
 
+/// Of fact::ending.
+inline bool is_failure(std::string_view ending) {
+  return ending.starts_with("by signal") || (ending.starts_with("with exit status") && ending != "with exit status 0");
+}
+
 /// How the run was made.
 struct RunInfo {
   std::vector<std::string> command;
@@ -228,6 +233,7 @@ inline constexpr char driver[] = "driver";
 inline constexpr char ending[] = "ending";
 inline constexpr char compute[] = "compute";                    ///< The compute APIs that the app loaded.
 inline constexpr char unfinished_frame[] = "unfinished_frame";  ///< See UnfinishedFrame.
+inline constexpr char frameless_end[] = "frameless_end";        ///< In nanoseconds, if it was long and no hang.
 inline constexpr char stops[] = "stops";                        ///< See Stop.
 inline constexpr char thread_states[] = "thread_states";        ///< Where they came from.
 inline constexpr char delay[] = "delay";                        ///< In nanoseconds, if there was one.

@@ -130,7 +130,8 @@ struct GpuBatch {
   Ticks start;
   Ticks end;
   Ticks busy;
-  Ticks certain;  ///< The part of `busy` in which no idle time can hide.
+  Ticks certain;                        ///< The part of `busy` in which no idle time can hide.
+  std::uint64_t shares_submission = 0;  ///< With the context's next batch.
 };
 
 /// What the GPU did for a range or a call. The head has the time at which the app began that.

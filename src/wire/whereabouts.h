@@ -15,7 +15,8 @@ struct LatestGraphicsCall {
 struct Whereabouts {
   static constexpr std::uint32_t kept_zones = 16;
 
-  std::uint32_t os_call = 0;  ///< A FunctionId plus 1, or 0.
+  std::uint32_t os_call = 0;      ///< A FunctionId plus 1, or 0.
+  std::uint32_t has_context = 0;  ///< A GL context is current, and has not been destroyed.
   std::uint32_t depth = 0;
   std::uint32_t zones[kept_zones] = {};  ///< Places in AnnotationNames, by depth. Deeper ones wrap around.
 

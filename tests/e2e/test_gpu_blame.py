@@ -46,11 +46,11 @@ def test_a_stopped_process_is_the_cause(renderer, whom):
     assert "App stopped" in summary()
 
 
-def test_the_app_is_not_called_stopped_when_only_frametap_was():
-    process = start(
-        profile_command(["stdbuf", "-oL", *scripted("pbuffer repeat 100 [ sleep 10000 swap at 10 errors ]")])
-    )
+@pytest.mark.parametrize("meanwhile", ["repeat 100 [ sleep 10000 swap ]", "sleep 900000", "hog 900000"])
+def test_the_app_is_not_called_stopped_when_only_frametap_was(meanwhile):
+    process = start(profile_command(["stdbuf", "-oL", *scripted(f"pbuffer repeat 10 swap errors {meanwhile} swap")]))
     process.stdout.readline()
+    time.sleep(0.1)
     os.kill(process.pid, signal.SIGSTOP)
     time.sleep(0.4)
     os.kill(process.pid, signal.SIGCONT)
@@ -105,3 +105,12 @@ def test_llvmpipes_groups_add_up_to_the_frame():
     ranges = {name: row["Med (ns)"] / 1e6 for name, row in by_name("opengl_khr_gpu_range_sum").items()}
     assert ranges["light"] + ranges["heavy"] == approx(metric("GPU time")["Med (ms)"], rel=0.25)
     assert ranges["heavy"] > 2 * ranges["light"]
+
+
+@on_llvmpipe
+def test_frames_that_llvmpipe_draws_in_one_go_share_its_time():
+    """A pbuffer's swap submits nothing."""
+    profile(on_mesa("pbuffer repeat 60 [ draw 200 swap every 10 finish ]"))
+    assert metric("GPU time")["Med (ms)"] == approx(metric("Frame time")["Avg (ms)"], rel=0.4)
+    assert "to finish a queue" in report("frame_slow")[0]["Detail"]
+    assert summary()["Bound"] == "gpu"

@@ -275,13 +275,13 @@ ctypes.CDLL(None).syscall({{"x86_64": 60, "aarch64": 93}}[os.uname().machine], 0
     assert (320 in values, min(values)) == (True, 0)
 
 
-@pytest.mark.parametrize("then", ["time.sleep(0.3)", "pass"], ids=["in the middle", "at the end"])
+@pytest.mark.parametrize("then", ["time.sleep(0.3)", "pass", "os._exit(0)"], ids=["in the middle", "exit", "_exit"])
 def test_a_short_spike_of_resident_memory_is_the_peak(then):
     code = f"""
-import mmap, time
+import mmap, os, time
 time.sleep(0.3)
 mmap.mmap(-1, 200 << 20, mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
-print(open('/proc/self/status').read().partition('VmHWM:')[2].split()[0])
+print(open('/proc/self/status').read().partition('VmHWM:')[2].split()[0], flush=True)
 {then}
 """
     kilobytes = int(profile(in_python(code)).stdout)

@@ -53,3 +53,13 @@ def test_a_tracy_files_author_is_not_shown(samples):
     facts = summary(path=samples / "tracy/0.11.1/scene.tracy")
     assert "OS:" in facts["System"]
     assert "User:" not in facts["System"]
+
+
+def test_a_refusal_does_not_repeat_a_secret():
+    for command in (
+        ["sudo", "true", f"--password={SECRET}"],
+        [f"OMNI_PASS={SECRET}", "true"],
+        [f"app --token={SECRET}"],
+    ):
+        said = frametap("profile", *command).stderr
+        assert (SECRET in said, "REDACTED" in said) == (False, True)

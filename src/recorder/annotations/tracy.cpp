@@ -13,6 +13,7 @@
 #include <initializer_list>
 
 #include "recorder/core/own_work.h"
+#include "recorder/core/process_end.h"
 #include "recorder/core/strings.h"
 #include "recorder/core/thread_stream.h"
 #include "recorder/loader/tail_jump.h"
@@ -150,6 +151,7 @@ FRAMETAP_TAIL_JUMP(getenv) {
 
 FRAMETAP_TAIL_JUMP(_exit) {
   static constinit NextSymbol next{"_exit"};
+  note_process_end();
   wait_until_drained();
   return {next.address()};
 }
@@ -163,6 +165,7 @@ FRAMETAP_TAIL_JUMP(daemon) {
 
 FRAMETAP_TAIL_JUMP(_Exit) {
   static constinit NextSymbol next{"_Exit"};
+  note_process_end();
   wait_until_drained();
   return {next.address()};
 }

@@ -48,6 +48,7 @@ Context* hold(Word display, Word handle, bool is_egl) {
     context.is_egl = is_egl;
     context.timer = nullptr;
     context.get_integer = nullptr;
+    context.has_bindings = 0;
     context.list = Context::List::none;
     context.depth = context.query_reads_that_flush = 0;
     context.was_examined = context.is_in_primitive = false;
@@ -92,6 +93,7 @@ void switch_context(wire::FunctionId function, const void* target, Word display,
     current_context = handle != 0 ? hold(display, handle, is_egl(function)) : nullptr;
   }
   Context* context = current_context;
+  whereabouts.has_context = context != nullptr ? 1 : 0;
   if (context == nullptr) return;
   context->display = display;
   context->draw_surface = draw_surface;
@@ -113,6 +115,7 @@ void tell_of_kept_contexts(Word handle, Word display) {
 }
 
 void forget_context(Word handle) {
+  if (current_context != nullptr && current_context->handle == handle) whereabouts.has_context = 0;
   forget_where([handle](const Place& place) { return place.handle.load() == handle; });
 }
 

@@ -222,7 +222,8 @@ void GpuTimer::report(Batch& batch) {
     return report_loss(batch, batch.outcome);
   }
   if (driver_.stamps_each_tile) sum.correct_for_tiles(last_end_);
-  const wire::GpuBatch result = sum.result(identity());
+  wire::GpuBatch result = sum.result(identity());
+  result.shares_submission = batches_.size() > 1 && batches_[1].submitted == batch.submitted ? 1 : 0;
   last_end_ = result.end;
   store_note(batch.issued, result);
 }

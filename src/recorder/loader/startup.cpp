@@ -1,39 +1,19 @@
-// What happens when the recorder is loaded, and when its process forks, loads more libraries or exits.
+// What happens when the recorder is loaded, and when its process forks or loads more libraries.
 #include <dlfcn.h>
 #include <pthread.h>
-#include <sys/resource.h>
 
-#include "recorder/core/recording.h"
+#include "recorder/core/process_end.h"
 #include "recorder/core/strings.h"
-#include "recorder/core/system_call.h"
 #include "recorder/core/thread_stream.h"
 #include "recorder/loader/modules.h"
 #include "recorder/loader/next_symbol.h"
 #include "recorder/loader/restored_preload.h"
 #include "recorder/loader/tail_jump.h"
-#include "wire/memory_notes.h"
 
 namespace frametap::recorder {
 namespace {
 
 bool is_vulkan_loader(const char* path) { return after_prefix(base_name(path), "libvulkan.so") != nullptr; }
-
-long peak_kilobytes() {
-  rusage usage{};
-  system_call(SYS_getrusage, RUSAGE_SELF, &usage);
-  return usage.ru_maxrss;
-}
-
-/// The kernel's peak includes that of the program that this process ran before.
-constinit long inherited_peak = 0;
-
-[[gnu::destructor]] void finish() {
-  if (!recording_is_on()) return;
-  if (whereabouts.depth > 0) store_text(wire::Topic::annotations_left_open, {});
-  if (recording.settings.track_memory == 0) return;
-  if (const long peak = peak_kilobytes(); peak > inherited_peak)
-    store_note(now(), wire::ResidentPeak{static_cast<std::uint64_t>(peak)});
-}
 
 [[gnu::constructor]] void start() {
   note_startup_modules();
@@ -43,7 +23,7 @@ constinit long inherited_peak = 0;
     forget_parent();
   });
   open_stream();
-  if (recording_is_on()) inherited_peak = peak_kilobytes();
+  note_process_start();
   if (find_module([](const Module& module) { return is_vulkan_loader(module.path); }).exists())
     store_text(wire::Topic::vulkan_seen, {wire::vulkan_use::loader});
 }
