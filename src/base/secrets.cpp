@@ -82,7 +82,7 @@ std::vector<std::string> without_secrets(std::vector<std::string> words) {
     if (follows_flag && is_value_of(words[at - 1], word)) {
       word = hidden;
     } else if (follows_flag && (words[at - 1] == "-u" || words[at - 1] == "--user")) {
-      word = without_secrets("-u " + word).substr(3);
+      word = without_secrets(word.insert(0, "-u ")).substr(3);
     } else if (RE2::FullMatch(word, setting, &start, &name, &value) && is_secret(name, value)) {
       word = start + hidden;
     } else {
