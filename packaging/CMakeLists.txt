@@ -13,7 +13,7 @@ install(DIRECTORY ../include/frametap DESTINATION include)
 install(DIRECTORY ../python/frametap DESTINATION lib/python3/dist-packages PATTERN __pycache__ EXCLUDE)
 install(FILES completion/frametap.bash DESTINATION share/bash-completion/completions RENAME frametap)
 install(FILES completion/frametap.zsh DESTINATION share/zsh/site-functions RENAME _frametap)
-install(FILES ../README.md ../LICENSE DESTINATION share/doc/frametap)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION share/doc/frametap)
 install(FILES ../LICENSE DESTINATION share/doc/frametap RENAME copyright)
 install(DIRECTORY ../docs ../examples ../skills DESTINATION share/doc/frametap)
 

@@ -136,7 +136,7 @@ def test_no_gate_passes_an_end_that_has_become_slow():
 
 
 def test_a_hang_inside_a_phase_fails_the_run():
-    command = f"{APPS}/play print phase-a repeat 20 swap 1 draw 1 sleep 3000000"
+    command = f"{APPS}/play print phase-a sleep 300000 repeat 20 swap 1 draw 1 sleep 3000000"
     Path("frametap.toml").write_text(f"[benchmarks.a]\ncommand = '{command}'\nphase_start = 'phase-(.)'\n")
     result = frametap("bench", "a")
     assert (result.returncode, "never finished" in " ".join(result.stderr.split())) == (3, True)
