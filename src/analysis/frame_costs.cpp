@@ -198,6 +198,11 @@ void FrameCosts::add_gpu_times(const CaptureReader& reader, const Selection& sel
     if (capture.streams[id].marker != frames.marker() || streams_[id].devices.empty()) continue;
     streams_[id].take_busiest(capture.streams[id].presents.size());
     if (began_mid_frame) gpu.front() = not_measured;
+    // The recorder needs a few frames to learn that the GPU waits for flips, and those would be all that has a time.
+    constexpr std::int64_t frames_to_learn = 5;
+    for (std::size_t place = 0; place < gpu.size() && capture.streams[id].frame_at(place) <= frames_to_learn; ++place) {
+      if (capture.diagnostic(gpu_waited_for_display) != nullptr) gpu[place] = not_measured;
+    }
     // Another tool's file does not tell a frame with no work from one whose work it missed.
     if (capture.is_imported()) std::ranges::replace(gpu, 0ns, not_measured);
     // A file that was cut short does not say what was still in flight.

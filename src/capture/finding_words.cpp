@@ -193,7 +193,7 @@ Wording wording_of(Finding finding) {
               "The app took a query name that frametap was using, or ended a frame inside a display list or a glBegin. "
               "The batches then in flight ({count} in all) are not measured, nor are their frames."};
     case Finding::gpu_waited_for_flip:
-      return {"GPU waited for the display", note,
+      return {gpu_waited_for_display, note,
               "The GPU seems to have waited for a refresh at a frame's first work on the window, and the display does "
               "not tell when its "
               "refreshes are. Those batches ({count} in all) are not measured, nor are their frames. If that is most "

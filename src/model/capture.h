@@ -195,6 +195,7 @@ struct Diagnostic {
 
 /// The names of diagnostics that a report may quote.
 inline constexpr char untimed_labels[] = "Labels not timed";
+inline constexpr char gpu_waited_for_display[] = "GPU waited for the display";
 inline constexpr char several_programs[] = "Several programs";
 inline constexpr char file_cut_short[] = "File cut short";
 inline constexpr char too_few_frames[] = "Fewer frames than asked";

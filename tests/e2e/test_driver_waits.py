@@ -197,7 +197,7 @@ def test_a_gpu_that_waits_for_a_flip_is_not_at_work(frame, gpu_time):
 def test_without_display_times_such_a_frame_has_no_gpu_time(window):
     script = scripted(f"{window} repeat 60 [ at 30 sleep 20000 draw 1000 swap ] finish")
     profile(script, env={"DISPLAY_HZ": "60", "GPU_FLIP_WAIT": "1"})
-    assert [time for time in column(GPU_TIME)[5:] if time is not None and time > 5.5] == []
+    assert [time for time in column(GPU_TIME) if time is not None and time > 5.5] == []
     assert "clear the window" in summary()["GPU waited for the display"]
     assert summary()["Bound"] == "vsync"
 

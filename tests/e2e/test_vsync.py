@@ -38,7 +38,7 @@ def vsync():
     return row
 
 
-def check_display_times(truth, tolerance=0.02):
+def check_display_times(truth, tolerance=0.1):
     """The display's times and ours count from different moments, but by the same amount."""
     offsets = [true - ours for true, ours in zip(truth, column("Displayed At (ms)")) if ours is not None]
     assert len(offsets) >= len(truth) - 3

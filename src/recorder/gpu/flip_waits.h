@@ -53,8 +53,7 @@ class FlipWaits {
     const bool is_held_by_display = never_idled && keeps_beat(cycle, period);
     if (period == 0 || vblank == 0) {
       // The first frames have no beat yet, and a hiccup breaks it. They must not be all that is left to report.
-      const wire::Ticks longest_work = never_idled ? shortest_ * 3 / 2 : 4 * shortest_ + 4 * millisecond_;
-      const bool looks_held = length > longest_work && length < shortest_ + 17 * millisecond_;
+      const bool looks_held = length > 4 * shortest_ + 4 * millisecond_ && length < shortest_ + 17 * millisecond_;
       if (is_held_by_display) held_for_ = frames_of_suspicion;
       return held_for_ > 0 || (frame <= frames_without_beat && looks_held) ? std::nullopt : std::optional(start);
     }
