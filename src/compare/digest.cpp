@@ -101,7 +101,8 @@ std::optional<double> measure_contention(const Analysis& analysis, StreamId id) 
     has_states = true;
     if (span.runnable > Nanoseconds{}) waits[index_of(span.thread)] += clipped(span, begin, end).runnable;
   });
-  if (!has_states || end <= begin) return std::nullopt;
+  // In a shorter time, one turn of another program says nothing of the machine's load.
+  if (!has_states || end - begin < std::chrono::milliseconds(100)) return std::nullopt;
   std::ranges::partial_sort(waits, waits.begin() + 2, std::greater());
   const auto share = [&](Nanoseconds wait) {
     return std::min(to_seconds(wait) / to_seconds(end - begin), most_contention);
