@@ -16,7 +16,7 @@ frametap_sanitize(calibration)
 
 if(NOT FRAMETAP_TOML STREQUAL toml11)
   # Never built. It gives clang-tidy the command for that source.
-  add_library(other_toml OBJECT EXCLUDE_FROM_ALL ../src/formats/toml/with_toml11.cpp)
+  add_library(other_toml OBJECT EXCLUDE_FROM_ALL ../src/bench/toml/with_toml11.cpp)
   target_link_libraries(other_toml PRIVATE frametap_base)
 endif()
 

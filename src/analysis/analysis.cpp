@@ -1,6 +1,6 @@
 #include "analysis/analysis.h"
 
-namespace frametap {
+namespace frametap::inline analysis {
 namespace {
 
 /// The GPU's ranges and calls as spans, each at the time when it was issued. The pass also adds up `totals` afresh.
@@ -62,4 +62,4 @@ Analysis::Analysis(const CaptureReader& source, const Filter& chosen, unsigned f
   if (study && frame_costs) study->finish(reader, selection, *frame_costs);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline analysis

@@ -3,12 +3,12 @@
 
 #include <optional>
 
-#include "analysis/durations.h"
-#include "analysis/frame_study.h"
+#include "analysis/calls/durations.h"
+#include "analysis/calls/waits.h"
+#include "analysis/frames/frame_study.h"
 #include "analysis/selection.h"
-#include "analysis/waits.h"
 
-namespace frametap {
+namespace frametap::inline analysis {
 
 /// Bits that name the folds.
 namespace needs {
@@ -48,4 +48,4 @@ struct Analysis {
   std::optional<FrameStudy> study;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline analysis

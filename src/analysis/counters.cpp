@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-namespace frametap {
+namespace frametap::inline analysis {
 namespace {
 
 /// One category of memory, in all processes.
@@ -67,4 +67,4 @@ ById<NameId, CounterSum> sum_counters(const CaptureReader& reader, const Selecti
   return sums;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline analysis

@@ -6,7 +6,7 @@
 
 #include "analysis/selection.h"
 
-namespace frametap {
+namespace frametap::inline analysis {
 
 /// Shows `visit` the selected samples. One of memory holds the sum over the selected processes, and what each category
 /// held when the selection began comes as a sample at that time.
@@ -23,4 +23,4 @@ struct CounterSum {
 
 ById<NameId, CounterSum> sum_counters(const CaptureReader& reader, const Selection& selection);
 
-}  // namespace frametap
+}  // namespace frametap::inline analysis

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline analysis {
 namespace {
 
 ById<NameId, bool> matching_names(const Capture& capture, const std::string& pattern) {
@@ -162,4 +162,4 @@ FrameRange Selection::frames_of(const FrameStream& stream) const {
   return {first, std::max(first, first_from(end_))};
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline analysis

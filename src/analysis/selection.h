@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/frames.h"
+#include "analysis/frames/frames.h"
 #include "model/timeline.h"
 
-namespace frametap {
+namespace frametap::inline analysis {
 
 struct Filter {
   /// Frame numbers of the main stream, both included.
@@ -71,4 +71,4 @@ class Selection {
   Nanoseconds end_;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline analysis

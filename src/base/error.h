@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-namespace frametap {
+namespace frametap::inline base {
 
 class Error : public std::runtime_error {
  public:
@@ -22,4 +22,4 @@ template <class... Arguments>
 
 inline std::string describe_errno(int number) { return std::generic_category().message(number); }
 
-}  // namespace frametap
+}  // namespace frametap::inline base

@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline base {
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
@@ -51,4 +51,4 @@ Descriptor open_regular_file(const std::string& path) {
   return Descriptor(open(("/proc/self/fd/" + std::to_string(place.get())).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline base

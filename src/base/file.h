@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-namespace frametap {
+namespace frametap::inline base {
 
 class Descriptor {
  public:
@@ -43,4 +43,4 @@ std::string read_small_file(const std::string& path);
 /// place meanwhile.
 Descriptor open_regular_file(const std::string& path);
 
-}  // namespace frametap
+}  // namespace frametap::inline base

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline base {
 
 void say(std::string_view text, std::FILE* out) {
   std::string message;
@@ -18,4 +18,4 @@ void say(std::string_view text, std::FILE* out) {
 
 void warn(std::string_view text) { say("warning: " + std::string(text)); }
 
-}  // namespace frametap
+}  // namespace frametap::inline base

@@ -4,10 +4,10 @@
 #include <cstdio>
 #include <string_view>
 
-namespace frametap {
+namespace frametap::inline base {
 
 /// Prints "frametap: TEXT", with further lines indented to match.
 void say(std::string_view text, std::FILE* out = stderr);
 void warn(std::string_view text);
 
-}  // namespace frametap
+}  // namespace frametap::inline base

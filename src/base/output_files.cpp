@@ -14,7 +14,7 @@
 #include "base/message.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline base {
 namespace {
 
 namespace fs = std::filesystem;
@@ -146,4 +146,4 @@ int link_file(const std::string& from, const std::string& to) {
   }));
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline base

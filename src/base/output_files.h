@@ -11,7 +11,7 @@
 
 #include "base/file.h"
 
-namespace frametap {
+namespace frametap::inline base {
 
 /// The user who started this process with sudo, if one did.
 std::optional<std::int64_t> sudo_caller();
@@ -34,4 +34,4 @@ int remove_file(const std::string& path);
 int rename_file(const std::string& from, const std::string& to);
 int link_file(const std::string& from, const std::string& to);
 
-}  // namespace frametap
+}  // namespace frametap::inline base

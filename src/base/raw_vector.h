@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-namespace frametap {
+namespace frametap::inline base {
 
 template <class T>
 struct RawAllocator : std::allocator<T> {
@@ -19,4 +19,4 @@ struct RawAllocator : std::allocator<T> {
 template <class T>
 using RawVector = std::vector<T, RawAllocator<T>>;
 
-}  // namespace frametap
+}  // namespace frametap::inline base

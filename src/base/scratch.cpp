@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-namespace frametap {
+namespace frametap::inline base {
 
 std::string scratch_folder() {
   const char* chosen = std::getenv("TMPDIR");
@@ -25,4 +25,4 @@ void fail_for_scratch(const std::string& cause) {
   fail("cannot make a working copy in {}: {}. Set TMPDIR to a folder with room.", scratch_folder(), cause);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline base

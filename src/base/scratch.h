@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 
-namespace frametap {
+namespace frametap::inline base {
 
 /// That of TMPDIR, or /tmp.
 std::string scratch_folder();
@@ -15,4 +15,4 @@ Descriptor scratch_file();
 
 [[noreturn]] void fail_for_scratch(const std::string& cause);
 
-}  // namespace frametap
+}  // namespace frametap::inline base

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline base {
 namespace {
 
 constexpr char hidden[] = "REDACTED";
@@ -97,4 +97,4 @@ std::string line_without_secrets(const std::string& line) {
   return without_secrets(line) == line ? line : shell_line(without_secrets(shell_words(line)));
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline base

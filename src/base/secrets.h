@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace frametap {
+namespace frametap::inline base {
 
 /// For any text, such as a script or a URL.
 std::string without_secrets(std::string_view text);
@@ -16,4 +16,4 @@ std::vector<std::string> without_secrets(std::vector<std::string> words);
 /// For what shell_line() has made of a command.
 std::string line_without_secrets(const std::string& line);
 
-}  // namespace frametap
+}  // namespace frametap::inline base

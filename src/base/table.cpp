@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-namespace frametap {
+namespace frametap::inline base {
 
 RowSource rows_from(std::vector<Row> rows) {
   return [rows = std::move(rows), next = std::size_t{0}](Row& row) mutable {
@@ -36,4 +36,4 @@ RowSource first_rows(RowSource rows, std::uint64_t count) {
   };
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline base

@@ -10,7 +10,7 @@
 
 #include "base/time.h"
 
-namespace frametap {
+namespace frametap::inline base {
 
 /// What a column holds. Time cells are in nanoseconds, whatever unit they are shown in.
 enum class Quantity {
@@ -76,9 +76,10 @@ inline Cell to_cell(Nanoseconds time) { return time.count(); }
 inline Cell to_cell(std::optional<Nanoseconds> time) { return time ? to_cell(*time) : Cell(); }
 inline Cell to_cell(std::uint64_t count) { return static_cast<std::int64_t>(count); }
 inline Cell to_cell(std::optional<std::int64_t> count) { return count ? Cell(*count) : Cell(); }
+inline Cell to_cell(std::optional<std::int32_t> count) { return count ? Cell(std::int64_t{*count}) : Cell(); }
 inline Cell to_cell(std::optional<double> value) { return value ? Cell(*value) : Cell(); }
 inline Cell share_of(Nanoseconds part, Nanoseconds whole) {
   return whole.count() > 0 ? Cell(Fraction{part.count(), whole.count()}) : Cell();
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline base

@@ -11,7 +11,7 @@
 #include <utility>
 #include "base/error.h"
 
-namespace frametap {
+namespace frametap::inline base {
 namespace {
 
 constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
@@ -276,4 +276,4 @@ std::string suggestion(std::string_view typed, const std::vector<std::string>& k
   return best != nullptr ? fmt::format(" Did you mean {}?", *best) : "";
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline base

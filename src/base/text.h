@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace frametap {
+namespace frametap::inline base {
 
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
@@ -69,4 +69,4 @@ std::string json_quoted(std::string_view text);
 /// " Did you mean X?" for the nearest of `known`, or nothing if none is near.
 std::string suggestion(std::string_view typed, const std::vector<std::string>& known);
 
-}  // namespace frametap
+}  // namespace frametap::inline base

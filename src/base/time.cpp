@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline base {
 
 TimeUnit parse_time_unit(std::string_view name) {
   constexpr std::pair<std::string_view, TimeUnit> spellings[] = {
@@ -54,4 +54,4 @@ Nanoseconds parse_time(std::string_view text, const TimeUnit& bare_unit) {
   return Nanoseconds(std::llround(total));
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline base

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace frametap {
+namespace frametap::inline base {
 
 using Nanoseconds = std::chrono::nanoseconds;
 
@@ -28,4 +28,4 @@ Nanoseconds parse_time(std::string_view text, const TimeUnit& bare_unit);
 
 inline double to_seconds(Nanoseconds time) { return std::chrono::duration<double>(time).count(); }
 
-}  // namespace frametap
+}  // namespace frametap::inline base

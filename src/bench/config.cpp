@@ -9,13 +9,13 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "capture/cues.h"
-#include "formats/registry.h"
-#include "formats/text/lines.h"
-#include "formats/text/numbers.h"
-#include "formats/toml/toml.h"
+#include "bench/toml/toml.h"
+#include "import/registry.h"
+#include "import/text/lines.h"
+#include "import/text/numbers.h"
+#include "launch/cues.h"
 
-namespace frametap {
+namespace frametap::inline bench {
 namespace {
 
 namespace fs = std::filesystem;
@@ -287,4 +287,4 @@ double parse_threshold(const std::string& text) {
   return percent / 100;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline bench

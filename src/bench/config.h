@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace frametap {
+namespace frametap::inline bench {
 
 /// Values are kept as they would be typed after a flag. They were checked when they were read.
 struct Settings {
@@ -50,4 +50,4 @@ bool is_benchmark_name(const std::string& name);
 /// Takes "5" and "5%", and gives 0.05.
 double parse_threshold(const std::string& text);
 
-}  // namespace frametap
+}  // namespace frametap::inline bench

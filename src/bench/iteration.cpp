@@ -3,9 +3,9 @@
 #include <algorithm>
 #include "base/error.h"
 #include "base/secrets.h"
-#include "formats/text/json.h"
+#include "import/text/json.h"
 
-namespace frametap {
+namespace frametap::inline bench {
 namespace {
 
 using Object = nlohmann::ordered_json;
@@ -30,7 +30,8 @@ Object run_json(const Iteration::Run& run) {
   Object metrics = Object::array();
   for (const auto& [name, unit, sample] : run.figures.metrics) {
     Object& entry = metrics.emplace_back(Object{{"name", name}, {"unit", unit}, {"value", sample.value}});
-    if (sample.doubt) entry["error"] = sample.doubt->error, entry["freedom"] = sample.doubt->freedom;
+    if (sample.standard_error)
+      entry["error"] = sample.standard_error->error, entry["freedom"] = sample.standard_error->freedom;
   }
   return {{"files", run.stem},
           {"frames", std::llround(run.figures.frames)},
@@ -52,8 +53,8 @@ Iteration::Run run_from(const nlohmann::json& value, const std::string& path) {
   if (run.stem.find('/') != std::string::npos) fail("{} names a file outside its results folder.", path);
   for (const nlohmann::json& entry : value.at("metrics")) {
     Sample sample{entry.at("value")};
-    if (entry.contains("error")) sample.doubt = {entry.at("error"), entry.at("freedom")};
-    const auto [error, freedom] = sample.doubt.value_or(Sample::Doubt{0, 1});
+    if (entry.contains("error")) sample.standard_error = {entry.at("error"), entry.at("freedom")};
+    const auto [error, freedom] = sample.standard_error.value_or(Sample::StandardError{0, 1});
     if (sample.value < 0 || sample.value > 1e20 || error < 0 || error > 1e20 || freedom < 1)
       fail("{} has a figure that cannot be.", path);
     run.figures.metrics.push_back({entry.at("name"), entry.at("unit"), sample});
@@ -138,4 +139,4 @@ Iteration parse_iteration(std::string text, const std::string& path, IterationPa
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline bench

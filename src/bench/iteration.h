@@ -8,7 +8,7 @@
 #include "bench/plan.h"
 #include "compare/digest.h"
 
-namespace frametap {
+namespace frametap::inline bench {
 
 struct Iteration {
   struct Run {
@@ -53,4 +53,4 @@ enum class IterationPart { whole, outline };
 /// `path` is what messages call it.
 Iteration parse_iteration(std::string text, const std::string& path, IterationPart part);
 
-}  // namespace frametap
+}  // namespace frametap::inline bench

@@ -11,11 +11,11 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "capture/signals.h"
+#include "launch/signals.h"
 #include "live/client.h"
 #include "system/process_tree.h"
 
-namespace frametap {
+namespace frametap::inline bench {
 namespace {
 
 using namespace std::chrono_literals;
@@ -131,4 +131,4 @@ RunEnding run_logged(const Plan& plan, const Descriptor& log, const std::string&
   return ending;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline bench

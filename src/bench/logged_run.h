@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "bench/plan.h"
 
-namespace frametap {
+namespace frametap::inline bench {
 
 struct RunEnding {
   int exit_status = 0;
@@ -19,4 +19,4 @@ struct RunEnding {
 RunEnding run_logged(const Plan& plan, const Descriptor& log, const std::string& title,
                      const std::function<int()>& record);
 
-}  // namespace frametap
+}  // namespace frametap::inline bench

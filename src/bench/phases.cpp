@@ -5,37 +5,37 @@
 #include <algorithm>
 
 #include <fcntl.h>
-#include "analysis/frames.h"
+#include "analysis/frames/frames.h"
 #include "base/error.h"
 #include "base/message.h"
 #include "base/output_files.h"
 #include "base/text.h"
-#include "capture/phase_log.h"
-#include "formats/ftap/excerpt.h"
-#include "formats/registry.h"
+#include "collect/sources/phase_log.h"
+#include "import/registry.h"
+#include "store/excerpt.h"
 
-namespace frametap {
+namespace frametap::inline bench {
 namespace {
 
 /// Applies skip_frames and num_frames to the phase's main stream. Returns false if no frame time is left.
 bool narrow_to_frames(const Plan& plan, const Capture& capture, BenchPhase& phase) {
   const FrameStream* main = nullptr;
-  ftap::FramePlaces places;
-  const auto rank = [&capture](const FrameStream& stream, ftap::FramePlaces its) {
+  store::FrameIndices indices;
+  const auto rank = [&capture](const FrameStream& stream, store::FrameIndices its) {
     return std::pair(standing_of(capture, stream), its.last - its.first);
   };
   for (const FrameStream& stream : capture.streams) {
-    const ftap::FramePlaces its = ftap::frames_between(stream, phase.begin, phase.end);
-    if (main == nullptr || rank(stream, its) > rank(*main, places)) main = &stream, places = its;
+    const store::FrameIndices its = store::frames_between(stream, phase.begin, phase.end);
+    if (main == nullptr || rank(stream, its) > rank(*main, indices)) main = &stream, indices = its;
   }
   const auto skipped = static_cast<std::size_t>(plan.settings.count("skip_frames").value_or(0));
-  if (main == nullptr || places.last - places.first <= skipped + first_timed(*main)) return false;
-  const auto edge_before = [main](std::size_t place) { return main->presents[place - 1].end + Nanoseconds(1); };
-  places.first += skipped;
-  if (skipped > 0) phase.begin = edge_before(places.first);
+  if (main == nullptr || indices.last - indices.first <= skipped + first_timed(*main)) return false;
+  const auto edge_before = [main](std::size_t index) { return main->presents[index - 1].end + Nanoseconds(1); };
+  indices.first += skipped;
+  if (skipped > 0) phase.begin = edge_before(indices.first);
   if (const auto wanted = static_cast<std::size_t>(plan.frames);
-      !plan.app_counts_frames && wanted > 0 && places.last - places.first > wanted)
-    phase.end = edge_before(places.first + wanted);
+      !plan.app_counts_frames && wanted > 0 && indices.last - indices.first > wanted)
+    phase.end = edge_before(indices.first + wanted);
   return true;
 }
 
@@ -44,7 +44,7 @@ std::vector<BenchPhase> measured_phases(const Plan& plan, const Capture& capture
   std::vector<BenchPhase> phases = phases_in(capture.fact(fact::phases));
   if (const std::optional<UnfinishedFrame> frame = capture.unfinished_frame(); frame && !phases.empty())
     fail("a frame of the phase {} was never finished: after {:.1f} s, {}.", phases.back().name, to_seconds(frame->time),
-         frame->place);
+         frame->whereabouts);
   if (phases.empty())
     fail("the app printed no line that matches phase_start, '{}'. Check it against the log.", plan.phases.start);
   if (phases.size() > most_phases)
@@ -79,7 +79,7 @@ void write_phase(const Plan& plan, const CaptureReader& reader, const BenchPhase
   run.facts[fact::phase] = phase.name;
   run.facts[fact::start_on_output] = plan.phases.start;
   std::optional<Descriptor> file = create_new_file(path);
-  const int error = file ? ftap::write_excerpt(reader, run, phase.begin, phase.end, std::move(*file)) : EEXIST;
+  const int error = file ? store::write_excerpt(reader, run, phase.begin, phase.end, std::move(*file)) : EEXIST;
   if (error == 0) return;
   if (file) remove_file(path);
   fail("cannot write {}: {}.", path, describe_errno(error));
@@ -133,4 +133,4 @@ std::vector<RunPart> cut_into_phases(const Plan& plan, const Results& results, c
   return parts;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline bench

@@ -6,7 +6,7 @@
 
 #include "bench/results.h"
 
-namespace frametap {
+namespace frametap::inline bench {
 
 /// The files of one phase, or of a run that was not cut.
 struct RunPart {
@@ -23,4 +23,4 @@ inline std::string name_with_phase(const std::string& benchmark, const std::stri
   return benchmark + '.' + phase;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline bench

@@ -8,7 +8,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline bench {
 namespace {
 
 namespace fs = std::filesystem;
@@ -156,8 +156,8 @@ void plan_command(const Benchmark& benchmark, const std::vector<std::string>& ap
 
 void plan_phases(Plan& plan) {
   const Settings& settings = plan.settings;
-  const PhasePatterns phases{settings.text("phase_start").value_or(""), settings.text("phase_ready").value_or(""),
-                             settings.text("phase_end").value_or("")};
+  const CueOptions::Phases phases{settings.text("phase_start").value_or(""), settings.text("phase_ready").value_or(""),
+                                  settings.text("phase_end").value_or("")};
   if (!settings.text("phase_start") && !(phases.ready + phases.end).empty())
     fail("{} has phase_ready or phase_end, but no phase_start. Add that, or use stop_on_output.", plan.name);
   if (phases.start.empty() || settings.is_on("capture_loading")) return;
@@ -219,4 +219,4 @@ Plan make_plan(const Benchmark& benchmark, const Settings& from_flags, const std
   return plan;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline bench

@@ -6,9 +6,9 @@
 
 #include "base/time.h"
 #include "bench/config.h"
-#include "capture/window.h"
+#include "collect/window.h"
 
-namespace frametap {
+namespace frametap::inline bench {
 
 /// What must be equal for two iterations to be compared. It holds no path of this machine's and no variable's value.
 struct Setup {
@@ -30,7 +30,7 @@ struct Plan {
   bool app_counts_frames = false;
   Nanoseconds timeout{};  ///< 0 for none.
   Nanoseconds shutdown_timeout{};
-  PhasePatterns phases;
+  CueOptions::Phases phases;
   Setup setup;
 
   [[nodiscard]] bool has_phases() const { return !phases.start.empty(); }
@@ -39,4 +39,4 @@ struct Plan {
 /// It warns of too few frames.
 Plan make_plan(const Benchmark& benchmark, const Settings& from_flags, const std::vector<std::string>& app_arguments);
 
-}  // namespace frametap
+}  // namespace frametap::inline bench

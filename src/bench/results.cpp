@@ -9,11 +9,11 @@
 #include "base/error.h"
 #include "base/output_files.h"
 #include "base/text.h"
-#include "formats/registry.h"
-#include "formats/text/lines.h"
+#include "import/registry.h"
+#include "import/text/lines.h"
 #include "system/machine.h"
 
-namespace frametap {
+namespace frametap::inline bench {
 namespace {
 
 namespace fs = std::filesystem;
@@ -149,4 +149,4 @@ void Results::add(Iteration& iteration) const {
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline bench

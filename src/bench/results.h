@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "bench/iteration.h"
 
-namespace frametap {
+namespace frametap::inline bench {
 
 struct History {
   std::vector<Iteration> iterations;               ///< In order.
@@ -52,4 +52,4 @@ class Results {
   std::filesystem::path folder_;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline bench

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "check/check.h"
 
-namespace frametap {
+namespace frametap::inline check {
 namespace {
 
 void make_calls(Stage& stage) {
@@ -44,4 +44,4 @@ Answer judge_calls(const Evidence& evidence) {
 extern const Check calls_check{
     .name = "Calls", .expected = "each call once", .workload = make_calls, .judge = judge_calls, .is_exact = true};
 
-}  // namespace frametap
+}  // namespace frametap::inline check

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "check/check.h"
 
-namespace frametap {
+namespace frametap::inline check {
 
 extern const Check calls_check, gpu_time_check, ranges_check, idle_check, cpu_bound_check, gpu_bound_check,
     sleeping_check, stutter_check, memory_check, slowdown_check, vsync_check;
@@ -22,4 +22,4 @@ const Check& find_check(std::string_view name) {
   fail("there is no check named '{}'.{} There are {}.", name, suggestion(name, known), join(known, ", "));
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline check

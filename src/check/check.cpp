@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace frametap {
+namespace frametap::inline check {
 
 Answer conclude(bool is_right, std::string expected, std::string measured, bool is_excused) {
   if (!is_right && is_excused) return Answer::busy();
@@ -16,4 +16,4 @@ std::string Evidence::why_untimed() const {
 
 double Evidence::duration() const { return std::accumulate(seen.frame_times.begin(), seen.frame_times.end(), 0.0); }
 
-}  // namespace frametap
+}  // namespace frametap::inline check

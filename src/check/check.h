@@ -8,7 +8,7 @@
 #include "check/subject.h"
 #include "workloads/stage.h"
 
-namespace frametap {
+namespace frametap::inline check {
 
 struct Answer {
   enum class Kind {
@@ -70,4 +70,4 @@ const Check& find_check(std::string_view name);
 
 inline double to_ms(Nanoseconds time) { return 1000 * to_seconds(time); }
 
-}  // namespace frametap
+}  // namespace frametap::inline check

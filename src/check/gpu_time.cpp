@@ -1,7 +1,7 @@
 // GPU times against the CPU's clock: of a frame, of two ranges, and of a frame in which the GPU idles.
 #include "check/check.h"
 
-namespace frametap {
+namespace frametap::inline check {
 namespace {
 
 /// By frame of the workload.
@@ -135,4 +135,4 @@ extern const Check gpu_time_check{"GPU time", "the time to a fence", fence_each_
 extern const Check ranges_check{"Ranges", "in proportion to their work", draw_light_and_heavy, judge_ranges};
 extern const Check idle_check{"Idle time", "not counted as GPU time", idle_between_work, judge_idle};
 
-}  // namespace frametap
+}  // namespace frametap::inline check

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "check/check.h"
 
-namespace frametap {
+namespace frametap::inline check {
 namespace {
 
 void allocate_and_release(Stage& stage) {
@@ -50,4 +50,4 @@ extern const Check memory_check{.name = "Memory",
                                 .judge = judge_memory,
                                 .is_exact = true};
 
-}  // namespace frametap
+}  // namespace frametap::inline check

@@ -10,7 +10,7 @@
 
 #include "workloads/stage.h"
 
-namespace frametap {
+namespace frametap::inline check {
 
 /// The worker's end of the socket.
 inline constexpr int worker_socket = 3;
@@ -34,4 +34,4 @@ inline nlohmann::json receive_message(int socket) {
   return nlohmann::json::parse(text, nullptr, false);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline check

@@ -13,12 +13,12 @@
 
 #include "base/scratch.h"
 #include "base/text.h"
-#include "capture/environment.h"
 #include "check/protocol.h"
 #include "check/worker.h"
-#include "formats/registry.h"
+#include "import/registry.h"
+#include "launch/environment.h"
 
-namespace frametap {
+namespace frametap::inline check {
 namespace {
 
 using namespace std::chrono_literals;
@@ -180,4 +180,4 @@ std::unique_ptr<CaptureReader> Session::finish() {
   return open_capture(path_of(capture_));
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline check

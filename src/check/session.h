@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "check/check.h"
 
-namespace frametap {
+namespace frametap::inline check {
 
 using Deadline = std::chrono::steady_clock::time_point;
 
@@ -59,4 +59,4 @@ class Session {
   pid_t worker_ = -1;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline check

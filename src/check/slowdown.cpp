@@ -1,7 +1,7 @@
 // How much longer a frame takes under the recorder.
 #include "check/check.h"
 
-namespace frametap {
+namespace frametap::inline check {
 namespace {
 
 constexpr double most_slowdown = 0.10;
@@ -52,4 +52,4 @@ Answer judge_slowdown(const Evidence& evidence) {
 extern const Check slowdown_check{"Slowdown", "at most 10%", overlap_cpu_and_gpu, judge_slowdown,
                                   Check::Setting::beside_bare};
 
-}  // namespace frametap
+}  // namespace frametap::inline check

@@ -1,8 +1,8 @@
 // One frame has far more GPU work than the others. It must be found, and the GPU's work must be blamed.
-#include "analysis/causes.h"
+#include "analysis/frames/causes.h"
 #include "check/check.h"
 
-namespace frametap {
+namespace frametap::inline check {
 namespace {
 
 constexpr std::size_t planted_frame = 25;
@@ -32,12 +32,12 @@ Answer judge_stutter(const Evidence& evidence) {
 
   const StreamStudy& study = evidence.study();
   const FrameRef frame{evidence.stream(), static_cast<std::uint32_t>(study.range.first + planted_frame - 1)};
-  const Anatomy* anatomy = evidence.analysis.study->anatomy_of(frame);
-  if (anatomy == nullptr || std::ranges::count(study.sample.slow, frame.place) == 0)
+  const FrameProfile* profile = evidence.analysis.study->profile_of(frame);
+  if (profile == nullptr || std::ranges::count(study.sample.slow, frame.index) == 0)
     return conclude(false, expected, described("not slow"));
 
   const Capture& capture = evidence.analysis.capture;
-  const Cause cause = find_cause(capture, *anatomy, study.normal, false, evidence.trusts_ranges());
+  const Cause cause = find_cause(capture, *profile, study.normal, false, evidence.trusts_ranges());
   std::string blamed = cause.kind == Cause::Kind::preempted ? "preempted"
                        : cause.name == no_name              ? "application code"
                                                             : capture.names[cause.name].text;
@@ -54,4 +54,4 @@ Answer judge_stutter(const Evidence& evidence) {
 
 extern const Check stutter_check{"Stutter", "its frame and its cause", stutter_once, judge_stutter};
 
-}  // namespace frametap
+}  // namespace frametap::inline check

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline check {
 namespace {
 
 constexpr std::pair<const Api*, Sighting::Source> checked_apis[] = {{&opengl_api, Sighting::Source::egl},
@@ -67,4 +67,4 @@ Subjects find_subjects(const Survey& survey) {
   return subjects;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline check

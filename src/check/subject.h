@@ -8,7 +8,7 @@
 #include "devices/survey.h"
 #include "model/apis.h"
 
-namespace frametap {
+namespace frametap::inline check {
 
 struct Subject {
   const Api* api;
@@ -37,4 +37,4 @@ struct Subjects {
 
 Subjects find_subjects(const Survey& survey);
 
-}  // namespace frametap
+}  // namespace frametap::inline check

@@ -6,7 +6,7 @@
 
 #include "workloads/window.h"
 
-namespace frametap {
+namespace frametap::inline check {
 namespace {
 
 /// A figure that rests on timing is wrong only if it is so again in a new process.
@@ -195,4 +195,4 @@ std::vector<CheckRow> run_trials(const Subjects& subjects, const std::vector<con
   return rows;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline check

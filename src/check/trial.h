@@ -3,7 +3,7 @@
 
 #include "check/session.h"
 
-namespace frametap {
+namespace frametap::inline check {
 
 /// The row that says whether the driver starts and draws at all.
 inline constexpr char start_check[] = "Driver";
@@ -59,4 +59,4 @@ class Trial {
 std::vector<CheckRow> run_trials(const Subjects& subjects, const std::vector<const Check*>& checks,
                                  Nanoseconds time_to_start, Deadline deadline);
 
-}  // namespace frametap
+}  // namespace frametap::inline check

@@ -1,8 +1,8 @@
 // The verdict on loops whose limit is known.
 #include "check/check.h"
-#include "reports/verdict_text.h"
+#include "reports/frames/verdict_text.h"
 
-namespace frametap {
+namespace frametap::inline check {
 namespace {
 
 /// With fewer, the analysis would judge them together with the frames of the next workload.
@@ -48,4 +48,4 @@ extern const Check cpu_bound_check{"CPU-bound", "cpu", loop_beside_idle_gpu<spin
 extern const Check gpu_bound_check{"GPU-bound", "gpu", loop_on_gpu, judge_bound<Bound::gpu>};
 extern const Check sleeping_check{"Sleeping", "sleep", loop_beside_idle_gpu<sleep_for>, judge_bound<Bound::sleep>};
 
-}  // namespace frametap
+}  // namespace frametap::inline check

@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "check/check.h"
-#include "reports/verdict_text.h"
+#include "reports/frames/verdict_text.h"
 
-namespace frametap {
+namespace frametap::inline check {
 namespace {
 
 /// More than a swapchain can hide with the frames that it has queued.
@@ -69,4 +69,4 @@ Answer judge_vsync(const Evidence& evidence) {
 extern const Check vsync_check{"Vsync", "the display's pace", present_and_pause, judge_vsync,
                                Check::Setting::in_window};
 
-}  // namespace frametap
+}  // namespace frametap::inline check

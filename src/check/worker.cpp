@@ -10,7 +10,7 @@
 #include "check/check.h"
 #include "check/protocol.h"
 
-namespace frametap {
+namespace frametap::inline check {
 
 void be_check_worker() {
   int type = 0;
@@ -55,4 +55,4 @@ void be_check_worker() {
   _exit(0);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline check

@@ -8,7 +8,7 @@
 #include "cli/comparing.h"
 #include "cli/profile.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 constexpr char bench_purpose[] = "Run a benchmark of frametap.toml, keep the result and compare it";
@@ -131,4 +131,4 @@ int bench_main(const std::vector<std::string>& arguments) {
 
 const Command bench_command{"bench", bench_purpose, bench_main, 2};
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

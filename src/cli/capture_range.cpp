@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 /// NAME, NAME@DOMAIN or NAME@*, where \@ is an @ of the text's own.
@@ -54,4 +54,4 @@ void CaptureRangeFlags::apply(RecordingOptions& options, std::vector<std::string
   options.range_ends_app = action.ends_with("shutdown");
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

@@ -1,10 +1,10 @@
 // The flags of profile that confine the recording to an NVTX range.
 #pragma once
 
-#include "capture/recording.h"
 #include "cli/flags.h"
+#include "collect/recording.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 
 class CaptureRangeFlags {
  public:
@@ -19,4 +19,4 @@ class CaptureRangeFlags {
   std::string end_ = "stop-shutdown";
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

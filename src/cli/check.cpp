@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/flags.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 constexpr char check_purpose[] = "Test frametap's measurements on this machine's drivers";
@@ -38,4 +38,4 @@ int check_main(const std::vector<std::string>& arguments) {
 
 const Command check_command{"check", check_purpose, check_main, 2};
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "output/format.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 void parse_frames(const std::string& value, Filter& filter) {
@@ -76,4 +76,4 @@ void add_reading_flags(Flags& flags, std::string& frame_marker, std::string& sep
             [&](const std::string& value) { separator = separator_value(value); });
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

@@ -5,7 +5,7 @@
 #include "jobs/input.h"
 #include "jobs/output_file.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 
 /// The names of all output formats.
 std::vector<std::string> format_names();
@@ -18,4 +18,4 @@ void add_frame_marker_flag(Flags& flags, std::string& frame_marker);
 /// That, and the separator of a table.
 void add_reading_flags(Flags& flags, std::string& frame_marker, std::string& separator);
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

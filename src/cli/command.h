@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace frametap {
+namespace frametap::inline cli {
 
 struct Command {
   std::string_view name;
@@ -26,4 +26,4 @@ extern const Command top_command;
 extern const Command info_command;
 extern const Command check_command;
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/comparing.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 constexpr char compare_purpose[] = "Say what changed between runs, and whether it is real";
@@ -45,4 +45,4 @@ int compare_main(const std::vector<std::string>& arguments) {
 
 const Command compare_command{"compare", compare_purpose, compare_main, 2};
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

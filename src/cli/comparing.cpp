@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "bench/results.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 
 void add_format_flag(Flags& flags, Format& format) {
   flags.add("-f,--format", "FORMAT", "column, markdown, csv, tsv or json.",
@@ -64,4 +64,4 @@ void add_gate_flags(Flags& flags, bool& gate, Settings& settings) {
             });
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

@@ -4,7 +4,7 @@
 #include "cli/flags.h"
 #include "jobs/compare.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 
 void add_format_flag(Flags& flags, Format& format);
 void add_printing_flags(Flags& flags, PrintingOptions& printing);
@@ -18,4 +18,4 @@ void accept_config_flag(Flags& flags);
 /// `settings` gets threshold and gate_on.
 void add_gate_flags(Flags& flags, bool& gate, Settings& settings);
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

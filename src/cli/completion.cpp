@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 
 Choices one_of(std::vector<std::string> words) {
   return {[words = std::move(words)] { return words; }};
@@ -23,4 +23,4 @@ void print_choices(const Choices& choices, const std::string& typed, const std::
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace frametap {
+namespace frametap::inline cli {
 
 inline constexpr char completion_flag[] = "--complete";
 
@@ -28,4 +28,4 @@ inline Choices any_folder() { return {nullptr, Choices::Also::folders}; }
 /// Prints those that go on from `typed`, each after `before`.
 void print_choices(const Choices& choices, const std::string& typed, const std::string& before = "");
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

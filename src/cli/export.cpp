@@ -7,7 +7,7 @@
 #include "cli/comparing.h"
 #include "jobs/sides.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 constexpr char export_purpose[] = "Convert a capture for another tool";
@@ -80,4 +80,4 @@ int export_main(const std::vector<std::string>& arguments) {
 
 const Command export_command{"export", export_purpose, export_main, 2};
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 /// Put before every value that goes to CLI11, which would take an empty one for a missing one.
@@ -202,4 +202,4 @@ int pid_value(const std::string& value) {
   return static_cast<int>(pid);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

@@ -10,7 +10,7 @@
 
 #include "cli/completion.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 
 class Flags {
  public:
@@ -52,4 +52,4 @@ std::vector<std::string> list_value(const std::string& value);
 std::int64_t integer_value(const std::string& value, std::int64_t lowest);
 int pid_value(const std::string& value);
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

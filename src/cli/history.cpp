@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/comparing.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 constexpr char history_purpose[] = "List a benchmark's iterations with their verdicts";
@@ -36,4 +36,4 @@ int history_main(const std::vector<std::string>& arguments) {
 
 const Command history_command{"history", history_purpose, history_main, 2};
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

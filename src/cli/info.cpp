@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/flags.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 constexpr char info_purpose[] = "List the GPUs, and what can be measured on this machine";
@@ -36,4 +36,4 @@ int info_main(const std::vector<std::string>& arguments) {
 
 const Command info_command{"info", info_purpose, info_main, 2};
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

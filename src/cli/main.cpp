@@ -11,7 +11,7 @@
 #include "cli/completion.h"
 #include "jobs/destination.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 constexpr const Command* commands[] = {&profile_command, &stats_command,  &compare_command, &bench_command,
@@ -105,7 +105,7 @@ int run(std::vector<std::string> arguments) {
 }
 
 }  // namespace
-}  // namespace frametap
+}  // namespace frametap::inline cli
 
 int main(int argc, char** argv) {
   frametap::occupy_closed_standard_descriptors();

@@ -9,7 +9,7 @@
 #include "cli/command.h"
 #include "cli/flags.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 constexpr char profile_purpose[] = "Run a program and its children, record their calls and write a capture";
@@ -291,4 +291,4 @@ std::vector<std::string> profile_flag_names() {
 
 const Command profile_command{"profile", profile_purpose, profile_main, 125};
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

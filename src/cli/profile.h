@@ -3,11 +3,11 @@
 
 #include "jobs/profile.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 
 ProfileOptions parse_profile(const std::vector<std::string>& arguments);
 
 /// The long ones, without their dashes.
 std::vector<std::string> profile_flag_names();
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

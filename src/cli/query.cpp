@@ -10,7 +10,7 @@
 #include "cli/comparing.h"
 #include "jobs/sides.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 constexpr char query_purpose[] = "Run SQL over a capture, or over another tool's file";
@@ -62,4 +62,4 @@ int query_main(const std::vector<std::string>& arguments) {
 
 const Command query_command{"query", query_purpose, query_main, 2};
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/comparing.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 constexpr char report_purpose[] = "Write one HTML page that shows a run, or a comparison";
@@ -48,4 +48,4 @@ int report_main(const std::vector<std::string>& arguments) {
 
 const Command report_command{"report", report_purpose, report_main, 2};
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

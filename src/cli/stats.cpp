@@ -8,7 +8,7 @@
 #include "jobs/sides.h"
 #include "reports/report.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 constexpr char stats_purpose[] = "Print reports for a capture, or for another tool's file";
@@ -71,4 +71,4 @@ int stats_main(const std::vector<std::string>& arguments) {
 
 const Command stats_command{"stats", stats_purpose, stats_main, 2};
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/flags.h"
 
-namespace frametap {
+namespace frametap::inline cli {
 namespace {
 
 constexpr char top_purpose[] = "Show the frames, GPU times and memory of an app while it is profiled";
@@ -35,4 +35,4 @@ int top_main(const std::vector<std::string>& arguments) {
 
 const Command top_command{"top", top_purpose, top_main, 2};
 
-}  // namespace frametap
+}  // namespace frametap::inline cli

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "compare/zone_changes.h"
 
-namespace frametap {
+namespace frametap::inline compare {
 namespace {
 
 std::vector<Sample> samples_of(const Side& side, const std::string& name) {
@@ -24,10 +24,10 @@ std::vector<MetricRow> metric_rows(const std::vector<Side>& sides) {
   std::vector<MetricRow> rows;
   for (const Side& side : sides) {
     for (const Digest& run : side.runs) {
-      auto place = rows.begin();
+      auto index = rows.begin();
       for (const Metric& each : run.metrics) {
         const auto known = std::ranges::find(rows, each.name, &MetricRow::name);
-        place = 1 + (known != rows.end() ? known : rows.insert(place, {each.name, each.unit}));
+        index = 1 + (known != rows.end() ? known : rows.insert(index, {each.name, each.unit}));
       }
     }
   }
@@ -178,4 +178,4 @@ std::vector<Contrast::Zone> Comparison::real_changes(const Contrast& contrast) c
   return real;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

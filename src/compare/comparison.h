@@ -7,7 +7,7 @@
 
 #include "compare/digest.h"
 
-namespace frametap {
+namespace frametap::inline compare {
 
 /// The runs of one version of an app.
 struct Side {
@@ -99,4 +99,4 @@ struct Comparison {
   [[nodiscard]] std::vector<Contrast::Zone> real_changes(const Contrast& contrast) const;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "compare/zone_digest.h"
 
-namespace frametap {
+namespace frametap::inline compare {
 namespace {
 
 constexpr std::size_t batch_count = 10;
@@ -29,7 +29,8 @@ class BatchedTimes {
   Sample percentile(std::int64_t percent) {
     Sample sample = of([percent](Distribution& times) { return in_ms(times.percentile(percent)); });
     // An extreme is one frame's, and no surer for there being ten batches.
-    if (sample.doubt && (percent == 0 || percent == 100)) sample.doubt->error *= std::sqrt(sample.doubt->freedom + 1);
+    if (sample.standard_error && (percent == 0 || percent == 100))
+      sample.standard_error->error *= std::sqrt(sample.standard_error->freedom + 1);
     return sample;
   }
   Sample slowest_percent() {
@@ -47,7 +48,7 @@ class BatchedTimes {
     values.reserve(batches_.size());
     for (Distribution& batch : batches_) values.push_back(figure(batch));
     const double value = figure(whole_);
-    return {value, doubt_from_batches(values, value)};
+    return {value, error_from_batches(values, value)};
   }
 
   Distribution whole_;
@@ -55,7 +56,7 @@ class BatchedTimes {
 };
 
 void add_rate(const char* name, const Sample& time, Digest& digest) {
-  if (time.value > 0) digest.metrics.push_back({name, "fps", {1000 / time.value, time.doubt}});
+  if (time.value > 0) digest.metrics.push_back({name, "fps", {1000 / time.value, time.standard_error}});
 }
 
 void add_stream_metrics(const Analysis& analysis, StreamId id, Digest& digest) {
@@ -77,10 +78,10 @@ void add_stream_metrics(const Analysis& analysis, StreamId id, Digest& digest) {
   add_rate("1% low FPS", frames.slowest_percent(), digest);
 
   const FrameCosts& costs = *analysis.frame_costs;
-  const std::vector<Nanoseconds> cpu = measured_in(range, [&](std::size_t place) { return costs.cpu(id, place); });
+  const std::vector<Nanoseconds> cpu = measured_in(range, [&](std::size_t index) { return costs.cpu(id, index); });
   if (!cpu.empty()) add(metric::cpu_time, BatchedTimes(cpu).mean());
   const std::vector<Nanoseconds> gpu =
-      measured_in(after_start_up(stream, range), [&](std::size_t place) { return costs.gpu(id, place); });
+      measured_in(after_start_up(stream, range), [&](std::size_t index) { return costs.gpu(id, index); });
   if (gpu.empty()) return;
   BatchedTimes on_gpu(gpu);
   add(metric::gpu_time, on_gpu.mean());
@@ -114,7 +115,7 @@ void add_reported_metrics(const Reported& reported, Digest& digest) {
   for (const auto& [name, times] : reported.frame_metrics) {
     const auto count = static_cast<double>(times.count.value_or(0));
     // With no count, it has at least the 100 frames that Isaac Sim's benchmarks ask for.
-    const Sample mean{times.mean / 1e6, doubt_from_deviation(times.mean, times.deviation, count > 0 ? count : 100)};
+    const Sample mean{times.mean / 1e6, error_from_deviation(times.mean, times.deviation, count > 0 ? count : 100)};
     digest.metrics.push_back({name, "ms", mean});
     if (name != metric::frame_time && name != metric::gpu_time) continue;
     const std::string noun = name == metric::frame_time ? "frame time" : name;
@@ -125,13 +126,14 @@ void add_reported_metrics(const Reported& reported, Digest& digest) {
     digest.frames = digest.timed_frames = count;
   }
   const Metric* frame_time = digest.find(metric::frame_time);
-  const std::optional<Sample::Doubt> of_frames = frame_time != nullptr ? frame_time->sample.doubt : std::nullopt;
+  const std::optional<Sample::StandardError> of_frames =
+      frame_time != nullptr ? frame_time->sample.standard_error : std::nullopt;
   for (const Figure& figure : reported.headline) {
     const bool follows_frames = figure.unit != "MiB" && !figure.phase.starts_with("loading");
     digest.metrics.push_back({figure.name,
                               figure.unit,
                               {figure.value, follows_frames         ? of_frames
-                                             : figure.unit == "MiB" ? std::optional(Sample::Doubt{0, 1})
+                                             : figure.unit == "MiB" ? std::optional(Sample::StandardError{0, 1})
                                                                     : std::nullopt}});
   }
 }
@@ -146,7 +148,7 @@ void add_memory(const Analysis& analysis, Digest& digest) {
       if (its.category == Category::memory && its.text == category && sums[id].count > 0)
         peak = std::max(peak, sums[id].max);
     }
-    if (peak > 0) digest.metrics.push_back({name, "MiB", {peak / 0x1p20, Sample::Doubt{0, 1}}});
+    if (peak > 0) digest.metrics.push_back({name, "MiB", {peak / 0x1p20, Sample::StandardError{0, 1}}});
   }
 }
 
@@ -205,7 +207,7 @@ Flaw flaw_of(const Capture& capture, const Digest& digest) {
   if (is_failure(ending)) return {Flaw::Kind::app_failed, ending};
   if (!capture.is_whole || capture.diagnostic(file_cut_short) != nullptr) return {Flaw::Kind::cut_short};
   if (const std::optional<UnfinishedFrame> frame = capture.unfinished_frame())
-    return {Flaw::Kind::hung, fmt::format("after {:.1f} s, {}", to_seconds(frame->time), frame->place)};
+    return {Flaw::Kind::hung, fmt::format("after {:.1f} s, {}", to_seconds(frame->time), frame->whereabouts)};
   if (digest.find(metric::frame_time) != nullptr) return {};
   // A table of zones never has frames.
   if (digest.tool == tracy_csv_tool) return {digest.zones.empty() ? Flaw::Kind::no_zones : Flaw::Kind::none};
@@ -284,4 +286,4 @@ void add_reported_figures(Digest& run, const Digest& reported) {
   if (run.flaw.kind == Flaw::Kind::no_frames && !run.zones.empty()) run.flaw = reported.flaw;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

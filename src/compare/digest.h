@@ -9,7 +9,7 @@
 #include "analysis/selection.h"
 #include "compare/significance.h"
 
-namespace frametap {
+namespace frametap::inline compare {
 
 /// Beside frames that frametap measured itself.
 inline constexpr char isaac_gpu_time[] = "GPU time (Isaac Sim)";
@@ -40,7 +40,7 @@ struct ZoneDigest {
   ZoneKind kind = ZoneKind::zone;
   double calls = 0;
   Time time;
-  std::optional<Sample::Doubt> doubt;
+  std::optional<Sample::StandardError> standard_error;
   /// What may be blamed on it: a range without the ranges inside it, and an OS call only where it holds a frame up.
   Time own;
 };
@@ -96,4 +96,4 @@ Digest digest_of(const CaptureReader& reader, const DigestOptions& options);
 /// Adds the figures that the app itself reported for the same run.
 void add_reported_figures(Digest& run, const Digest& reported);
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

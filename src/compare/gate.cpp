@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline compare {
 namespace {
 
 using Answer = Gate::Answer;
@@ -211,4 +211,4 @@ Gate look_until_decided(std::size_t first_runs, const std::function<Gate(std::si
   return gate;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

@@ -7,7 +7,7 @@
 
 #include "compare/comparison.h"
 
-namespace frametap {
+namespace frametap::inline compare {
 
 struct Gate {
   /// In the order in which they prevail.
@@ -30,4 +30,4 @@ inline constexpr std::size_t fewest_gated_runs = 5;
 /// the error rate, since each is another chance to be wrong.
 Gate look_until_decided(std::size_t first_runs, const std::function<Gate(std::size_t, double)>& look);
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

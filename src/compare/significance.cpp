@@ -7,7 +7,7 @@
 #include <map>
 #include <numeric>
 
-namespace frametap {
+namespace frametap::inline compare {
 namespace {
 
 namespace policies = boost::math::policies;
@@ -69,9 +69,9 @@ bool add_side(std::span<const Sample> runs, VarianceSum& sum) {
     sum.add(variance_of(logarithms_of(runs)) / count_of(runs), count_of(runs) - 1);
     return true;
   }
-  const std::optional<Sample::Doubt>& doubt = runs.front().doubt;
-  if (!doubt) return false;
-  sum.add(doubt->error * doubt->error, doubt->freedom);
+  const std::optional<Sample::StandardError>& standard_error = runs.front().standard_error;
+  if (!standard_error) return false;
+  sum.add(standard_error->error * standard_error->error, standard_error->freedom);
   sum.add(assumed_run_noise * assumed_run_noise, assumed_freedom);
   return true;
 }
@@ -88,16 +88,17 @@ double add_drift(std::span<const Sample> runs, VarianceSum& sum) {
 
 }  // namespace
 
-std::optional<Sample::Doubt> doubt_from_batches(std::span<const double> means, double value) {
+std::optional<Sample::StandardError> error_from_batches(std::span<const double> means, double value) {
   if (means.size() < 2 || value <= 0) return std::nullopt;
   const auto count = static_cast<double>(means.size());
-  return Sample::Doubt{std::sqrt(variance_of(means) / count) / value, count - 1};
+  return Sample::StandardError{std::sqrt(variance_of(means) / count) / value, count - 1};
 }
 
-std::optional<Sample::Doubt> doubt_from_deviation(double mean, std::optional<double> deviation, double count) {
+std::optional<Sample::StandardError> error_from_deviation(double mean, std::optional<double> deviation, double count) {
   if (!deviation || count < 2 || mean <= 0) return std::nullopt;
   const double independent = std::max(1.0, count / 10);
-  return Sample::Doubt{std::min(*deviation / mean, 1e6) / std::sqrt(independent), std::max(1.0, independent - 1)};
+  return Sample::StandardError{std::min(*deviation / mean, 1e6) / std::sqrt(independent),
+                               std::max(1.0, independent - 1)};
 }
 
 double typical_value(std::span<const Sample> runs) {
@@ -144,7 +145,7 @@ std::optional<Change> estimate_change(std::span<const Sample> ref, std::span<con
     sum.add(variance_of(differences) / count_of(now), count_of(now) - 1);
   } else if (change.is_indicative && longer.size() >= runs_that_show_noise) {
     // The single run is one more of the same kind, unless it is noisier in itself.
-    const double own = (ref.size() == 1 ? ref : now).front().doubt.value_or(Sample::Doubt{}).error;
+    const double own = (ref.size() == 1 ? ref : now).front().standard_error.value_or(Sample::StandardError{}).error;
     const double between = variance_of(logarithms_of(longer));
     sum.add(std::max(between, own * own) + between / count_of(longer), count_of(longer) - 1);
   } else if (!add_side(ref, sum) || !add_side(now, sum)) {
@@ -212,4 +213,4 @@ std::size_t runs_to_settle(const Change& change, double threshold) {
   return runs;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

@@ -8,24 +8,24 @@
 #include <string_view>
 #include <vector>
 
-namespace frametap {
+namespace frametap::inline compare {
 
 /// One run's value of a metric, or of a zone's time.
 struct Sample {
   /// From the spread within the run. It is used only where a side has no other run.
-  struct Doubt {
+  struct StandardError {
     double error;  ///< The standard error, as a part of the value.
     double freedom;
   };
 
   double value = 0;
-  std::optional<Doubt> doubt;
+  std::optional<StandardError> standard_error;
 };
 
 /// From the means of stretches of one run. Nothing for fewer than two.
-std::optional<Sample::Doubt> doubt_from_batches(std::span<const double> means, double value);
+std::optional<Sample::StandardError> error_from_batches(std::span<const double> means, double value);
 /// From a count and a deviation alone. A tenth of the values are taken to be independent.
-std::optional<Sample::Doubt> doubt_from_deviation(double mean, std::optional<double> deviation, double count);
+std::optional<Sample::StandardError> error_from_deviation(double mean, std::optional<double> deviation, double count);
 
 /// The geometric mean, or the plain one if a value is 0.
 double typical_value(std::span<const Sample> runs);
@@ -96,4 +96,4 @@ double shared_p_value(std::vector<double> p_values);
 /// About how many runs a side, made in turns, would settle an inconclusive change, if its estimate holds.
 std::size_t runs_to_settle(const Change& change, double threshold);
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "compare/zone_match.h"
 
-namespace frametap {
+namespace frametap::inline compare {
 namespace {
 
 /// One row in one run.
@@ -16,17 +16,18 @@ struct ZoneCell {
   double calls = 0;
   ZoneDigest::Time time;
   ZoneDigest::Time own;
-  std::optional<Sample::Doubt> doubt;
+  std::optional<Sample::StandardError> standard_error;
 
   void add(const ZoneDigest& zone) {
     const double total = time.total + zone.time.total;
     if (calls == 0 || total == 0) {
-      doubt = zone.doubt;
-    } else if (doubt || zone.doubt) {
+      standard_error = zone.standard_error;
+    } else if (standard_error || zone.standard_error) {
       // A part whose noise is not known may be anything.
-      const Sample::Doubt mine = doubt.value_or(Sample::Doubt{1, 1}), its = zone.doubt.value_or(Sample::Doubt{1, 1});
+      const Sample::StandardError mine = standard_error.value_or(Sample::StandardError{1, 1}),
+                                  its = zone.standard_error.value_or(Sample::StandardError{1, 1});
       const double my_error = mine.error * time.total, its_error = its.error * zone.time.total;
-      doubt = {std::hypot(my_error, its_error) / total, my_error > its_error ? mine.freedom : its.freedom};
+      standard_error = {std::hypot(my_error, its_error) / total, my_error > its_error ? mine.freedom : its.freedom};
     }
     calls += zone.calls;
     time = {total, time.in_frames + zone.time.in_frames};
@@ -152,7 +153,7 @@ class ZoneComparer {
                                                      : RunScale{1, 1};
       const auto count = static_cast<double>(first_runs_[side + 1] - first_runs_[side]);
       for (std::size_t row = 0; row < rows; ++row) {
-        samples_[row * runs_.size() + run] = {scale.of(cells[row].time), cells[row].doubt};
+        samples_[row * runs_.size() + run] = {scale.of(cells[row].time), cells[row].standard_error};
         ZoneLevel& level = comparison_.levels[row * sides + side];
         level.calls += cells[row].calls / count;
         level.total += cells[row].time.total / count;
@@ -248,4 +249,4 @@ class ZoneComparer {
 
 void compare_zones(Comparison& comparison) { ZoneComparer(comparison).compare(); }
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

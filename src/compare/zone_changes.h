@@ -3,9 +3,9 @@
 
 #include "compare/comparison.h"
 
-namespace frametap {
+namespace frametap::inline compare {
 
 /// Fills in all that the comparison and its contrasts have about zones.
 void compare_zones(Comparison& comparison);
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

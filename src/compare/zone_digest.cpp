@@ -3,13 +3,13 @@
 #include <array>
 
 #include <numeric>
-#include "analysis/self_time.h"
+#include "analysis/calls/self_time.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "compare/zone_names.h"
 #include "model/apis.h"
 
-namespace frametap {
+namespace frametap::inline compare {
 namespace {
 
 constexpr std::size_t most_batches = 10;
@@ -60,15 +60,15 @@ class Batches {
     return {tally.total, std::accumulate(tally.batches.begin(), tally.batches.end(), 0.0)};
   }
 
-  [[nodiscard]] std::optional<Sample::Doubt> doubt_of(const Tally& tally) const {
+  [[nodiscard]] std::optional<Sample::StandardError> doubt_of(const Tally& tally) const {
     const double mean = tally.total / tally.count;
     if (frames_.size() < 2 || time_of(tally).in_frames < tally.total / 2)
-      return doubt_from_deviation(
+      return error_from_deviation(
           mean, std::sqrt(std::max(0.0, tally.squares - tally.total * mean) / std::max(tally.count - 1, 1.0)),
           tally.count);
     std::vector<double> means = frames_;
     for (std::size_t i = 0; i < means.size(); ++i) means[i] = tally.batches[i] / frames_[i];
-    return doubt_from_batches(means, time_of(tally).in_frames / std::accumulate(frames_.begin(), frames_.end(), 0.0));
+    return error_from_batches(means, time_of(tally).in_frames / std::accumulate(frames_.begin(), frames_.end(), 0.0));
   }
 
  private:
@@ -118,7 +118,7 @@ class ZoneFold {
       ZoneDigest& zone = digest.zones.emplace_back(zone_named(names_[id]));
       zone.calls = whole_[id].count;
       zone.time = Batches::time_of(tally);
-      zone.doubt = batches_.doubt_of(tally);
+      zone.standard_error = batches_.doubt_of(tally);
       zone.own = Batches::time_of(nests(category) || category == Category::os ? own_[id] : whole_[id]);
     }
   }
@@ -176,7 +176,7 @@ void add_reported_zones(const Capture& capture, const Selection& selection, cons
     std::optional<double> deviation = calls.deviation;
     if (!deviation && calls.min && calls.max)
       deviation = std::sqrt(std::max(0.0, (*calls.max - calls.mean) * (calls.mean - *calls.min)));
-    zone.doubt = doubt_from_deviation(calls.mean, deviation, count);
+    zone.standard_error = error_from_deviation(calls.mean, deviation, count);
   }
   if (frames > 0) digest.frames = digest.timed_frames = frames;
   if (frames == 0 && !options.frame_marker.empty() && !reported.zones.empty())
@@ -207,4 +207,4 @@ void add_zones(const CaptureReader& reader, const Selection& selection, const Di
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

@@ -3,8 +3,8 @@
 
 #include "compare/digest.h"
 
-namespace frametap {
+namespace frametap::inline compare {
 
 void add_zones(const CaptureReader& reader, const Selection& selection, const DigestOptions& options, Digest& digest);
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

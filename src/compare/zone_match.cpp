@@ -4,7 +4,7 @@
 #include <array>
 #include <unordered_map>
 
-namespace frametap {
+namespace frametap::inline compare {
 namespace {
 
 constexpr std::size_t deepest_path = 64;
@@ -70,4 +70,4 @@ std::vector<std::vector<std::size_t>> match_zones(const std::vector<const Digest
   return rows_of_runs;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-namespace frametap {
+namespace frametap::inline compare {
 namespace {
 
 constexpr std::size_t fewest_counted_names = 10;
@@ -43,4 +43,4 @@ void normalise_names(std::vector<ZoneDigest>& zones) {
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

@@ -5,9 +5,9 @@
 
 #include "compare/digest.h"
 
-namespace frametap {
+namespace frametap::inline compare {
 
 /// An address becomes 0x*, and the numbers in a name that counts become *. Such zones are then namesakes.
 void normalise_names(std::vector<ZoneDigest>& zones);
 
-}  // namespace frametap
+}  // namespace frametap::inline compare

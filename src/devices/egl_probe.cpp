@@ -10,7 +10,7 @@
 #include "devices/sighting.h"
 #include "system/shared_library.h"
 
-namespace frametap {
+namespace frametap::inline devices {
 namespace {
 
 // Newer than the oldest headers that will do.
@@ -102,4 +102,4 @@ void probe_egl(const SeeGpu& see) {
     see(seen);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline devices

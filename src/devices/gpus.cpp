@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline devices {
 namespace {
 
 using Source = Sighting::Source;
@@ -105,4 +105,4 @@ std::vector<Gpu> merge(std::vector<Sighting> sightings) {
   return gpus;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline devices

@@ -7,7 +7,7 @@
 
 #include "devices/sighting.h"
 
-namespace frametap {
+namespace frametap::inline devices {
 
 struct SystemMemory {
   std::int64_t total;
@@ -36,4 +36,4 @@ struct Gpu {
 /// Discrete ones come first, and software last.
 std::vector<Gpu> merge(std::vector<Sighting> sightings);
 
-}  // namespace frametap
+}  // namespace frametap::inline devices

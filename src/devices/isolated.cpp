@@ -14,7 +14,7 @@
 #include "base/error.h"
 #include "base/file.h"
 
-namespace frametap {
+namespace frametap::inline devices {
 namespace {
 
 struct Message {
@@ -102,4 +102,4 @@ std::vector<ProbeResult> run_isolated(const std::vector<Probe>& probes, Nanoseco
   return results;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline devices

@@ -8,7 +8,7 @@
 #include "base/time.h"
 #include "devices/sighting.h"
 
-namespace frametap {
+namespace frametap::inline devices {
 
 struct ProbeResult {
   std::vector<Sighting> sightings;  ///< Those that it gave, even if it then failed.
@@ -20,4 +20,4 @@ using Probe = std::function<void(const SeeGpu&)>;
 
 std::vector<ProbeResult> run_isolated(const std::vector<Probe>& probes, Nanoseconds timeout);
 
-}  // namespace frametap
+}  // namespace frametap::inline devices

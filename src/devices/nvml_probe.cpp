@@ -7,7 +7,7 @@
 #include "devices/sighting.h"
 #include "system/shared_library.h"
 
-namespace frametap {
+namespace frametap::inline devices {
 namespace {
 
 using Handle = void*;
@@ -106,4 +106,4 @@ void probe_nvml_process(std::int64_t pid, const SeeGpu& see) {
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline devices

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace frametap {
+namespace frametap::inline devices {
 
 struct Sighting {
   class Text {
@@ -66,4 +66,4 @@ inline std::string uuid_text(const std::uint8_t (&bytes)[16]) {
   return text.find_first_not_of('0') != std::string::npos ? text : "";
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline devices

@@ -11,7 +11,7 @@
 #include "devices/isolated.h"
 #include "system/process_memory.h"
 
-namespace frametap {
+namespace frametap::inline devices {
 namespace {
 
 using Source = Sighting::Source;
@@ -113,4 +113,4 @@ std::optional<std::int64_t> gpu_bytes_of(std::int64_t pid, Nanoseconds timeout) 
   return total;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline devices

@@ -7,7 +7,7 @@
 #include "base/time.h"
 #include "devices/gpus.h"
 
-namespace frametap {
+namespace frametap::inline devices {
 
 struct Survey {
   std::vector<Gpu> gpus;
@@ -25,4 +25,4 @@ std::vector<const char*> driver_variables(Sighting::Source source);
 /// What the drivers say that one process holds on all GPUs, if any says.
 std::optional<std::int64_t> gpu_bytes_of(std::int64_t pid, Nanoseconds timeout);
 
-}  // namespace frametap
+}  // namespace frametap::inline devices

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "devices/sighting.h"
 
-namespace frametap {
+namespace frametap::inline devices {
 namespace {
 
 namespace fs = std::filesystem;
@@ -125,4 +125,4 @@ void probe_sysfs(const SeeGpu& see) {
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline devices

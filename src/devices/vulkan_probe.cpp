@@ -10,7 +10,7 @@
 #include "devices/sighting.h"
 #include "system/shared_library.h"
 
-namespace frametap {
+namespace frametap::inline devices {
 namespace {
 
 template <class T, class List>
@@ -136,4 +136,4 @@ void probe_vulkan(const SeeGpu& see) {
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline devices

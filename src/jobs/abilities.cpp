@@ -6,12 +6,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "capture/environment.h"
+#include "launch/environment.h"
 #include "system/context_switches.h"
 #include "system/machine.h"
 #include "system/scheduler.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 using Source = Sighting::Source;
@@ -141,4 +141,4 @@ Table describe_abilities(const Survey& survey) {
           .is_prose = true};
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -4,11 +4,11 @@
 #include "base/table.h"
 #include "devices/survey.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 Table describe_abilities(const Survey& survey);
 
 /// The source that `profile` would use, in a few words.
 std::string best_thread_states();
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -14,7 +14,7 @@
 #include "jobs/destination.h"
 #include "output/writers.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 constexpr int could_not_measure = 3;
@@ -335,4 +335,4 @@ void list_benchmarks(const Config& config, const Format& format) {
   check_written(stdout, "the output");
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -6,7 +6,7 @@
 #include "jobs/compare.h"
 #include "jobs/profile.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 struct BenchOptions {
   std::string name;
@@ -29,4 +29,4 @@ int run_bench(const Config& config, const BenchOptions& options);
 
 void list_benchmarks(const Config& config, const Format& format);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -2,12 +2,12 @@
 
 #include "base/message.h"
 #include "base/text.h"
+#include "compare/comparison_data.h"
+#include "compare/comparison_words.h"
 #include "jobs/destination.h"
 #include "output/writers.h"
-#include "reports/comparison_data.h"
-#include "reports/comparison_words.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 void print_phases_as_json(const std::vector<PhaseResult>& results, double threshold, const PrintingOptions& options) {
@@ -71,4 +71,4 @@ void print_phases(const std::vector<PhaseResult>& results, double threshold, con
   if (gate && (!kind.is_for_people || kind.write == write_markdown)) say(sentence_of(*gate));
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -3,7 +3,7 @@
 
 #include "jobs/compare.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 struct PhaseResult {
   std::string phase;
@@ -17,4 +17,4 @@ std::optional<Gate> combined_gate(const std::vector<PhaseResult>& results);
 /// A single phase is printed as `compare` prints it.
 void print_phases(const std::vector<PhaseResult>& results, double threshold, const PrintingOptions& options);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

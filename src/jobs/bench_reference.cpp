@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 void check_named_reference(const BenchOptions& options, const Plan& plan) {
   const std::filesystem::path path = options.reference;
@@ -29,4 +29,4 @@ Side read_named_reference(const BenchOptions& options, const PhaseRuns& runs) {
   return side;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -11,17 +11,17 @@
 #include "base/output_files.h"
 #include "base/text.h"
 #include "bench/logged_run.h"
-#include "formats/registry.h"
-#include "formats/text/lines.h"
+#include "compare/comparison_tables.h"
+#include "compare/comparison_words.h"
+#include "import/registry.h"
+#include "import/text/lines.h"
 #include "jobs/export.h"
 #include "jobs/overview.h"
 #include "jobs/sides.h"
 #include "output/writers.h"
-#include "reports/comparison_tables.h"
-#include "reports/comparison_words.h"
 #include "reports/why_empty.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 std::string usual_stem(const std::string& benchmark) {
@@ -179,4 +179,4 @@ BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& resul
   return run;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -6,7 +6,7 @@
 #include "bench/phases.h"
 #include "jobs/profile.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 /// frametap itself was told to stop.
 struct Interrupted {
@@ -26,4 +26,4 @@ struct BenchRun {
 BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& results, std::string stem,
                   const std::string& title);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

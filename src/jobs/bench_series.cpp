@@ -7,7 +7,7 @@
 #include "system/git.h"
 #include "system/machine.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 Series::Series(const Config& config, const std::string& name, const BenchOptions& options, const std::string& pairing)
     : plan(make_plan(config.find(name), options.settings, options.app_arguments)) {
@@ -107,4 +107,4 @@ void Series::warn_of_shortfall(const PhaseRuns& phase) const {
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -4,7 +4,7 @@
 #include "jobs/bench.h"
 #include "jobs/bench_run.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 /// The runs of one phase, or of a benchmark that has no phases. They become one iteration.
 struct PhaseRuns {
@@ -37,4 +37,4 @@ class Series {
   ProfileOptions profile_;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -4,13 +4,13 @@
 
 #include "base/message.h"
 #include "base/text.h"
-#include "capture/environment.h"
 #include "check/trial.h"
 #include "jobs/abilities.h"
+#include "launch/environment.h"
 #include "output/document.h"
 #include "system/machine.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 /// People paste this into bug reports, so it has no path, user, host, variable or serial number.
@@ -101,4 +101,4 @@ std::vector<std::string> check_names() {
   return names;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -6,7 +6,7 @@
 
 #include "base/time.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 struct CheckOptions {
   std::string format = "column";
@@ -19,4 +19,4 @@ bool run_check(const CheckOptions& options);
 
 std::vector<std::string> check_names();
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -6,13 +6,13 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "compare/comparison_data.h"
+#include "compare/comparison_tables.h"
+#include "compare/comparison_words.h"
 #include "jobs/destination.h"
 #include "output/writers.h"
-#include "reports/comparison_data.h"
-#include "reports/comparison_tables.h"
-#include "reports/comparison_words.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 constexpr std::size_t default_top = 25;
@@ -115,4 +115,4 @@ int run_compare(const CompareOptions& options) {
   return gate ? gate->exit_status() : 0;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -8,7 +8,7 @@
 #include "jobs/sides.h"
 #include "output/format.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 inline constexpr double default_threshold = 0.05;
 
@@ -38,4 +38,4 @@ void print_paragraph(const std::string& text, const Format& format, std::FILE* o
 /// Returns the exit status.
 int run_compare(const CompareOptions& options);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

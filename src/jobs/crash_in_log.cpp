@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "capture/cues.h"
-#include "formats/registry.h"
-#include "formats/text/lines.h"
+#include "import/registry.h"
+#include "import/text/lines.h"
+#include "launch/cues.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 std::optional<std::string> crash_in_log(const std::string& path, const std::string& stop_text) {
   // As dash, bash and Python print it. Not "Killed": a script may well kill its helpers.
@@ -31,4 +31,4 @@ std::optional<std::string> crash_in_log(const std::string& path, const std::stri
   return std::nullopt;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

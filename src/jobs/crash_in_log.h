@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 /// Like "Segmentation fault in line 12 of run.log". What follows `stop_text` does not count, unless that is empty.
 std::optional<std::string> crash_in_log(const std::string& path, const std::string& stop_text);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

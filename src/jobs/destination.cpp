@@ -13,7 +13,7 @@
 #include "base/output_files.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 void check_written(std::FILE* stream, const std::string& name) {
   if (std::fflush(stream) != 0 || std::ferror(stream) != 0) {
@@ -70,4 +70,4 @@ void Destination::close() {
   if (child_ != 0 && waitpid(child_, &status, 0) == child_ && status != 0) fail("the command '{}' failed.", name_);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

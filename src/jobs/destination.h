@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <string>
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 class Destination {
  public:
@@ -34,4 +34,4 @@ class Destination {
 /// Fails if something written to `stream` did not arrive.
 void check_written(std::FILE* stream, const std::string& name);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -3,14 +3,14 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "exports/schema.h"
-#include "exports/trace.h"
-#include "formats/registry.h"
-#include "formats/tracy/container.h"
-#include "formats/tracy/file_reader.h"
-#include "formats/tracy/file_writer.h"
+#include "export/tables/schema.h"
+#include "export/timeline/trace.h"
+#include "export/timeline/tracy_file.h"
+#include "import/registry.h"
+#include "import/tracy/container.h"
+#include "import/tracy/file_reader.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 void say_if_empty(std::uint64_t rows, const ExportOptions& options) {
@@ -76,4 +76,4 @@ void run_export(ExportOptions options) {
   });
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

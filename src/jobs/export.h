@@ -4,11 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "export/tables/tracy_csv.h"
 #include "jobs/input.h"
 #include "jobs/output_file.h"
-#include "reports/tracy_csv.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 struct ExportOptions {
   enum class Type { perfetto, chrome, sqlite, tracy, tracy_csv };
@@ -26,4 +26,4 @@ std::string extension_of(ExportOptions::Type type);
 
 void run_export(ExportOptions options);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -9,7 +9,7 @@
 #include "jobs/destination.h"
 #include "output/writers.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 struct MetricColumn {
@@ -135,4 +135,4 @@ void run_history(const std::string& benchmark, const std::string& output_dir, co
   check_written(stdout, "the output");
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

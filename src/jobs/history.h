@@ -5,8 +5,8 @@
 
 #include "output/format.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 void run_history(const std::string& benchmark, const std::string& output_dir, const Format& format);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

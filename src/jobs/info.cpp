@@ -8,7 +8,7 @@
 #include "system/machine.h"
 #include "system/process_memory.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 using Source = Sighting::Source;
@@ -106,4 +106,4 @@ void run_info(const InfoOptions& options) {
   document.finish();
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -8,7 +8,7 @@
 
 #include "base/time.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 struct InfoOptions {
   std::string format = "column";
@@ -18,4 +18,4 @@ struct InfoOptions {
 
 void run_info(const InfoOptions& options);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -1,10 +1,10 @@
 #include "jobs/input.h"
 
 #include "base/message.h"
-#include "formats/marked.h"
-#include "formats/registry.h"
+#include "import/marked.h"
+#include "import/registry.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 std::unique_ptr<CaptureReader> open_chosen(const InputChoice& input) {
   std::unique_ptr<CaptureReader> reader = open_capture(input.path, input.separator);
@@ -19,4 +19,4 @@ void warn_of_losses(const std::vector<Diagnostic>& diagnostics) {
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

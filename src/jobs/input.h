@@ -6,7 +6,7 @@
 
 #include "analysis/selection.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 struct InputChoice {
   std::string path;
@@ -22,4 +22,4 @@ std::unique_ptr<CaptureReader> open_chosen(const InputChoice& input);
 
 void warn_of_losses(const std::vector<Diagnostic>& diagnostics);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -12,7 +12,7 @@
 #include "base/output_files.h"
 #include "jobs/destination.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 namespace fs = std::filesystem;
 
@@ -114,4 +114,4 @@ void write_output(const OutputChoice& choice, const std::function<void(std::FILE
   if (!choice.quiet) say("wrote " + output);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 struct OutputChoice {
   std::string path;
@@ -23,4 +23,4 @@ void check_output(const OutputChoice& output, const std::vector<std::string>& in
 /// The file appears whole, or not at all.
 void write_output(const OutputChoice& choice, const std::function<void(std::FILE*)>& write);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "base/message.h"
-#include "formats/registry.h"
+#include "import/registry.h"
 #include "output/document.h"
 #include "reports/report.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 constexpr std::uint64_t top_calls = 5;
@@ -74,4 +74,4 @@ void print_overview(const std::string& path, std::FILE* out) {
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

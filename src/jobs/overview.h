@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <string>
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 void print_overview(const std::string& path, std::FILE* out);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -6,12 +6,12 @@
 #include "base/message.h"
 #include "base/secrets.h"
 #include "base/text.h"
-#include "capture/app.h"
-#include "capture/attaching.h"
+#include "collect/attaching.h"
 #include "jobs/overview.h"
 #include "jobs/stats.h"
+#include "launch/app.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 /// These clear the environment, and the system would not preload the recorder into them anyway.
@@ -104,4 +104,4 @@ int run_profile(const ProfileOptions& options) {
   return result.exit_status == 0 && !wrote_all ? own_failure : result.exit_status;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -1,10 +1,10 @@
 // Records an app and tells the user, on standard error, what came of it.
 #pragma once
 
-#include "capture/recording.h"
+#include "collect/recording.h"
 #include "jobs/export.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 struct ProfileOptions {
   RecordingOptions recording;
@@ -21,4 +21,4 @@ bool export_beside(const std::string& capture, const ProfileOptions& options);
 /// Returns the exit status for frametap.
 int run_profile(const ProfileOptions& options);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -1,11 +1,11 @@
 #include "jobs/query.h"
 
 #include "base/error.h"
-#include "exports/query.h"
-#include "exports/schema.h"
-#include "formats/registry.h"
+#include "export/tables/query.h"
+#include "export/tables/schema.h"
+#include "import/registry.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 void run_query(const QueryOptions& options) {
   const std::string& path = options.input.path;
@@ -20,4 +20,4 @@ void run_query(const QueryOptions& options) {
   write_output(options.output, [&](std::FILE* out) { write_table(std::move(table), options.format, out); });
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -5,7 +5,7 @@
 #include "jobs/output_file.h"
 #include "output/format.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 struct QueryOptions {
   InputChoice input;
@@ -16,4 +16,4 @@ struct QueryOptions {
 
 void run_query(const QueryOptions& options);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

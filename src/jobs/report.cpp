@@ -5,7 +5,7 @@
 #include "base/message.h"
 #include "page/pages.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 void run_report(const ReportOptions& options) {
   const CompareOptions& comparing = options.comparing;
@@ -26,4 +26,4 @@ void run_report(const ReportOptions& options) {
   write_output(options.output, [&](std::FILE* out) { write_comparison_page(comparison, out); });
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

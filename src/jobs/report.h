@@ -5,7 +5,7 @@
 #include "jobs/input.h"
 #include "jobs/output_file.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 struct ReportOptions {
   CompareOptions comparing;  ///< It has the inputs, the filter and the frame marker, for one run too.
@@ -14,4 +14,4 @@ struct ReportOptions {
 
 void run_report(const ReportOptions& options);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

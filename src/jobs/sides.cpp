@@ -9,11 +9,11 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "formats/marked.h"
-#include "formats/registry.h"
+#include "import/marked.h"
+#include "import/registry.h"
 #include "jobs/crash_in_log.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 namespace fs = std::filesystem;
@@ -247,4 +247,4 @@ std::string typical_run(const std::string& name, const ReadingOptions& options) 
 
 std::string file_named(const std::string& name) { return names_iteration(name) ? typical_run(name, {}) : name; }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

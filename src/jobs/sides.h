@@ -7,7 +7,7 @@
 #include "bench/results.h"
 #include "compare/comparison.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 struct ReadingOptions {
   DigestOptions digest;
@@ -32,4 +32,4 @@ std::string typical_run(const std::string& name, const ReadingOptions& options);
 /// For a command that reads one file, an iteration stands for its typical run.
 std::string file_named(const std::string& name);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

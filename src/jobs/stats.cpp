@@ -12,7 +12,7 @@
 #include "output/document.h"
 #include "reports/report.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 /// One report, in one format, to one place.
@@ -159,4 +159,4 @@ std::string describe_formats(const std::string& topic) {
 )";
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -9,7 +9,7 @@
 
 #include "jobs/input.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 /// The nth report takes the nth format and the nth output. A short list repeats its last item.
 struct StatsOptions {
@@ -30,4 +30,4 @@ void run_stats(const StatsOptions& options);
 std::string describe_reports(const std::string& topic);
 std::string describe_formats(const std::string& topic);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

@@ -12,7 +12,7 @@
 #include "live/client.h"
 #include "output/format.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 namespace {
 
 using nlohmann::json;
@@ -125,4 +125,4 @@ void run_top(const TopOptions& options) {
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

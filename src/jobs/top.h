@@ -7,7 +7,7 @@
 
 #include "base/time.h"
 
-namespace frametap {
+namespace frametap::inline jobs {
 
 struct TopOptions {
   std::optional<pid_t> pid;
@@ -17,4 +17,4 @@ struct TopOptions {
 
 void run_top(const TopOptions& options);
 
-}  // namespace frametap
+}  // namespace frametap::inline jobs

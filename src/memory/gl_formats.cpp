@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace frametap {
+namespace frametap::inline memory {
 namespace {
 
 // The headers of desktop GL lack these.
@@ -96,4 +96,4 @@ std::optional<TexelBlock> block_of(std::uint32_t format, std::uint32_t pixel_typ
   return astc_block(format);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline memory

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-namespace frametap {
+namespace frametap::inline memory {
 
 struct TexelBlock {
   std::int64_t bytes;
@@ -16,4 +16,4 @@ struct TexelBlock {
 /// `pixel_type` decides the size of a format that has none, or is 0.
 std::optional<TexelBlock> block_of(std::uint32_t format, std::uint32_t pixel_type);
 
-}  // namespace frametap
+}  // namespace frametap::inline memory

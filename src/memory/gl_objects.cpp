@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline memory {
 
 void GlObjects::count(const Group::value_type& object, void (Ledger::*how)(const Holding&)) {
   if (const std::optional<Holding> holding = object.second.holding(object.first.first)) (ledger_.*how)(*holding);
@@ -65,4 +65,4 @@ void GlObjects::apply(const wire::ObjectLabel& note) {
          [&](GlStorage& storage) { return storage.label = text_of(note.text), true; });
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline memory

@@ -6,7 +6,7 @@
 
 #include "memory/gl_storage.h"
 
-namespace frametap {
+namespace frametap::inline memory {
 
 class GlObjects {
  public:
@@ -35,4 +35,4 @@ class GlObjects {
   std::map<std::uint64_t, Context> contexts_;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline memory

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace frametap {
+namespace frametap::inline memory {
 namespace {
 
 using wire::GlChange;
@@ -106,4 +106,4 @@ std::optional<Holding> GlStorage::holding(ObjectKind kind) const {
   return held("Renderbuffers", images_.begin()->second.block.is_depth_or_stencil ? "depth and stencil" : "colour");
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline memory

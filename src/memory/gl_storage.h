@@ -9,7 +9,7 @@
 #include "memory/ledger.h"
 #include "wire/memory_notes.h"
 
-namespace frametap {
+namespace frametap::inline memory {
 
 class GlStorage {
  public:
@@ -38,4 +38,4 @@ class GlStorage {
   std::map<std::pair<int, int>, Image> images_;  ///< By face, then level.
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline memory

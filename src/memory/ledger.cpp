@@ -1,6 +1,6 @@
 #include "memory/ledger.h"
 
-namespace frametap {
+namespace frametap::inline memory {
 
 Ledger::Level& Ledger::touch(const std::string& category) {
   const auto [entry, is_new] = levels_.try_emplace(category);
@@ -47,4 +47,4 @@ Ledger::Levels Ledger::take_changes() {
   return changes;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline memory

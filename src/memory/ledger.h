@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-namespace frametap {
+namespace frametap::inline memory {
 
 inline constexpr char total_gpu_memory[] = "Total Physical GPU Memory";
 inline constexpr char kernel_gpu_memory[] = "GPU memory (driver)";
@@ -66,4 +66,4 @@ class Ledger {
   std::set<std::string> labels_;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline memory

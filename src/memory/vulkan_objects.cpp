@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline memory {
 namespace {
 
 using wire::ObjectKind;
@@ -129,4 +129,4 @@ void VulkanObjects::set_driver_figure(const std::string& category, std::uint64_t
   ledger_.set(category, memory_source::driver, bytes);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline memory

@@ -8,7 +8,7 @@
 #include "memory/ledger.h"
 #include "wire/memory_notes.h"
 
-namespace frametap {
+namespace frametap::inline memory {
 
 class VulkanObjects {
  public:
@@ -42,4 +42,4 @@ class VulkanObjects {
   std::string first_gpu_;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline memory

@@ -3,7 +3,7 @@
 
 #include "model/capture.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
 struct Api {
   const char* name;
@@ -85,4 +85,4 @@ inline const Api& main_api(const Capture& capture) {
   return rank(vulkan_api) > rank(opengl_api) ? vulkan_api : opengl_api;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline model

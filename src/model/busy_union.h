@@ -6,7 +6,7 @@
 
 #include "base/time.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
 class BusyUnion {
  public:
@@ -42,4 +42,4 @@ class BusyUnion {
   Nanoseconds covered_{};
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline model

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "model/apis.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
 namespace {
 
@@ -65,8 +65,8 @@ std::pair<std::string, std::uint32_t> file_and_line(const Name& name) {
 }
 
 std::string UnfinishedFrame::as_fact() const {
-  return join({std::to_string(index_of(stream)), std::to_string(time.count()), printable(cause), printable(place)},
-              "\t");
+  return join(
+      {std::to_string(index_of(stream)), std::to_string(time.count()), printable(cause), printable(whereabouts)}, "\t");
 }
 
 std::optional<UnfinishedFrame> Capture::unfinished_frame() const {
@@ -102,4 +102,4 @@ void hide_secrets(RunInfo& run) {
   if (run.facts.contains(fact::system)) RE2::GlobalReplace(&run.facts[fact::system], user_and_host, "");
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline model

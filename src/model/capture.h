@@ -12,7 +12,7 @@
 #include "model/ids.h"
 #include "model/reported.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
 /// A `wake_up` span covers an OS call of the same name that another thread or a timer's descriptor ended.
 enum class Category {
@@ -169,14 +169,14 @@ struct FrameStream {
   bool has_gaps = false;         ///< Each frame is then all of its Present, and does not begin where the last ended.
   Display display;
   std::vector<Present> presents;  ///< In order of their end.
-  /// By place in `presents`, when the frame reached the display, or one of the two values above. It may be empty.
+  /// By index in `presents`, when the frame reached the display, or one of the two values above. It may be empty.
   std::vector<Nanoseconds> shown;
   std::vector<SwapInterval> swap_intervals;  ///< In order. Before the first, the interval is 1.
   LoggedFrames logged;
 
   [[nodiscard]] bool is_marked() const { return !marker.empty(); }
-  [[nodiscard]] std::int64_t frame_at(std::size_t place) const {
-    return first_frame + static_cast<std::int64_t>(place);
+  [[nodiscard]] std::int64_t frame_at(std::size_t index) const {
+    return first_frame + static_cast<std::int64_t>(index);
   }
 };
 
@@ -267,9 +267,9 @@ inline constexpr char loader[] = "loader", driver[] = "driver", under_opengl[] =
 /// The frame in which the app hung.
 struct UnfinishedFrame {
   StreamId stream{};
-  Nanoseconds time{};  ///< From the end of the last frame to the end of the recording.
-  std::string cause;   ///< As for a slow frame. Empty if it is not known.
-  std::string place;   ///< A clause that says where the thread was.
+  Nanoseconds time{};       ///< From the end of the last frame to the end of the recording.
+  std::string cause;        ///< As for a slow frame. Empty if it is not known.
+  std::string whereabouts;  ///< A clause that says where the thread was.
 
   [[nodiscard]] std::string as_fact() const;
 };
@@ -340,4 +340,4 @@ struct Capture {
   }
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline model

@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "base/spool.h"
+#include "base/external_sorter.h"
 #include "model/capture.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
 enum class Ticket : std::uint64_t { none = UINT64_MAX };
 
@@ -55,9 +55,9 @@ class Correlator {
 
   static std::size_t bit_for(Ticket ticket) { return static_cast<std::size_t>(ticket) % filter_bits; }
 
-  Spool<Entry<Call>, ByMember<&Entry<Call>::ticket>> calls_;
-  Spool<Entry<Work>, ByMember<&Entry<Work>::ticket>> work_;
+  ExternalSorter<Entry<Call>, ByMember<&Entry<Call>::ticket>> calls_;
+  ExternalSorter<Entry<Work>, ByMember<&Entry<Work>::ticket>> work_;
   std::vector<bool> may_be_wanted_;  ///< Most calls launch nothing, and need not be sorted.
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline model

@@ -8,25 +8,25 @@
 
 #include "model/timeline.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
 /// Nothing where the file has no such column, or no value in it.
-using Figure64 = std::optional<std::int64_t>;
-using Figure32 = std::optional<std::int32_t>;
+using OptionalInt64 = std::optional<std::int64_t>;
+using OptionalInt32 = std::optional<std::int32_t>;
 
 struct DetailedCall {
   Span span{};
-  Figure64 result;
-  Figure64 correlation;
-  Figure64 context;
-  Figure32 event_class;
-  Figure32 priority;  ///< Of its thread.
+  OptionalInt64 result;
+  OptionalInt64 correlation;
+  OptionalInt64 context;
+  OptionalInt32 event_class;
+  OptionalInt32 priority;  ///< Of its thread.
 };
 
 /// The ways to spell a kernel's name besides the whole, demangled one.
 struct KernelSpellings {
-  Figure64 base;
-  Figure64 mangled;
+  OptionalInt64 base;
+  OptionalInt64 mangled;
 };
 
 /// A kernel, a copy or a fill. The span's thread is the first of its process.
@@ -36,26 +36,26 @@ struct CudaWork {
   Span span{};
   DeviceId device_id{};
   KernelSpellings spellings;
-  Figure64 correlation;
-  Figure64 bytes;
-  Figure64 address;
-  Figure32 device, context, green_context, stream;
-  std::array<Figure32, 3> grid, block;
-  Figure32 registers, static_memory, dynamic_memory;
-  Figure32 source_kind, destination_kind;
+  OptionalInt64 correlation;
+  OptionalInt64 bytes;
+  OptionalInt64 address;
+  OptionalInt32 device, context, green_context, stream;
+  std::array<OptionalInt32, 3> grid, block;
+  OptionalInt32 registers, static_memory, dynamic_memory;
+  OptionalInt32 source_kind, destination_kind;
   Migration migration = Migration::none;
 };
 
 struct MpiCall {
   Span span{};
-  Figure64 tag, rank, peer, root, size, sent, received;
+  OptionalInt64 tag, rank, peer, root, size, sent, received;
 };
 
 struct PageFaults {
   Nanoseconds time{};
   ThreadId thread{};
   std::int64_t count = 0;
-  Figure64 address;
+  OptionalInt64 address;
   std::string instruction;  ///< Of a fault on the CPU.
 };
 
@@ -65,7 +65,7 @@ struct QueuedPacket {
     std::string type;
     std::string name;
     std::string engine;
-    Figure64 gpu, context, node;
+    OptionalInt64 gpu, context, node;
 
     auto operator<=>(const Queue&) const = default;
   };
@@ -102,4 +102,4 @@ class Details {
   [[nodiscard]] virtual bool changes_thread(const Span& range) const = 0;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline model

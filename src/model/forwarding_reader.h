@@ -5,7 +5,7 @@
 
 #include "model/spans.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
 class ForwardingReader : public CaptureReader {
  public:
@@ -16,11 +16,11 @@ class ForwardingReader : public CaptureReader {
   [[nodiscard]] ItemSource<GpuWork> gpu_work() const override { return inner_->gpu_work(); }
   [[nodiscard]] ItemSource<StateSpan> thread_states() const override { return inner_->thread_states(); }
   [[nodiscard]] ItemSource<CounterSample> counters() const override { return inner_->counters(); }
-  [[nodiscard]] ItemSource<Remark> remarks() const override { return inner_->remarks(); }
+  [[nodiscard]] ItemSource<Message> messages() const override { return inner_->messages(); }
   [[nodiscard]] const Details* details() const override { return inner_->details(); }
 
  private:
   std::unique_ptr<CaptureReader> inner_;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline model

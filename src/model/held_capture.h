@@ -4,7 +4,7 @@
 #include <utility>
 #include "model/spans.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
 class HeldCapture final : public CaptureReader {
  public:
@@ -19,7 +19,7 @@ class HeldCapture final : public CaptureReader {
   [[nodiscard]] BatchSource spans() const override { return nothing; }
   [[nodiscard]] ItemSource<GpuWork> gpu_work() const override { return nothing; }
   [[nodiscard]] ItemSource<StateSpan> thread_states() const override { return nothing; }
-  [[nodiscard]] ItemSource<Remark> remarks() const override { return nothing; }
+  [[nodiscard]] ItemSource<Message> messages() const override { return nothing; }
   [[nodiscard]] ItemSource<CounterSample> counters() const override {
     return [this, next = samples.begin()](std::vector<CounterSample>& items) mutable {
       const auto first = std::exchange(next, next + std::min<std::ptrdiff_t>(samples.end() - next, 8192));
@@ -50,4 +50,4 @@ class HeldCapture final : public CaptureReader {
   static constexpr auto nothing = [](auto& /*items*/) { return false; };
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline model

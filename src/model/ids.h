@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace frametap {
+namespace frametap::inline model {
 
 enum class NameId : std::uint32_t {};
 enum class ThreadId : std::uint32_t {};
@@ -46,4 +46,4 @@ class ById : private std::vector<T> {
   }
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline model

@@ -10,7 +10,7 @@
 #include "base/time.h"
 #include "model/ids.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
 /// What the GPU did for a batch, a range or a call. Batches hold all its work once; ranges and calls lie within them.
 struct GpuWork {
@@ -54,7 +54,7 @@ struct CounterSample {
 };
 
 /// A message of the app's, or the text that it gave to one zone.
-struct Remark {
+struct Message {
   static constexpr std::size_t longest = 256 << 10;
 
   ThreadId thread{};
@@ -95,4 +95,4 @@ inline StateSpan clipped(StateSpan span, Nanoseconds begin, Nanoseconds end) {
           span.for_producer};
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline model

@@ -8,9 +8,9 @@
 #include "base/time.h"
 #include "model/ids.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
-/// By place in FrameStream::presents, or empty. A negative time is one that was not measured.
+/// By index in FrameStream::presents, or empty. A negative time is one that was not measured.
 struct LoggedFrames {
   std::vector<Nanoseconds> cpu;
   std::vector<Nanoseconds> gpu;
@@ -18,8 +18,8 @@ struct LoggedFrames {
   std::vector<Nanoseconds> display_latency;
 };
 
-inline std::optional<Nanoseconds> measured(const std::vector<Nanoseconds>& times, std::size_t place) {
-  return place < times.size() && times[place] >= Nanoseconds{} ? std::optional(times[place]) : std::nullopt;
+inline std::optional<Nanoseconds> measured(const std::vector<Nanoseconds>& times, std::size_t index) {
+  return index < times.size() && times[index] >= Nanoseconds{} ? std::optional(times[index]) : std::nullopt;
 }
 
 /// What is known of a list of times, in nanoseconds.
@@ -65,4 +65,4 @@ struct Reported {
   }
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline model

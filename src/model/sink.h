@@ -5,7 +5,7 @@
 
 #include "model/spans.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
 struct FrameSet {
   std::string marker;  ///< No two sets have the same.
@@ -35,7 +35,7 @@ class CaptureSink {
   virtual void add(const FrameSet& /*set*/, const Present& /*frame*/) {}
   virtual void add(const GpuWork& /*work*/) {}
   virtual void add(const CounterSample& /*sample*/) {}
-  virtual void add(const Remark& /*remark*/) {}
+  virtual void add(const Message& /*message*/) {}
   virtual void add_state(const StateSpan& /*span*/) {}
   /// With all its presents, in place of frames one by one.
   virtual void add_stream(const FrameStream& /*stream*/) {}
@@ -43,4 +43,4 @@ class CaptureSink {
   static constexpr std::size_t most_spans = 8192;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline model

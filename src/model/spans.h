@@ -8,7 +8,7 @@
 #include "model/capture.h"
 #include "model/measures.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
 /// Spans of one thread, in the order in which they were stored. That is the order of their ends, except around a
 /// callback or a signal handler. Calls are in batches of their own.
@@ -62,10 +62,10 @@ class CaptureReader {
   [[nodiscard]] virtual ItemSource<GpuWork> gpu_work() const = 0;
   [[nodiscard]] virtual ItemSource<StateSpan> thread_states() const = 0;
   [[nodiscard]] virtual ItemSource<CounterSample> counters() const = 0;
-  [[nodiscard]] virtual ItemSource<Remark> remarks() const = 0;
+  [[nodiscard]] virtual ItemSource<Message> messages() const = 0;
 
   /// Null for most formats.
   [[nodiscard]] virtual const Details* details() const { return nullptr; }
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline model

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace frametap {
+namespace frametap::inline model {
 namespace {
 
 bool later(const Span& a, const Span& b) { return OuterFirst()(b, a); }
@@ -60,4 +60,4 @@ std::optional<Span> Timeline::next() {
   return span;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline model

@@ -7,7 +7,7 @@
 
 #include "model/spans.h"
 
-namespace frametap {
+namespace frametap::inline model {
 
 struct Span {
   Nanoseconds start;
@@ -52,4 +52,4 @@ class Timeline {
   Nanoseconds unread_from_ = Nanoseconds::min();
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline model

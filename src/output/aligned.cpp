@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "output/writers.h"
 
-namespace frametap {
+namespace frametap::inline output {
 namespace {
 
 /// Widths are set from this many rows. A later row that needs more widens its column from there on.
@@ -135,4 +135,4 @@ void write_columns(Table& table, const Format& format, std::FILE* out) { Layout(
 
 void write_boxed(Table& table, const Format& format, std::FILE* out) { Layout(table, format, true, out).write(); }
 
-}  // namespace frametap
+}  // namespace frametap::inline output

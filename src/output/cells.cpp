@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "output/writers.h"
 
-namespace frametap {
+namespace frametap::inline output {
 namespace {
 
 using Wide = __int128_t;
@@ -81,4 +81,4 @@ std::string readable_text(const Cell& cell, const Column& column, const TimeUnit
              : number;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline output

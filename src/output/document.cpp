@@ -4,7 +4,7 @@
 
 #include "output/writers.h"
 
-namespace frametap {
+namespace frametap::inline output {
 
 std::vector<std::string> Document::add(std::string_view name, std::string_view title, Table table,
                                        const Format& format) {
@@ -36,4 +36,4 @@ void Document::finish() {
   in_json_object_ = false;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline output

@@ -6,7 +6,7 @@
 
 #include "output/format.h"
 
-namespace frametap {
+namespace frametap::inline output {
 
 class Document {
  public:
@@ -24,4 +24,4 @@ class Document {
   bool in_json_object_ = false;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline output

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "output/writers.h"
 
-namespace frametap {
+namespace frametap::inline output {
 namespace {
 
 constexpr std::int64_t widest_column = 1000;
@@ -73,9 +73,9 @@ std::vector<std::string> write_table(Table table, const Format& format, std::FIL
     return true;
   };
   format.kind->write(table, format, out);
-  std::vector<std::string> remarks = any_not_measured ? table.notes : std::vector<std::string>();
-  remarks.insert(remarks.end(), table.caveats.begin(), table.caveats.end());
-  return remarks;
+  std::vector<std::string> messages = any_not_measured ? table.notes : std::vector<std::string>();
+  messages.insert(messages.end(), table.caveats.begin(), table.caveats.end());
+  return messages;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline output

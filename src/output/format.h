@@ -9,7 +9,7 @@
 
 #include "base/table.h"
 
-namespace frametap {
+namespace frametap::inline output {
 
 struct Format;
 
@@ -42,4 +42,4 @@ Format parse_format(std::string_view text);
 /// cell was not measured.
 std::vector<std::string> write_table(Table table, const Format& format, std::FILE* out);
 
-}  // namespace frametap
+}  // namespace frametap::inline output

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "output/writers.h"
 
-namespace frametap {
+namespace frametap::inline output {
 
 std::string html_escaped(std::string_view text) {
   std::string result;
@@ -31,4 +31,4 @@ void write_html(Table& table, const Format& format, std::FILE* out) {
   put("</tbody>\n</table>\n", out);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline output

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "output/writers.h"
 
-namespace frametap {
+namespace frametap::inline output {
 
 void write_json(Table& table, const Format& /*format*/, std::FILE* out) {
   std::vector<std::string> keys;
@@ -26,4 +26,4 @@ void write_json(Table& table, const Format& /*format*/, std::FILE* out) {
   put(is_first ? "[]\n" : "\n]\n", out);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline output

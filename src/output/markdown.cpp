@@ -1,7 +1,7 @@
 // The markdown format.
 #include "output/writers.h"
 
-namespace frametap {
+namespace frametap::inline output {
 
 std::string markdown_escaped(std::string_view text) {
   std::string result;
@@ -31,4 +31,4 @@ void write_markdown(Table& table, const Format& format, std::FILE* out) {
   }
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline output

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "output/writers.h"
 
-namespace frametap {
+namespace frametap::inline output {
 namespace {
 
 std::string csv_field(const std::string& text, const Format& /*format*/) {
@@ -59,4 +59,4 @@ void write_tsv(Table& table, const Format& format, std::FILE* out) {
   write_separated(table, format, '\t', tsv_field, out);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline output

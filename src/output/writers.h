@@ -8,7 +8,7 @@
 #include "base/table.h"
 #include "output/format.h"
 
-namespace frametap {
+namespace frametap::inline output {
 
 void write_columns(Table& table, const Format& format, std::FILE* out);
 void write_boxed(Table& table, const Format& format, std::FILE* out);
@@ -35,4 +35,4 @@ std::string html_escaped(std::string_view text);
 
 inline void put(std::string_view text, std::FILE* out) { std::fwrite(text.data(), 1, text.size(), out); }
 
-}  // namespace frametap
+}  // namespace frametap::inline output

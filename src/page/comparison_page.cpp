@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "compare/comparison_tables.h"
+#include "compare/comparison_words.h"
 #include "page/page.h"
 #include "page/pages.h"
-#include "reports/comparison_tables.h"
-#include "reports/comparison_words.h"
 
-namespace frametap {
+namespace frametap::inline page {
 namespace {
 
 using nlohmann::json;
@@ -145,4 +145,4 @@ void write_comparison_page(const Comparison& comparison, std::FILE* out) {
                {"trends", trends_of(comparison)}});
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline page

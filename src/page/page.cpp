@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "output/writers.h"
 
-namespace frametap {
+namespace frametap::inline page {
 namespace {
 
 #include "assets.inc"
@@ -117,4 +117,4 @@ void Page::finish(const nlohmann::json& data) {
   put("</script>\n</body>\n</html>\n", out_);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline page

@@ -7,7 +7,7 @@
 
 #include "base/table.h"
 
-namespace frametap {
+namespace frametap::inline page {
 
 /// Valid UTF-8 of at most `most` cells. A kernel's name can fill a screen.
 std::string shortened(std::string_view text, std::size_t most);
@@ -47,4 +47,4 @@ class Page {
   std::size_t table_bytes_left_ = 700 << 10;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline page

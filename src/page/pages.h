@@ -5,9 +5,9 @@
 
 #include "compare/comparison.h"
 
-namespace frametap {
+namespace frametap::inline page {
 
 void write_run_page(const CaptureReader& reader, const Filter& filter, std::FILE* out);
 void write_comparison_page(const Comparison& comparison, std::FILE* out);
 
-}  // namespace frametap
+}  // namespace frametap::inline page

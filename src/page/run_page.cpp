@@ -11,7 +11,7 @@
 #include "page/timelines.h"
 #include "reports/report.h"
 
-namespace frametap {
+namespace frametap::inline page {
 namespace {
 
 constexpr TimeUnit unit_of_calls{"µs", 1'000, 1};
@@ -136,4 +136,4 @@ void write_run_page(const CaptureReader& reader, const Filter& filter, std::FILE
   page.finish(data);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline page

@@ -6,7 +6,7 @@
 #include "page/page.h"
 #include "reports/report.h"
 
-namespace frametap {
+namespace frametap::inline page {
 namespace {
 
 using nlohmann::json;
@@ -42,9 +42,9 @@ json one_series(FrameRange range, std::size_t step, std::int64_t unit, Get get) 
   for (std::size_t first = range.first; first < range.last; first += step) {
     Moments group;
     std::size_t highest = first;
-    for (std::size_t place = first; place < std::min(first + step, range.last); ++place) {
-      const std::optional<Nanoseconds> time = get(place);
-      if (time && *time > group.max()) highest = place;
+    for (std::size_t index = first; index < std::min(first + step, range.last); ++index) {
+      const std::optional<Nanoseconds> time = get(index);
+      if (time && *time > group.max()) highest = index;
       if (time) group.add(*time);
     }
     const auto count = static_cast<std::int64_t>(group.count());
@@ -74,9 +74,9 @@ json frame_series(const Analysis& analysis, StreamId id) {
           {"unit", unit},
           {"median", analysis.study->of(id).sample.median.count()},
           {"time",
-           one_series(range, step, unit, [&](std::size_t place) { return std::optional(frame_time(stream, place)); })},
-          {"cpu", one_series(range, step, unit, [&](std::size_t place) { return costs.cpu(id, place); })},
-          {"gpu", one_series(range, step, unit, [&](std::size_t place) { return costs.gpu(id, place); })}};
+           one_series(range, step, unit, [&](std::size_t index) { return std::optional(frame_time(stream, index)); })},
+          {"cpu", one_series(range, step, unit, [&](std::size_t index) { return costs.cpu(id, index); })},
+          {"gpu", one_series(range, step, unit, [&](std::size_t index) { return costs.gpu(id, index); })}};
 }
 
 json frame_histogram(const Analysis& analysis, StreamId id) {
@@ -104,9 +104,9 @@ json frame_histogram(const Analysis& analysis, StreamId id) {
 json slow_frame_list(const Analysis& analysis, StreamId id) {
   const FrameStream& stream = analysis.capture.streams[id];
   const StreamStudy& study = analysis.study->of(id);
-  std::map<std::uint32_t, std::size_t> causes_by_place;
+  std::map<std::uint32_t, std::size_t> causes_by_index;
   for (std::size_t rank = 0; rank < std::min(study.sample.slow.size(), most_slow_frames); ++rank)
-    causes_by_place[study.sample.slow[rank]] = 0;
+    causes_by_index[study.sample.slow[rank]] = 0;
 
   // Causes count from 1. The report's rows are in the order of slow_frames().
   std::map<std::string, std::size_t> numbers;
@@ -119,16 +119,16 @@ json slow_frame_list(const Analysis& analysis, StreamId id) {
     const std::string cause = shortened(std::get<std::string>(row[4]), 100);
     if (!numbers.contains(cause) && numbers.size() == most_causes) continue;
     if (numbers.try_emplace(cause, numbers.size() + 1).second) names.push_back(cause);
-    causes_by_place[frame.place] = numbers[cause];
+    causes_by_index[frame.index] = numbers[cause];
     if (details.size() < most_details)
-      details[std::to_string(stream.frame_at(frame.place))] = shortened(std::get<std::string>(row[6]), 200);
+      details[std::to_string(stream.frame_at(frame.index))] = shortened(std::get<std::string>(row[6]), 200);
   }
 
   json gaps = json::array(), times = json::array(), causes = json::array();
   std::int64_t reached = 0;
-  for (const auto& [place, cause] : causes_by_place) {
-    gaps.push_back(stream.frame_at(place) - std::exchange(reached, stream.frame_at(place)));
-    times.push_back(in_units(frame_time(stream, place), unit_for(study)));
+  for (const auto& [index, cause] : causes_by_index) {
+    gaps.push_back(stream.frame_at(index) - std::exchange(reached, stream.frame_at(index)));
+    times.push_back(in_units(frame_time(stream, index), unit_for(study)));
     causes.push_back(cause);
   }
   return {{"count", study.sample.slow.size()},
@@ -162,11 +162,11 @@ json memory_series(const Analysis& analysis) {
   for (const auto& [name, peak] : highest) {
     if (peak <= 0 || listed.size() == most_memory_lines) break;
     json points;
-    for (const auto& [place, its] : lines[name])
-      points.push_back({place, std::llround(its.peak), std::llround(its.last)});
+    for (const auto& [index, its] : lines[name])
+      points.push_back({index, std::llround(its.peak), std::llround(its.last)});
     listed.push_back({{"name", shortened(capture.names[name].text, 60)}, {"peak", peak}, {"points", points}});
   }
   return {{"begin", to_seconds(begin)}, {"end", to_seconds(end)}, {"step", to_seconds(step)}, {"lines", listed}};
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline page

@@ -5,7 +5,7 @@
 
 #include "analysis/analysis.h"
 
-namespace frametap {
+namespace frametap::inline page {
 
 /// Frame, CPU and GPU time. A long run has the least, the mean and the most of each few frames, so no spike is lost.
 nlohmann::json frame_series(const Analysis& analysis, StreamId id);
@@ -15,4 +15,4 @@ nlohmann::json slow_frame_list(const Analysis& analysis, StreamId id);
 /// The categories with the highest peaks.
 nlohmann::json memory_series(const Analysis& analysis);
 
-}  // namespace frametap
+}  // namespace frametap::inline page

@@ -6,7 +6,7 @@
 
 #include "page/page.h"
 
-namespace frametap {
+namespace frametap::inline page {
 namespace {
 
 using nlohmann::json;
@@ -33,7 +33,7 @@ struct TimelineRow {
 };
 
 struct ShownFrame {
-  std::uint32_t place;
+  std::uint32_t index;
   Nanoseconds begin;
   Nanoseconds end;
   ThreadId thread;
@@ -77,8 +77,8 @@ class TimelineFold {
   TimelineFold(const Analysis& analysis, StreamId id)
       : analysis_(analysis), capture_(analysis.capture), stream_(capture_.streams[id]) {
     const FrameSample& sample = analysis.study->of(id).sample;
-    const auto distance = [&](std::uint32_t place) {
-      return std::chrono::abs(frame_time(stream_, place) - sample.median);
+    const auto distance = [&](std::uint32_t index) {
+      return std::chrono::abs(frame_time(stream_, index) - sample.median);
     };
     if (sample.normal.empty() || sample.typical.empty()) return;
     ranked_.push_back(std::ranges::min(sample.normal, {}, distance));
@@ -86,13 +86,13 @@ class TimelineFold {
       ranked_.push_back(sample.slow[rank]);
     if (const FrameRange range = analysis.study->of(id).range; ranked_.size() == 1) {
       std::size_t slowest = range.last - 1;
-      for (std::size_t place = std::max(range.first, first_timed(stream_)); place < range.last; ++place)
-        slowest = frame_time(stream_, place) > frame_time(stream_, slowest) ? place : slowest;
+      for (std::size_t index = std::max(range.first, first_timed(stream_)); index < range.last; ++index)
+        slowest = frame_time(stream_, index) > frame_time(stream_, slowest) ? index : slowest;
       ranked_.push_back(static_cast<std::uint32_t>(slowest));
     }
-    for (const std::uint32_t place : std::set(ranked_.begin(), ranked_.end()))
+    for (const std::uint32_t index : std::set(ranked_.begin(), ranked_.end()))
       frames_.push_back(
-          {place, frame_begin(stream_, place), stream_.presents[place].end, stream_.presents[place].thread});
+          {index, frame_begin(stream_, index), stream_.presents[index].end, stream_.presents[index].thread});
   }
 
   json make() && {
@@ -101,11 +101,11 @@ class TimelineFold {
     add_states_and_gpu_work();
     json frames = json::object();
     std::size_t bytes = 0;
-    for (const std::uint32_t place : ranked_) {
-      json timeline = describe(*std::ranges::lower_bound(frames_, place, {}, &ShownFrame::place));
+    for (const std::uint32_t index : ranked_) {
+      json timeline = describe(*std::ranges::lower_bound(frames_, index, {}, &ShownFrame::index));
       bytes += timeline.dump(-1, ' ', false, json::error_handler_t::replace).size();
       if (bytes + name_bytes_ > timeline_bytes && frames.size() >= 2) break;
-      frames[std::to_string(stream_.frame_at(place))] = std::move(timeline);
+      frames[std::to_string(stream_.frame_at(index))] = std::move(timeline);
     }
     return {{"typical", stream_.frame_at(ranked_.front())},
             {"slowest", stream_.frame_at(ranked_[1])},
@@ -227,4 +227,4 @@ json frame_timelines(const Analysis& analysis, StreamId id) {
   return analysis.capture.has_events ? TimelineFold(analysis, id).make() : json();
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline page

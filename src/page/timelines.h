@@ -5,9 +5,9 @@
 
 #include "analysis/analysis.h"
 
-namespace frametap {
+namespace frametap::inline page {
 
 /// It has as many of the slowest as fit in a megabyte.
 nlohmann::json frame_timelines(const Analysis& analysis, StreamId id);
 
-}  // namespace frametap
+}  // namespace frametap::inline page

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline reports {
 
 ReportArguments parse_arguments(std::string_view request, std::string_view accepted) {
   using enum ReportArguments::Spelling;
@@ -30,4 +30,4 @@ ReportArguments parse_arguments(std::string_view request, std::string_view accep
   return arguments;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline reports

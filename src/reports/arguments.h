@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-namespace frametap {
+namespace frametap::inline reports {
 
 struct ReportArguments {
   enum class Spelling { demangled, base, mangled };
@@ -24,4 +24,4 @@ inline constexpr std::string_view spelling = "[:base|:mangled]", kernel_name = "
 /// `request` is the name with its arguments. Fails on one that is not in `accepted`.
 ReportArguments parse_arguments(std::string_view request, std::string_view accepted);
 
-}  // namespace frametap
+}  // namespace frametap::inline reports

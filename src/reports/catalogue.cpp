@@ -3,7 +3,7 @@
 #include "model/apis.h"
 #include "reports/report.h"
 
-namespace frametap {
+namespace frametap::inline reports {
 
 extern const Report summary, frame_sum, frame_slow, frame_trace, vsync_sum, opengl_api_sum, opengl_api_trace,
     opengl_gpu_sum, opengl_khr_range_sum, opengl_khr_gpu_range_sum, vulkan_api_sum, vulkan_api_trace, vulkan_gpu_sum,
@@ -118,4 +118,4 @@ const Report& find_report(std::string_view name) {
        hint.empty() ? suggestion(name, known) : hint);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline reports

@@ -7,11 +7,11 @@
 
 #include "model/capture.h"
 
-namespace frametap {
+namespace frametap::inline reports {
 
 /// With the number that --device takes.
 inline std::string describe_device(const Capture& capture, DeviceId id) {
   return fmt::format("device {}: {}", index_of(id), capture.devices[id].name);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline reports

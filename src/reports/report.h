@@ -9,7 +9,7 @@
 #include "base/table.h"
 #include "reports/arguments.h"
 
-namespace frametap {
+namespace frametap::inline reports {
 
 /// The function that makes a report's table, whether it takes arguments or not. The rows may refer to the analysis.
 class TableMaker {
@@ -53,4 +53,4 @@ const Report& main_call_report(const Capture& capture);
 /// Fails, with a suggestion, on a name that is not in the catalogue.
 const Report& find_report(std::string_view name);
 
-}  // namespace frametap
+}  // namespace frametap::inline reports

@@ -3,21 +3,21 @@
 
 #include <memory>
 
-#include "base/spool.h"
+#include "base/external_sorter.h"
 #include "base/table.h"
 
-namespace frametap {
+namespace frametap::inline reports {
 
 template <class T>
 class SortedRows {
  public:
-  void add(Nanoseconds time, const T& value) { spool_->add({time, value}); }
+  void add(Nanoseconds time, const T& value) { sorter_->add({time, value}); }
 
   /// `describe` makes a row of a value.
   template <class Describe>
   RowSource rows(Describe describe) && {
-    return [spool = std::move(spool_), describe = std::move(describe)](Row& row) {
-      const Entry* entry = spool->next();
+    return [sorter = std::move(sorter_), describe = std::move(describe)](Row& row) {
+      const Entry* entry = sorter->next();
       if (entry != nullptr) row = describe(entry->value);
       return entry != nullptr;
     };
@@ -28,9 +28,9 @@ class SortedRows {
     Nanoseconds time;
     T value;
   };
-  using Entries = Spool<Entry, ByMember<&Entry::time>>;
+  using Entries = ExternalSorter<Entry, ByMember<&Entry::time>>;
 
-  std::shared_ptr<Entries> spool_ = std::make_shared<Entries>();
+  std::shared_ptr<Entries> sorter_ = std::make_shared<Entries>();
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline reports

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline reports {
 namespace {
 
 std::string filtered_out(const Analysis& analysis) {
@@ -263,8 +263,8 @@ std::string why_no_gpu_zones(const Analysis& analysis) {
 }
 
 std::string why_no_messages(const Analysis& analysis) {
-  std::vector<Remark> any;
-  return sentence("messages", analysis, why_none_from_tracy(analysis, analysis.reader.remarks()(any)));
+  std::vector<Message> any;
+  return sentence("messages", analysis, why_none_from_tracy(analysis, analysis.reader.messages()(any)));
 }
 
 std::string why_no_counters(const Analysis& analysis) {
@@ -344,4 +344,4 @@ std::string why_no_thread_states(const Analysis& analysis) {
                   analysis.reader.thread_states()(any) ? filtered_out(analysis) : why_no_states(analysis.capture));
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline reports

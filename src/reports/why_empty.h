@@ -6,7 +6,7 @@
 #include "analysis/analysis.h"
 #include "model/apis.h"
 
-namespace frametap {
+namespace frametap::inline reports {
 
 template <const Api& Of>
 std::string why_no_api_calls(const Analysis& analysis);
@@ -45,4 +45,4 @@ std::string why_no_states(const Capture& capture);
 /// For a file that has figures and no events.
 std::string why_not_in_file(const Capture& capture);
 
-}  // namespace frametap
+}  // namespace frametap::inline reports

@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline system {
 namespace {
 
 /// What ends every record.
@@ -138,4 +138,4 @@ std::vector<ContextSwitches::Event> ContextSwitches::take_until(Nanoseconds time
   return taken;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline system

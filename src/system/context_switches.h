@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "base/time.h"
 
-namespace frametap {
+namespace frametap::inline system {
 
 class ContextSwitches {
  public:
@@ -49,4 +49,4 @@ class ContextSwitches {
   std::uint64_t lost_ = 0;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline system

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline system {
 
 std::string git_commit(const std::string& folder) {
   const std::vector<std::string> command = {"git",    "--no-optional-locks", "-C",       folder,
@@ -44,4 +44,4 @@ std::string git_commit(const std::string& folder) {
   return is_dirty && !commit.empty() ? commit + "-dirty" : commit;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline system

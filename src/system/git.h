@@ -3,9 +3,9 @@
 
 #include <string>
 
-namespace frametap {
+namespace frametap::inline system {
 
 /// With "-dirty" after it if a tracked file has changed. Empty without git or a commit.
 std::string git_commit(const std::string& folder);
 
-}  // namespace frametap
+}  // namespace frametap::inline system

@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-namespace frametap {
+namespace frametap::inline system {
 
 std::optional<LocalConnection> connect_locally(const std::string& path) {
   sockaddr_un address{AF_UNIX, {}};
@@ -18,4 +18,4 @@ std::optional<LocalConnection> connect_locally(const std::string& path) {
   return LocalConnection{std::move(link), peer.uid};
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline system

@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 
-namespace frametap {
+namespace frametap::inline system {
 
 struct LocalConnection {
   Descriptor socket;
@@ -18,4 +18,4 @@ struct LocalConnection {
 /// A path that begins with a NUL is an abstract name.
 std::optional<LocalConnection> connect_locally(const std::string& path);
 
-}  // namespace frametap
+}  // namespace frametap::inline system

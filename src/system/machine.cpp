@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline system {
 namespace {
 
 utsname kernel() {
@@ -41,4 +41,4 @@ std::string host_name() { return kernel().nodename; }
 
 std::string timestamp_now() { return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))); }
 
-}  // namespace frametap
+}  // namespace frametap::inline system

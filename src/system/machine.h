@@ -3,7 +3,7 @@
 
 #include <string>
 
-namespace frametap {
+namespace frametap::inline system {
 
 /// "Linux 6.1.0 x86_64, 8 CPUs"
 std::string describe_system();
@@ -19,4 +19,4 @@ std::string host_name();
 /// The time in UTC, as in 2031-01-31T09:30:00Z.
 std::string timestamp_now();
 
-}  // namespace frametap
+}  // namespace frametap::inline system

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "system/scheduler.h"
 
-namespace frametap {
+namespace frametap::inline system {
 namespace {
 
 /// As in "1024 KiB".
@@ -84,4 +84,4 @@ std::optional<std::int64_t> drm_bytes(const std::string& folder) {
   return total;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline system

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-namespace frametap {
+namespace frametap::inline system {
 
 /// Nothing if the process has ended.
 std::optional<std::int64_t> resident_bytes(pid_t pid);
@@ -26,4 +26,4 @@ std::optional<std::int64_t> proportional_bytes(pid_t pid);
 /// client whose driver tells.
 std::optional<std::int64_t> drm_bytes(const std::string& folder);
 
-}  // namespace frametap
+}  // namespace frametap::inline system

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline system {
 namespace {
 
 bool has_children() {
@@ -87,4 +87,4 @@ bool parent_is_shell() {
   return std::find(shells.begin(), shells.end(), name) != shells.end();
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline system

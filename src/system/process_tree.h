@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace frametap {
+namespace frametap::inline system {
 
 struct RunningProcess {
   pid_t pid;
@@ -27,4 +27,4 @@ std::uint64_t pending_signals(pid_t pid);
 /// Whether this process was started by a shell.
 bool parent_is_shell();
 
-}  // namespace frametap
+}  // namespace frametap::inline system

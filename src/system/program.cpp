@@ -14,7 +14,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline system {
 namespace {
 
 #if defined(__x86_64__)
@@ -93,4 +93,4 @@ Linkage inspect_program(const std::string& path) {
   return Linkage::dynamic;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline system

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace frametap {
+namespace frametap::inline system {
 
 /// The file that `name` stands for. A name without a slash is sought in `search_path`.
 /// A file that cannot be run is returned only if there is no other.
@@ -21,4 +21,4 @@ enum class Linkage {
 /// For a script, that of its interpreter.
 Linkage inspect_program(const std::string& path);
 
-}  // namespace frametap
+}  // namespace frametap::inline system

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline system {
 
 std::optional<SchedulerStatistics> read_scheduler_statistics(pid_t pid, pid_t tid) {
   const std::vector<std::string> fields =
@@ -59,4 +59,4 @@ std::uint64_t own_pid_namespace() {
   return is_own && stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline system

@@ -10,7 +10,7 @@
 
 #include "base/time.h"
 
-namespace frametap {
+namespace frametap::inline system {
 
 /// Since the thread began. `running` may lag by a scheduler tick, and a wait is counted only once it is over.
 struct SchedulerStatistics {
@@ -36,4 +36,4 @@ char thread_state(pid_t pid, pid_t tid);
 /// The inode of this process's PID namespace, or 0 if /proc is not that namespace's.
 std::uint64_t own_pid_namespace();
 
-}  // namespace frametap
+}  // namespace frametap::inline system

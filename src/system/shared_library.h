@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-namespace frametap {
+namespace frametap::inline system {
 
 /// It stays loaded.
 class SharedLibrary {
@@ -29,4 +29,4 @@ class SharedLibrary {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define FRAMETAP_IMPORT(library, name) decltype(&::name) name = library.find<decltype(&::name)>(#name)
 
-}  // namespace frametap
+}  // namespace frametap::inline system

@@ -12,7 +12,7 @@
 #include "system/local_socket.h"
 #include "system/shared_library.h"
 
-namespace frametap {
+namespace frametap::inline system {
 namespace {
 
 struct Survey {
@@ -79,4 +79,4 @@ std::optional<Nanoseconds> wayland_refresh_period(const std::string& socket) {
   return Nanoseconds(rate > 0 ? 1'000'000'000'000 / rate : 0);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline system

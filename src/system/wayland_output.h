@@ -6,10 +6,10 @@
 
 #include "base/time.h"
 
-namespace frametap {
+namespace frametap::inline system {
 
 /// The time between refreshes: 0 if the compositor says that there are none, and nothing if its outputs differ.
 /// Waits for the compositor. Throws Error.
 std::optional<Nanoseconds> wayland_refresh_period(const std::string& socket);
 
-}  // namespace frametap
+}  // namespace frametap::inline system

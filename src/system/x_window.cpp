@@ -20,7 +20,7 @@
 #include "system/local_socket.h"
 #include "system/shared_library.h"
 
-namespace frametap {
+namespace frametap::inline system {
 namespace {
 
 struct Libraries {
@@ -232,4 +232,4 @@ XWindow::News XWindow::wait_for_news(int milliseconds) {
   return news;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline system

@@ -11,7 +11,7 @@
 
 struct xcb_connection_t;
 
-namespace frametap {
+namespace frametap::inline system {
 
 /// Every method may wait for the X server.
 class XWindow {
@@ -47,4 +47,4 @@ class XWindow {
   int present_opcode_ = -1;
 };
 
-}  // namespace frametap
+}  // namespace frametap::inline system

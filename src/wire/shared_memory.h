@@ -12,7 +12,7 @@
 #include "wire/annotation_names.h"
 #include "wire/clock.h"
 #include "wire/functions.h"
-#include "wire/lifeline.h"
+#include "wire/liveness_mutex.h"
 #include "wire/notes.h"
 #include "wire/record.h"
 #include "wire/tracy.h"
@@ -51,7 +51,7 @@ struct alignas(64) ThreadSlot {
   std::uint32_t process;  ///< A serial number: each fork and each exec gets a new one.
   std::uint64_t pthread;
   std::uint32_t has_foreign_ids;  ///< Its pid and tid are not those that the collector sees.
-  Lifeline lifeline;
+  LivenessMutex lifeline;
   /// The first chunk that the collector has not finished. The thread sets it once; the collector moves it on.
   std::atomic<ChunkLink> oldest[lane_count];
   /// Addresses in the app, of the structures of wire/whereabouts.h.
@@ -105,7 +105,7 @@ struct Counters {
   std::uint32_t fingerprint;  ///< Of the function table, which both sides must share.
   char token[token_length];
   Settings settings;
-  Lifeline collector;
+  LivenessMutex collector;
   std::atomic<std::uint32_t> stopped;
   StateSource state_source;                     ///< Set before the app starts.
   std::atomic<std::uint32_t> hears_x_presents;  ///< Then no process need ask its driver for sync values.

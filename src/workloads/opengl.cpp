@@ -12,7 +12,7 @@
 #include "workloads/renderer.h"
 #include "workloads/window.h"
 
-namespace frametap {
+namespace frametap::inline workloads {
 namespace {
 
 constexpr GLsizei target_side = 128;
@@ -277,4 +277,4 @@ class OpenGlRenderer final : public Renderer {
 
 std::unique_ptr<Renderer> open_opengl(const RendererChoice& choice) { return std::make_unique<OpenGlRenderer>(choice); }
 
-}  // namespace frametap
+}  // namespace frametap::inline workloads

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-namespace frametap {
+namespace frametap::inline workloads {
 
 /// The machine lacks something that a workload needs. Any other Error from a renderer is the driver's fault.
 class Unable : public Error {
@@ -81,4 +81,4 @@ struct RendererChoice {
 std::unique_ptr<Renderer> open_opengl(const RendererChoice& choice);
 std::unique_ptr<Renderer> open_vulkan(const RendererChoice& choice);
 
-}  // namespace frametap
+}  // namespace frametap::inline workloads

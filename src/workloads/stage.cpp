@@ -9,7 +9,7 @@
 
 #include "system/scheduler.h"
 
-namespace frametap {
+namespace frametap::inline workloads {
 namespace {
 
 using Milliseconds = std::chrono::duration<double, std::milli>;
@@ -125,4 +125,4 @@ double quantile(std::vector<double> values, double share) {
   return values.at(std::lround(share * static_cast<double>(values.size() - 1)));
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline workloads

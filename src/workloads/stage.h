@@ -6,7 +6,7 @@
 
 #include "workloads/renderer.h"
 
-namespace frametap {
+namespace frametap::inline workloads {
 
 /// What a workload knows of its own run, without any help from the recorder. Times are in milliseconds.
 struct Observed {
@@ -69,4 +69,4 @@ void sleep_for(double milliseconds);
 double quantile(std::vector<double> values, double share);
 inline double median(const std::vector<double>& values) { return quantile(values, 0.5); }
 
-}  // namespace frametap
+}  // namespace frametap::inline workloads

@@ -4,7 +4,7 @@
 
 #include "workloads/vulkan_device.h"
 
-namespace frametap {
+namespace frametap::inline workloads {
 namespace {
 
 constexpr VkDeviceSize unit_bytes = 64 << 10;
@@ -230,4 +230,4 @@ class VulkanRenderer final : public Renderer {
 
 std::unique_ptr<Renderer> open_vulkan(const RendererChoice& choice) { return std::make_unique<VulkanRenderer>(choice); }
 
-}  // namespace frametap
+}  // namespace frametap::inline workloads

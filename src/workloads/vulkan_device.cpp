@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace frametap {
+namespace frametap::inline workloads {
 
 #define FRAMETAP_OF_INSTANCE(name) reinterpret_cast<PFN_##name>(find_of_instance_(instance_, #name))
 
@@ -128,4 +128,4 @@ VkSwapchainCreateInfoKHR VulkanDevice::describe_swapchain() const {
           .clipped = VK_TRUE};
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline workloads

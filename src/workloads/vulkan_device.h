@@ -10,7 +10,7 @@
 #include "workloads/renderer.h"
 #include "workloads/window.h"
 
-namespace frametap {
+namespace frametap::inline workloads {
 
 class VulkanDevice {
  public:
@@ -57,4 +57,4 @@ std::vector<Item> list_with(Function function, Arguments... arguments) {
   return items;
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline workloads

@@ -9,7 +9,7 @@
 #include "system/shared_library.h"
 #include "workloads/renderer.h"
 
-namespace frametap {
+namespace frametap::inline workloads {
 namespace {
 
 bool is_set(const char* variable) {
@@ -139,4 +139,4 @@ void* wrap_for_egl(const NativeWindow& window) {
   return create(window.handle, NativeWindow::side, NativeWindow::side);
 }
 
-}  // namespace frametap
+}  // namespace frametap::inline workloads

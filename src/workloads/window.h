@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace frametap {
+namespace frametap::inline workloads {
 
 struct NativeWindow {
   static constexpr int side = 128;
@@ -23,4 +23,4 @@ NativeWindow open_window();
 /// The wl_egl_window that EGL needs around a Wayland surface. Throws Unable.
 void* wrap_for_egl(const NativeWindow& window);
 
-}  // namespace frametap
+}  // namespace frametap::inline workloads

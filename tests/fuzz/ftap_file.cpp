@@ -2,25 +2,25 @@
 // trace, a page and a digest.
 #include "base/error.h"
 #include "compare/digest.h"
-#include "formats/ftap/layout.h"
-#include "formats/ftap/reader.h"
 #include "fuzzing.h"
 #include "page/pages.h"
+#include "store/layout.h"
+#include "store/reader.h"
 
 using namespace frametap;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   std::vector<std::uint8_t> content(bytes, bytes + size);
-  ftap::BlockHeader header{};
-  for (std::size_t at = sizeof(ftap::FileHeader); at + sizeof header <= size; at += sizeof header + header.length) {
+  store::BlockHeader header{};
+  for (std::size_t at = sizeof(store::FileHeader); at + sizeof header <= size; at += sizeof header + header.length) {
     std::memcpy(&header, bytes + at, sizeof header);
     if (header.length > size - at - sizeof header) break;
-    header.checksum = ftap::checksum(header.type, {bytes + at + sizeof header, header.length});
+    header.checksum = store::checksum(header.type, {bytes + at + sizeof header, header.length});
     std::memcpy(&content[at], &header, sizeof header);
   }
   const MemoryFile file(content);
   try {
-    const std::unique_ptr<CaptureReader> reader = ftap::open(file.copy(), "input");
+    const std::unique_ptr<CaptureReader> reader = store::open(file.copy(), "input");
     make_every_report_and_a_trace(*reader);
     write_run_page(*reader, {}, nowhere());
     digest_of(*reader, {});

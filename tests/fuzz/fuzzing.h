@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "exports/trace.h"
+#include "export/timeline/trace.h"
 #include "reports/report.h"
 
 namespace frametap {

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/scratch.h"
-#include "formats/registry.h"
 #include "fuzzing.h"
+#include "import/registry.h"
 
 using namespace frametap;
 

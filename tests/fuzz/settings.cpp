@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "bench/iteration.h"
-#include "capture/child_args.h"
 #include "fuzzing.h"
+#include "launch/child_args.h"
 #include "output/format.h"
 #include "system/program.h"
 

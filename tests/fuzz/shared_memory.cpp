@@ -7,10 +7,10 @@
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 
-#include "capture/collector.h"
-#include "formats/ftap/layout.h"
-#include "formats/ftap/reader.h"
+#include "collect/collector.h"
 #include "fuzzing.h"
+#include "store/layout.h"
+#include "store/reader.h"
 
 using namespace frametap;
 
@@ -101,7 +101,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   if (!is_confined) std::abort();
   if (size < sizeof(Choices)) return 0;
   Bytes input(bytes, size);
-  const auto choices = ftap::take_struct<Choices>(input);
+  const auto choices = store::take_struct<Choices>(input);
 
   const std::size_t room = wire::header_bytes + wire::chunk_count * wire::chunk_bytes;
   void* memory = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -126,7 +126,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
                        choices.has_marker % 2 == 0 ? "" : "marker",
                        wire::StateSource{choices.state_source % 2U}});
   while (input.size() >= sizeof(Piece)) {
-    const auto piece = ftap::take_struct<Piece>(input);
+    const auto piece = store::take_struct<Piece>(input);
     const Bytes content = input.first(std::min<std::size_t>(piece.length, input.size()));
     input = input.subspan(content.size());
     apply(piece, content, header, collector, origin);
@@ -134,7 +134,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   }
   collector.finish("exit status 0");
 
-  const std::unique_ptr<CaptureReader> reader = ftap::open(file.copy(), "capture");
+  const std::unique_ptr<CaptureReader> reader = store::open(file.copy(), "capture");
   if (!reader->capture().is_whole) std::abort();
   make_every_report_and_a_trace(*reader);
   munmap(memory, room);

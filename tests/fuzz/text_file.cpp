@@ -2,8 +2,8 @@
 // itself.
 #include "base/error.h"
 #include "compare/gate.h"
-#include "formats/registry.h"
 #include "fuzzing.h"
+#include "import/registry.h"
 
 using namespace frametap;
 

@@ -1,9 +1,9 @@
 // Takes a .tracy file, or its unpacked content. Whatever opens must be whole to the reports and to the writer.
+#include "export/timeline/tracy_file.h"
 #include "base/error.h"
-#include "formats/tracy/container.h"
-#include "formats/tracy/file_reader.h"
-#include "formats/tracy/file_writer.h"
 #include "fuzzing.h"
+#include "import/tracy/container.h"
+#include "import/tracy/file_reader.h"
 
 using namespace frametap;
 

@@ -2,7 +2,7 @@
 // all that the client sends after its first reply.
 #include <cstdlib>
 
-#include "formats/tracy/stream.h"
+#include "import/tracy/stream.h"
 
 using namespace frametap;
 
@@ -19,7 +19,7 @@ class StrictSink final : public CaptureSink {
   void add(const FrameSet& /*set*/, const Present& frame) override { check(no_name, frame.start, frame.end); }
   void add(const GpuWork& work) override { check(work.name, work.start, work.end); }
   void add(const CounterSample& sample) override { check(sample.name, sample.time, sample.time); }
-  void add(const Remark& remark) override { check(remark.zone, remark.time, remark.time); }
+  void add(const Message& message) override { check(message.zone, message.time, message.time); }
 
  private:
   void check(NameId name, Nanoseconds start, Nanoseconds end) const {

@@ -1,8 +1,8 @@
-#include "capture/chunk_reader.h"
+#include "collect/transport/chunk_reader.h"
 
 #include <gtest/gtest.h>
 
-#include "capture/shared_memory.h"
+#include "collect/transport/shared_memory.h"
 
 namespace frametap {
 namespace {

@@ -1,10 +1,10 @@
-#include "formats/ftap/columns.h"
+#include "store/columns.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-namespace frametap::ftap {
+namespace frametap::store {
 namespace {
 
 constexpr std::size_t name_count = 100'000;
@@ -65,4 +65,4 @@ TEST(Columns, ChangedBytesAreRefusedOrGiveNamesInRange) {
 }
 
 }  // namespace
-}  // namespace frametap::ftap
+}  // namespace frametap::store

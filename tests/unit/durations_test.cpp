@@ -1,4 +1,4 @@
-#include "analysis/durations.h"
+#include "analysis/calls/durations.h"
 
 #include <gtest/gtest.h>
 

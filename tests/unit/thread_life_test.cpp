@@ -1,4 +1,4 @@
-#include "capture/thread_life.h"
+#include "collect/sources/scheduler/thread_life.h"
 
 #include <gtest/gtest.h>
 

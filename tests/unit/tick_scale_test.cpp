@@ -1,4 +1,4 @@
-#include "capture/tick_scale.h"
+#include "collect/transport/tick_scale.h"
 
 #include <gtest/gtest.h>
 

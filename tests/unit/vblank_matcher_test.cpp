@@ -1,4 +1,4 @@
-#include "capture/vblank_matcher.h"
+#include "collect/sources/display/vblank_matcher.h"
 
 #include <gtest/gtest.h>
 

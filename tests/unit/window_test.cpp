@@ -1,4 +1,4 @@
-#include "capture/window.h"
+#include "collect/window.h"
 
 #include <gtest/gtest.h>
 

@@ -78,11 +78,11 @@ OpenRanges* make_thread_ranges() {
 std::uint64_t start_range(OpenRanges& ranges, Token name, wire::Ticks start) {
   // It starts at the place that was taken last, which is mostly free again, and in the cache.
   for (std::uint32_t tries = 0; tries < OpenRanges::most_started; ++tries) {
-    const std::uint32_t index = (ranges.last_place + tries) % OpenRanges::most_started;
+    const std::uint32_t index = (ranges.last_index + tries) % OpenRanges::most_started;
     OpenRanges::Started& place = ranges.started[index];
     if (place.id.load(std::memory_order_acquire) != 0) continue;
     const std::uint64_t id = std::uint64_t{++ranges.last_serial} << 32 | is_id | ranges.number << place_bits | index;
-    ranges.last_place = index;
+    ranges.last_index = index;
     place.name = name;
     place.start = begin_range(name, start);
     place.id.store(id, std::memory_order_release);

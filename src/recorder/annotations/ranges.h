@@ -95,7 +95,7 @@ struct OpenRanges {
 
   std::uint32_t number;
   std::uint32_t last_serial;
-  std::uint32_t last_place;
+  std::uint32_t last_index;
   RecentNames names;
   RangeStack zones;
   RangeStack nvtx;

@@ -23,8 +23,8 @@ enum class Phase : std::uint32_t { not_joined, joining, on, off, sandboxed };
 /// The C library's own functions. A sanitizer must not see the recorder's mutex, and a tool that fakes the time must
 /// neither fool the recorder nor call back into it.
 struct CLibrary {
-  wire::Lifeline::Init* mutex_init;
-  wire::Lifeline::TryLock* mutex_trylock;
+  wire::LivenessMutex::Init* mutex_init;
+  wire::LivenessMutex::TryLock* mutex_trylock;
   const void* mutex_lock;
   wire::GetTime* get_time;
 };

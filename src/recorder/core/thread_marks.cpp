@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "recorder/core/allowance.h"
 #include "recorder/core/own_work.h"
+#include "recorder/core/rate_limiter.h"
 #include "recorder/core/system_call.h"
 
 namespace frametap::recorder {
@@ -28,7 +28,7 @@ struct LastMark {
   std::int64_t cpu_time = 0;
   long sleeps = -1;
   wire::Ticks in_os = 0;  ///< Since then.
-  Allowance allowance;
+  RateLimiter allowance;
 };
 constinit thread_local LastMark last;
 

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "recorder/core/allowance.h"
+#include "recorder/core/rate_limiter.h"
 #include "recorder/gl/bound_objects.h"
 #include "recorder/gl/driver.h"
 #include "recorder/gl/gpu_timer.h"
@@ -29,7 +29,7 @@ struct Context {
   BoundObjects bound;
   int largest_sides[3];  ///< Of a texture, a 3D texture and a renderbuffer. 0 until the driver has been asked.
   GpuTimer* timer;       ///< Null if its GPU work is not timed.
-  Allowance batches;
+  RateLimiter batches;
   bool upload_began_piece;
   bool follows_present;                  ///< No GPU work has been issued since.
   bool has_framebuffer_object;           ///< Its draws then go there, and not to the window.

@@ -9,7 +9,7 @@
 namespace frametap::recorder::vulkan {
 
 struct CommandPool {
-  CommandPool(QueryStock& queries, const Family& its_family, bool protects)
+  CommandPool(QueryAllocator& queries, const Family& its_family, bool protects)
       : spares(queries), family(its_family), is_protected(protects) {}
 
   SpareBlocks spares;

@@ -12,7 +12,7 @@ namespace frametap::recorder::vulkan {
 /// A command pool's blocks of queries. The app uses a pool on one thread at a time, so they need no lock.
 class SpareBlocks {
  public:
-  explicit SpareBlocks(QueryStock& stock) : stock_(stock) {}
+  explicit SpareBlocks(QueryAllocator& stock) : stock_(stock) {}
   ~SpareBlocks() {
     while (!blocks_.empty()) stock_.give_back(blocks_.pop());
   }
@@ -25,7 +25,7 @@ class SpareBlocks {
  private:
   static constexpr std::uint32_t most_kept = 64;
 
-  QueryStock& stock_;
+  QueryAllocator& stock_;
   List<QueryBlock> blocks_;
 };
 

@@ -5,7 +5,7 @@
 
 #include "recorder/vulkan/extensions.h"
 #include "recorder/vulkan/hooked_call.h"
-#include "recorder/vulkan/stock.h"
+#include "recorder/vulkan/query_allocator.h"
 #include "wire/shared_memory.h"
 
 namespace frametap::recorder::vulkan {
@@ -44,9 +44,9 @@ struct Device {
   bool is_mesa;
   float timestamp_period;
   List<Family> families;
-  QueryStock queries{*this, block_size};
+  QueryAllocator queries{*this, block_size};
   /// They are kept apart, so that no number of labels can leave a submission without its own.
-  QueryStock bracket_queries{*this, 4};
+  QueryAllocator bracket_queries{*this, 4};
   ResultStock results{*this};
 
   Mutex new_queues;

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "recorder/vulkan/stock.h"
+#include "recorder/vulkan/query_allocator.h"
 #include "wire/notes.h"
 
 namespace frametap::recorder::vulkan {

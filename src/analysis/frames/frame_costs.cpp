@@ -1,0 +1,213 @@
+#include "analysis/frames/frame_costs.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/busy_union.h"
+
+namespace frametap::inline analysis {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// So low that nothing added to it makes it a time.
+constexpr Nanoseconds not_measured = Nanoseconds::min();
+
+/// The batches of the frames that are still getting some. Results come in order, give or take the frames in flight.
+class RecentUnions {
+ public:
+  /// Returns how much the frame's time on the batch's device grows.
+  Nanoseconds add(FrameRef frame, const GpuWork& batch) {
+    Entry& entry =
+        entries_[(index_of(frame.stream) * 97 + index_of(batch.device) * 257 + frame.index) % entries_.size()];
+    if (std::exchange(entry.key, {frame, batch.device}) != entry.key) entry.batches.clear();
+    const Nanoseconds before = entry.batches.time();
+    entry.batches.add(batch.start, batch.end, batch.busy);
+    return entry.batches.time() - before;
+  }
+
+ private:
+  struct Entry {
+    std::pair<FrameRef, DeviceId> key;
+    BusyUnion batches;
+  };
+
+  std::vector<Entry> entries_{4096};
+};
+
+/// When each thread's own frames end. Where many threads end the frames of one stream, each has few of them.
+ById<ThreadId, std::vector<Nanoseconds>> frame_ends_by_thread(const Capture& capture, const std::string& marker) {
+  ById<ThreadId, std::vector<Nanoseconds>> ends(capture.threads.size());
+  for (const FrameStream& stream : capture.streams) {
+    if (stream.marker != marker) continue;
+    for (const Present& present : stream.presents) ends[present.thread].push_back(present.end);
+  }
+  for (const ThreadId id : ends.ids()) std::ranges::sort(ends[id]);
+  return ends;
+}
+
+}  // namespace
+
+std::size_t FrameCosts::DeviceCosts::reach(std::size_t index, std::size_t frames) {
+  if (gpu.empty()) first = index;
+  const std::size_t earlier = first - std::min(first, index);
+  first -= earlier;
+  for (std::vector<Nanoseconds>* times : {&gpu, &doubt}) {
+    times->insert(times->begin(), earlier, 0ns);
+    // A device that has lasted this long is likely to last to the end.
+    if (index - first >= 1024) times->reserve(frames - first);
+    if (index - first >= times->size()) times->resize(index - first + 1);
+  }
+  return index - first;
+}
+
+void FrameCosts::Costs::take_busiest(std::size_t frames) {
+  if (devices.size() == 1) {
+    DeviceCosts& only = devices.begin()->second;
+    only.reach(0, frames);
+    only.reach(frames - 1, frames);
+    gpu = std::move(only.gpu);
+    gpu_doubt = std::move(only.doubt);
+    return devices.clear();
+  }
+  gpu.resize(frames);
+  gpu_doubt.resize(frames);
+  for (const auto& [id, its] : devices) {
+    for (std::size_t at = 0; at < its.gpu.size(); ++at) {
+      Nanoseconds& time = gpu[its.first + at];
+      if (time < 0ns || (its.gpu[at] >= 0ns && its.gpu[at] <= time)) continue;
+      time = its.gpu[at];
+      gpu_doubt[its.first + at] = its.doubt[at];
+    }
+  }
+}
+
+FrameCosts::FrameCosts(const CaptureReader& reader, const Selection& selection)
+    : streams_(reader.capture().streams.size()) {
+  if (const Capture& capture = reader.capture(); !capture.has_events) {
+    for (const StreamId id : streams_.ids()) {
+      const LoggedFrames& logged = capture.streams[id].logged;
+      streams_[id] = {logged.cpu, logged.gpu, std::vector<Nanoseconds>(logged.gpu.size())};
+    }
+    return;
+  }
+  for (const FrameMap& frames : frame_maps(reader.capture())) {
+    add_cpu_times(reader, frames);
+    add_gpu_times(reader, selection, frames);
+  }
+}
+
+std::vector<DeviceId> FrameCosts::several_devices(StreamId stream) const {
+  std::vector<DeviceId> ids;
+  for (const auto& [id, its] : streams_[stream].devices) ids.push_back(id);
+  return ids;
+}
+
+void FrameCosts::add_cpu_times(const CaptureReader& reader, const FrameMap& frames) {
+  const Capture& capture = reader.capture();
+  ById<NameId, bool> ends_frame;
+  for (const Name& name : capture.names) ends_frame.add(name.traits.present || name.text == frames.marker());
+
+  ById<ThreadId, Nanoseconds> known_until(capture.threads.size(), Nanoseconds::min());
+  FrameMap::Cursor cursor(frames);
+  Spins& spins = spins_.emplace_back(capture);
+  ById<ThreadId, std::vector<Nanoseconds>> own_ends;
+  for_each_item(reader.thread_states(), [&](const StateSpan& stored) {
+    const StateSpan span = stored.for_producer ? Spins::with_producer_judged(stored) : stored;
+    known_until[span.thread] = std::max(known_until[span.thread], span.end());
+    if (!frames.presents_any(span.thread)) return;
+    if (const std::optional<FrameRef>& frame = cursor.at(span.thread, span.start).frame) spins.add(span, *frame);
+    if (span.inside != no_name && ends_frame[span.inside] && !span.for_producer) return;
+    for (Nanoseconds time = span.start; time < span.end();) {
+      const FrameMap::Stretch& stretch = cursor.at(span.thread, time);
+      const Nanoseconds from = std::exchange(time, stretch.end);
+      if (!stretch.frame) continue;
+      const auto [stream, index] = *stretch.frame;
+      const std::vector<Present>& presents = capture.streams[stream].presents;
+      Costs& costs = streams_[stream];
+      costs.cpu.resize(presents.size());
+      if (presents[index].thread != span.thread) {
+        if (own_ends.empty()) own_ends = frame_ends_by_thread(capture, frames.marker());
+        const auto next = std::ranges::upper_bound(own_ends[span.thread], time);
+        if (next == own_ends[span.thread].end()) break;
+        time = std::max(time, cursor.at(span.thread, *next - 1ns).begin);
+        continue;
+      }
+      const StateSpan part = clipped(span, from, stretch.end);
+      costs.cpu[index] += part.working();
+      if (!span.for_producer) continue;
+      costs.for_producer.resize(presents.size());
+      costs.for_producer[index] += part.duration - part.working();
+    }
+  });
+  spins.judge(reader);
+  for (const auto& [stretch, spin] : spins.found()) {
+    const auto [stream, index] = spin.frame;
+    if (ends_frame[spin.call] || capture.streams[stream].presents[index].thread != stretch.first) continue;
+    streams_[stream].cpu[index] = std::max(0ns, streams_[stream].cpu[index] - spin.time);
+  }
+  for (const auto& [first, other] : frames.twins()) {
+    if (streams_[first.stream].cpu.empty()) continue;
+    streams_[other.stream].cpu.resize(capture.streams[other.stream].presents.size());
+    streams_[other.stream].cpu[other.index] = streams_[first.stream].cpu[first.index];
+  }
+
+  for (const StreamId id : streams_.ids()) {
+    std::vector<Nanoseconds>& cpu = streams_[id].cpu;
+    for (std::size_t index = 0; index < cpu.size() && capture.streams[id].marker == frames.marker(); ++index) {
+      const Present& present = capture.streams[id].presents[index];
+      if (index < first_timed(capture.streams[id]) || known_until[present.thread] < present.start)
+        cpu[index] = not_measured;
+    }
+  }
+}
+
+void FrameCosts::add_gpu_times(const CaptureReader& reader, const Selection& selection, const FrameMap& frames) {
+  const Capture& capture = reader.capture();
+  RecentUnions unions;
+  ById<StreamId, std::uint32_t> last_index(streams_.size());
+  const auto costs_in = [&](FrameRef frame, DeviceId device) {
+    last_index[frame.stream] = std::max(last_index[frame.stream], frame.index);
+    DeviceCosts& costs = streams_[frame.stream].devices[device];
+    const std::size_t at = costs.reach(frame.index, capture.streams[frame.stream].presents.size());
+    return std::tie(costs.gpu[at], costs.doubt[at]);
+  };
+  FrameMap::Cursor cursor(frames);
+  for_each_item(reader.gpu_work(), [&](const GpuWork& work) {
+    if (!work.is_batch() || !selection.keeps(work.device)) return;
+    const std::optional<FrameRef> frame = cursor.at(work.thread, work.issued).frame;
+    if (!frame) return;
+    const auto [time, doubt] = costs_in(*frame, work.device);
+    if (!work.is_measured) time = not_measured;
+    if (time < 0ns) return;
+    time += unions.add(*frame, work);
+    doubt += work.busy - work.certain;
+  });
+  for (const auto& [first, other] : frames.twins()) {
+    for (const auto& [device, its] : streams_[first.stream].devices) {
+      if (const std::size_t at = first.index - its.first; at < its.gpu.size())
+        costs_in(other, device) = std::tie(its.gpu[at], its.doubt[at]);
+    }
+  }
+
+  const bool began_mid_frame =
+      capture.progress.begin > 0ns &&
+      (streams_.size() > 1 || !capture.fact(fact::delay).empty() || !capture.fact(fact::start_on_output).empty());
+  for (const StreamId id : streams_.ids()) {
+    std::vector<Nanoseconds>& gpu = streams_[id].gpu;
+    if (capture.streams[id].marker != frames.marker() || streams_[id].devices.empty()) continue;
+    streams_[id].take_busiest(capture.streams[id].presents.size());
+    if (began_mid_frame) gpu.front() = not_measured;
+    // The recorder needs a few frames to learn that the GPU waits for flips, and those would be all that has a time.
+    constexpr std::int64_t frames_to_learn = 5;
+    for (std::size_t index = 0; index < gpu.size() && capture.streams[id].frame_at(index) <= frames_to_learn; ++index) {
+      if (capture.diagnostic(gpu_waited_for_display) != nullptr) gpu[index] = not_measured;
+    }
+    // Another tool's file does not tell a frame with no work from one whose work it missed.
+    if (capture.is_imported()) std::ranges::replace(gpu, 0ns, not_measured);
+    // A file that was cut short does not say what was still in flight.
+    if (!capture.is_whole) gpu.resize(last_index[id]);
+  }
+}
+
+}  // namespace frametap::inline analysis

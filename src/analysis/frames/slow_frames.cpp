@@ -1,0 +1,108 @@
+#include "analysis/frames/slow_frames.h"
+
+#include <algorithm>
+#include <span>
+
+namespace frametap::inline analysis {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Less than this is within what any busy machine does to a frame.
+constexpr Nanoseconds least_excess = 4ms;
+constexpr std::size_t fewest_to_judge_by = 41;
+
+FrameRange widened(FrameRange range, const FrameStream& stream) {
+  if (range.size() >= fewest_to_judge_by) return range;
+  const std::size_t margin = (fewest_to_judge_by - range.size() + 1) / 2;
+  return {range.first > margin ? range.first - margin : first_timed(stream),
+          std::min(stream.presents.size(), range.last + margin)};
+}
+
+/// One from each of `count` equal parts, at an irregular place, so as not to fall in step with the app.
+std::vector<std::uint32_t> spread_over(const std::vector<std::uint32_t>& indices, std::size_t count) {
+  if (indices.size() <= count) return indices;
+  std::vector<std::uint32_t> chosen;
+  for (std::size_t part = 0; part < count; ++part) {
+    const std::size_t first = part * indices.size() / count;
+    const std::size_t length = (part + 1) * indices.size() / count - first;
+    chosen.push_back(indices[first + (part * 0x9E3779B97F4A7C15 >> 33) % length]);
+  }
+  return chosen;
+}
+
+/// It does not interpolate, which in a short run would let a slow frame raise its own limit.
+Nanoseconds quartile(std::vector<Nanoseconds>& times, std::size_t which) {
+  const auto index = times.begin() + static_cast<std::ptrdiff_t>(which * (times.size() - 1) / 4);
+  std::nth_element(times.begin(), index, times.end());
+  return *index;
+}
+
+Nanoseconds total_time(const FrameStream& stream, std::span<const std::uint32_t> indices) {
+  Nanoseconds total{};
+  for (const std::uint32_t index : indices) total += frame_time(stream, index);
+  return total;
+}
+
+/// With frames queued, an app runs ahead of a GPU that cannot keep up, and then waits for it in one long frame. Such
+/// frames are as much its pace as the quick ones. The very slowest is left out, as it may be of another kind.
+bool is_gpus_rhythm(const FrameStream& stream, const FrameSample& sample, const std::vector<std::uint32_t>& quick,
+                    Nanoseconds gpu_time) {
+  if (sample.slow.size() < 2) return false;
+  const auto recurring = std::span(sample.slow).subspan(1);
+  const Nanoseconds in_quick = total_time(stream, quick);
+  const Nanoseconds average = (in_quick + total_time(stream, recurring)) / (std::ssize(quick) + std::ssize(recurring));
+  return gpu_time > in_quick / std::ssize(quick) * 101 / 100 && gpu_time >= average * 3 / 4;
+}
+
+}  // namespace
+
+FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanoseconds gpu_time,
+                          std::size_t sample_size) {
+  selected.first = std::max(selected.first, first_timed(stream));
+  if (selected.first >= selected.last) return {};
+  const FrameRange basis = widened(selected, stream);
+  std::vector<Nanoseconds> times = frame_times(stream, basis);
+  FrameSample sample{median_of(times)};
+  const Nanoseconds upper = quartile(times, 3);
+  sample.spread = upper - quartile(times, 1);
+  // However common they are, frames of well over twice the median are not part of an even pace.
+  const Nanoseconds outside_spread = std::min(upper + 3 * sample.spread, sample.median * 11 / 5);
+  Nanoseconds limit = std::max({sample.median * 7 / 5, sample.median + least_excess, outside_spread});
+
+  for (std::size_t index = std::max<std::size_t>(basis.first, 1); index < basis.last; ++index) {
+    times[index - basis.first] = stream.presents[index].start - stream.presents[index - 1].start;
+  }
+  const Nanoseconds beat = quartile(times, 2);
+  sample.has_own_beat = stream.display.kind == Display::Kind::window && times.size() >= 10 &&
+                        std::chrono::abs(beat - sample.median) > beat / 30 &&
+                        quartile(times, 3) - quartile(times, 1) < beat / 20;
+  if (sample.has_own_beat) limit = std::max(limit, beat + stream.display.refresh.value_or(17ms));
+
+  std::vector<std::uint32_t> indices;
+  for (auto index = static_cast<std::uint32_t>(basis.first); index < basis.last; ++index) {
+    if (frame_time(stream, index) <= limit) {
+      indices.push_back(index);
+    } else if (index >= selected.first && index < selected.last) {
+      sample.slow.push_back(index);
+    }
+  }
+  sample.normal = spread_over(indices, sample_size);
+  std::erase_if(indices, [selected](std::uint32_t index) { return index < selected.first || index >= selected.last; });
+  std::stable_sort(sample.slow.begin(), sample.slow.end(),
+                   [&](std::uint32_t a, std::uint32_t b) { return frame_time(stream, a) > frame_time(stream, b); });
+  if (indices.empty()) {
+    indices = sample.slow;
+  } else if (is_gpus_rhythm(stream, sample, indices, gpu_time)) {
+    sample.is_average = true;
+    indices.insert(indices.end(), sample.slow.begin() + 1, sample.slow.end());
+    // So that the sample has its share of the long ones.
+    std::ranges::stable_sort(indices, {}, [&](std::uint32_t index) { return frame_time(stream, index); });
+  }
+  sample.typical = spread_over(indices, sample_size);
+  std::ranges::sort(sample.typical);
+  sample.pace = total_time(stream, indices) / std::ssize(indices);
+  return sample;
+}
+
+}  // namespace frametap::inline analysis

@@ -1,0 +1,26 @@
+// A TOML document as a plain tree. toml++ reads it, or toml11 where the distribution has no toml++.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace frametap::inline bench {
+
+struct TomlNode {
+  enum class Kind { table, array, string, number_or_boolean, date_or_time };
+
+  Kind kind;
+  std::size_t line;
+  std::string text;             ///< A string's content, or the plainest form of a number or a boolean.
+  std::vector<TomlNode> items;  ///< A table's are sorted by key.
+  std::string key;              ///< In its table.
+};
+
+/// `path` is what messages call it.
+TomlNode parse_toml(const std::string& text, const std::string& path);
+
+/// The library's part of that. Both recurse, so the text must not be nested deeply.
+TomlNode parse_shallow_toml(const std::string& text, const std::string& path);
+
+}  // namespace frametap::inline bench

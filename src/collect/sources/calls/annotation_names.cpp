@@ -1,0 +1,57 @@
+#include "collect/sources/calls/annotation_names.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+namespace frametap::inline collect {
+namespace {
+
+/// In the order of wire::Annotation.
+constexpr Category categories[] = {Category::zone, Category::nvtx_push_pop, Category::nvtx_start_end,
+                                   Category::nvtx_mark, Category::counter};
+
+std::optional<Name> name_at(const wire::AnnotationNames& shared, std::uint32_t place) {
+  if (place < std::size(categories)) return Name{"(other names)", categories[place]};
+  const std::size_t text = shared.table[place].text.load(std::memory_order_acquire);
+  wire::AnnotationName head{};
+  if (text < sizeof head || text > sizeof shared.texts) return std::nullopt;
+  std::memcpy(&head, shared.texts + text - sizeof head, sizeof head);
+  const auto kind = static_cast<std::size_t>(head.kind);
+  if (kind >= std::size(categories) || std::max(head.text_length, head.source_length) > wire::max_label_bytes ||
+      text + head.text_length + head.source_length + 1 > sizeof shared.texts) {
+    return std::nullopt;
+  }
+  std::string source(shared.texts + text + head.text_length + 1, head.source_length);
+  if (head.line != 0) source += fmt::format(":{}", head.line);
+  return Name{{shared.texts + text, head.text_length}, categories[kind], {}, source};
+}
+
+}  // namespace
+
+NameId AnnotationNames::read(std::uint32_t place) {
+  std::optional<Name> name = place < wire::AnnotationNames::places ? name_at(shared_, place) : std::nullopt;
+  if (!name) return no_name;
+  if (place < wire::annotation_kinds) target_.findings.add(Finding::too_many_annotations);
+  const auto [entry, is_new] = by_text_.try_emplace({name->category, name->text, name->source});
+  if (is_new) entry->second = target_.builder.define(*name);
+  if (name->category == Category::counter) counters_.insert(entry->second);
+  known_.resize(wire::AnnotationNames::places, no_name);
+  return known_[place] = entry->second;
+}
+
+std::vector<std::string> AnnotationNames::texts() const {
+  std::vector<std::string> all;
+  for (const auto& [name, id] : by_text_) {
+    if (std::get<Category>(name) != Category::counter) all.push_back(std::get<1>(name));
+  }
+  return all;
+}
+
+std::string AnnotationNames::text_at(std::uint32_t place) {
+  const NameId name = place < wire::AnnotationNames::places ? at(place) : no_name;
+  const auto found = std::ranges::find_if(by_text_, [name](const auto& entry) { return entry.second == name; });
+  return found != by_text_.end() ? std::get<1>(found->first) : "";
+}
+
+}  // namespace frametap::inline collect

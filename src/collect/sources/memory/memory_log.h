@@ -1,0 +1,70 @@
+// Keeps each process's ledger of memory, from the recorders' notes and the kernel's figures, and writes its changes.
+#pragma once
+
+#include <map>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "collect/sources/memory/resident_watch.h"
+#include "collect/target.h"
+#include "memory/gl_objects.h"
+#include "memory/vulkan_objects.h"
+
+namespace frametap::inline collect {
+
+class MemoryLog {
+ public:
+  using Note = std::variant<wire::ContextChange, wire::GlObject, wire::VulkanObject, wire::ObjectLabel,
+                            wire::DriverMemory, wire::DeviceNote, wire::ResidentPeak>;
+
+  explicit MemoryLog(Target& target) : target_(target) {}
+
+  /// For each thread that is recorded. `is_visible` if its pid is one of this namespace.
+  void add_thread(const Thread& thread, ThreadId id, bool is_visible);
+  void add(ProcessId process, Nanoseconds time, const Note& note) { notes_.push_back({process, time, note}); }
+
+  /// Applies the notes from before `time`, in order. A later one may depend on another thread's that is not here yet.
+  void update(Nanoseconds time);
+
+  void forget(ProcessId process);
+
+  /// Of one process if that holds graphics memory, and otherwise the sum of all that are running.
+  Ledger::Levels current(std::int64_t pid);
+
+ private:
+  struct Process {
+    std::int64_t pid = 0;  ///< 0 if it cannot be looked up.
+    ThreadId thread{};
+    Nanoseconds next_sample{};
+    Nanoseconds next_driver_sample{};
+    bool has_ended = false;
+    bool was_emptied = false;
+    bool was_replaced = false;  ///< By another program, with exec. Its figures are still to be taken out.
+    Ledger ledger;
+    GlObjects opengl{ledger};
+    VulkanObjects vulkan{ledger};
+  };
+  struct TimedNote {
+    ProcessId process;
+    Nanoseconds time;
+    Note note;
+  };
+
+  void apply(Process& process, const Note& note);
+  void write_resident(const std::vector<ResidentWatch::Change>& changes, Nanoseconds time);
+  void sample(Process& process, Nanoseconds time);
+  void write_changes(Process& process, Nanoseconds time);
+  void empty(Process& process, Nanoseconds time);
+  void drop_forerunners(std::span<const TimedNote> waiting);
+
+  Target& target_;
+  std::vector<TimedNote> notes_;
+  std::map<ProcessId, Process> processes_;
+  std::map<std::string, std::pair<NameId, const char*>> names_;  ///< With the source that each has.
+  ResidentWatch resident_;
+  Nanoseconds written_until_{};
+  Nanoseconds next_look_{};
+};
+
+}  // namespace frametap::inline collect

@@ -1,0 +1,58 @@
+// Follows the state of every thread in the app's processes, whether or not it makes a recorded call.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "collect/sources/scheduler/thread_life.h"
+#include "collect/target.h"
+#include "system/context_switches.h"
+
+namespace frametap::inline collect {
+
+class ThreadStates {
+ public:
+  /// How a recorded thread is known here: by its tid or, in another PID namespace, by a negative number.
+  using Key = std::int64_t;
+
+  ThreadStates(Target& target, wire::StateSource source, std::optional<ContextSwitches> switches);
+
+  /// A thread has made its first recorded call. Returns its id, which it may have had for a while.
+  std::pair<Key, ThreadId> begin(const Thread& thread, bool has_foreign_ids);
+  /// It has exited, or run another program.
+  void end(Key key, ThreadId id);
+  void add_mark(Key key, const ThreadLife::Mark& mark);
+
+  /// Call after the marks of a snapshot have been added.
+  void update(bool is_last);
+
+ private:
+  struct Followed {
+    pid_t pid = 0;
+    std::string name;
+    std::optional<ThreadId> id;
+    bool is_recorded = false;  ///< Then the collector keeps its name up to date.
+    std::optional<Nanoseconds> ended;
+    bool is_settled = false;  ///< All of it is written. It is kept for as long as it may be heard of again.
+    ThreadLife life;
+  };
+
+  void take_switches(Nanoseconds monotonic);
+  void discover_threads();
+  void read_statistics(bool of_all);
+  void rename(Key key, Followed& thread, const std::string& name);
+  void advance(Key key, Followed& thread, Nanoseconds now, bool is_last);
+
+  Target& target_;
+  bool is_on_;
+  bool has_statistics_;
+  std::optional<ContextSwitches> switches_;
+  std::map<Key, Followed> threads_;
+  std::map<pid_t, Thread> processes_;  ///< Those that the recorder is in, each with one of its threads.
+  Nanoseconds next_scan_{};
+  Nanoseconds next_reading_{};
+  std::uint64_t scans_ = 0;
+  std::vector<StateSpan> settled_;
+};
+
+}  // namespace frametap::inline collect

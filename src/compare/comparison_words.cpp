@@ -1,0 +1,240 @@
+#include "compare/comparison_words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace frametap::inline compare {
+namespace {
+
+std::string listed(std::vector<std::string> items) {
+  if (items.size() < 2) return join(items, "");
+  const std::string last = std::move(items.back());
+  items.pop_back();
+  return join(items, ", ") + " and " + last;
+}
+
+class Conclusion {
+ public:
+  Conclusion(const Comparison& comparison, const Contrast& contrast) : comparison_(comparison), contrast_(contrast) {}
+
+  [[nodiscard]] std::string text() const {
+    const Judgement* frames = comparison_.judgement_of(metric::frame_time, contrast_);
+    std::vector<std::string> sentences;
+    if (frames != nullptr) sentences.push_back(about_frames(*frames) + about_cpu_and_gpu(*frames) + ".");
+    if (std::string zones = about_zones(frames); !zones.empty()) sentences.push_back(std::move(zones));
+    if (sentences.empty()) sentences.emplace_back("The two sides have no frame time and no zone in common.");
+    if (contrast_.is_indicative) sentences.emplace_back("With a single run on a side, this is only indicative.");
+    return join(sentences, " ");
+  }
+
+ private:
+  [[nodiscard]] std::string about_frames(const Judgement& frames) const {
+    const MetricRow& row = *std::ranges::find(comparison_.metrics, metric::frame_time, &MetricRow::name);
+    std::string figures = fmt::format("{} to {} ms", short_number(row.values[contrast_.side].value_or(0)),
+                                      short_number(row.values.back().value_or(0)));
+    if (const auto interval = frames.interval())
+      figures +=
+          fmt::format("; 95% interval {} to {}", signed_percent(interval->first), signed_percent(interval->second));
+    const std::string& other = comparison_.sides[contrast_.side].name;
+    const double percent = frames.percent().value_or(0);
+    if (frames.is_real())
+      return fmt::format("Frame time is {:.1f}% {} than in {} ({})", std::abs(percent), name_of(frames.outcome), other,
+                         figures);
+    if (frames.outcome == Outcome::same)
+      return fmt::format("Frame time is the same as in {}, within {:.3g}% ({})", other, 100 * comparison_.threshold,
+                         figures);
+    return fmt::format("Frame time changed by {} from {} ({}), which is inconclusive: {}", signed_percent(percent),
+                       other, figures, remedy(frames.change.value_or(Change{})));
+  }
+
+  [[nodiscard]] std::string remedy(const Change& change) const {
+    const Side &ref = comparison_.sides[contrast_.side], &now = comparison_.sides.back();
+    if (std::abs(change.excess) > std::max(change.margin(0.025) / 2, 0.02)) {
+      return fmt::format(
+          "the app waited for a CPU for {:.0f}% of its time there and for {:.0f}% now, so the machine's other load may "
+          "explain it; `frametap bench --against` runs the two sides in turns, under the same load",
+          100 * contention_of(ref).value_or(0), 100 * contention_of(now).value_or(0));
+    }
+    const std::size_t runs = runs_to_settle(change, comparison_.threshold);
+    const std::string enough =
+        runs <= 100 ? fmt::format("about {} runs", runs) : "only a quieter machine or over 100 runs";
+    if (contrast_.design.order != Design::Order::apart) return enough + " a side would settle it";
+    return fmt::format(
+        "the machine may have changed between the two sides; {} a side would settle it, if they take turns as with "
+        "`frametap bench --against`",
+        enough);
+  }
+
+  /// A display may hide them from the frame time.
+  [[nodiscard]] std::string about_cpu_and_gpu(const Judgement& frames) const {
+    std::vector<std::string> changes;
+    for (const char* name : {metric::cpu_time, metric::gpu_time, isaac_gpu_time}) {
+      const Judgement* its = comparison_.judgement_of(name, contrast_);
+      if (its != nullptr && its->is_real())
+        changes.push_back(
+            fmt::format("{} is {:.1f}% {}", name, std::abs(its->percent().value_or(0)), name_of(its->outcome)));
+    }
+    return changes.empty() ? "" : (frames.outcome == Outcome::same ? ", but " : "; ") + listed(changes);
+  }
+
+  struct Suspect {
+    double gain;
+    std::size_t row;
+    std::string change;
+  };
+
+  /// By self time where it is known, so that a zone is not blamed for those inside it.
+  [[nodiscard]] double gain_of(std::size_t row) const {
+    if (!comparison_.has_own_times) return comparison_.gain(row, contrast_);
+    return comparison_.level(row, comparison_.last()).own - comparison_.level(row, contrast_.side).own;
+  }
+
+  /// Without it, the changes that are sure would seem to be the whole story where a likely one outweighs them.
+  [[nodiscard]] std::string about_unsure_zone(double largest_sure) const {
+    const Contrast::Zone* found = nullptr;
+    double largest = std::abs(largest_sure);
+    for (const Contrast::Zone& zone : contrast_.zones) {
+      const std::optional<Change>& change = zone.judgement.change;
+      if (zone.judgement.outcome != Outcome::inconclusive || !change) continue;
+      const double gain = change->estimate > 0 ? gain_of(zone.row) : -gain_of(zone.row);
+      if (gain > largest && change->is_likely()) largest = gain, found = &zone;
+    }
+    if (found == nullptr) return "";
+    return fmt::format("; {} ({}) may matter more, or be noise", zone_label(comparison_.zones[found->row], 80),
+                       signed_percent(found->judgement.percent().value_or(0)));
+  }
+
+  [[nodiscard]] std::vector<Suspect> suspects() const {
+    std::vector<Suspect> all;
+    const auto add = [&](std::size_t row, double sign, std::string change) {
+      if (const double gain = gain_of(row); gain * sign > 0) all.push_back({gain, row, std::move(change)});
+    };
+    for (const auto& [row, judgement] : contrast_.zones) {
+      const std::optional<double> percent = judgement.percent();
+      if (judgement.is_real())
+        add(row, judgement.outcome == Outcome::slower ? 1 : -1,
+            percent ? signed_percent(*percent) : std::string(name_of(judgement.outcome)));
+    }
+    for (const std::size_t row : contrast_.added) add(row, 1, "new");
+    for (const std::size_t row : contrast_.removed) add(row, -1, "gone");
+    std::ranges::stable_sort(all, {}, [](const Suspect& suspect) { return -std::abs(suspect.gain); });
+    return all;
+  }
+
+  [[nodiscard]] std::string about_zones(const Judgement* frames) const {
+    if (contrast_.zones.empty() && contrast_.added.empty() && contrast_.removed.empty()) return "";
+    const std::vector<Suspect> all = suspects();
+    // What is small beside the largest, or beside a frame, accounts for nothing.
+    double least = all.empty() ? 0 : 0.15 * std::abs(all.front().gain);
+    if (const Metric* frame = comparison_.sides.back().runs.front().find(metric::frame_time);
+        frame != nullptr && comparison_.is_by_frame)
+      least = std::max(least, frame->sample.value * 1e6 / 1000);
+    std::vector<std::string> grew, shrank;
+    for (const auto& [gain, row, change] : all) {
+      std::vector<std::string>& list = gain > 0 ? grew : shrank;
+      if (std::abs(gain) < least || list.size() == 3) continue;
+      list.push_back(fmt::format("{} ({}, {}{}{})", zone_label(comparison_.zones[row], 80), change, gain > 0 ? "+" : "",
+                                 short_time(gain),
+                                 comparison_.is_by_frame && grew.size() + shrank.size() == 0 ? " a frame" : ""));
+    }
+    std::vector<std::string> clauses;
+    if (!grew.empty()) clauses.push_back("lost in " + listed(grew));
+    if (!shrank.empty()) clauses.push_back("saved in " + listed(shrank));
+    if (contrast_.outcome == Outcome::faster) std::ranges::reverse(clauses);
+    if (!clauses.empty())
+      return fmt::format("Time was {}{}.", join(clauses, ", and "), about_unsure_zone(all.front().gain));
+    if (frames != nullptr && frames->is_real()) return "No zone accounts for that: it may be in code that has none.";
+    return comparison_.real_changes(contrast_).empty() && all.empty() ? "No zone changed by more than its noise."
+                                                                      : "No zone changed by enough to matter.";
+  }
+
+  const Comparison& comparison_;
+  const Contrast& contrast_;
+};
+
+std::string describe_side(const Side& side) {
+  double frames = 0;
+  for (const Digest& run : side.runs) frames += run.frames / static_cast<double>(side.runs.size());
+  return fmt::format("{} ({}{})", side.name, counted(side.runs.size(), "run"),
+                     frames > 0 ? " of " + counted(static_cast<std::uint64_t>(std::llround(frames)), "frame") : "");
+}
+
+}  // namespace
+
+std::string short_number(double value) {
+  // What rounds up to a power of ten has that one's places.
+  const double size = std::abs(value) * 1.00005;
+  return group_digits(fmt::format("{:.{}f}", value,
+                                  size >= 1000      ? 0
+                                  : size >= 100     ? 1
+                                  : size >= 10      ? 2
+                                  : size >= 0.09995 ? 3
+                                                    : 4));
+}
+
+std::string short_time(double nanoseconds) {
+  for (const TimeUnit& unit : {in_seconds, in_milliseconds, in_microseconds}) {
+    const double value = nanoseconds / static_cast<double>(unit.nanoseconds);
+    if (std::abs(value) >= 1) return fmt::format("{} {}", short_number(value), unit.symbol);
+  }
+  return fmt::format("{:.{}f} ns", nanoseconds, std::abs(nanoseconds) < 10 ? 1 : 0);
+}
+
+std::string signed_percent(double percent) {
+  if (percent >= 1e5) return ">+99,999%";
+  if (std::abs(percent) < 0.05) return "0.0%";
+  return percent >= 1000 ? "+" + short_number(percent) + "%" : fmt::format("{:+.1f}%", percent);
+}
+
+std::string zone_source(const ZoneDigest& zone) {
+  return zone.line != 0 ? fmt::format("{}:{}", zone.file, zone.line) : zone.file;
+}
+
+std::string zone_label(const ZoneRow& row, std::size_t widest) {
+  std::string label = row.zone->name;
+  if (display_width(label) > widest) label = std::string(first_cells(label, widest - 1)) + "…";
+  if (row.zone->kind == ZoneKind::gpu) label += " (GPU)";
+  if (row.has_namesake) label += fmt::format(" ({})", zone_source(*row.zone));
+  return label;
+}
+
+std::string conclusion_of(const Comparison& comparison, const Contrast& contrast) {
+  return Conclusion(comparison, contrast).text();
+}
+
+std::string sentence_of(const Gate& gate) {
+  constexpr const char* starts[] = {"The gate passed", "The gate is undecided", "The gate could not measure",
+                                    "The gate failed"};
+  return fmt::format("{}: {}.", starts[static_cast<std::size_t>(gate.answer)], gate.why);
+}
+
+std::string verdict_word(const Judgement& judgement, bool is_of_memory) {
+  if (!is_of_memory || !judgement.is_real()) return std::string(name_of(judgement.outcome));
+  return judgement.outcome == Outcome::slower ? "more" : "less";
+}
+
+std::string heading_of(const Comparison& comparison) {
+  const std::vector<Side>& sides = comparison.sides;
+  if (sides.size() == 1) return describe_side(sides.front());
+  return fmt::format("{} against {}{}", describe_side(sides.back()), describe_side(sides.front()),
+                     are_paired(sides.front(), sides.back()) ? ", in pairs" : "");
+}
+
+std::vector<std::string> closing_words(const Comparison& comparison, const std::optional<Gate>& gate) {
+  std::vector<std::string> paragraphs;
+  if (!comparison.is_by_frame && !comparison.contrasts.empty() && !comparison.contrasts.front().zones.empty())
+    paragraphs.push_back(fmt::format(
+        "The number of frames is not known. By its zones' calls, the new run is taken to be {} as long as the "
+        "reference; --frame-marker counts frames instead.",
+        comparison.length_ratio == 1 ? "just" : fmt::format("{:.3g} times", comparison.length_ratio)));
+  for (auto contrast = comparison.contrasts.rbegin(); contrast != comparison.contrasts.rend(); ++contrast)
+    paragraphs.push_back(conclusion_of(comparison, *contrast));
+  if (gate) paragraphs.push_back(sentence_of(*gate));
+  return paragraphs;
+}
+
+}  // namespace frametap::inline compare

@@ -1,0 +1,213 @@
+#include "export/timeline/trace.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "base/external_sorter.h"
+#include "export/timeline/tracks.h"
+#include "reports/devices.h"
+
+namespace frametap::inline exports {
+namespace {
+
+using Nesting = Lanes::Nesting;
+
+struct OuterWorkFirst {
+  bool operator()(const GpuWork& a, const GpuWork& b) const {
+    return a.start != b.start ? a.start < b.start : a.end > b.end;
+  }
+};
+
+/// Those that start before `end`. A timeline holds a batch for each thread, so with many they are sorted on disk.
+template <class Visit>
+void for_spans_in_order(const CaptureReader& reader, Nanoseconds end, Visit visit) {
+  constexpr std::size_t most_merged_threads = 256;
+  if (reader.capture().threads.size() <= most_merged_threads) {
+    Timeline timeline(reader.spans(), nullptr);
+    for (std::optional<Span> span; (span = timeline.next()) && span->start < end;) visit(*span);
+    return;
+  }
+  ExternalSorter<Span, OuterFirst> in_order;
+  const BatchSource next = reader.spans();
+  for (SpanBatch batch; next(batch);) {
+    // A range with the very times of one inside it was stored after that one.
+    for (std::size_t row = batch.size(); row-- > 0;) {
+      if (batch.starts[row] < end)
+        in_order.add({batch.starts[row], batch.durations[row], batch.names[row], batch.thread});
+    }
+  }
+  while (const Span* span = in_order.next()) visit(*span);
+}
+
+class Layout {
+ public:
+  Layout(const Analysis& analysis, TraceWriter& writer)
+      : analysis_(analysis),
+        capture_(analysis.capture),
+        selection_(analysis.selection),
+        writer_(writer),
+        tracks_(capture_, writer) {}
+
+  void write() {
+    for (const StreamId id : capture_.streams.ids()) add_frames(id);
+    add_spans();
+    add_gpu_work();
+    add_states();
+    add_messages();
+    add_counters();
+    tracks_.finish();
+    writer_.finish();
+  }
+
+ private:
+  void add_frames(StreamId id) {
+    const FrameStream& stream = capture_.streams[id];
+    const FrameRange range = selection_.frames_of(stream);
+    if (range.size() == 0) return;
+    const ThreadId thread = stream.presents[range.first].thread;
+    const LabelId label = tracks_.label("Frame", "frame");
+    Lanes& lanes = tracks_.under_process(thread, "Frames of " + stream.name, Nesting::never);
+    std::vector<std::uint32_t> indices(range.size());
+    std::iota(indices.begin(), indices.end(), range.first);
+    // They are in order of their ends, and those with gaps may overlap.
+    if (stream.has_gaps)
+      std::ranges::stable_sort(indices, {}, [&](std::size_t index) { return stream.presents[index].start; });
+    std::string name;
+    std::vector<Annotation> notes;
+    for (const std::size_t index : indices) {
+      name.assign("Frame ").append(fmt::format_int(stream.frame_at(index)).c_str());
+      notes = {{"frame", stream.frame_at(index)}};
+      if (const auto time = analysis_.frame_costs->cpu(id, index)) notes.push_back({"cpu_ns", time->count()});
+      if (const auto time = analysis_.frame_costs->gpu(id, index)) notes.push_back({"gpu_ns", time->count()});
+      index < first_timed(stream)
+          ? lanes.add_instant({label, stream.presents[index].end, {}, name, notes})
+          : lanes.add({label, frame_begin(stream, index), frame_time(stream, index), name, notes});
+    }
+    if (stream.display.kind == Display::Kind::window) add_vsyncs(stream, range, thread);
+  }
+
+  void add_vsyncs(const FrameStream& stream, FrameRange range, ThreadId thread) {
+    const LabelId label = tracks_.label(has_inferred_times(stream) ? "Vsync (inferred)" : "Vsync", "vsync");
+    Lanes& lanes = tracks_.under_process(thread, "Display of " + stream.name, Nesting::never);
+    for (std::size_t index = range.first; index < range.last; ++index) {
+      const Annotation notes[] = {{"frame", stream.frame_at(index)}};
+      if (const auto time = displayed_at(stream, index)) lanes.add_instant({label, *time, {}, {}, notes});
+    }
+  }
+
+  void add_spans() {
+    enum class Place : std::uint8_t { nowhere, thread, instant, aside };
+    ById<NameId, Place> placements;
+    for (const NameId id : capture_.names.ids()) {
+      const Category category = capture_.names[id].category;
+      placements.add(category == Category::wake_up || !selection_.keeps(id) ? Place::nowhere
+                     : category == Category::nvtx_mark                      ? Place::instant
+                     : category == Category::nvtx_start_end                 ? Place::aside
+                                                                            : Place::thread);
+    }
+    for_spans_in_order(analysis_.reader, selection_.end(), [&](const Span& span) {
+      const Place placement = placements[span.name];
+      if (placement == Place::nowhere || span.start < selection_.begin() || !selection_.keeps(span.thread)) return;
+      const TraceEvent event{tracks_.label(span.name), span.start, span.duration};
+      if (placement == Place::thread) [[likely]] {
+        tracks_.of_thread(span.thread).add(event);
+      } else if (placement == Place::instant) {
+        tracks_.of_thread(span.thread).add_instant(event);
+      } else {
+        tracks_.under_thread(span.thread, "NVTX start/end", Nesting::never).add(event);
+      }
+    });
+  }
+
+  Lanes& lanes_for(const GpuWork& work) {
+    const Category category = work.is_batch() ? Category::other : capture_.names[work.name].category;
+    Lanes*& lanes = gpu_lanes_[{capture_.threads[work.thread].process, work.device, category}];
+    if (lanes != nullptr) return *lanes;
+    const bool nests = !work.is_batch() && category != Category::cuda_kernel && category != Category::cuda_memory;
+    const char* kind = work.is_batch()                     ? "busy"
+                       : category == Category::cuda_kernel ? "kernels"
+                       : category == Category::cuda_memory ? "memory"
+                       : category == Category::zone_gpu    ? "zones"
+                       : is_gpu_range(category)            ? "ranges"
+                                                           : "work";
+    const std::string name = fmt::format("GPU {} ({})", kind, describe_device(capture_, work.device));
+    return *(lanes = &tracks_.under_process(work.thread, name, nests ? Nesting::by_time : Nesting::never));
+  }
+
+  void add_gpu_work() {
+    ExternalSorter<GpuWork, OuterWorkFirst> in_order;
+    for_each_item(analysis_.reader.gpu_work(), [&](const GpuWork& work) {
+      if (work.is_measured && selection_.keeps(work)) in_order.add(work);
+    });
+    const LabelId batch = tracks_.label("GPU busy", "gpu_batch");
+    while (const GpuWork* work = in_order.next()) {
+      const Annotation busy[] = {{"busy_ns", work->busy.count()}};
+      const Nanoseconds duration = work->end - work->start;
+      lanes_for(*work).add({work->is_batch() ? batch : tracks_.label(work->name),
+                            work->start,
+                            duration,
+                            {},
+                            std::span(busy, work->busy != duration ? 1 : 0)});
+    }
+  }
+
+  /// A stretch may hold several states, of which only the totals are known.
+  void add_states() {
+    ExternalSorter<StateSpan, ByMember<&StateSpan::start>> in_order;
+    for_each_item(analysis_.reader.thread_states(), [&](const StateSpan& whole) {
+      const StateSpan span = clipped(whole, selection_.begin(), selection_.end());
+      if (span.duration > Nanoseconds{} && selection_.keeps(span.thread)) in_order.add(span);
+    });
+    const bool has_runnable = capture_.fact(fact::no_runnable).empty();
+    std::vector<LabelId> labels;
+    for (const char* name : {"Running", "Runnable", has_runnable ? "Blocked" : "Not running", "Mostly running",
+                             "Mostly runnable", "Mostly blocked"})
+      labels.push_back(tracks_.label(name, "thread_state"));
+    ById<ThreadId, Lanes*> lanes(capture_.threads.size());
+    while (const StateSpan* span = in_order.next()) {
+      const Annotation parts[] = {{"running_ns", span->running.count()},
+                                  {"runnable_ns", span->runnable.count()},
+                                  {"blocked_ns", span->blocked().count()}};
+      const Annotation* most = std::ranges::max_element(parts, {}, &Annotation::value);
+      const std::size_t mixed = most->value < span->duration.count() ? std::size(parts) : 0;
+      Lanes*& its = lanes[span->thread];
+      if (its == nullptr) its = &tracks_.under_thread(span->thread, "State", Nesting::never);
+      its->add({labels[mixed + static_cast<std::size_t>(most - parts)],
+                span->start,
+                span->duration,
+                {},
+                std::span(parts, mixed)});
+    }
+  }
+
+  void add_messages() {
+    const LabelId label = tracks_.label("Message", "message");
+    for_each_item(analysis_.reader.messages(), [&](const Message& message) {
+      if (selection_.keeps(message.thread) && selection_.keeps(message.time))
+        tracks_.under_thread(message.thread, message.zone == no_name ? "Messages" : "Texts of zones", Nesting::never)
+            .add_instant({label, message.time, {}, message.text});
+    });
+  }
+
+  void add_counters() {
+    for_each_item(analysis_.reader.counters(), [&](const CounterSample& sample) {
+      if (selection_.keeps(Span{sample.time, {}, sample.name, sample.thread}))
+        writer_.count(tracks_.counter(sample.thread, sample.name), tracks_.label(sample.name), sample.time,
+                      sample.value);
+    });
+  }
+
+  const Analysis& analysis_;
+  const Capture& capture_;
+  const Selection& selection_;
+  TraceWriter& writer_;
+  Tracks tracks_;
+  std::map<std::tuple<ProcessId, DeviceId, Category>, Lanes*> gpu_lanes_;
+};
+
+}  // namespace
+
+void write_trace(const Analysis& analysis, TraceWriter& writer) { Layout(analysis, writer).write(); }
+
+}  // namespace frametap::inline exports

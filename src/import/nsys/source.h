@@ -1,0 +1,58 @@
+// An open export, and what its ids stand for in the capture that is made of it.
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "import/events/event_sorter.h"
+#include "import/nsys/schema.h"
+#include "import/nsys/tables.h"
+
+namespace frametap::nsys {
+
+class Source {
+ public:
+  explicit Source(const std::string& file);
+
+  /// Of a global id. For a process's own id, it is the thread with that number.
+  ThreadId thread(std::optional<std::int64_t> global);
+  /// Of an id in StringIds. `source` must last as long as this does.
+  NameId name(std::optional<std::int64_t> id, Category category, const char* source = "");
+  /// Of a row in `copies`.
+  NameId copy(std::optional<std::int64_t> kind);
+  NameId fill() { return sorter.dictionary.name(fill_name, Category::cuda_memory); }
+
+  /// The GPU that a process knows by this number.
+  [[nodiscard]] std::string cuda_device(std::int64_t pid, std::int64_t device) const;
+  DeviceId cuda_device_id(ThreadId of_process, std::int64_t device);
+  [[nodiscard]] std::vector<std::string> gpus() const;
+
+  /// From a row that begins with the start and the end. Nothing if one is missing, or they do not fit the capture.
+  [[nodiscard]] std::optional<Span> times_in(const Tables::Row& row, Nanoseconds lead = {}) const;
+
+  std::string path;
+  Tables tables;
+  EventSorter sorter;
+  const char* kernel_column;  ///< The one with their whole names, if it is there.
+  Nanoseconds origin{};
+  std::set<std::pair<ThreadId, Nanoseconds>> ranges_that_change_thread;
+
+ private:
+  struct Names {
+    Category category = Category::other;
+    std::string_view source;
+    std::unordered_map<std::int64_t, NameId>* ids = nullptr;
+  };
+
+  std::unordered_map<std::int64_t, ThreadId> threads_;
+  const std::pair<const std::int64_t, ThreadId>* latest_thread_ = nullptr;
+  std::map<std::pair<Category, std::string_view>, std::unordered_map<std::int64_t, NameId>> names_;
+  Names latest_names_;
+  std::map<std::pair<ThreadId, std::int64_t>, DeviceId> cuda_devices_;
+  std::map<std::int64_t, std::string> gpus_;
+  std::map<std::int64_t, std::int64_t> gpu_of_cuda_device_;
+  std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> gpu_of_process_device_;
+};
+
+}  // namespace frametap::nsys

@@ -1,0 +1,35 @@
+#include "import/text/encoding.h"
+
+#include "base/error.h"
+
+namespace frametap::text {
+
+/// Without a mark, two ASCII characters show it.
+const char* utf16_order(Bytes start) {
+  if (start.size() < 4) return nullptr;
+  if ((start[0] == 0xFF && start[1] == 0xFE) || (start[0] != 0 && start[2] != 0 && start[1] + start[3] == 0))
+    return "UTF-16LE";
+  if ((start[0] == 0xFE && start[1] == 0xFF) || (start[1] != 0 && start[3] != 0 && start[0] + start[2] == 0))
+    return "UTF-16BE";
+  return nullptr;
+}
+
+Converter::Converter(const char* encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) fail("this system's iconv cannot read {}.", encoding);
+  converter_.reset(converter);
+}
+
+std::size_t Converter::append(std::string_view bytes, std::string& text) const {
+  const std::size_t before = text.size();
+  std::size_t left = bytes.size();
+  std::size_t room = 3 * left;
+  text.resize(before + room);
+  char* in = const_cast<char*>(bytes.data());
+  char* out = text.data() + before;
+  iconv(converter_.get(), &in, &left, &out, &room);
+  text.resize(text.size() - room);
+  return bytes.size() - left;
+}
+
+}  // namespace frametap::text

@@ -1,0 +1,136 @@
+// The reports that have a row for each call, with the columns that nsys gives them.
+#include "model/details.h"
+#include "reports/compute/kernel_names.h"
+#include "reports/report.h"
+#include "reports/sorted_rows.h"
+#include "reports/stats_table.h"
+#include "reports/why_empty.h"
+
+namespace frametap::inline reports {
+namespace {
+
+constexpr std::int32_t class_of_vulkan_calls = 53;
+
+template <class Describe>
+RowSource detailed_calls(const Analysis& analysis, Category category, Describe describe) {
+  SortedRows<DetailedCall> rows;
+  if (const Details* details = analysis.reader.details()) {
+    details->calls(category, [&](const DetailedCall& call) {
+      if (analysis.selection.keeps(call.span)) rows.add(call.span.start, call);
+    });
+  }
+  return std::move(rows).rows(describe);
+}
+
+/// `middle` goes between the name and the correlation id.
+Row detailed_row(const Analysis& analysis, const DetailedCall& call, const Row& middle) {
+  const Thread& thread = analysis.capture.threads[call.span.thread];
+  return joined<Cell>({to_cell(call.span.start + analysis.origin), to_cell(call.span.duration),
+                       analysis.capture.names[call.span.name].text},
+                      middle, {to_cell(call.correlation), thread.pid, thread.tid, to_cell(call.priority), thread.name});
+}
+
+std::vector<Column> detailed_columns(const std::vector<Column>& middle) {
+  using enum Quantity;
+  return joined<Column>({{"Start", time}, {"Duration", time}, {"Name", text}}, middle,
+                        {{"CorrID", id}, {"Pid", id}, {"Tid", id}, {"T-Pri", id}, {"Thread Name", text}});
+}
+
+Table cuda_trace(const Analysis& analysis) {
+  return {.columns = detailed_columns({{"Result", Quantity::id}}),
+          .next_row = detailed_calls(
+              analysis, Category::cuda,
+              [&analysis](const DetailedCall& call) { return detailed_row(analysis, call, {to_cell(call.result)}); }),
+          .notes = {not_in_export}};
+}
+
+Table vulkan_trace(const Analysis& analysis) {
+  const auto describe = [&analysis](const DetailedCall& call) {
+    return detailed_row(analysis, call, {to_cell(call.event_class), to_cell(call.context)});
+  };
+  Table table{detailed_columns({{"Event Class", Quantity::id}, {"Context", Quantity::id}})};
+  if (analysis.reader.details() != nullptr) {
+    table.next_row = detailed_calls(analysis, Category::vulkan, describe);
+    table.notes = {not_in_export};
+    return table;
+  }
+  table.next_row = [describe,
+                    calls = analysis.selection.in_order(analysis.reader, Category::vulkan)](Row& row) mutable {
+    const std::optional<Span> span = calls.next();
+    if (span) row = describe({.span = *span, .event_class = class_of_vulkan_calls});
+    return span.has_value();
+  };
+  table.notes = {"Context, CorrID and T-Pri are n/a: they are not recorded."};
+  return table;
+}
+
+Table mpi_trace(const Analysis& analysis) {
+  SortedRows<MpiCall> rows;
+  if (const Details* details = analysis.reader.details()) {
+    details->mpi_calls([&](const MpiCall& call) {
+      if (analysis.selection.keeps(call.span)) rows.add(call.span.start, call);
+    });
+  }
+  using enum Quantity;
+  return {.columns = {{"Start", time},
+                      {"End", time},
+                      {"Duration", time},
+                      {"Event", text},
+                      {"Pid", id},
+                      {"Tid", id},
+                      {"Tag", id},
+                      {"Rank", id},
+                      {"PeerRank", id},
+                      {"RootRank", id},
+                      {"Size", megabytes},
+                      {"CollSendSize", megabytes},
+                      {"CollRecvSize", megabytes}},
+          .next_row = std::move(rows).rows([&analysis](const MpiCall& call) {
+            const Nanoseconds start = call.span.start + analysis.origin;
+            const Thread& thread = analysis.capture.threads[call.span.thread];
+            return Row{to_cell(start),
+                       to_cell(start + call.span.duration),
+                       to_cell(call.span.duration),
+                       analysis.capture.names[call.span.name].text,
+                       thread.pid,
+                       thread.tid,
+                       to_cell(call.tag),
+                       to_cell(call.rank),
+                       to_cell(call.peer),
+                       to_cell(call.root),
+                       to_cell(call.size),
+                       to_cell(call.sent),
+                       to_cell(call.received)};
+          }),
+          .notes = {"A figure is n/a for a call that has no such thing."}};
+}
+
+}  // namespace
+
+extern const Report vulkan_api_trace{
+    "vulkan_api_trace",
+    "Vulkan API Trace",
+    Report::Kind::on_request,
+    needs::nothing,
+    vulkan_trace,
+    why_no_api_calls<vulkan_api>,
+    "A row for each Vulkan call, in order of start. Start counts from the launch of the app."};
+
+extern const Report cuda_api_trace{
+    "cuda_api_trace",
+    "CUDA API Trace",
+    Report::Kind::on_request,
+    needs::nothing,
+    cuda_trace,
+    why_not_in_export<Category::cuda>,
+    "A row for each CUDA call, in order of start. CorrID is also that of the work which it launched."};
+
+extern const Report mpi_event_trace{"mpi_event_trace",
+                                    "MPI Event Trace",
+                                    Report::Kind::on_request,
+                                    needs::nothing,
+                                    mpi_trace,
+                                    why_not_in_export<Category::mpi>,
+                                    "A row for each MPI call, in order of start."};
+
+}  // namespace frametap::inline reports

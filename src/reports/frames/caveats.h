@@ -1,0 +1,28 @@
+// What must be said beside frame, GPU and display figures: why some are missing, and which are estimates.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/analysis.h"
+#include "model/apis.h"
+
+namespace frametap::inline reports {
+
+/// Whether a table's rows are whole streams or single frames.
+enum class FrameDetail { streams, frames };
+
+/// Why cells are n/a.
+std::vector<std::string> frame_notes(const Analysis& analysis, FrameDetail detail);
+
+std::vector<std::string> frame_caveats(const Analysis& analysis, FrameDetail detail);
+/// For the GPU times of ranges and calls.
+std::vector<std::string> gpu_caveats(const Analysis& analysis, const Api& api);
+/// Needs the study.
+std::vector<std::string> display_caveats(const Analysis& analysis, StreamId stream);
+
+/// Those of the main stream, each with a name, as diagnostics have.
+std::vector<std::pair<std::string, std::string>> summary_caveats(const Analysis& analysis);
+
+}  // namespace frametap::inline reports

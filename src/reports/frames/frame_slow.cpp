@@ -1,0 +1,197 @@
+// frame_slow: the unusually slow frames, each with what made it so.
+#include <fmt/format.h>
+
+#include "analysis/frames/causes.h"
+#include "base/text.h"
+#include "reports/frames/verdict_text.h"
+#include "reports/report.h"
+#include "reports/why_empty.h"
+
+namespace frametap::inline reports {
+namespace {
+
+class Explanation {
+ public:
+  Explanation(const Capture& capture, std::int64_t frame, const FrameProfile& slow, const StreamStudy& study,
+              bool trusts_gpu_ranges)
+      : capture_(capture),
+        frame_(frame),
+        slow_(slow),
+        normal_(study.normal),
+        cause_(find_cause(capture, slow, study.normal, study.pacing.kind == Pacing::Kind::in_step, trusts_gpu_ranges)) {
+  }
+
+  [[nodiscard]] Nanoseconds growth() const {
+    if (cause_.kind != Cause::Kind::app_code || cause_.name == no_name) return cause_.growth;
+    // The app's code may have grown outside the range too.
+    return std::min(cause_.growth, slow_.of(cause_.name).time - normal_.each(normal_.of(cause_.name).time));
+  }
+
+  [[nodiscard]] std::string cause() const {
+    if (cause_.kind == Cause::Kind::preempted) return "preempted";
+    if (cause_.kind == Cause::Kind::stopped) return "stopped";
+    return cause_.name != no_name ? text(cause_.name) : "application code";
+  }
+
+  [[nodiscard]] std::string detail() const {
+    std::vector<std::string> parts;
+    switch (cause_.kind) {
+      case Cause::Kind::preempted:
+        parts = {"waited for a CPU for " + against(slow_.runnable, normal_.runnable),
+                 "mostly in " + (cause_.call != no_name ? text(cause_.call) : "application code")};
+        break;
+      case Cause::Kind::stopped:
+        parts = {fmt::format("the process was stopped for {}, as by Ctrl-Z, a debugger or a paused machine",
+                             in_ms(slow_.stopped))};
+        break;
+      case Cause::Kind::gpu_work:
+        parts = {"on the GPU for " + against(slow_.of(cause_.name).time, normal_.of(cause_.name).time),
+                 text(cause_.call) + " waited for it"};
+        break;
+      case Cause::Kind::call:
+        parts = describe_call();
+        break;
+      case Cause::Kind::app_code:
+        // Where no calls were recorded, all of a frame is application code.
+        parts = cause_.name != no_name && capture_.is_imported() ? describe_call() : describe_app_code();
+        break;
+    }
+    if (const Cause::Issuers& issuers = cause_.issuers;
+        !issuers.is_queue && issuers.most > Nanoseconds{} && issuers.heaviest != frame_)
+      parts.push_back(fmt::format("frame {} issued that work", issuers.heaviest));
+    if (cause_.range != no_name && cause_.range != cause_.name) parts.push_back("in range " + text(cause_.range));
+    if (cause_.new_call != no_name)
+      parts.push_back(fmt::format("unlike normal frames, it calls {}", text(cause_.new_call)));
+    return join(parts, "; ");
+  }
+
+ private:
+  [[nodiscard]] const std::string& text(NameId name) const { return capture_.names[name].text; }
+
+  [[nodiscard]] std::string against(Nanoseconds time, Nanoseconds normal_total) const {
+    return fmt::format("{}, normally {}", in_ms(time), in_ms(normal_.each(normal_total)));
+  }
+
+  [[nodiscard]] std::vector<std::string> describe_call() const {
+    const Amount now = slow_.of(cause_.name);
+    const Amount all = normal_.of(cause_.name);
+    const auto frames = static_cast<std::uint64_t>(normal_.frames);
+    const std::uint64_t usual = (all.count + frames / 2) / frames;
+    std::string normally = usual == 0 ? "none" : in_ms(normal_.each(all.time));
+    if (usual != 0 && usual != now.count) normally = fmt::format("{} in {}", counted(usual, "call"), normally);
+    std::vector<std::string> parts = {
+        fmt::format("{} in {}, normally {}", counted(now.count, "call"), in_ms(now.time), normally)};
+    if (const Cause::Issuers& issuers = cause_.issuers; issuers.is_queue) {
+      parts.push_back(
+          fmt::format("waited for the GPU to finish a queue: {} of work from frames {} to {}, at most {} from each{}",
+                      in_ms(slow_.gpu_busy), issuers.first, issuers.last, in_ms(issuers.most),
+                      issuers.work != no_name ? ", mostly " + text(issuers.work) : ""));
+    } else if (cause_.waited_for_gpu) {
+      parts.push_back("waited for the GPU, which was busy for " + against(slow_.gpu_busy, normal_.gpu_busy));
+    } else if (cause_.waited_for_producer) {
+      parts.emplace_back("waited for a camera or another stream's producer");
+    } else if (cause_.os_call != no_name) {
+      parts.push_back("mostly in " + text(cause_.os_call));
+    }
+    return parts;
+  }
+
+  [[nodiscard]] std::vector<std::string> describe_app_code() const {
+    std::vector<std::string> parts = {fmt::format("{}{}", cause_.name != no_name ? "application code for " : "",
+                                                  against(slow_.app_code(), normal_.app_code()))};
+    if (const FrameProfile::Gap& gap = slow_.longest_gap; gap.length > cause_.growth / 2) {
+      parts.push_back(gap.after == no_name ? fmt::format("from the frame's start to {}", text(gap.before))
+                                           : fmt::format("between {} and {}", text(gap.after), text(gap.before)));
+    }
+    // Waits in recorded calls are blocked time too, but it is not those that grew.
+    if (slow_.blocked_elsewhere - normal_.each(normal_.blocked_elsewhere) > cause_.growth / 2) {
+      parts.emplace_back("blocked, as in a page fault or a system call that is not recorded");
+    }
+    return parts;
+  }
+
+  const Capture& capture_;
+  std::int64_t frame_;
+  const FrameProfile& slow_;
+  const FrameProfile& normal_;
+  Cause cause_;
+};
+
+Row slow_row(const Analysis& analysis, FrameRef frame, bool trusts_gpu_ranges) {
+  const FrameStream& stream = analysis.capture.streams[frame.stream];
+  const StreamStudy& study = analysis.study->of(frame.stream);
+  const Nanoseconds time = frame_time(stream, frame.index);
+  Row row = {stream.name, stream.frame_at(frame.index), to_cell(time), to_cell(time - study.sample.median)};
+  if (!analysis.capture.has_events) return row.resize(7), row;
+  if (const FrameProfile* profile = analysis.study->profile_of(frame)) {
+    const Explanation explanation(analysis.capture, stream.frame_at(frame.index), *profile, study, trusts_gpu_ranges);
+    row.insert(row.end(), {explanation.cause(), to_cell(explanation.growth()), explanation.detail()});
+  }
+  row.resize(7);
+  return row;
+}
+
+std::optional<Row> unfinished_row(const Analysis& analysis) {
+  for (const StreamId id : analysis.capture.streams.ids()) {
+    const StreamStudy& study = analysis.study->of(id);
+    if (!study.unfinished) continue;
+    const UnfinishedFrame& frame = *study.unfinished;
+    const FrameStream& stream = analysis.capture.streams[id];
+    return Row{stream.name,
+               stream.frame_at(stream.presents.size()),
+               to_cell(frame.time),
+               to_cell(frame.time - study.sample.median),
+               frame.cause.empty() ? Cell() : frame.cause,
+               Cell(),
+               "it never ended; " + frame.whereabouts};
+  }
+  return std::nullopt;
+}
+
+Table make_frame_slow(const Analysis& analysis) {
+  const bool trusts_gpu_ranges = analysis.capture.fact(main_api(analysis.capture).gpu_caveat).empty();
+  return {
+      .columns = {{"Stream", Quantity::text},
+                  {"Frame", Quantity::id},
+                  {"Frame Time", Quantity::time},
+                  {"Over Median", Quantity::time},
+                  {"Cause", Quantity::text},
+                  {"Cause Time", Quantity::time},
+                  {"Detail", Quantity::text}},
+      .next_row =
+          [&analysis, trusts_gpu_ranges, unfinished = unfinished_row(analysis),
+           next = std::size_t{0}](Row& row) mutable {
+            if (unfinished) {
+              row = *unfinished;
+              unfinished.reset();
+              return true;
+            }
+            if (next == analysis.study->slow_frames().size()) return false;
+            row = slow_row(analysis, analysis.study->slow_frames()[next++], trusts_gpu_ranges);
+            return true;
+          },
+      .unit = in_milliseconds,
+      .is_prose = true,
+      .notes = {analysis.capture.has_events
+                    ? fmt::format("Cause is n/a beyond the slowest {}. Choose others with --frames.",
+                                  counted(FrameStudy::most_explained, "frame"))
+                    : "Cause is n/a: " + why_not_in_file(analysis.capture)},
+  };
+}
+
+}  // namespace
+
+extern const Report frame_slow{
+    "frame_slow",
+    "Slow Frames",
+    Report::Kind::summary,
+    needs::causes,
+    make_frame_slow,
+    why_no_slow_frames,
+    "A row for each frame that takes 1.4 times the median and 4 ms more, and stands out from the frames' usual "
+    "spread.\n"
+    "Cause is the call, range or GPU range that grew most against a normal frame, or else application code,\n"
+    "preempted or stopped. "
+    "Cause Time is how much it grew."};
+
+}  // namespace frametap::inline reports

@@ -1,0 +1,52 @@
+#include "store/messages.h"
+
+#include <zstd.h>
+
+#include <new>
+
+namespace frametap::store {
+namespace {
+
+struct RowHead {
+  std::int64_t time;
+  std::uint32_t thread;
+  std::uint32_t zone;  ///< Its id plus 1.
+  std::uint64_t length;
+};
+
+}  // namespace
+
+void append_message(const Message& message, std::vector<std::uint8_t>& rows) {
+  const std::string_view text = std::string_view(message.text).substr(0, Message::longest);
+  append_struct(rows, RowHead{message.time.count(), index_of(message.thread), index_of(message.zone) + 1, text.size()});
+  rows.insert(rows.end(), text.begin(), text.end());
+}
+
+void pack_messages(Bytes rows, std::vector<std::uint8_t>& out) {
+  const std::size_t start = out.size();
+  out.resize(start + ZSTD_compressBound(rows.size()));
+  const std::size_t size = ZSTD_compress(&out[start], out.size() - start, rows.data(), rows.size(), 1);
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
+  out.resize(start + size);
+}
+
+void unpack_messages(Bytes payload, const Capture& capture, std::vector<Message>& messages) {
+  const std::uint64_t size = ZSTD_getFrameContentSize(payload.data(), payload.size());
+  if (size > max_block_bytes) throw Malformed{};
+  std::vector<std::uint8_t> all(size);
+  if (ZSTD_decompress(all.data(), all.size(), payload.data(), payload.size()) != size) throw Malformed{};
+  messages.clear();
+  for (Bytes rows = all; !rows.empty();) {
+    const auto head = take_struct<RowHead>(rows);
+    if (head.length > rows.size() || head.thread >= capture.threads.size() || head.zone > capture.names.size() ||
+        head.time >> time_bits != 0)
+      throw Malformed{};
+    messages.push_back({ThreadId{head.thread},
+                        NameId{head.zone - 1},
+                        Nanoseconds(head.time),
+                        {reinterpret_cast<const char*>(rows.data()), head.length}});
+    rows = rows.subspan(head.length);
+  }
+}
+
+}  // namespace frametap::store
