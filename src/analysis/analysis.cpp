@@ -4,29 +4,35 @@ namespace frametap::inline analysis {
 namespace {
 
 /// The GPU's ranges and calls as spans, each at the time when it was issued. The pass also adds up `totals` afresh.
-BatchSource gpu_spans(const CaptureReader& reader, const Selection& selection, ById<DeviceId, GpuTotals>& totals) {
-  totals = ById<DeviceId, GpuTotals>(reader.capture().devices.size());
-  return [&selection, &totals, next = reader.gpu_work(), items = std::vector<GpuWork>()](SpanBatch& batch) mutable {
-    batch.resize(0);
-    while (batch.size() == 0 && next(items)) {
-      for (const GpuWork& work : items) {
-        if (!selection.keeps(work.thread) || !selection.keeps(work.issued) || !selection.keeps(work.device)) continue;
-        if (work.is_batch()) {
-          GpuTotals& its = totals[work.device];
-          its = {its.busy + work.busy, its.certain + work.certain, its.not_measured + (work.is_measured ? 0 : 1)};
-        } else if (work.is_measured) {
-          batch.add(work.name, work.issued, work.busy);
+BatchSource gpu_spans(const CaptureReader& reader, const Selection& selection, ById<QueueId, GpuTotals>& totals) {
+  totals = ById<QueueId, GpuTotals>(reader.capture().queues.size());
+  return
+      [&selection, &totals, &reader, block = std::size_t{0}, items = std::vector<GpuWork>()](SpanBatch& batch) mutable {
+        batch.resize(0);
+        while (batch.size() == 0 && reader.read_rows(block++, &items)) {
+          for (const GpuWork& work : items) {
+            if (!selection.keeps(work.thread) || !selection.keeps(work.issued) || !selection.keeps(work.queue))
+              continue;
+            if (work.is_batch()) {
+              GpuTotals& its = totals[work.queue];
+              its = {its.busy + work.busy, its.certain + work.certain(), its.not_measured + (work.is_measured ? 0 : 1)};
+            } else if (work.is_measured) {
+              batch.add(work.name, work.issued, work.busy);
+            }
+          }
         }
-      }
-    }
-    return batch.size() > 0;
-  };
+        return batch.size() > 0;
+      };
 }
 
 }  // namespace
 
 Analysis::Analysis(const CaptureReader& source, const Filter& chosen, unsigned folds)
-    : reader(source), capture(source.capture()), origin(capture.origin()), filter(chosen), selection(capture, chosen) {
+    : reader(source),
+      capture(source.capture()),
+      origin(capture.run.origin),
+      filter(chosen),
+      selection(capture, chosen) {
   const auto wants = [folds](unsigned fold) { return (folds & fold) != 0; };
   if (wants(needs::frame_calls)) frame_calls.emplace(capture);
   if (wants(needs::frame_costs | needs::study | needs::causes)) {

@@ -15,6 +15,8 @@ namespace needs {
 inline constexpr unsigned nothing = 0, durations = 1, waits = 2, frame_calls = 4, gpu_durations = 8, frame_costs = 16;
 /// Both include frame_costs, and the second includes the first.
 inline constexpr unsigned study = 32, causes = 64;
+/// Not a fold: the report reads the arguments of calls or kernels, so an importer must not skip them.
+inline constexpr unsigned arguments = 128;
 }  // namespace needs
 
 /// Of a device's selected batches of GPU work.
@@ -41,7 +43,7 @@ struct Analysis {
 
   ById<NameId, DurationStats> durations;
   ById<NameId, DurationStats> gpu_durations;
-  ById<DeviceId, GpuTotals> gpu_totals;  ///< With gpu_durations.
+  ById<QueueId, GpuTotals> gpu_totals;  ///< With gpu_durations.
   Waits waits;
   std::optional<FrameCallFold> frame_calls;
   std::optional<FrameCosts> frame_costs;

@@ -38,10 +38,10 @@ void for_each_sample(const CaptureReader& reader, const Selection& selection,
     level.sum.time = begin;
     if (std::exchange(level.is_owed, false) && begin <= capture.progress.end) visit(level.sum);
   };
-  for_each_item(reader.counters(), [&](const CounterSample& sample) {
+  for_each_row<CounterSample>(reader, [&](const CounterSample& sample) {
     const ProcessId process = capture.threads[sample.thread].process;
     if (!selection.keeps(sample.name) || sample.time >= selection.end() || !processes.contains(process)) return;
-    if (capture.names[sample.name].category == Category::counter) {
+    if (capture.names[sample.name].category == category::counter) {
       if (selection.keeps(sample.thread) && selection.keeps(sample.time)) visit(sample);
       return;
     }

@@ -46,13 +46,13 @@ ById<ThreadId, bool> matching_threads(const Capture& capture, const std::vector<
   return kept;
 }
 
-ById<DeviceId, bool> matching_devices(const Capture& capture, const std::vector<std::string>& wanted) {
-  ById<DeviceId, bool> kept(capture.devices.size(), wanted.empty());
+ById<QueueId, bool> matching_devices(const Capture& capture, const std::vector<std::string>& wanted) {
+  ById<QueueId, bool> kept(capture.queues.size(), wanted.empty());
   for (const std::string& word : wanted) {
     const std::optional<std::int64_t> number = parse_integer(word);
     std::vector<std::string> others;
-    for (const DeviceId id : kept.ids()) {
-      const std::string& name = capture.devices[id].name;
+    for (const QueueId id : kept.ids()) {
+      const std::string& name = capture.queues[id].name;
       if (number ? *number == index_of(id) : lower_case(name).find(lower_case(word)) != std::string::npos) {
         kept[id] = true;
       } else {
@@ -68,7 +68,7 @@ ById<DeviceId, bool> matching_devices(const Capture& capture, const std::vector<
 Nanoseconds own_time(Nanoseconds as_shown, const Capture& capture) {
   return as_shown == Nanoseconds::min() || as_shown == Nanoseconds::max()
              ? as_shown
-             : as_shown - std::min(capture.origin(), Nanoseconds{});
+             : as_shown - std::min(capture.run.origin, Nanoseconds{});
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ Nanoseconds own_time(Nanoseconds as_shown, const Capture& capture) {
 Selection::Selection(const Capture& capture, const Filter& filter)
     : names_(matching_names(capture, filter.match)),
       threads_(matching_threads(capture, filter.threads, {"thread", &Thread::tid, &Thread::name})),
-      devices_(matching_devices(capture, filter.devices)),
+      queues_(matching_devices(capture, filter.devices)),
       begin_(own_time(filter.begin, capture)),
       end_(own_time(filter.end, capture)) {
   const bool has_no_times = !capture.has_events && capture.streams.empty();
@@ -98,7 +98,7 @@ Selection::Selection(const Capture& capture, const Filter& filter)
 
 void Selection::select_frames(const Capture& capture, std::int64_t first, std::int64_t last) {
   if (!main_stream_) fail("--frames selects nothing: {} has no frames. Use --filter-time instead.", capture.path);
-  const std::vector<Present>& presents = capture.streams[*main_stream_].presents;
+  const Presents& presents = capture.streams[*main_stream_].presents;
   const std::int64_t lowest = capture.streams[*main_stream_].first_frame;
   const std::int64_t highest = lowest + static_cast<std::int64_t>(presents.size()) - 1;
   if (first > highest || last < lowest) {
@@ -131,11 +131,6 @@ BatchSource Selection::apply(BatchSource source) const {
   };
 }
 
-bool Selection::keeps_all_threads_and_times() const {
-  return begin_ == Nanoseconds::min() && end_ == Nanoseconds::max() &&
-         std::find(threads_.begin(), threads_.end(), false) == threads_.end();
-}
-
 Timeline Selection::in_order(const CaptureReader& reader, Category category) const {
   return {reader.spans(),
           [this, &names = reader.capture().names, category](ThreadId thread, NameId name, Nanoseconds start) {
@@ -144,19 +139,17 @@ Timeline Selection::in_order(const CaptureReader& reader, Category category) con
 }
 
 bool Selection::is_presented_by_selected(const FrameStream& stream) const {
-  return std::any_of(stream.presents.begin(), stream.presents.end(),
-                     [this](const Present& p) { return threads_[p.thread]; });
+  return std::ranges::any_of(stream.presents.threads(), [this](ThreadId thread) { return threads_[thread]; });
 }
 
 FrameRange Selection::frames_of(const FrameStream& stream) const {
-  const std::vector<Present>& presents = stream.presents;
+  const Presents& presents = stream.presents;
   if (!is_presented_by_selected(stream)) return {};
   // The end of a range takes no time, and belongs to the frame before it.
   const auto first_from = [&](Nanoseconds time) {
-    return static_cast<std::size_t>(
-        std::partition_point(presents.begin(), presents.end(),
-                             [time](const Present& p) { return p.start < time || p.end <= time; }) -
-        presents.begin());
+    std::size_t index = presents.first_ending_after(time);
+    while (index < presents.size() && presents[index].start < time) ++index;
+    return index;
   };
   const std::size_t first = first_from(begin_);
   return {first, std::max(first, first_from(end_))};

@@ -39,16 +39,21 @@ class Selection {
   [[nodiscard]] Nanoseconds end() const { return end_; }
   [[nodiscard]] bool keeps(NameId name) const { return names_[name]; }
   [[nodiscard]] bool keeps(ThreadId thread) const { return threads_[thread]; }
-  [[nodiscard]] bool keeps(DeviceId device) const { return devices_[device]; }
+  [[nodiscard]] bool keeps(QueueId queue) const { return queues_[queue]; }
   [[nodiscard]] bool keeps(Nanoseconds start) const { return start >= begin_ && start < end_; }
   [[nodiscard]] bool keeps(const Span& span) const {
     return keeps(span.name) && keeps(span.thread) && keeps(span.start);
   }
-  [[nodiscard]] bool keeps(const GpuWork& work) const {
-    return keeps(work.thread) && keeps(work.issued) && keeps(work.device) && (work.is_batch() || keeps(work.name));
+  /// For a row of any table.
+  template <class Row>
+  requires requires { Row::table; }
+  [[nodiscard]] bool keeps(const Row& row) const {
+    if constexpr (requires { row.queue; }) {
+      if (!keeps(row.queue)) return false;
+    }
+    const Span at = row.anchor();
+    return keeps(at.thread) && keeps(at.start) && (at.name == no_name || keeps(at.name));
   }
-  [[nodiscard]] bool keeps_all_threads_and_times() const;
-
   /// The selected spans of a category, in order of their start.
   [[nodiscard]] Timeline in_order(const CaptureReader& reader, Category category) const;
 
@@ -65,7 +70,7 @@ class Selection {
 
   ById<NameId, bool> names_;
   ById<ThreadId, bool> threads_;
-  ById<DeviceId, bool> devices_;
+  ById<QueueId, bool> queues_;
   std::optional<StreamId> main_stream_;
   Nanoseconds begin_;
   Nanoseconds end_;

@@ -175,6 +175,23 @@ std::string_view first_cells(std::string_view text, std::size_t width) {
   return text.substr(0, length);
 }
 
+std::string shortened(std::string_view text, std::size_t most) {
+  const std::string valid = valid_utf8(text.substr(0, 8 * most));
+  return display_width(valid) <= most && text.size() <= 8 * most ? valid
+                                                                 : std::string(first_cells(valid, most - 1)) + "…";
+}
+
+std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
+  std::vector<std::string> lines;
+  for (std::string_view fitting; (fitting = first_cells(text, width)).size() < text.size();) {
+    const std::size_t space = text.rfind(' ', fitting.size());
+    lines.emplace_back(space == std::string_view::npos ? fitting : text.substr(0, space));
+    text.remove_prefix(space == std::string_view::npos ? fitting.size() : space + 1);
+  }
+  if (!text.empty() || lines.empty()) lines.emplace_back(text);
+  return lines;
+}
+
 std::string shell_line(const std::vector<std::string>& words) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || c >= 0x80 ||

@@ -46,6 +46,10 @@ std::string printable(std::string_view text);
 std::size_t display_width(std::string_view text);
 /// The longest start of `text` that fits in `width` cells.
 std::string_view first_cells(std::string_view text, std::size_t width);
+/// Valid UTF-8 of at most `most` cells, which ends with an ellipsis if it was cut.
+std::string shortened(std::string_view text, std::size_t most);
+/// Breaks valid UTF-8 into lines of at most `width` cells, at blanks where it has any. `width` is at least 2.
+std::vector<std::string> wrapped(std::string_view text, std::size_t width);
 
 /// The words as one line that a shell would split into the same words.
 std::string shell_line(const std::vector<std::string>& words);

@@ -26,6 +26,12 @@ TimeUnit parse_time_unit(std::string_view name);
 /// Takes "250ms", "1.5s" and "1m30s". A bare number is in `bare_unit`.
 Nanoseconds parse_time(std::string_view text, const TimeUnit& bare_unit);
 
+/// The part of `amount` that falls to `part` of `whole`.
+inline Nanoseconds in_proportion(Nanoseconds amount, Nanoseconds part, Nanoseconds whole) {
+  if (part >= whole) return amount;
+  return Nanoseconds(static_cast<std::int64_t>(__int128_t{amount.count()} * part.count() / whole.count()));
+}
+
 inline double to_seconds(Nanoseconds time) { return std::chrono::duration<double>(time).count(); }
 
 }  // namespace frametap::inline base

@@ -28,8 +28,8 @@ std::optional<Iteration::Verdict> verdict_from(const nlohmann::json& value) {
 
 Object run_json(const Iteration::Run& run) {
   Object metrics = Object::array();
-  for (const auto& [name, unit, sample] : run.figures.metrics) {
-    Object& entry = metrics.emplace_back(Object{{"name", name}, {"unit", unit}, {"value", sample.value}});
+  for (const auto& [name, id, sample] : run.figures.metrics) {
+    Object& entry = metrics.emplace_back(Object{{"name", name}, {"unit", id.unit}, {"value", sample.value}});
     if (sample.standard_error)
       entry["error"] = sample.standard_error->error, entry["freedom"] = sample.standard_error->freedom;
   }
@@ -42,8 +42,7 @@ Object run_json(const Iteration::Run& run) {
 }
 
 Iteration::Run run_from(const nlohmann::json& value, const std::string& path) {
-  Iteration::Run run{value.at("files"),
-                     {.tool = "frametap", .conditions = value.at("conditions"), .frames = value.at("frames")}};
+  Iteration::Run run{value.at("files"), {.conditions = value.at("conditions"), .frames = value.at("frames")}};
   for (auto& [name, condition] : run.figures.conditions) {
     condition = name == "arguments" || name == "options" ? line_without_secrets(condition) : without_secrets(condition);
   }
@@ -57,7 +56,8 @@ Iteration::Run run_from(const nlohmann::json& value, const std::string& path) {
     const auto [error, freedom] = sample.standard_error.value_or(Sample::StandardError{0, 1});
     if (sample.value < 0 || sample.value > 1e20 || error < 0 || error > 1e20 || freedom < 1)
       fail("{} has a figure that cannot be.", path);
-    run.figures.metrics.push_back({entry.at("name"), entry.at("unit"), sample});
+    run.figures.metrics.emplace_back(metric::stored_with(entry.at("unit").get<std::string>()), sample).name =
+        entry.at("name");
   }
   return run;
 }

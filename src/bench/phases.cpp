@@ -10,8 +10,9 @@
 #include "base/message.h"
 #include "base/output_files.h"
 #include "base/text.h"
-#include "collect/sources/phase_log.h"
+#include "collect/sources/cue_log.h"
 #include "import/registry.h"
+#include "model/diagnostics.h"
 #include "store/excerpt.h"
 
 namespace frametap::inline bench {
@@ -41,15 +42,15 @@ bool narrow_to_frames(const Plan& plan, const Capture& capture, BenchPhase& phas
 
 std::vector<BenchPhase> measured_phases(const Plan& plan, const Capture& capture) {
   if (!capture.is_whole) fail("the capture is cut short.");
-  std::vector<BenchPhase> phases = phases_in(capture.fact(fact::phases));
-  if (const std::optional<UnfinishedFrame> frame = capture.unfinished_frame(); frame && !phases.empty())
+  std::vector<BenchPhase> phases = capture.run.phases;
+  if (const std::optional<UnfinishedFrame> frame = capture.run.unfinished_frame; frame && !phases.empty())
     fail("a frame of the phase {} was never finished: after {:.1f} s, {}.", phases.back().name, to_seconds(frame->time),
          frame->whereabouts);
   if (phases.empty())
     fail("the app printed no line that matches phase_start, '{}'. Check it against the log.", plan.phases.start);
   if (phases.size() > most_phases)
     fail("the app went through more than {} phases. Make phase_start match fewer lines.", most_phases);
-  const bool has_only_zones = plan.frames == 0 && capture.streams.empty() && capture.fact(fact::frame_marker).empty();
+  const bool has_only_zones = plan.frames == 0 && capture.streams.empty() && capture.run.frame_marker.empty();
   std::vector<BenchPhase> measured;
   std::vector<std::string> left_out;
   for (BenchPhase& phase : phases) {
@@ -64,7 +65,8 @@ std::vector<BenchPhase> measured_phases(const Plan& plan, const Capture& capture
   if (measured.empty()) {
     std::string causes;
     for (const Diagnostic& each : capture.diagnostics) {
-      if (each.kind == Diagnostic::Kind::gap || each.name == unseen_marker) causes += '\n' + each.message;
+      if (each.kind == Diagnostic::Kind::gap || each.code == diagnostics::frame_marker_not_seen.code)
+        causes += '\n' + each.message;
     }
     fail("no phase ({}) has the two frames that a frame time needs.{}", first_few(left_out), causes);
   }
@@ -75,9 +77,9 @@ std::vector<BenchPhase> measured_phases(const Plan& plan, const Capture& capture
 
 void write_phase(const Plan& plan, const CaptureReader& reader, const BenchPhase& phase, const std::string& path) {
   RunInfo run = reader.capture().run;
-  run.facts.erase(fact::phases);
-  run.facts[fact::phase] = phase.name;
-  run.facts[fact::start_on_output] = plan.phases.start;
+  run.phases.clear();
+  run.phase = phase.name;
+  run.start_on_output = plan.phases.start;
   std::optional<Descriptor> file = create_new_file(path);
   const int error = file ? store::write_excerpt(reader, run, phase.begin, phase.end, std::move(*file)) : EEXIST;
   if (error == 0) return;

@@ -24,7 +24,7 @@ Answer judge_calls(const Evidence& evidence) {
   Tally recorded;
   for (const NameId id : analysis.capture.names.ids()) {
     const Name& name = analysis.capture.names[id];
-    if (name.category != evidence.subject.api->calls) continue;
+    if (name.category != calls_of(evidence.subject.api)) continue;
     recorded[name.text] += static_cast<std::int64_t>(analysis.durations[id].moments.count());
     made.try_emplace(name.text, 0);
   }

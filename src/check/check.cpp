@@ -10,7 +10,7 @@ Answer conclude(bool is_right, std::string expected, std::string measured, bool 
 }
 
 std::string Evidence::why_untimed() const {
-  const bool is_untimed = !subject.has_timestamps || !analysis.capture.fact(subject.api->gpu_obstacle).empty();
+  const bool is_untimed = !subject.has_timestamps || !analysis.capture.run.timing_of(subject.api).obstacle.empty();
   return is_untimed ? "the driver has no timestamps" : "";
 }
 

@@ -42,7 +42,7 @@ struct Evidence {
   /// Why frametap says that it cannot time this GPU. Empty if it says that it can.
   [[nodiscard]] std::string why_untimed() const;
   /// Whether frametap gives the GPU times of ranges without warning that they are rough.
-  [[nodiscard]] bool trusts_ranges() const { return analysis.capture.fact(subject.api->gpu_caveat).empty(); }
+  [[nodiscard]] bool trusts_ranges() const { return analysis.capture.run.timing_of(subject.api).caveat.empty(); }
   /// The sum of the workload's frame times.
   [[nodiscard]] double duration() const;
 };

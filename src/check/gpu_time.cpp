@@ -86,7 +86,7 @@ Answer judge_ranges(const Evidence& evidence) {
     return Answer::skip("frametap flags this driver's range times as rough");
   const Analysis& analysis = evidence.analysis;
   std::map<std::string, std::vector<double>> times;
-  for_each_item(analysis.reader.gpu_work(), [&](const GpuWork& work) {
+  for_each_row<GpuWork>(analysis.reader, [&](const GpuWork& work) {
     if (!work.is_batch() && analysis.selection.keeps(work))
       times[analysis.capture.names[work.name].text].push_back(to_ms(work.busy));
   });

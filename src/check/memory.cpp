@@ -22,7 +22,7 @@ Answer judge_memory(const Evidence& evidence) {
   std::map<std::string, std::vector<double>> levels;
   for_each_sample(analysis.reader, analysis.selection, [&](const CounterSample& sample) {
     const Name& name = analysis.capture.names[sample.name];
-    if (name.category == Category::memory) levels[name.text].push_back(sample.value);
+    if (name.category == category::memory) levels[name.text].push_back(sample.value);
   });
   std::vector<std::string> expected;
   std::vector<std::string> measured;

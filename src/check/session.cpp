@@ -144,7 +144,7 @@ nlohmann::json Session::ask(const nlohmann::json& request) {
 
 std::int64_t Session::open(bool has_window, Nanoseconds patience, std::optional<std::int64_t> units) {
   nlohmann::json request = {{"open", RendererChoice{subject_.place, has_window, subject_.unique_name}},
-                            {"api", subject_.api->name}};
+                            {"api", info(subject_.api).name}};
   if (units) request["units"] = *units;
   patience_ = patience;
   const Deadline began = SteadyClock::now();

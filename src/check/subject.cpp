@@ -9,8 +9,8 @@
 namespace frametap::inline check {
 namespace {
 
-constexpr std::pair<const Api*, Sighting::Source> checked_apis[] = {{&opengl_api, Sighting::Source::egl},
-                                                                    {&vulkan_api, Sighting::Source::vulkan}};
+constexpr std::pair<Api, Sighting::Source> checked_apis[] = {{Api::opengl, Sighting::Source::egl},
+                                                             {Api::vulkan, Sighting::Source::vulkan}};
 
 /// The survey names a broken driver as in "a driver crashed: /folder/driver.json", with "; " between several.
 std::string without_folders(const std::string& problems) {
@@ -24,21 +24,21 @@ std::string without_folders(const std::string& problems) {
 }
 
 /// Drivers add versions to a name in brackets, which would make every row too wide.
-std::string label_of(std::size_t index, const std::string& name, const Api& api) {
-  return fmt::format("{}: {} ({})", index, name.substr(0, std::min(name.find(" ("), name.find('/'))), api.name);
+std::string label_of(std::size_t index, const std::string& name, Api api) {
+  return fmt::format("{}: {} ({})", index, name.substr(0, std::min(name.find(" ("), name.find('/'))), info(api).name);
 }
 
 }  // namespace
 
 Subjects find_subjects(const Survey& survey) {
   Subjects subjects;
-  std::set<std::pair<const Api*, std::string>> names;
+  std::set<std::pair<Api, std::string>> names;
   for (std::size_t index = 0; index < survey.gpus.size(); ++index) {
     const Gpu& gpu = survey.gpus[index];
     for (const auto& [api, source] : checked_apis) {
       if (gpu.seen_by(source) == nullptr && !survey.problems.contains(source)) {
-        subjects.absent.push_back(
-            {label_of(index, gpu.text(&Sighting::name), *api), fmt::format("no {} driver lists it", api->name), false});
+        subjects.absent.push_back({label_of(index, gpu.text(&Sighting::name), api),
+                                   fmt::format("no {} driver lists it", info(api).name), false});
       }
       // Two drivers may serve one GPU. But Mesa lists its software renderer once for each GPU that it cannot drive.
       std::set<std::string> drivers;
@@ -47,7 +47,7 @@ Subjects find_subjects(const Survey& survey) {
         if (seen.source != source || !drivers.insert(name + seen.driver.get()).second) continue;
         Subject subject{api,
                         index,
-                        label_of(index, name, *api),
+                        label_of(index, name, api),
                         seen.place,
                         names.emplace(api, name).second ? name : "",
                         seen.timestamps == Sighting::Has::yes,
@@ -62,7 +62,7 @@ Subjects find_subjects(const Survey& survey) {
   }
   for (const auto& [api, source] : checked_apis) {
     if (const auto problem = survey.problems.find(source); problem != survey.problems.end())
-      subjects.absent.push_back({api->name, without_folders(problem->second), survey.broken.contains(source)});
+      subjects.absent.push_back({info(api).name, without_folders(problem->second), survey.broken.contains(source)});
   }
   return subjects;
 }

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "devices/survey.h"
-#include "model/apis.h"
+#include "model/capture.h"
 
 namespace frametap::inline check {
 
 struct Subject {
-  const Api* api;
+  Api api;
   std::size_t gpu;    ///< Its index in `frametap info`.
   std::string label;  ///< For the Device column.
   int place;          ///< In the API's list of devices.

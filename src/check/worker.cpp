@@ -27,7 +27,7 @@ void be_check_worker() {
   std::optional<Stage> stage;
   const auto open_stage = [&](const nlohmann::json& request) {
     const auto choice = request.at("open").get<RendererChoice>();
-    renderer = request.at("api") == vulkan_api.name ? open_vulkan(choice) : open_opengl(choice);
+    renderer = request.at("api") == info(Api::vulkan).name ? open_vulkan(choice) : open_opengl(choice);
     stage.emplace(*renderer, choice.has_window, [] { send_message(worker_socket, nlohmann::json::object()); });
     if (request.contains("units")) {
       stage->units = request.at("units").get<std::int64_t>();

@@ -5,10 +5,12 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "collect/collector.h"
 #include "collect/output_file.h"
 #include "collect/sources/tracy/feed.h"
 #include "collect/sources/tracy/link.h"
 #include "launch/signals.h"
+#include "model/diagnostics.h"
 #include "system/machine.h"
 
 namespace frametap::inline collect {
@@ -17,7 +19,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanoseconds time_to_answer = 5s;
-constexpr Nanoseconds between_flushes = 250ms;
 
 std::vector<SocketAddress> resolve(const std::string& address) {
   std::string host = address;
@@ -44,132 +45,118 @@ std::vector<SocketAddress> resolve(const std::string& address) {
   return all;
 }
 
-class Attachment {
+/// The only source of such a recording.
+class Attachment final : public Source {
  public:
-  Attachment(const std::string& address, const RecordingOptions& options)
-      : address_(address),
-        options_(options),
-        output_(options.output, options.overwrite, getpid(), options.exported_extensions) {}
+  Attachment(Target& target, const std::string& address, OutputFile& output)
+      : target_(target), address_(address), addresses_(resolve(address)), output_(output), feed_(target, names_, {}) {
+    connect();
+  }
 
-  RecordingResult record() {
-    TracyLink& link = connect();
-    say(fmt::format("recording {} at {}. Ctrl-C ends the capture, and the app runs on.", printable(program_),
-                    address_));
-    const Nanoseconds began = monotonic();
-    std::optional<Nanoseconds> deadline;
-    Nanoseconds flushed = began;
-    while (link.is_open() && !(deadline && (link.has_caught_up() || monotonic() > *deadline))) {
-      const bool is_interrupted = wait_for(link);
-      feed_->end_round();
-      const Nanoseconds now = monotonic();
-      if (now - flushed > between_flushes) flush(link), flushed = now;
-      const bool is_over = target_->window.end() != Nanoseconds::max() ||
-                           (options_.window.duration && now - began >= *options_.window.duration);
-      if (deadline || !(is_interrupted || is_over)) continue;
-      deadline = now + time_to_answer;
-      link.catch_up(link.last_time());
+  void watch(std::vector<pollfd>& descriptors) const override { link_->watch(descriptors); }
+  void look_ahead(Nanoseconds /*now*/) override { link_->pump(); }
+  void poll(Nanoseconds /*now*/) override {
+    feed_.end_round();
+    target_.reached = link_->last_time();
+  }
+  void flush() override { link_->flush(); }
+  void list_markers(std::vector<std::string>& names) const override { list_zones(names_, names); }
+
+  void finish() override {
+    link_->close();
+    feed_.finish();
+    target_.reached = link_->last_time();
+    Findings& findings = target_.findings;
+    if (link_->state() == TracyLink::State::damaged) findings.add(diagnostics::tracy_stream_damaged, program_);
+    if (deadline_) return;
+    if (link_->state() == TracyLink::State::cut) findings.add(diagnostics::tracy_stream_cut, program_);
+    if (feed_.open_zones() > 0) findings.add(diagnostics::zones_left_open, "", feed_.open_zones());
+  }
+
+  /// After each round. `duration` counts from the connection, since the client's own timeline may begin long before.
+  bool goes_on(bool is_interrupted, std::optional<Nanoseconds> duration) {
+    const Nanoseconds now = target_.now();
+    if (!link_->was_welcomed()) return keep_connecting(is_interrupted, now), true;
+    const bool is_over = target_.window.end() != Nanoseconds::max() || (duration && now - began_ >= *duration);
+    if (!deadline_ && link_->is_open() && (is_interrupted || is_over)) {
+      deadline_ = now + time_to_answer;
+      link_->catch_up(link_->last_time());
     }
-    link.close();
-    feed_->finish();
-    conclude(link, deadline.has_value());
-    flush(link);
-    target_->builder.writer().finish();
-    return {.path = output_.path(),
-            .frames = target_->builder.present_count(),
-            .write_error = target_->builder.writer().error()};
+    return link_->is_open() && !(deadline_ && (link_->has_caught_up() || now > *deadline_));
   }
 
  private:
-  static Nanoseconds monotonic() { return Nanoseconds(wire::read_monotonic()); }
-
-  /// Returns whether the user wants it to end.
-  bool wait_for(TracyLink& link) {
-    std::vector<pollfd> descriptors = {{signals_.descriptor().get(), POLLIN, 0}};
-    link.watch(descriptors);
-    poll(descriptors.data(), descriptors.size(), 10);
-    link.pump();
-    const std::optional<Signals::Received> signal = signals_.next();
-    return signal && signal->number != SIGCHLD;
+  void connect() {
+    link_ = std::make_unique<TracyLink>(addresses_[attempts_++ % addresses_.size()], target_.run.frame_marker, feed_,
+                                        std::bind_front(&Attachment::begin, this));
   }
 
-  TracyLink& connect() {
-    const std::vector<SocketAddress> addresses = resolve(address_);
-    WindowOptions window = options_.window;
-    // The client's own timeline may begin long before the connection.
-    window.duration.reset();
-    const wire::Settings settings{wire::Clock::monotonic};
-    target_ = std::make_unique<Target>(Target{settings,
-                                              {},
-                                              TickScale(sample_clocks(settings.clock), 1),
-                                              Window(window),
-                                              CaptureBuilder({}, options_.frame_marker, settings)});
-    feed_ = std::make_unique<TracyFeed>(*target_, names_, Thread{});
+  void keep_connecting(bool is_interrupted, Nanoseconds now) {
+    if (is_interrupted) fail("interrupted while connecting to {}.", address_);
+    if (now < time_to_answer && link_->is_open()) return;
     // An app that a script has just started may not be listening yet.
-    const Nanoseconds deadline = monotonic() + time_to_answer;
-    for (std::size_t attempt = 0;; ++attempt) {
-      link_ = std::make_unique<TracyLink>(addresses[attempt % addresses.size()], options_.frame_marker, *feed_,
-                                          std::bind_front(&Attachment::begin, this));
-      do {
-        if (wait_for(*link_) && !link_->was_welcomed()) fail("interrupted while connecting to {}.", address_);
-      } while (link_->is_open() && !link_->was_welcomed() && monotonic() < deadline);
-      if (link_->was_welcomed()) return *link_;
-      if (link_->state() == TracyLink::State::unreachable && monotonic() < deadline) continue;
-      fail("{} {}{}.", address_, link_->obstacle(),
-           link_->state() == TracyLink::State::other_version
-               ? ", and frametap reads protocols 63 to 82 (Tracy 0.9 to 0.14)"
-           : link_->state() == TracyLink::State::unreachable ? ". Check that the app runs with Tracy on, and its port"
-                                                             : "");
-    }
+    if (now < time_to_answer && link_->state() == TracyLink::State::unreachable) return connect();
+    fail("{} {}{}.", address_, link_->obstacle(),
+         link_->state() == TracyLink::State::other_version
+             ? ", and frametap reads protocols 63 to 82 (Tracy 0.9 to 0.14)"
+         : link_->state() == TracyLink::State::unreachable ? ". Check that the app runs with Tracy on, and its port"
+                                                           : "");
   }
 
+  /// The file is touched only now that there is something to record.
   tracy::Clock begin(const tracy::Welcome& welcome) {
     program_ = welcome.program;
-    feed_->set_process({.pid = welcome.pid, .program = program_});
-    target_->builder = CaptureBuilder(output_.use(), options_.frame_marker, target_->settings);
-    RunInfo& run = target_->run = {.command = {program_}, .traced = {"tracy"}};
-    run.facts = {{fact::version, "frametap " FRAMETAP_VERSION},
-                 {fact::imported, "Tracy"},
-                 {fact::started, timestamp_now()},
-                 {fact::system, join(split(trim(welcome.host), '\n'), ", ")}};
-    if (!options_.frame_marker.empty()) run.facts[fact::frame_marker] = options_.frame_marker;
-    target_->builder.writer().catalog().run = run;
+    began_ = target_.now();
+    feed_.set_process({.pid = welcome.pid, .program = program_});
+    RunInfo& run = target_.run;
+    target_.builder = CaptureBuilder(output_.use(), run.frame_marker, target_.settings);
+    run.command = {program_};
+    run.started = timestamp_now();
+    run.system = join(split(trim(welcome.host), '\n'), ", ");
+    hide_secrets(run);
+    target_.write_run();
+    say(fmt::format("recording {} at {}. Ctrl-C ends the capture, and the app runs on.", printable(program_),
+                    address_));
     return tracy::own_clock(welcome);
   }
 
-  void flush(TracyLink& link) {
-    link.flush();
-    target_->builder.write_presents();
-    target_->builder.write_tables();
-    target_->write_progress(link.last_time(), {}, 0);
-  }
-
-  void conclude(const TracyLink& link, bool was_ended_by_us) {
-    Findings& findings = target_->findings;
-    if (link.state() == TracyLink::State::damaged) findings.add(Finding::tracy_damaged, program_);
-    if (link.state() == TracyLink::State::cut && !was_ended_by_us) findings.add(Finding::tracy_cut, program_);
-    if (feed_->open_zones() > 0 && !was_ended_by_us) findings.add(Finding::tracy_open_zones, "", feed_->open_zones());
-    if (!options_.frame_marker.empty() && !target_->builder.has_seen_frame_marker())
-      findings.add(Finding::marker_not_seen, fmt::format("'{}'.", options_.frame_marker));
-    if (target_->window.awaits_frames())
-      findings.add(target_->window.begin() == Nanoseconds::max() ? Finding::window_not_reached
-                                                                 : Finding::frames_not_reached);
-  }
-
+  Target& target_;
   const std::string& address_;
-  const RecordingOptions& options_;
-  Signals signals_;
-  OutputFile output_;
-  std::string program_;
+  std::vector<SocketAddress> addresses_;
+  OutputFile& output_;
   TracyNames names_;
-  std::unique_ptr<Target> target_;
-  std::unique_ptr<TracyFeed> feed_;
+  TracyFeed feed_;
   std::unique_ptr<TracyLink> link_;
+  std::size_t attempts_ = 0;
+  std::string program_;
+  Nanoseconds began_{};
+  std::optional<Nanoseconds> deadline_;  ///< Once frametap has asked the client for the rest.
 };
 
 }  // namespace
 
 RecordingResult attach_to_tracy(const std::string& address, const RecordingOptions& options) {
-  return Attachment(address, options).record();
+  Signals signals;
+  OutputFile output(options.output, options.overwrite, getpid(), options.exported_extensions);
+  WindowOptions window = options.window;
+  window.duration.reset();
+  const RunInfo run{.traced = {"tracy"},
+                    .provenance = {"Tracy"},
+                    .version = "frametap " FRAMETAP_VERSION,
+                    .frame_marker = options.frame_marker};
+  Collector collector({}, {run, {wire::Clock::monotonic}, window, TickScale(sample_clocks(wire::Clock::monotonic), 1)});
+  Attachment& client = collector.add(std::make_unique<Attachment>(collector.target(), address, output));
+  collector.run(
+      [&](std::vector<pollfd>& descriptors) {
+        descriptors.push_back({signals.descriptor().get(), POLLIN, 0});
+      },
+      [&] {
+        const std::optional<Signals::Received> signal = signals.next();
+        return client.goes_on(signal && signal->number != SIGCHLD, options.window.duration);
+      });
+  collector.finish({});
+  CaptureBuilder& builder = collector.target().builder;
+  return {.path = output.path(), .frames = builder.present_count(), .write_error = builder.writer().error()};
 }
 
 }  // namespace frametap::inline collect

@@ -43,7 +43,7 @@ void CaptureBuilder::replace_thread(ThreadId id, const Thread& thread) {
   known.thread = thread;
   if (!known.given_name.empty()) known.thread.name = known.given_name;
   if (known.has_zones) known.thread.is_silent = false;
-  writer_.room_in_catalog().threads[id] = known.thread;
+  writer_.define(id, known.thread);
 }
 
 ThreadId CaptureBuilder::share_thread(const Thread& thread) {
@@ -69,15 +69,15 @@ void CaptureBuilder::name_thread(ProcessId process, std::int64_t tid, std::strin
   if (known.id) replace_thread(*known.id, Thread(known.thread));
 }
 
-NameId CaptureBuilder::define(Name name) {
+NameId CaptureBuilder::define(const Name& name) {
   const NameId id{name_count_++};
-  redefine(id, std::move(name));
+  redefine(id, name);
   return id;
 }
 
 NameId CaptureBuilder::define(wire::FunctionId function) {
   const Traits traits = traits_of(function);
-  const Category category = wire::is_graphics(function) ? api_of(function).calls : Category::os;
+  const Category category = wire::is_graphics(function) ? calls_of(api_of(function)) : category::os;
   const NameId name = define({wire::name_of(function), category, traits});
   function_names_[static_cast<std::uint32_t>(function)] = name;
   if (!traits.present && settings_.traces(function)) plain_call_names_[static_cast<std::uint32_t>(function)] = name;
@@ -85,7 +85,7 @@ NameId CaptureBuilder::define(wire::FunctionId function) {
 }
 
 NameId CaptureBuilder::stall_name() {
-  if (stall_name_ == no_name) stall_name_ = define({"waiting for frametap", Category::profiler, {}});
+  if (stall_name_ == no_name) stall_name_ = define({"waiting for frametap", category::profiler, {}});
   return stall_name_;
 }
 
@@ -111,7 +111,7 @@ void CaptureBuilder::define(wire::Label label, std::string text) {
   LabelNames* known = find_label(label);
   if (known == &nameless_ || known->text == text) return;
   known->text = std::move(text);
-  for (const auto& [category, id] : known->names) writer_.catalog().names[id] = {known->text, category, {}};
+  for (const auto& [category, id] : known->names) writer_.define(id, {known->text, category, {}});
 }
 
 std::string CaptureBuilder::text_of(wire::Label label) const {
@@ -126,16 +126,16 @@ std::vector<std::string> CaptureBuilder::range_names() const {
   return names;
 }
 
-DeviceId CaptureBuilder::device_of(ProcessId process, wire::DeviceNumber number) {
-  if (number == wire::opengl_device) return opengl_device;
-  const auto [entry, is_new] = devices_.try_emplace({process, number});
-  if (is_new) entry->second = add_device("Vulkan");
+QueueId CaptureBuilder::queue_of(ProcessId process, wire::DeviceNumber number) {
+  if (number == wire::opengl_device) return opengl_queue;
+  const auto [entry, is_new] = queues_.try_emplace({process, number});
+  if (is_new) entry->second = add_queue("Vulkan");
   return entry->second;
 }
 
-DeviceId CaptureBuilder::add_device(std::string name) {
-  name_device(DeviceId{++device_count_}, std::move(name));
-  return DeviceId{device_count_};
+QueueId CaptureBuilder::add_queue(const std::string& name) {
+  writer_.define(QueueId{++queue_count_}, {name});
+  return QueueId{queue_count_};
 }
 
 void CaptureBuilder::write_ranges(Track& track) {
@@ -169,7 +169,7 @@ void CaptureBuilder::forget(ProcessId process) {
     has_forgotten_measured_process_ = true;
   surfaces_.erase(first_surface, last_surface);
   frames_so_far_.erase(process);
-  devices_.erase(devices_.lower_bound({process, 0}), devices_.upper_bound({process, UINT64_MAX}));
+  queues_.erase(queues_.lower_bound({process, 0}), queues_.upper_bound({process, UINT64_MAX}));
   known_threads_.erase(first_thread, last_thread);
 }
 
@@ -177,7 +177,7 @@ void CaptureBuilder::describe(Surface surface, const Display& display) {
   SurfaceState& state = surfaces_.at(surface);
   if (!state.stream || state.entry.display == display) return;
   state.entry.display = display;
-  writer_.catalog().streams[*state.stream] = state.entry;
+  writer_.define(*state.stream, state.entry);
 }
 
 void CaptureBuilder::add_set(Surface surface, const FrameSet& set) {
@@ -187,7 +187,7 @@ void CaptureBuilder::add_set(Surface surface, const FrameSet& set) {
 
 void CaptureBuilder::add_present(Surface surface, const std::string& program, const Present& present) {
   SurfaceState& state = surfaces_[surface];
-  FrameStream& entry = state.entry;
+  StreamInfo& entry = state.entry;
   const bool is_marker = surface == Surface::marker_of(surface.process);
   if (!state.stream) {
     state.stream = StreamId{stream_count_++};
@@ -195,9 +195,9 @@ void CaptureBuilder::add_present(Surface surface, const std::string& program, co
     entry.first_frame = state.skipped + 1;
     if (is_marker) entry.marker = marker_of(surface);
     if (entry.is_marked()) entry.name += fmt::format(" ({})", entry.marker);
-    writer_.room_in_catalog().streams[*state.stream] = entry;
+    writer_.define(*state.stream, entry);
   }
-  std::vector<Present>& presents = pending_presents_[*state.stream];
+  Presents& presents = pending_presents_[*state.stream];
   presents.push_back(present);
   FramesSoFar& frames = frames_so_far_[surface.process];
   if (frames.count == 0) {
@@ -223,11 +223,6 @@ void CaptureBuilder::write(Track& track) {
   span_count_ += track.pending.size();
   write(track.pending);
   write_ranges(track);
-}
-
-void CaptureBuilder::write_tables() {
-  std::apply([this](auto&... tables) { (write_table(tables), ...); }, tables_);
-  writer_.write_messages();
 }
 
 void CaptureBuilder::write_presents() {

@@ -9,14 +9,14 @@
 #include <vector>
 
 #include "collect/window.h"
-#include "model/apis.h"
+#include "model/capture.h"
 #include "model/sink.h"
 #include "store/writer.h"
 #include "wire/shared_memory.h"
 
 namespace frametap::inline collect {
 
-inline const Api& api_of(wire::FunctionId function) { return wire::is_vulkan(function) ? vulkan_api : opengl_api; }
+inline Api api_of(wire::FunctionId function) { return wire::is_vulkan(function) ? Api::vulkan : Api::opengl; }
 
 class CaptureBuilder {
  public:
@@ -55,16 +55,15 @@ class CaptureBuilder {
   void define(wire::Label label, std::string text);
   /// Empty until it has come.
   [[nodiscard]] std::string text_of(wire::Label label) const;
-  NameId define(Name name);
-  void redefine(NameId id, Name name) { writer_.room_in_catalog().names[id] = std::move(name); }
+  NameId define(const Name& name);
+  void redefine(NameId id, const Name& name) { writer_.define(id, name); }
   [[nodiscard]] std::vector<std::string> range_names() const;
   /// The ranges since the last call whose names were too many to keep.
   std::uint64_t take_nameless_count() { return std::exchange(nameless_count_, 0); }
 
   /// Its name may come later.
-  DeviceId device_of(ProcessId process, wire::DeviceNumber number);
-  DeviceId add_device(std::string name);
-  void name_device(DeviceId id, std::string name) { writer_.catalog().devices[id] = {std::move(name)}; }
+  QueueId queue_of(ProcessId process, wire::DeviceNumber number);
+  QueueId add_queue(const std::string& name);
 
   void add_range(Track& track, NameId name, Nanoseconds start, Nanoseconds duration) {
     track.ranges.add(name, start, duration);
@@ -74,13 +73,8 @@ class CaptureBuilder {
     if (track.ranges.size() >= rows_per_table) write_ranges(track);
   }
 
-  /// For GpuWork, StateSpan, CounterSample, store::Showing and store::IntervalChange.
-  template <class T>
-  void add(const T& item) {
-    auto& items = std::get<std::vector<T>>(tables_);
-    items.push_back(item);
-    if (items.size() == rows_per_table) write_table(items);
-  }
+  /// For a row of any table.
+  void add(const auto& row) { writer_.add(row); }
 
   /// Before the first frame of a set of Tracy's.
   void add_set(Surface surface, const FrameSet& set);
@@ -105,7 +99,6 @@ class CaptureBuilder {
   /// The same for spans that are not calls.
   void write(SpanBatch& batch);
   void write_presents();
-  void write_tables();
 
   store::Writer& writer() { return writer_; }
   [[nodiscard]] std::uint64_t span_count() const { return span_count_; }
@@ -128,7 +121,7 @@ class CaptureBuilder {
   struct SurfaceState {
     std::int64_t skipped = 0;
     std::optional<StreamId> stream;
-    FrameStream entry;
+    StreamInfo entry;
   };
   struct KnownThread {
     std::optional<ThreadId> id;
@@ -144,11 +137,6 @@ class CaptureBuilder {
 
   static constexpr std::size_t rows_per_table = 8192;
 
-  template <class T>
-  void write_table(std::vector<T>& items) {
-    if (!items.empty()) writer_.write_table<T>(items);
-    items.clear();
-  }
   void write_ranges(Track& track);
   LabelNames* find_label(wire::Label label);
   KnownThread& known_thread(ProcessId process, std::int64_t tid);
@@ -159,7 +147,7 @@ class CaptureBuilder {
   std::string frame_marker_;
   std::map<std::pair<ProcessId, std::int64_t>, KnownThread> known_threads_;
   wire::Settings settings_;
-  std::map<std::pair<ProcessId, wire::DeviceNumber>, DeviceId> devices_;
+  std::map<std::pair<ProcessId, wire::DeviceNumber>, QueueId> queues_;
   std::vector<NameId> function_names_;
   std::vector<NameId> plain_call_names_;
   NameId stall_name_ = no_name;
@@ -167,17 +155,14 @@ class CaptureBuilder {
   std::unordered_map<wire::Label, LabelNames> labels_;
   LabelNames nameless_{"(other ranges)"};
   std::uint64_t nameless_count_ = 0;
-  std::tuple<std::vector<GpuWork>, std::vector<StateSpan>, std::vector<CounterSample>, std::vector<store::Showing>,
-             std::vector<store::IntervalChange>>
-      tables_;
   std::uint32_t name_count_ = 0;
   std::uint32_t thread_count_ = 0;
   std::uint32_t stream_count_ = 0;
-  std::uint32_t device_count_ = 0;
+  std::uint32_t queue_count_ = 0;
   bool has_forgotten_marker_ = false;
   bool has_forgotten_measured_process_ = false;
   std::map<Surface, SurfaceState> surfaces_;
-  std::map<StreamId, std::vector<Present>> pending_presents_;
+  std::map<StreamId, Presents> pending_presents_;
   std::uint64_t span_count_ = 0;
   std::uint64_t present_count_ = 0;
   std::uint64_t lost_count_ = 0;

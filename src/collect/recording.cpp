@@ -7,24 +7,22 @@
 #include "base/message.h"
 #include "base/secrets.h"
 #include "base/text.h"
-#include "collect/collector.h"
 #include "collect/output_file.h"
+#include "collect/sources/app_sources.h"
+#include "collect/sources/cue_log.h"
+#include "collect/sources/live_requests.h"
 #include "collect/transport/handover.h"
 #include "launch/app.h"
 #include "launch/inheritance.h"
 #include "launch/supervisor.h"
 #include "live/server.h"
+#include "model/diagnostics.h"
 #include "system/machine.h"
 
 namespace frametap::inline collect {
 namespace {
 
 using namespace std::chrono_literals;
-
-// The collector polls, so that the app never has to wake it. Polling sooner while the app is busy keeps the chunks in
-// use few enough to stay in the cache.
-constexpr timespec busy_poll_interval{0, 500'000};
-constexpr timespec idle_poll_interval{0, 4'000'000};
 
 /// With --kill none, how long after the window's end the calls that began in it get to return.
 constexpr Nanoseconds time_to_return = 200ms;
@@ -86,7 +84,7 @@ wire::StateSource open_state_source(pid_t app, std::optional<ContextSwitches>& s
   if (!chosen.empty() && chosen != "perf" && chosen != "schedstat") {
     fail("FRAMETAP_THREAD_STATES is '{}'. Set it to perf, schedstat or none.", chosen);
   }
-  std::string& source = run.facts[fact::thread_states] = "scheduler statistics";
+  std::string& source = run.state_source = "scheduler statistics";
   if (chosen == "schedstat") return wire::StateSource::scheduler_statistics;
   try {
     switches.emplace(app);
@@ -120,95 +118,80 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
   if (options.trace_os) run.traced.emplace_back("osrt");
   if (options.trace_nvtx) run.traced.emplace_back("nvtx");
   if (options.trace_tracy) run.traced.emplace_back("tracy");
-  run.facts = {
-      {fact::version, "frametap " FRAMETAP_VERSION},
-      {fact::started, timestamp_now()},
-      {fact::system, describe_system()},
-      {fact::clock, clock == wire::Clock::counter ? "processor counter" : "CLOCK_MONOTONIC"},
-      {opengl_api.gpu_timing, gpu_timing_names[static_cast<std::size_t>(options.opengl_timing)]},
-      {vulkan_api.gpu_timing, gpu_timing_names[static_cast<std::size_t>(options.vulkan_timing)]},
-  };
-  if (options.profile_python) run.facts[fact::python] = "asked";
-  if (options.track_memory) run.facts[fact::memory] = "followed";
-  if (options.window.delay > 0ns) run.facts[fact::delay] = std::to_string(options.window.delay.count());
-  if (!options.frame_marker.empty()) run.facts[fact::frame_marker] = options.frame_marker;
+  run.version = "frametap " FRAMETAP_VERSION;
+  run.started = timestamp_now();
+  run.system = describe_system();
+  run.cpu_governor = cpu_governor();
+  run.clock = clock == wire::Clock::counter ? "processor counter" : "CLOCK_MONOTONIC";
+  for (const auto& [api, timing] :
+       {std::pair{Api::opengl, options.opengl_timing}, {Api::vulkan, options.vulkan_timing}}) {
+    run.gpu_timing[api].level = timing == wire::GpuTiming::automatic
+                                    ? GpuTiming::Level::ranges
+                                    : static_cast<GpuTiming::Level>(static_cast<int>(timing) + 1);
+  }
+  if (options.profile_python) run.python = PythonProfiling::asked;
+  run.follows_memory = options.track_memory;
+  run.delay = options.window.delay;
+  run.frame_marker = options.frame_marker;
   const WindowOptions& window = options.window;
-  if (window.starts_on_output())
-    run.facts[fact::start_on_output] = window.phases.start.empty() ? window.start_on_output : window.phases.start;
-  if (!window.stop_on_output.empty()) run.facts[fact::stop_on_output] = window.stop_on_output;
+  run.start_on_output = window.phases.start.empty() ? window.start_on_output : window.phases.start;
+  run.stop_on_output = window.stop_on_output;
   for (const ChildRule& rule : options.child_rules) {
-    std::string& all = run.facts[fact::child_args];
+    std::string& all = run.child_args;
     all += fmt::format("{}{}={}", all.empty() ? "" : "; ", rule.name, shell_line(rule.words));
   }
-  if (const std::string governor = cpu_governor(); !governor.empty()) run.facts[fact::cpu_governor] = governor;
   for (const char* variable : {"DISPLAY", "WAYLAND_DISPLAY"}) {
     const std::string value = environment.get(variable).value_or("");
     if (value.empty()) continue;
-    std::string& display = run.facts[fact::display];
+    std::string& display = run.display;
     display += fmt::format("{}{}={}", display.empty() ? "" : " ", variable, value);
   }
   hide_secrets(run);
   return run;
 }
 
-void wait_for_work(const Signals& signals, const Handover& handover, const std::optional<live::Server>& server,
-                   const TracyClients& tracy, const timespec& longest) {
-  std::vector<pollfd> descriptors = {{signals.descriptor().get(), POLLIN, 0}};
-  handover.watch(descriptors);
-  tracy.watch(descriptors);
-  if (server) server->watch(descriptors);
-  ppoll(descriptors.data(), descriptors.size(), &longest, nullptr);
-}
-
 void run_to_end(const RecordingOptions& options, const Signals& signals, Handover& handover,
-                std::optional<live::Server> server, std::optional<OutputWatch>& watch, Collector& collector,
+                std::optional<OutputWatch>& output, Collector& collector, const AppSources& sources,
                 Supervisor& supervisor) {
-  const auto look_at_output = [&] {
-    while (const std::optional<OutputWatch::Sighting> seen = watch ? watch->take_sighting() : std::nullopt)
-      collector.see_cue(seen->cue, text_of(seen->name), seen->time);
-  };
-  const auto is_shutting_down = [&] { return options.shutdown_timeout && collector.window().was_closed_by_output(); };
-  bool is_collecting = true;
-  std::size_t records = 0;
-  while (!supervisor.is_over()) {
-    const Nanoseconds awake_until = collector.now();
-    wait_for_work(signals, handover, server, collector.tracy(),
-                  records >= wire::Chunk::capacity / 4 ? busy_poll_interval : idle_poll_interval);
-    collector.stops().add_sleep(collector.now() - awake_until);
-    handover.serve();
-    if (server) server->receive();
-    look_at_output();
-    records = is_collecting ? collector.drain() : 0;
-    if (server) server->answer(std::bind_front(&Collector::answer, &collector));
-    const Nanoseconds now = collector.now();
-    supervisor.take_leftovers_as_daemons(options.leaves_daemons && !collector.has_process_with_frames() &&
-                                         (collector.has_outlived_measured_process() || supervisor.has_app_failed()));
-    supervisor.update(now);
-    if (supervisor.is_interrupted() && is_collecting) collector.see_interrupt();
-    if (supervisor.is_over() || now < collector.window().end()) continue;
-
-    if (is_shutting_down()) {
-      if (now - collector.window().end() >= options.shutdown_timeout && !supervisor.is_ending_app() &&
-          collector.tracy().is_ready_for_end())
+  Target& target = collector.target();
+  const Window& window = target.window;
+  const auto is_shutting_down = [&] { return options.shutdown_timeout && window.was_closed_by_output(); };
+  const auto after_window = [&](Nanoseconds now) {
+    if (is_shutting_down() || (options.kill_signal && (options.range_ends_app || !window.was_closed_by_range()))) {
+      const bool is_due = !is_shutting_down() || now - window.end() >= options.shutdown_timeout;
+      if (is_due && !supervisor.is_ending_app() && sources.tracy.is_ready_for_end())
         supervisor.end_app(options.kill_signal.value_or(SIGTERM), now);
-    } else if (options.kill_signal && (options.range_ends_app || !collector.window().was_closed_by_range())) {
-      if (!supervisor.is_ending_app() && collector.tracy().is_ready_for_end())
-        supervisor.end_app(*options.kill_signal, now);
-    } else if (is_collecting && now - collector.window().end() >= time_to_return) {
-      collector.finish("after the window, unrecorded");
-      is_collecting = false;
-      server.reset();
+    } else if (!collector.is_finished() && now - window.end() >= time_to_return) {
+      collector.finish({ExitStatus::Kind::still_running});
       say("the capture is complete. The app runs on unrecorded, and frametap waits for it.");
     }
-  }
-  if (watch) watch->finish(supervisor.left_running().empty());
-  if (!is_collecting) return;
-  look_at_output();
+  };
+  const auto watch = [&](std::vector<pollfd>& descriptors) {
+    descriptors.push_back({signals.descriptor().get(), POLLIN, 0});
+    handover.watch(descriptors);
+  };
+  collector.run(watch, [&] {
+    handover.serve();
+    const Nanoseconds now = target.now();
+    supervisor.take_leftovers_as_daemons(
+        options.leaves_daemons && !target.builder.has_living_surface() &&
+        (sources.calls.has_outlived_measured_process() || supervisor.has_app_failed()));
+    supervisor.update(now);
+    if (supervisor.take_interrupt()) sources.hangs.see_interrupt(now);
+    if (!supervisor.is_over() && now >= window.end()) after_window(now);
+    return !supervisor.is_over();
+  });
+  if (output) output->finish(supervisor.left_running().empty());
+  if (collector.is_finished()) return;
+  // The last of the output may hold the stop text.
+  collector.do_round();
   for (const RunningProcess& process : supervisor.left_running())
-    collector.findings().add(Finding::left_running, process.name);
-  if (!is_shutting_down()) return collector.finish(supervisor.ending());
-  collector.finish(after_measurement +
-                   (supervisor.has_ended_app() ? "by frametap, when shutdown_timeout was over" : supervisor.ending()));
+    target.findings.add(diagnostics::left_running, process.name);
+  ExitStatus exit = supervisor.ending();
+  exit.is_after_measurement = is_shutting_down();
+  if (is_shutting_down() && exit.kind == ExitStatus::Kind::window_ended)
+    exit.kind = ExitStatus::Kind::shutdown_timed_out;
+  collector.finish(exit);
 }
 
 }  // namespace
@@ -254,17 +237,21 @@ RecordingResult record(const RecordingOptions& options) {
 
   std::vector<std::string> child_names;
   for (const ChildRule& rule : options.child_rules) child_names.push_back(rule.name);
-  Collector collector(memory.header(), std::bind_front(&SharedMemory::chunk, &memory), output.use(),
-                      {std::move(run), settings, options.window, scale, call_cost, options.frame_marker, state_source,
-                       std::move(switches), std::move(child_names)});
-  collector.findings().add_obstacle(linkage, options.command.front());
-  if (other_nvtx_tool) collector.findings().add(Finding::other_nvtx_tool, *other_nvtx_tool);
+  Collector collector(output.use(), {std::move(run), settings, options.window, scale});
+  Target& target = collector.target();
+  if (watch) collector.add(std::make_unique<CueLog>(target, *watch));
+  const AppSources sources = add_app_sources(
+      collector, {memory.header(), std::bind_front(&SharedMemory::chunk, &memory), call_cost, std::move(child_names)},
+      state_source, std::move(switches));
+  collector.add(std::make_unique<LiveRequests>(std::move(server), sources.answer));
+  target.findings.add_obstacle(linkage, options.command.front());
+  if (other_nvtx_tool) target.findings.add(diagnostics::other_nvtx_tool, *other_nvtx_tool);
   Supervisor supervisor(app, signals, options.wait_for_all);
-  run_to_end(options, signals, handover, std::move(server), watch, collector, supervisor);
+  run_to_end(options, signals, handover, watch, collector, sources, supervisor);
   if (WIFSIGNALED(*app.status())) terminal.restore();
-  return {supervisor.exit_status(),         supervisor.ended_by_ctrl_c(),        output.path(),
-          collector.builder().span_count(), collector.builder().present_count(), collector.write_error(),
-          collector.findings().all()};
+  return {supervisor.exit_status(),    supervisor.ended_by_ctrl_c(),   output.path(),
+          target.builder.span_count(), target.builder.present_count(), target.builder.writer().error(),
+          target.findings.all()};
 }
 
 }  // namespace frametap::inline collect

@@ -23,10 +23,18 @@ struct Target {
   Rasterizers rasterizers;
   Stops stops;
 
-  [[nodiscard]] Nanoseconds now() const { return scale.to_time(wire::read_clock(settings.clock)); }
+  // What the sources tell the collector, and each other.
+  Progress progress;                   ///< They keep its overhead and its lost events up to date.
+  std::optional<Nanoseconds> reached;  ///< How far the recording has got, if that is not now().
+  std::vector<ProcessId> gone;         ///< The processes that have ended, and are not forgotten yet.
+  std::string gl_renderer;
+  bool is_busy = false;
+  bool is_finishing = false;
+  bool is_past_a_phase = false;  ///< A benchmark's phase has ended and no other has begun, so no frames are due.
 
-  /// Writes the findings, and how far the recording has got by `time`.
-  void write_progress(Nanoseconds time, Nanoseconds overhead, std::uint64_t lost_events);
+  [[nodiscard]] Nanoseconds now() const { return scale.to_time(wire::read_clock(settings.clock)); }
+  /// After a change to `run`.
+  void write_run() { builder.writer().describe(run); }
 };
 
 }  // namespace frametap::inline collect

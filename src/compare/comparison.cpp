@@ -27,7 +27,7 @@ std::vector<MetricRow> metric_rows(const std::vector<Side>& sides) {
       auto index = rows.begin();
       for (const Metric& each : run.metrics) {
         const auto known = std::ranges::find(rows, each.name, &MetricRow::name);
-        index = 1 + (known != rows.end() ? known : rows.insert(index, {each.name, each.unit}));
+        index = 1 + (known != rows.end() ? known : rows.insert(index, {each.name, each.id.unit, each.id}));
       }
     }
   }
@@ -152,13 +152,13 @@ Comparison::Comparison(const std::vector<Side>& all, double threshold_part)
       const std::vector<Sample> before = samples_of(ref, row.name), after = samples_of(now, row.name);
       if (before.empty() || after.empty()) continue;
       Design design = contrast.design;
-      if (is_rate(row.name)) design.contention *= -1;
+      if (row.id.is_rate()) design.contention *= -1;
       // A run that lacks the metric breaks the pairs, and the machine's load does not move memory.
       const bool is_in_pairs = design.order == Design::Order::in_pairs;
-      if (is_in_pairs ? before.size() != ref.runs.size() : row.unit == "MiB") design = {Design::Order::in_turns};
-      judgement = judge_change(estimate_change(before, after, design), threshold, is_rate(row.name));
+      if (is_in_pairs ? before.size() != ref.runs.size() : row.id.is_memory()) design = {Design::Order::in_turns};
+      judgement = judge_change(estimate_change(before, after, design), threshold, row.id.is_rate());
     }
-    const Judgement* of_frames = judgement_of(metric::frame_time, contrast);
+    const Judgement* of_frames = judgement_of(metric::frame_time.name, contrast);
     contrast.outcome = of_frames != nullptr ? of_frames->outcome : outcome_of_zones(*this, contrast);
     contrast.is_indicative = ref.runs.size() == 1 || now.runs.size() == 1;
   }

@@ -29,6 +29,7 @@ std::optional<double> contention_of(const Side& side);
 struct MetricRow {
   std::string name;
   std::string unit;
+  MetricId id;
   std::vector<std::optional<double>> values;  ///< By side.
 };
 

@@ -83,13 +83,12 @@ class PeoplesTables {
     add_judgement_columns("Change", columns);
     std::vector<Row> rows;
     for (const MetricRow& metric : comparison_.metrics) {
-      Row& row = rows.emplace_back(Row{metric.unit.empty() || is_rate(metric.name)
-                                           ? metric.name
-                                           : fmt::format("{} ({})", metric.name, metric.unit)});
+      Row& row = rows.emplace_back(Row{
+          metric.unit.empty() || metric.id.is_rate() ? metric.name : fmt::format("{} ({})", metric.name, metric.unit)});
       for (const std::optional<double>& value : metric.values)
         row.push_back(value ? Cell(short_number(*value)) : Cell());
       for (const Contrast& contrast : comparison_.contrasts)
-        add_judgement(comparison_.judgement_of(metric.name, contrast), metric.unit == "MiB", row);
+        add_judgement(comparison_.judgement_of(metric.name, contrast), metric.id.is_memory(), row);
     }
     add("Frame summary", std::move(columns), std::move(rows));
   }

@@ -22,7 +22,7 @@ class Conclusion {
   Conclusion(const Comparison& comparison, const Contrast& contrast) : comparison_(comparison), contrast_(contrast) {}
 
   [[nodiscard]] std::string text() const {
-    const Judgement* frames = comparison_.judgement_of(metric::frame_time, contrast_);
+    const Judgement* frames = comparison_.judgement_of(metric::frame_time.name, contrast_);
     std::vector<std::string> sentences;
     if (frames != nullptr) sentences.push_back(about_frames(*frames) + about_cpu_and_gpu(*frames) + ".");
     if (std::string zones = about_zones(frames); !zones.empty()) sentences.push_back(std::move(zones));
@@ -33,7 +33,7 @@ class Conclusion {
 
  private:
   [[nodiscard]] std::string about_frames(const Judgement& frames) const {
-    const MetricRow& row = *std::ranges::find(comparison_.metrics, metric::frame_time, &MetricRow::name);
+    const MetricRow& row = *std::ranges::find(comparison_.metrics, metric::frame_time.name, &MetricRow::name);
     std::string figures = fmt::format("{} to {} ms", short_number(row.values[contrast_.side].value_or(0)),
                                       short_number(row.values.back().value_or(0)));
     if (const auto interval = frames.interval())
@@ -72,7 +72,7 @@ class Conclusion {
   /// A display may hide them from the frame time.
   [[nodiscard]] std::string about_cpu_and_gpu(const Judgement& frames) const {
     std::vector<std::string> changes;
-    for (const char* name : {metric::cpu_time, metric::gpu_time, isaac_gpu_time}) {
+    for (const char* name : {metric::cpu_time.name, metric::gpu_time.name, isaac_gpu_time}) {
       const Judgement* its = comparison_.judgement_of(name, contrast_);
       if (its != nullptr && its->is_real())
         changes.push_back(
@@ -130,7 +130,7 @@ class Conclusion {
     const std::vector<Suspect> all = suspects();
     // What is small beside the largest, or beside a frame, accounts for nothing.
     double least = all.empty() ? 0 : 0.15 * std::abs(all.front().gain);
-    if (const Metric* frame = comparison_.sides.back().runs.front().find(metric::frame_time);
+    if (const Metric* frame = comparison_.sides.back().runs.front().find(metric::frame_time.name);
         frame != nullptr && comparison_.is_by_frame)
       least = std::max(least, frame->sample.value * 1e6 / 1000);
     std::vector<std::string> grew, shrank;

@@ -6,87 +6,83 @@
 #include "analysis/counters.h"
 #include "base/text.h"
 #include "compare/zone_digest.h"
+#include "model/diagnostics.h"
 
 namespace frametap::inline compare {
 namespace {
 
 constexpr std::size_t batch_count = 10;
 
-/// Gives each figure of a run's times with the doubt that the same figure of its ten batches shows.
-class BatchedTimes {
- public:
-  explicit BatchedTimes(const std::vector<Nanoseconds>& times) : whole_(times) {
-    const std::size_t count = std::min(batch_count, times.size());
-    const auto edge = [&](std::size_t i) {
-      return times.begin() + static_cast<std::ptrdiff_t>(i * times.size() / count);
+double as_ms(Fraction time) {
+  return static_cast<double>(time.numerator) / static_cast<double>(time.denominator) / 1e6;
+}
+
+/// The figures of a run's times, in milliseconds, each with the standard error that its values in ten batches show.
+struct TimeFigures {
+  explicit TimeFigures(std::vector<Nanoseconds> times) {
+    const auto figures_of = [](std::vector<Nanoseconds> some) {
+      Distribution all(std::move(some));
+      const auto at = [&all](std::int64_t percent) { return as_ms(all.percentile(percent)); };
+      return std::array{as_ms(all.moments().mean()),
+                        at(0),
+                        at(50),
+                        at(95),
+                        at(99),
+                        at(100),
+                        1000 / all.slowest_percent_rate().value_or(INFINITY)};
     };
-    for (std::size_t i = 0; i < count; ++i) batches_.emplace_back(std::vector(edge(i), edge(i + 1)));
-  }
-
-  Sample mean() {
-    return of([](Distribution& times) { return in_ms(times.moments().mean()); });
-  }
-  Sample percentile(std::int64_t percent) {
-    Sample sample = of([percent](Distribution& times) { return in_ms(times.percentile(percent)); });
+    const std::array samples{&mean, &min, &median, &p95, &p99, &max, &slowest_percent};
+    std::array<std::vector<double>, samples.size()> in_batches;
+    const auto count = std::min<std::ptrdiff_t>(batch_count, std::ssize(times));
+    const auto edge = [&](std::ptrdiff_t batch) { return times.begin() + batch * std::ssize(times) / count; };
+    for (std::ptrdiff_t batch = 0; batch < count; ++batch) {
+      const auto figures = figures_of({edge(batch), edge(batch + 1)});
+      for (std::size_t i = 0; i < figures.size(); ++i) in_batches[i].push_back(figures[i]);
+    }
+    const auto whole = figures_of(std::move(times));
+    for (std::size_t i = 0; i < whole.size(); ++i)
+      *samples[i] = {whole[i], error_from_batches(in_batches[i], whole[i])};
     // An extreme is one frame's, and no surer for there being ten batches.
-    if (sample.standard_error && (percent == 0 || percent == 100))
-      sample.standard_error->error *= std::sqrt(sample.standard_error->freedom + 1);
-    return sample;
-  }
-  Sample slowest_percent() {
-    return of([](Distribution& times) { return 1000 / times.slowest_percent_rate().value_or(INFINITY); });
+    for (auto* error : {&min.standard_error, &max.standard_error}) {
+      if (*error) (*error)->error *= std::sqrt((*error)->freedom + 1);
+    }
   }
 
- private:
-  static double in_ms(Fraction time) {
-    return static_cast<double>(time.numerator) / static_cast<double>(time.denominator) / 1e6;
-  }
-
-  template <class Figure>
-  Sample of(Figure figure) {
-    std::vector<double> values;
-    values.reserve(batches_.size());
-    for (Distribution& batch : batches_) values.push_back(figure(batch));
-    const double value = figure(whole_);
-    return {value, error_from_batches(values, value)};
-  }
-
-  Distribution whole_;
-  std::vector<Distribution> batches_;
+  Sample mean, min, median, p95, p99, max, slowest_percent;
 };
 
-void add_rate(const char* name, const Sample& time, Digest& digest) {
-  if (time.value > 0) digest.metrics.push_back({name, "fps", {1000 / time.value, time.standard_error}});
+void add_rate(const MetricId& id, const Sample& time, Digest& digest) {
+  if (time.value > 0) digest.metrics.push_back({id, {1000 / time.value, time.standard_error}});
 }
 
 void add_stream_metrics(const Analysis& analysis, StreamId id, Digest& digest) {
   const FrameStream& stream = analysis.capture.streams[id];
   const FrameRange range = analysis.selection.frames_of(stream);
-  const std::vector<Nanoseconds> times = frame_times(stream, range);
+  std::vector<Nanoseconds> times = frame_times(stream, range);
   if (times.empty()) return;
   digest.frames = static_cast<double>(range.size());
   digest.timed_frames = static_cast<double>(times.size());
-  const auto add = [&digest](const char* name, const Sample& time) { digest.metrics.push_back({name, "ms", time}); };
-  BatchedTimes frames(times);
-  add(metric::frame_time, frames.mean());
-  add("Min frame time", frames.percentile(0));
-  add("Median frame time", frames.percentile(50));
-  add("P95 frame time", frames.percentile(95));
-  add("P99 frame time", frames.percentile(99));
-  add("Max frame time", frames.percentile(100));
-  add_rate(metric::fps, frames.mean(), digest);
-  add_rate("1% low FPS", frames.slowest_percent(), digest);
+  const auto add = [&digest](const MetricId& what, const Sample& time) { digest.metrics.emplace_back(what, time); };
+  const TimeFigures frames(std::move(times));
+  add(metric::frame_time, frames.mean);
+  add(metric::min_frame_time, frames.min);
+  add(metric::median_frame_time, frames.median);
+  add(metric::p95_frame_time, frames.p95);
+  add(metric::p99_frame_time, frames.p99);
+  add(metric::max_frame_time, frames.max);
+  add_rate(metric::fps, frames.mean, digest);
+  add_rate(metric::low_fps, frames.slowest_percent, digest);
 
   const FrameCosts& costs = *analysis.frame_costs;
-  const std::vector<Nanoseconds> cpu = measured_in(range, [&](std::size_t index) { return costs.cpu(id, index); });
-  if (!cpu.empty()) add(metric::cpu_time, BatchedTimes(cpu).mean());
-  const std::vector<Nanoseconds> gpu =
+  std::vector<Nanoseconds> cpu = measured_in(range, [&](std::size_t index) { return costs.cpu(id, index); });
+  if (!cpu.empty()) add(metric::cpu_time, TimeFigures(std::move(cpu)).mean);
+  std::vector<Nanoseconds> gpu =
       measured_in(after_start_up(stream, range), [&](std::size_t index) { return costs.gpu(id, index); });
   if (gpu.empty()) return;
-  BatchedTimes on_gpu(gpu);
-  add(metric::gpu_time, on_gpu.mean());
-  add("Min GPU time", on_gpu.percentile(0));
-  add("Max GPU time", on_gpu.percentile(100));
+  const TimeFigures on_gpu(std::move(gpu));
+  add(metric::gpu_time, on_gpu.mean);
+  add(metric::min_gpu_time, on_gpu.min);
+  add(metric::max_gpu_time, on_gpu.max);
 }
 
 /// A frame mostly passes through two threads in turn, such as the app's and its driver's. Further ones work beside
@@ -94,11 +90,11 @@ void add_stream_metrics(const Analysis& analysis, StreamId id, Digest& digest) {
 std::optional<double> measure_contention(const Analysis& analysis, StreamId id) {
   const FrameStream& stream = analysis.capture.streams[id];
   const FrameRange range = analysis.selection.frames_of(stream);
-  if (range.size() < 2 || !analysis.capture.fact(fact::no_runnable).empty()) return std::nullopt;
+  if (range.size() < 2 || !analysis.capture.run.provenance.has_runnable) return std::nullopt;
   const Nanoseconds begin = stream.presents[range.first].end, end = stream.presents[range.last - 1].end;
   std::vector<Nanoseconds> waits(analysis.capture.threads.size() + 2);
   bool has_states = false;
-  for_each_item(analysis.reader.thread_states(), [&](const StateSpan& span) {
+  for_each_row<StateSpan>(analysis.reader, [&](const StateSpan& span) {
     has_states = true;
     if (span.runnable > Nanoseconds{}) waits[index_of(span.thread)] += clipped(span, begin, end).runnable;
   });
@@ -112,43 +108,43 @@ std::optional<double> measure_contention(const Analysis& analysis, StreamId id) 
 }
 
 void add_reported_metrics(const Reported& reported, Digest& digest) {
-  for (const auto& [name, times] : reported.frame_metrics) {
+  for (const auto& [id, times] : reported.frame_metrics) {
     const auto count = static_cast<double>(times.count.value_or(0));
     // With no count, it has at least the 100 frames that Isaac Sim's benchmarks ask for.
     const Sample mean{times.mean / 1e6, error_from_deviation(times.mean, times.deviation, count > 0 ? count : 100)};
-    digest.metrics.push_back({name, "ms", mean});
-    if (name != metric::frame_time && name != metric::gpu_time) continue;
-    const std::string noun = name == metric::frame_time ? "frame time" : name;
-    if (times.min) digest.metrics.push_back({"Min " + noun, "ms", {*times.min / 1e6}});
-    if (times.max) digest.metrics.push_back({"Max " + noun, "ms", {*times.max / 1e6}});
-    if (name != metric::frame_time) continue;
+    digest.metrics.emplace_back(id, mean);
+    const bool is_frame = id == metric::frame_time;
+    if (!is_frame && id != metric::gpu_time) continue;
+    if (times.min)
+      digest.metrics.push_back({is_frame ? metric::min_frame_time : metric::min_gpu_time, {*times.min / 1e6}});
+    if (times.max)
+      digest.metrics.push_back({is_frame ? metric::max_frame_time : metric::max_gpu_time, {*times.max / 1e6}});
+    if (!is_frame) continue;
     add_rate(metric::fps, mean, digest);
     digest.frames = digest.timed_frames = count;
   }
-  const Metric* frame_time = digest.find(metric::frame_time);
+  const Metric* frame_time = digest.find(metric::frame_time.name);
   const std::optional<Sample::StandardError> of_frames =
       frame_time != nullptr ? frame_time->sample.standard_error : std::nullopt;
-  for (const Figure& figure : reported.headline) {
-    const bool follows_frames = figure.unit != "MiB" && !figure.phase.starts_with("loading");
-    digest.metrics.push_back({figure.name,
-                              figure.unit,
-                              {figure.value, follows_frames         ? of_frames
-                                             : figure.unit == "MiB" ? std::optional(Sample::StandardError{0, 1})
-                                                                    : std::nullopt}});
+  for (const auto& [id, value] : reported.headline) {
+    const auto error = id.is_memory()                          ? Sample::StandardError{0, 1}
+                       : id.kind != MetricId::Kind::other_time ? of_frames
+                                                               : std::nullopt;
+    digest.metrics.push_back({id, {value, error}});
   }
 }
 
 void add_memory(const Analysis& analysis, Digest& digest) {
   const ById<NameId, CounterSum> sums = sum_counters(analysis.reader, analysis.selection);
-  for (const auto& [category, name] : {std::pair{"Total Physical GPU Memory", metric::gpu_memory},
-                                       {metric::resident_memory, metric::resident_memory}}) {
+  for (const auto& [text, what] : {std::pair<const char*, MetricId>{"Total Physical GPU Memory", metric::gpu_memory},
+                                   {metric::resident_memory.name, metric::resident_memory}}) {
     double peak = 0;
     for (const NameId id : sums.ids()) {
       const Name& its = analysis.capture.names[id];
-      if (its.category == Category::memory && its.text == category && sums[id].count > 0)
+      if (its.category == category::memory && its.text == text && sums[id].count > 0)
         peak = std::max(peak, sums[id].max);
     }
-    if (peak > 0) digest.metrics.push_back({name, "MiB", {peak / 0x1p20, Sample::StandardError{0, 1}}});
+    if (peak > 0) digest.metrics.push_back({what, {peak / 0x1p20, Sample::StandardError{0, 1}}});
   }
 }
 
@@ -157,23 +153,23 @@ void describe_conditions(const Analysis& analysis, Digest& digest) {
   const auto add = [&digest](const char* name, const std::string& value) {
     if (!value.empty()) digest.conditions[name] = value;
   };
-  add("benchmarks", capture.fact(fact::benchmark));
-  add("parameters", capture.fact(fact::parameters));
-  add("phases", capture.fact(fact::phase));
-  add("devices", capture.fact(fact::device));
-  add("drivers", capture.fact(fact::driver));
+  add("benchmarks", capture.run.benchmark);
+  add("parameters", capture.run.parameters);
+  add("phases", capture.run.phase);
+  add("devices", capture.run.device);
+  add("drivers", capture.run.driver);
   const std::optional<StreamId> id = analysis.selection.main_stream();
   const FrameStream* stream = id ? &capture.streams[*id] : nullptr;
-  if (digest.tool != "frametap") {
+  if (capture.is_imported()) {
     if (stream != nullptr) add("programs", capture.threads[stream->presents.front().thread].program);
     return;
   }
   add("arguments", shell_line(capture.run.command));
-  std::string display = capture.fact(fact::display).empty() ? "none" : capture.fact(fact::display);
+  std::string display = capture.run.display.empty() ? "none" : capture.run.display;
   if (stream != nullptr && stream->display.refresh)
     display += fmt::format(" at {:.0f} Hz", 1 / to_seconds(*stream->display.refresh));
   add("displays", display);
-  add("CPU governors", capture.fact(fact::cpu_governor));
+  add("CPU governors", capture.run.cpu_governor);
   if (stream != nullptr) add("frame markers", stream->is_marked() ? stream->marker : "presents");
   std::vector<std::string> variables;
   for (const auto& [name, value] : capture.run.environment) variables.push_back(fmt::format("{}={}", name, value));
@@ -203,22 +199,17 @@ void warn_of_other_streams(const Analysis& analysis, Digest& digest) {
 }
 
 Flaw flaw_of(const Capture& capture, const Digest& digest) {
-  const std::string ending = capture.fact(fact::ending);
-  if (is_failure(ending)) return {Flaw::Kind::app_failed, ending};
-  if (!capture.is_whole || capture.diagnostic(file_cut_short) != nullptr) return {Flaw::Kind::cut_short};
-  if (const std::optional<UnfinishedFrame> frame = capture.unfinished_frame())
+  if (capture.run.exit.is_failure()) return {Flaw::Kind::app_failed, capture.run.exit.describe()};
+  if (!capture.is_whole || capture.diagnostic(diagnostics::file_cut_short) != nullptr) return {Flaw::Kind::cut_short};
+  if (const std::optional<UnfinishedFrame> frame = capture.run.unfinished_frame)
     return {Flaw::Kind::hung, fmt::format("after {:.1f} s, {}", to_seconds(frame->time), frame->whereabouts)};
-  if (digest.find(metric::frame_time) != nullptr) return {};
+  if (digest.find(metric::frame_time.name) != nullptr) return {};
   // A table of zones never has frames.
-  if (digest.tool == tracy_csv_tool) return {digest.zones.empty() ? Flaw::Kind::no_zones : Flaw::Kind::none};
+  if (capture.run.provenance.is_zone_table) return {digest.zones.empty() ? Flaw::Kind::no_zones : Flaw::Kind::none};
   return {Flaw::Kind::no_frames};
 }
 
 }  // namespace
-
-bool is_rate(std::string_view metric_name) {
-  return metric_name.find(metric::fps) != std::string_view::npos || metric_name.starts_with(metric::real_time_factor);
-}
 
 std::string_view name_of(ZoneKind kind) {
   constexpr std::string_view names[] = {"zone", "gpu", "opengl", "vulkan", "osrt", "nvtx"};
@@ -244,26 +235,27 @@ const Metric* Digest::find(std::string_view name) const {
 Digest digest_of(const CaptureReader& reader, const DigestOptions& options) {
   const Capture& capture = reader.capture();
   const Analysis analysis(reader, options.filter, needs::frame_costs);
-  const std::string tool = capture.other_tool();
-  Digest digest{.path = capture.path, .tool = tool.empty() ? "frametap" : tool};
+  Digest digest{.path = capture.path, .is_printed_by_app = capture.run.provenance.is_printed_by_app};
+  if (capture.is_imported()) digest.tool = capture.run.provenance.tool;
   describe_conditions(analysis, digest);
   if (const std::optional<StreamId> id = analysis.selection.main_stream()) {
     add_stream_metrics(analysis, *id, digest);
     digest.contention = measure_contention(analysis, *id);
   }
-  digest.frameless_end = to_seconds(Nanoseconds(parse_integer(capture.fact(fact::frameless_end)).value_or(0)));
-  digest.started = capture.fact(fact::started);
+  digest.frameless_end = to_seconds(capture.run.frameless_end);
+  digest.started = capture.run.started;
   add_reported_metrics(capture.reported, digest);
   add_memory(analysis, digest);
   add_zones(reader, analysis.selection, options, digest);
   digest.flaw = flaw_of(capture, digest);
-  digest.was_stopped = capture.fact(fact::ending).starts_with("by frametap");
-  digest.ended_early = capture.diagnostic(too_few_frames) != nullptr;
+  digest.was_stopped =
+      capture.run.exit.kind == ExitStatus::Kind::window_ended && !capture.run.exit.is_after_measurement;
+  digest.ended_early = capture.diagnostic(diagnostics::fewer_frames_than_asked) != nullptr;
   warn_of_other_streams(analysis, digest);
   for (const Diagnostic& diagnostic : capture.diagnostics) {
-    if (diagnostic.kind == Diagnostic::Kind::loss || diagnostic.name == unseen_marker)
+    if (diagnostic.kind == Diagnostic::Kind::loss || diagnostic.code == diagnostics::frame_marker_not_seen.code)
       digest.warnings.push_back(diagnostic.message);
-    if (diagnostic.name == several_programs && options.filter.processes.empty())
+    if (diagnostic.code == diagnostics::several_programs.code && options.filter.processes.empty())
       digest.warnings.push_back(
           fmt::format("{} The figures are those of {}.", diagnostic.message, digest.conditions["programs"]));
   }
@@ -272,11 +264,9 @@ Digest digest_of(const CaptureReader& reader, const DigestOptions& options) {
 
 void add_reported_figures(Digest& run, const Digest& reported) {
   // Two tools' figures never share a name, so that a series of runs cannot mix them.
-  const bool has_frames = run.find(metric::frame_time) != nullptr;
+  const bool has_frames = run.find(metric::frame_time.name) != nullptr;
   for (Metric figure : reported.metrics) {
-    const bool is_measured_too = figure.name.ends_with("rame time") || figure.name.ends_with(metric::gpu_time) ||
-                                 figure.name.ends_with(metric::fps) || figure.unit == "MiB";
-    if (is_measured_too && (has_frames || run.find(figure.name) != nullptr))
+    if (figure.id.is_measured_by_frametap && (has_frames || run.find(figure.name) != nullptr))
       figure.name += fmt::format(" ({})", reported.tool);
     run.metrics.push_back(std::move(figure));
   }

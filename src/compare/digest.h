@@ -15,13 +15,12 @@ namespace frametap::inline compare {
 inline constexpr char isaac_gpu_time[] = "GPU time (Isaac Sim)";
 
 struct Metric {
-  std::string name;
-  std::string unit;
+  Metric(const MetricId& its_id, const Sample& its_sample) : name(its_id.name), id(its_id), sample(its_sample) {}
+
+  std::string name;  ///< Where the app reports a figure that frametap measures too, this ends with the app's name.
+  MetricId id;
   Sample sample;
 };
-
-/// Whether more of it is faster.
-bool is_rate(std::string_view metric_name);
 
 /// A file holds some kinds and cannot hold others.
 enum class ZoneKind { zone, gpu, opengl, vulkan, osrt, nvtx };
@@ -61,7 +60,8 @@ inline constexpr double most_contention = 0.99;
 
 struct Digest {
   std::string path;
-  std::string tool;
+  std::string tool = "frametap";
+  bool is_printed_by_app = false;
   std::map<std::string, std::string> conditions;  ///< Under which it ran, by what a warning calls them.
   std::vector<std::string> warnings;
   Flaw flaw;

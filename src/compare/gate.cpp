@@ -31,9 +31,9 @@ class GateKeeper {
       : comparison_(comparison), contrast_(comparison.contrasts.front()), error_rate_(error_rate) {}
 
   void ask_by_default() {
-    if (!ask_metric(metric::frame_time))
+    if (!ask_metric(metric::frame_time.name))
       add(Answer::not_measured, "there is no frame time to go by; name zones with --gate-on");
-    for (const char* name : {metric::cpu_time, metric::gpu_time, isaac_gpu_time}) ask_metric(name, true);
+    for (const char* name : {metric::cpu_time.name, metric::gpu_time.name, isaac_gpu_time}) ask_metric(name, true);
   }
 
   /// A zone's name may have commas of its own, so the longest name that is known wins.
@@ -95,7 +95,7 @@ class GateKeeper {
   bool ask_name(const std::string& name) {
     if (ask_zones(name)) return true;
     return !name.empty() &&
-           (ask_metric(name) || (loose_name(name) == loose_name(metric::gpu_time) && ask_metric(isaac_gpu_time)));
+           (ask_metric(name) || (loose_name(name) == loose_name(metric::gpu_time.name) && ask_metric(isaac_gpu_time)));
   }
 
   void refuse_name(const std::string& name) {
@@ -121,13 +121,13 @@ class GateKeeper {
     }
     double threshold = comparison_.threshold;
     const double before = row->values.front().value_or(0), after = row->values.back().value_or(0);
-    if (const Metric* frame = comparison_.sides.front().runs.front().find(metric::frame_time);
+    if (const Metric* frame = comparison_.sides.front().runs.front().find(metric::frame_time.name);
         may_be_small && frame != nullptr) {
       const double least = least_share_of_frame * frame->sample.value;
       if (std::max(before, after) <= threshold * least) return true;
       if (before > 0) threshold *= std::max(1.0, least / before);
     }
-    ask(row->name, comparison_.judgement_of(row->name, contrast_)->change, threshold, is_rate(row->name));
+    ask(row->name, comparison_.judgement_of(row->name, contrast_)->change, threshold, row->id.is_rate());
     return true;
   }
 

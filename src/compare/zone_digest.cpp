@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "compare/zone_names.h"
-#include "model/apis.h"
+#include "model/capture.h"
 
 namespace frametap::inline compare {
 namespace {
@@ -77,9 +77,7 @@ class Batches {
   std::size_t latest_ = 0;
 };
 
-bool nests(Category category) {
-  return (is_cpu_range(category) && category != Category::nvtx_start_end) || is_gpu_range(category);
-}
+bool nests(Category category) { return category.role == Role::range || is_gpu_range(category); }
 
 ZoneDigest zone_named(const Name& name) {
   ZoneDigest zone{.name = valid_utf8(trim(printed_name(name)))};
@@ -112,14 +110,14 @@ class ZoneFold {
     });
     for (const NameId id : names_.ids()) {
       const Category category = names_[id].category;
-      if (whole_[id].count == 0 || !is_named_span(category) || category == Category::nvtx_mark || !selection_.keeps(id))
+      if (whole_[id].count == 0 || !is_named_span(category) || category == category::nvtx_mark || !selection_.keeps(id))
         continue;
       const Tally& tally = self && nests(category) ? own_[id] : whole_[id];
       ZoneDigest& zone = digest.zones.emplace_back(zone_named(names_[id]));
       zone.calls = whole_[id].count;
       zone.time = Batches::time_of(tally);
       zone.standard_error = batches_.doubt_of(tally);
-      zone.own = Batches::time_of(nests(category) || category == Category::os ? own_[id] : whole_[id]);
+      zone.own = Batches::time_of(nests(category) || category == category::os ? own_[id] : whole_[id]);
     }
   }
 
@@ -127,22 +125,22 @@ class ZoneFold {
   void add_spans() {
     ById<ThreadId, bool> presents(reader_.capture().threads.size());
     if (const std::optional<StreamId> id = selection_.main_stream()) {
-      for (const Present& present : reader_.capture().streams[*id].presents) presents[present.thread] = true;
+      for (const ThreadId thread : reader_.capture().streams[*id].presents.threads()) presents[thread] = true;
     }
     const BatchSource next = selection_.apply(reader_.spans());
     for (SpanBatch batch; next(batch);) {
       for (std::size_t row = 0; row < batch.size(); ++row) {
         const NameId name = batch.names[row];
         batches_.add(batch.starts[row], batch.durations[row], batch.durations[row], whole_[name]);
-        if (names_[name].category == Category::os && batch.inside[row] == no_name && presents[batch.thread])
+        if (names_[name].category == category::os && batch.inside[row] == no_name && presents[batch.thread])
           batches_.add(batch.starts[row], batch.durations[row], batch.durations[row], own_[name]);
       }
     }
   }
 
   void add_self_times() {
-    for (const Category category :
-         {Category::zone, Category::opengl_range, Category::vulkan_range, Category::nvtx_push_pop}) {
+    for (const ApiInfo& each : apis) {
+      const Category category = ranges_of(each.api);
       if (!has_any(reader_.capture(), category)) continue;
       for_each_self_time(reader_, selection_, category, [this](const Span& span, Nanoseconds self) {
         batches_.add(span.start, span.duration, self, own_[span.name]);
@@ -187,7 +185,7 @@ void add_reported_zones(const Capture& capture, const Selection& selection, cons
 
 void add_zones(const CaptureReader& reader, const Selection& selection, const DigestOptions& options, Digest& digest) {
   const Capture& capture = reader.capture();
-  const bool can_nest = capture.has_events && capture.fact(fact::unthreaded).empty();
+  const bool can_nest = capture.has_events && capture.run.provenance.has_threads;
   capture.has_events ? ZoneFold(reader, selection).add_to(digest, options.self && can_nest)
                      : add_reported_zones(capture, selection, options, digest);
   normalise_names(digest.zones);
@@ -199,9 +197,9 @@ void add_zones(const CaptureReader& reader, const Selection& selection, const Di
         capture.path));
 
   for (const ZoneDigest& zone : digest.zones) digest.kinds.insert(zone.kind);
-  if (!capture.has_events || digest.tool == tracy_csv_tool) return;
+  if (!capture.has_events || capture.run.provenance.is_zone_table) return;
   digest.kinds.insert(ZoneKind::zone);
-  if (capture.fact(main_api(capture).gpu_timing) != "none") digest.kinds.insert(ZoneKind::gpu);
+  if (capture.run.timing_of(main_api(capture)).level != GpuTiming::Level::none) digest.kinds.insert(ZoneKind::gpu);
   for (const ZoneKind kind : api_kinds) {
     if (capture.has_traced(name_of(kind))) digest.kinds.insert(kind);
   }

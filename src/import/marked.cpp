@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "model/forwarding_reader.h"
 
 namespace frametap::inline importers {
 namespace {
@@ -16,34 +15,34 @@ bool is_message(const Message& message, const std::string& text) {
 
 bool has_message(const CaptureReader& reader, const std::string& text) {
   bool found = false;
-  for_each_item(reader.messages(), [&](const Message& message) { found = found || is_message(message, text); });
+  for_each_row<Message>(reader, [&](const Message& message) { found = found || is_message(message, text); });
   return found;
 }
 
-class MarkedCapture final : public ForwardingReader {
+class MarkedCapture final : public CaptureReader {
  public:
   MarkedCapture(std::unique_ptr<CaptureReader> inner, const std::string& marker)
-      : ForwardingReader(std::move(inner)), capture_(ForwardingReader::capture()) {
-    capture_.run.facts[fact::frame_marker] = marker;
+      : inner_(std::move(inner)), capture_(inner_->capture()) {
+    capture_.run.frame_marker = marker;
     const auto is_marked = [&](const FrameStream& stream) { return stream.marker == marker; };
     if (std::ranges::any_of(capture_.streams, is_marked)) return;
     for (auto& [process, presents] : ends_of(marker)) {
-      std::ranges::stable_sort(presents, {}, &Present::end);
+      presents.sort_by_end();
       const std::string& program = capture_.threads[presents.front().thread].program;
-      capture_.streams.add(
-          {.name = std::string(trim(fmt::format("{} #{} ({})", program, capture_.streams.size() + 1, marker))),
-           .marker = marker,
-           .presents = std::move(presents)});
+      const std::string name = fmt::format("{} #{} ({})", program, capture_.streams.size() + 1, marker);
+      capture_.streams.add({{.name = std::string(trim(name)), .marker = marker}, std::move(presents)});
     }
   }
 
   [[nodiscard]] const Capture& capture() const override { return capture_; }
+  [[nodiscard]] BatchSource spans() const override { return inner_->spans(); }
+  bool read_rows(std::size_t block, AllTables::AnyRows rows) const override { return inner_->read_rows(block, rows); }
 
  private:
-  [[nodiscard]] std::map<ProcessId, std::vector<Present>> ends_of(const std::string& marker) const {
+  [[nodiscard]] std::map<ProcessId, Presents> ends_of(const std::string& marker) const {
     ById<NameId, bool> is_marker;
     for (const Name& name : capture_.names) is_marker.add(name.text == marker && can_end_frames(name));
-    std::map<ProcessId, std::vector<Present>> ends;
+    std::map<ProcessId, Presents> ends;
     const BatchSource next = spans();
     for (SpanBatch batch; next(batch);) {
       for (std::size_t row = 0; row < batch.size(); ++row) {
@@ -54,13 +53,14 @@ class MarkedCapture final : public ForwardingReader {
       }
     }
     if (!ends.empty()) return ends;
-    for_each_item(messages(), [&](const Message& message) {
+    for_each_row<Message>(*inner_, [&](const Message& message) {
       if (is_message(message, marker))
         ends[capture_.threads[message.thread].process].push_back({message.thread, message.time, message.time});
     });
     return ends;
   }
 
+  std::unique_ptr<CaptureReader> inner_;
   Capture capture_;
 };
 

@@ -74,17 +74,17 @@ InputFile open_input(const std::string& path) {
   return {std::move(file), std::move(start)};
 }
 
-std::unique_ptr<CaptureReader> open_capture(const std::string& path, const std::string& separator) {
+std::unique_ptr<CaptureReader> open_capture(const std::string& path, const ImportOptions& options) {
   InputFile input = open_input(path);
   for (const InputFormat& format : formats) {
     if (format.recognises(input.start)) return format.open(std::move(input.file), path);
   }
   if (sql::is_our_database(input.start))
     fail("{} is an export of frametap's. `frametap query` reads it; the other commands need the capture itself.", path);
-  if (sql::is_database(input.start)) return with_kit_frames(nsys::open(path));
+  if (sql::is_database(input.start)) return with_kit_frames(nsys::open(path, options.skips_arguments));
   if (std::unique_ptr<CaptureReader> trace = chrome::open(input.file, path)) return with_kit_frames(std::move(trace));
   refuse_known_format(path, input.start);
-  std::unique_ptr<CaptureReader> reader = sheets::open(input.file, path, separator);
+  std::unique_ptr<CaptureReader> reader = sheets::open(input.file, path, options.separator);
   // A log may hold any bytes.
   if (!reader && (text::may_be_text(input.start) || path.ends_with(".log"))) reader = isaac::open(input.file, path);
   if (reader) return reader;

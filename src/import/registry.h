@@ -17,8 +17,13 @@ struct InputFile {
 /// Fails unless it is a file with something in it.
 InputFile open_input(const std::string& path);
 
-/// A table's separator is guessed if it is empty.
-std::unique_ptr<CaptureReader> open_capture(const std::string& path, const std::string& separator = "");
+struct ImportOptions {
+  std::string separator;  ///< Of a table. It is guessed if it is empty.
+  /// The arguments of calls and kernels will not be read, so an importer may save the time that they take.
+  bool skips_arguments = false;
+};
+
+std::unique_ptr<CaptureReader> open_capture(const std::string& path, const ImportOptions& options = {});
 
 /// The summary report in an app's log. Null if it has none. `phase` may be empty.
 std::unique_ptr<CaptureReader> open_report_in(const std::string& log, const std::string& phase);

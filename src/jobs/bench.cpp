@@ -21,7 +21,7 @@ constexpr int could_not_measure = 3;
 constexpr std::int64_t most_runs = 1000;
 
 Iteration::Verdict verdict_of(const Comparison& comparison, const Contrast& contrast) {
-  const Judgement* frames = comparison.judgement_of(metric::frame_time, contrast);
+  const Judgement* frames = comparison.judgement_of(metric::frame_time.name, contrast);
   return {comparison.sides[contrast.side].name, std::string(name_of(contrast.outcome)),
           frames != nullptr ? frames->percent() : std::nullopt};
 }

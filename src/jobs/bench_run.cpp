@@ -18,6 +18,7 @@
 #include "jobs/export.h"
 #include "jobs/overview.h"
 #include "jobs/sides.h"
+#include "model/diagnostics.h"
 #include "output/writers.h"
 #include "reports/why_empty.h"
 
@@ -38,7 +39,7 @@ std::string last_words_in(const std::string& log) {
   const InputFile input = open_input(log);
   text::Lines lines(input.file, log, 200);
   std::deque<std::string> last;
-  for (std::string_view line; lines.next(line) && !line.starts_with(" ** Run Summary");) {
+  for (std::string_view line; lines.next(line) && !line.starts_with(overview_heading);) {
     if (!trim(line).empty()) last.emplace_back(line);
     if (last.size() > 8) last.pop_front();
   }
@@ -48,13 +49,11 @@ std::string last_words_in(const std::string& log) {
 std::string why_it_has_no_frames(const Plan& plan, const std::string& path) {
   const std::unique_ptr<CaptureReader> reader = open_capture(path);
   const Capture& capture = reader->capture();
-  const bool has_zones = has_any(capture, Category::zone) || has_any(capture, Category::nvtx_push_pop);
+  const bool has_zones = has_any(capture, category::zone) || has_any(capture, category::nvtx_push_pop);
   // What has no frames to count may be measured by its zones.
-  if (plan.frames == 0 && has_zones && capture.fact(fact::frame_marker).empty()) return "";
+  if (plan.frames == 0 && has_zones && capture.run.frame_marker.empty()) return "";
   if (!capture.streams.empty()) return "it recorded a single frame, and a frame time needs two";
-  std::string why = why_no_frames(Analysis(*reader, {}, needs::nothing));
-  if (const std::size_t at = why.find("`profile --frame-marker`"); at != std::string::npos)
-    why.replace(at, sizeof "`profile --frame-marker`" - 1, "frame_marker in frametap.toml");
+  std::string why = why_no_frames_with(Analysis(*reader, {}, needs::nothing), "frame_marker in frametap.toml");
   if (const std::int64_t skipped = plan.settings.count("skip_frames").value_or(0); skipped > 0)
     why += fmt::format(" Its first {} are skipped.", counted(static_cast<std::uint64_t>(skipped), "frame"));
   return why.substr(0, why.find_last_not_of('.') + 1);
@@ -64,19 +63,20 @@ std::string why_it_has_no_frames(const Plan& plan, const std::string& path) {
 void excuse_shutdown(const Plan& plan, const std::string& path, const std::string& title, RunEnding& ending) {
   if (!plan.settings.of_profile.contains("stop-on-output") || access(path.c_str(), F_OK) != 0) return;
   const std::unique_ptr<CaptureReader> reader = open_capture(path);
-  if (const Diagnostic* unseen = reader->capture().diagnostic(unseen_stop_text);
+  if (const Diagnostic* unseen = reader->capture().diagnostic(diagnostics::stop_text_not_seen);
       unseen != nullptr && ending.exit_status == 0)
     warn(fmt::format("{}: {}", title, unseen->message));
-  const std::string how = reader->capture().fact(fact::ending);
-  if (!how.starts_with(after_measurement)) return;
-  const std::string rest = how.substr(sizeof after_measurement - 1);
-  if (ending.timed_out || rest.starts_with("by frametap")) {
+  ExitStatus exit = reader->capture().run.exit;
+  if (!std::exchange(exit.is_after_measurement, false)) return;
+  if (ending.timed_out || exit.kind == ExitStatus::Kind::shutdown_timed_out ||
+      exit.kind == ExitStatus::Kind::window_ended) {
     warn(
         fmt::format("{}: the app finished its measurement but did not exit, and was ended when {} was over. "
                     "The measurement counts.",
                     title, ending.timed_out ? "--timeout" : "--shutdown-timeout"));
   } else if (ending.exit_status != 0) {
-    warn(fmt::format("{}: the app finished its measurement, and then ended {}. The measurement counts.", title, rest));
+    warn(fmt::format("{}: the app finished its measurement, and then ended {}. The measurement counts.", title,
+                     exit.describe()));
   }
   ending = {};
 }
@@ -130,9 +130,9 @@ void export_run(const Settings& settings, const ProfileOptions& profile, const R
 void tell_of(const Digest& digest, const std::string& title) {
   const auto frames = static_cast<std::uint64_t>(digest.frames);
   std::string figures = frames > 0 ? counted(frames, "frame") : counted(digest.zones.size(), "zone");
-  for (const char* name : {metric::frame_time, metric::gpu_time, isaac_gpu_time}) {
+  for (const char* name : {metric::frame_time.name, metric::gpu_time.name, isaac_gpu_time}) {
     if (const Metric* found = digest.find(name))
-      figures += fmt::format(", {} {} ms", name == std::string_view(metric::frame_time) ? "frame time" : name,
+      figures += fmt::format(", {} {} ms", name == std::string_view(metric::frame_time.name) ? "frame time" : name,
                              short_number(found->sample.value));
   }
   say(fmt::format("{}: {}", title, figures));
@@ -150,14 +150,13 @@ BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& resul
   RunEnding ending = run_logged(plan, log, title, [&profile] { return run_profile(profile); });
   if (ending.interruption != 0) throw Interrupted{ending.interruption};
 
-  BenchRun run{{{{"", stem}, {.path = capture_path, .tool = "frametap"}}}};
+  BenchRun run{{{{"", stem}, {.path = capture_path}}}};
   try {
     excuse_shutdown(plan, capture_path, title, ending);
     if (plan.has_phases() && !ending.timed_out && ending.exit_status == 0) {
       const std::vector<RunPart> parts = cut_into_phases(plan, results, stem);
       run.parts.clear();
-      for (const RunPart& part : parts)
-        run.parts.push_back({part, {.path = results.file(part.stem, ".ftap"), .tool = "frametap"}});
+      for (const RunPart& part : parts) run.parts.push_back({part, {.path = results.file(part.stem, ".ftap")}});
     }
     for (BenchRun::Part& part : run.parts) {
       if (ending.exit_status == 0 || access(part.digest.path.c_str(), F_OK) == 0)

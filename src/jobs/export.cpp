@@ -64,7 +64,7 @@ void run_export(ExportOptions options) {
   check_output(options.output, {input.path}, type == Type::chrome || type == Type::tracy_csv);
   if (export_totals_directly(options)) return;
 
-  const std::unique_ptr<CaptureReader> reader = open_chosen(input);
+  const std::unique_ptr<CaptureReader> reader = open_chosen(input, type == Type::sqlite);
   const bool is_trace = type == Type::perfetto || type == Type::chrome;
   if (!reader->capture().has_events && type != Type::sqlite && !(is_trace && !reader->capture().streams.empty()))
     fail("{} has figures, but no zones or calls with their times, so there is nothing to export.", input.path);

@@ -18,16 +18,12 @@ struct MetricColumn {
   bool is_always_there;
 };
 
-constexpr MetricColumn metric_columns[] = {{metric::frame_time, "Frame Time (ms)", true},
-                                           {metric::fps, "FPS", true},
-                                           {metric::cpu_time, "CPU Time (ms)", true},
-                                           {metric::gpu_time, "GPU Time (ms)", true},
-                                           {"Frame time (Isaac Sim)", "App Update (ms)", false},
-                                           {"FPS (Isaac Sim)", "Mean FPS", false},
-                                           {isaac_gpu_time, "GPU Frametime (ms)", false},
-                                           {"Physics time", "Physics (ms)", false},
-                                           {"Runtime", "Runtime (ms)", false},
-                                           {metric::real_time_factor, "Real Time Factor", false}};
+constexpr MetricColumn metric_columns[] = {
+    {metric::frame_time.name, "Frame Time (ms)", true},   {metric::fps.name, "FPS", true},
+    {metric::cpu_time.name, "CPU Time (ms)", true},       {metric::gpu_time.name, "GPU Time (ms)", true},
+    {"Frame time (Isaac Sim)", "App Update (ms)", false}, {"FPS (Isaac Sim)", "Mean FPS", false},
+    {isaac_gpu_time, "GPU Frametime (ms)", false},        {metric::physics_time.name, "Physics (ms)", false},
+    {metric::runtime.name, "Runtime (ms)", false},        {metric::real_time_factor.name, "Real Time Factor", false}};
 
 Cell typical_cell(const Iteration& iteration, const char* name) {
   const auto found = iteration.outline.metrics.find(name);

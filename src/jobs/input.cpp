@@ -6,8 +6,8 @@
 
 namespace frametap::inline jobs {
 
-std::unique_ptr<CaptureReader> open_chosen(const InputChoice& input) {
-  std::unique_ptr<CaptureReader> reader = open_capture(input.path, input.separator);
+std::unique_ptr<CaptureReader> open_chosen(const InputChoice& input, bool needs_arguments) {
+  std::unique_ptr<CaptureReader> reader = open_capture(input.path, {input.separator, !needs_arguments});
   if (!input.frame_marker.empty()) reader = with_frame_marker(std::move(reader), input.frame_marker);
   warn_of_losses(reader->capture().diagnostics);
   return reader;

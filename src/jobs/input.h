@@ -17,8 +17,8 @@ struct InputChoice {
   [[nodiscard]] bool is_whole_file() const { return frame_marker.empty() && filter.as_typed.empty(); }
 };
 
-/// It warns of what the file has lost.
-std::unique_ptr<CaptureReader> open_chosen(const InputChoice& input);
+/// It warns of what the file has lost. Without `needs_arguments`, those of calls and kernels may be left out.
+std::unique_ptr<CaptureReader> open_chosen(const InputChoice& input, bool needs_arguments = false);
 
 void warn_of_losses(const std::vector<Diagnostic>& diagnostics);
 

@@ -2,76 +2,173 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "base/message.h"
+#include "analysis/frames/run_summary.h"
+#include "base/text.h"
 #include "import/registry.h"
-#include "output/document.h"
+#include "model/diagnostics.h"
+#include "output/writers.h"
+#include "reports/frames/caveats.h"
+#include "reports/frames/frame_slow.h"
+#include "reports/frames/verdict_text.h"
 #include "reports/report.h"
+#include "reports/stats_table.h"
 
 namespace frametap::inline jobs {
 namespace {
 
-constexpr std::uint64_t top_calls = 5;
-constexpr std::uint64_t top_calls_without_frames = 10;
-constexpr std::uint64_t worst_frames = 3;
+using TextLines = std::vector<std::string>;
 
-/// The summary without what the user knows already, or has no reason to look at.
-Table short_summary(const Analysis& analysis) {
-  Table table = find_report("summary").make(analysis);
-  std::vector<Row> kept;
-  for (Row row; table.next_row(row) && std::get<std::string>(row[0]) != "Started";) {
-    constexpr std::string_view left_out[] = {"Driver",   "Display",   "OpenGL calls", "Vulkan calls",
-                                             "OS calls", "Processes", "Threads"};
-    const std::string& name = std::get<std::string>(row[0]);
-    const bool is_routine = (name == "Lost events" && row[1] == Cell(std::int64_t{0})) ||
-                            (name == "Ended" && row[1] == Cell("with exit status 0"));
-    if (!is_routine && std::ranges::find(left_out, name) == std::end(left_out)) kept.push_back(row);
+constexpr std::size_t screen_lines = 22;
+constexpr std::size_t screen_width = 100;
+
+/// Each line starts with a blank, and those after the first are indented further.
+TextLines paragraph(const std::string& text, std::size_t most_lines, const std::string& indent = " ") {
+  const std::size_t width = screen_width - indent.size() - 2;
+  TextLines lines = wrapped(printable(join(split(text, '\n'), " ")), width);
+  if (lines.size() > most_lines)
+    lines[most_lines - 1] = shortened(lines[most_lines - 1] + ' ' + lines[most_lines] + " …", width);
+  lines.resize(std::min(lines.size(), most_lines));
+  for (std::string& line : lines) line.insert(0, &line == lines.data() ? indent : indent + "  ");
+  return lines;
+}
+
+/// A note changes the answer only if something that the user asked for did not happen.
+bool changes_answer(const Diagnostic& diagnostic) {
+  constexpr std::array unmet = {diagnostics::frame_marker_not_seen, diagnostics::fewer_frames_than_asked,
+                                diagnostics::no_python, diagnostics::other_nvtx_tool, diagnostics::stop_text_not_seen};
+  return diagnostic.kind != Diagnostic::Kind::note ||
+         std::ranges::count(unmet, diagnostic.code, &DiagnosticType::code) > 0;
+}
+
+class Overview {
+ public:
+  explicit Overview(const Analysis& analysis) : analysis_(analysis), capture_(analysis.capture), figures_(analysis) {}
+
+  /// The parts take their lines in order of importance, and are then put in the order of reading.
+  TextLines lines(const Report& calls) {
+    const TextLines head = take(heading()), frames = take(frame_figures()), answer = take(verdict());
+    --room_;  // For the caveats.
+    const TextLines warnings = take_warnings();
+    const TextLines slow = take_slow_frames();
+    const Report& zones = find_report("zone_sum");
+    const bool has_two = &zones != &calls && figures_.counts[category::zone] > 0;
+    const TextLines first_table = take_table(calls, has_two ? (room_ + 1) / 2 : room_);
+    const TextLines second_table = has_two ? take_table(zones, room_) : TextLines();
+    return joined(joined(head, first_table, second_table), joined(frames, slow, warnings), joined(caveats(), answer));
   }
-  std::erase_if(table.notes, [](const std::string& note) {
-    return note.starts_with("OpenGL calls") || note.starts_with("Vulkan calls") || note.starts_with("OS calls");
-  });
-  table.next_row = rows_from(std::move(kept));
-  return table;
-}
 
-/// False if it has none.
-bool add_first_rows(const Report& report, const Analysis& analysis, Document& document) {
-  Table table = report.make(analysis);
-  if (!has_rows(table.next_row)) return false;
-  const std::uint64_t count = analysis.capture.streams.empty() ? top_calls_without_frames : top_calls;
-  table.next_row = first_rows(std::move(table.next_row), count);
-  document.add(report.name, fmt::format("{}, first {} rows", report.title, count), std::move(table),
-               parse_format("column:.:.:.:.:.:0:.:0"));
-  return true;
-}
+ private:
+  TextLines take(TextLines lines) {
+    if (lines.size() > room_) return {};
+    room_ -= lines.size();
+    return lines;
+  }
+
+  [[nodiscard]] TextLines heading() const {
+    const RunInfo& run = capture_.run;
+    std::string facts = fmt::format(" {:.3f} s", to_seconds(figures_.duration));
+    if (figures_.overhead_percent) facts += fmt::format(", overhead {:.2f}%", *figures_.overhead_percent);
+    if (!run.exit.is_success() && run.exit.kind != ExitStatus::Kind::unknown) facts += ", ended " + run.exit.describe();
+    if (!run.device.empty()) facts += ", on " + run.device;
+    return {"", shortened(printable(fmt::format("{}: {}", overview_heading, shell_line(run.command))), screen_width),
+            shortened(printable(facts), screen_width)};
+  }
+
+  [[nodiscard]] TextLines frame_figures() const {
+    if (!figures_.fps) return {""};
+    const auto time = [](std::optional<Nanoseconds> median) { return median ? in_ms(*median) : "n/a"; };
+    return joined({""}, paragraph(fmt::format("{} at {:.1f} FPS (1% low {:.1f}). Median frame {}, CPU {}, GPU {}.",
+                                              counted(static_cast<std::uint64_t>(figures_.frames.value_or(0)), "frame"),
+                                              *figures_.fps, figures_.low_fps.value_or(0), time(figures_.frame_time),
+                                              time(figures_.cpu_time), time(figures_.gpu_time)),
+                                  2));
+  }
+
+  [[nodiscard]] TextLines verdict() const {
+    const std::string why = explain_verdict(analysis_);
+    return paragraph(figures_.fps ? fmt::format("{}. {}", headline_of(figures_.bound, true), why) : why, 4);
+  }
+
+  TextLines take_warnings() {
+    TextLines lines;
+    for (const Diagnostic& each : capture_.diagnostics) {
+      // With no frames, any note may be the reason.
+      const bool is_due = changes_answer(each) || !figures_.fps;
+      const TextLines its = is_due ? take(paragraph(fmt::format("{}: {}", each.name, each.message), 5)) : TextLines();
+      its.empty() ? caveats_.push_back(each.name) : void(lines = joined(lines, its));
+      if (!its.empty()) shown_.push_back(each.message);
+    }
+    return lines;
+  }
+
+  TextLines take_slow_frames() {
+    if (!figures_.fps) return {};
+    std::string counts = counted(figures_.slow_frames.value_or(0), "slow frame");
+    if (figures_.missed_vsyncs) counts += " and " + counted(*figures_.missed_vsyncs, "missed vsync");
+    TextLines lines = take({fmt::format(" {}.", counts)});
+    SlowFrames all(analysis_);
+    for (int count = 0; count < 3; ++count) {
+      const std::optional<SlowFrame> slow = all.next();
+      if (!slow) break;
+      const FrameStream& stream = capture_.streams[slow->frame.stream];
+      const std::string text =
+          fmt::format("Frame {}{} took {}{}: {}.", stream.frame_at(slow->frame.index),
+                      capture_.streams.size() > 1 ? " of " + shortened(stream.name, 30) : "", in_ms(slow->time),
+                      slow->cause.empty() ? "" : ", because of " + shortened(slow->cause, 60), slow->detail);
+      lines = joined(lines, take(paragraph(text, 2, "   ")));
+    }
+    return lines;
+  }
+
+  TextLines take_table(const Report& report, std::size_t most_lines) {
+    Table table = report.make(analysis_);
+    if (!has_rows(table.next_row)) {
+      const std::string why = report.why_empty(analysis_);
+      const bool is_told = std::ranges::any_of(shown_, [&](const std::string& text) { return why.ends_with(text); });
+      return is_told ? TextLines() : take(joined({""}, paragraph("There are " + why, 4)));
+    }
+    if (most_lines < 3) return {};
+    const auto name =
+        std::ranges::find_if(table.columns, [](const Column& it) { return it.name == "Name" || it.name == "Range"; });
+    const auto line = [](const auto&... cells) {
+      return shortened(fmt::format(" {:>8}  {:>12}  {:>11}  {:>11}  {:>11}  {}", cells...), screen_width);
+    };
+    TextLines lines = {
+        "", line("Time (%)", "Total (ms)", "Calls", "Avg (ms)", "Max (ms)", fmt::format("Name ({})", report.name))};
+    const std::size_t wanted = std::min<std::size_t>(most_lines, figures_.fps ? 7 : 12);
+    for (Row row; lines.size() < wanted && table.next_row(row);) {
+      const auto cell = [&](std::size_t column) {
+        return readable_text(row[column], table.columns[column], in_milliseconds, {});
+      };
+      lines.push_back(line(cell(0), cell(1), cell(2), cell(3), cell(6),
+                           cell(static_cast<std::size_t>(name - table.columns.begin()))));
+    }
+    return take(lines);
+  }
+
+  TextLines caveats() {
+    for (const auto& [name, text] : summary_caveats(analysis_)) caveats_.push_back(name);
+    if (figures_.fps && !figures_.gpu_time) caveats_.emplace_back("No GPU time");
+    if (figures_.fps && !figures_.cpu_time) caveats_.emplace_back("No CPU time");
+    if (caveats_.empty()) return {};
+    return {
+        shortened(printable(" Caveats, which `frametap stats` explains: " + join(caveats_, "; ") + "."), screen_width)};
+  }
+
+  const Analysis& analysis_;
+  const Capture& capture_;
+  RunSummary figures_;
+  std::size_t room_ = screen_lines;
+  TextLines caveats_;
+  TextLines shown_;  ///< The messages of the diagnostics that are printed in full.
+};
 
 }  // namespace
 
 void print_overview(const std::string& path, std::FILE* out) {
   const std::unique_ptr<CaptureReader> reader = open_capture(path);
-  const Report& summary = find_report("summary");
-  const Report& calls = main_call_report(reader->capture());
-  const Report& slow = find_report("frame_slow");
-  const Analysis analysis(*reader, {}, summary.folds | calls.folds | slow.folds);
-  Document document(out, true);
-  document.add(summary.name, summary.title, short_summary(analysis), parse_format("column:nohdr:.:96"));
-
-  if (!add_first_rows(calls, analysis, document)) {
-    std::fputc('\n', out);
-    say(calls.why_empty(analysis), out);
-  }
-  if (const Report& zones = find_report("zone_sum"); &zones != &calls) add_first_rows(zones, analysis, document);
-
-  Table table = slow.make(analysis);
-  if (has_rows(table.next_row)) {
-    table.next_row = first_rows(std::move(table.next_row), worst_frames);
-    const bool has_several = analysis.capture.streams.size() > 1;
-    document.add(slow.name,
-                 fmt::format("{}, the worst {}", slow.title,
-                             std::min<std::size_t>(worst_frames, analysis.study->slow_frames().size())),
-                 std::move(table), parse_format(has_several ? "column:.:.:.:0:.:0:50" : "column:0:.:.:0:.:0:70"));
-  }
+  const Analysis analysis(*reader, {}, RunSummary::folds | needs::causes);
+  put(join(Overview(analysis).lines(main_call_report(reader->capture())), "\n") + '\n', out);
 }
 
 }  // namespace frametap::inline jobs

@@ -1,4 +1,4 @@
-// The one screen that `profile` ends with: the verdict, the frame figures, the top calls and the worst stutters.
+// The one screen that `profile` ends with: the top calls, the frame figures, the worst stutters and the verdict.
 #pragma once
 
 #include <cstdio>
@@ -6,6 +6,10 @@
 
 namespace frametap::inline jobs {
 
+/// How the overview starts, which is where the app's own output ends in a log.
+inline constexpr char overview_heading[] = " ** Run Summary";
+
+/// It takes at most 22 lines of 100 columns, which leaves two lines of a terminal for the command to type next.
 void print_overview(const std::string& path, std::FILE* out);
 
 }  // namespace frametap::inline jobs

@@ -44,10 +44,10 @@ void print_result(const RecordingResult& result, bool all_stats) {
   try {
     if (all_stats) {
       run_stats({.input = {result.path}, .console = stderr});
+      std::fputc('\n', stderr);
     } else {
       print_overview(result.path, stderr);
     }
-    std::fputc('\n', stderr);
     const std::string argument = result.path.starts_with('-') ? "./" + result.path : result.path;
     say(fmt::format("wrote {}. For all of its tables:\n{}", result.path, shell_line({"frametap", "stats", argument})));
   } catch (const Error& error) {

@@ -15,7 +15,9 @@ void run_query(const QueryOptions& options) {
     fail("{} is a database already, so filters do not apply to it. Put them in the query.", path);
   sql::Database database = is_export ? sql::Database::read_only(path) : empty_database();
   Query query(database, options.text);
-  if (!is_export) fill_database(database, *open_chosen(options.input), options.input.filter, &query.tables());
+  if (!is_export)
+    fill_database(database, *open_chosen(options.input, has_arguments(query.tables())), options.input.filter,
+                  &query.tables());
   Table table = query.run();
   write_output(options.output, [&](std::FILE* out) { write_table(std::move(table), options.format, out); });
 }

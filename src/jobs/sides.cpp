@@ -175,13 +175,13 @@ Side side_of_iteration(const fs::path& name, const ReadingOptions& options) {
 }  // namespace
 
 Digest read_run(const std::string& path, const std::string& log, const ReadingOptions& options) {
-  std::unique_ptr<CaptureReader> recorded = open_capture(path, options.separator);
-  const std::string phase = recorded->capture().fact(fact::phase);
-  const std::string stop_text = recorded->capture().fact(fact::stop_on_output);
+  std::unique_ptr<CaptureReader> recorded = open_capture(path, {options.separator, true});
+  const std::string phase = recorded->capture().run.phase;
+  const std::string stop_text = recorded->capture().run.stop_on_output;
   Digest run = digest_from(std::move(recorded), options.digest);
-  if (run.tool == isaac_tool && fs::is_regular_file(path)) look_for_crash(path, "", run);
+  if (run.is_printed_by_app && fs::is_regular_file(path)) look_for_crash(path, "", run);
   if (std::error_code ignored;
-      log.empty() || run.tool == isaac_tool || !fs::exists(log, ignored) || fs::is_empty(log, ignored))
+      log.empty() || run.is_printed_by_app || !fs::exists(log, ignored) || fs::is_empty(log, ignored))
     return run;
   try {
     // First, since a crash may leave a report that cannot be read.
@@ -235,7 +235,7 @@ bool names_iteration(const std::string& name) {
 std::string typical_run(const std::string& name, const ReadingOptions& options) {
   std::vector<Digest> runs = read_side(name, options).runs;
   std::ranges::stable_sort(runs, {}, [](const Digest& run) {
-    const Metric* time = run.find(metric::frame_time);
+    const Metric* time = run.find(metric::frame_time.name);
     return time != nullptr ? time->sample.value : 0;
   });
   const std::string& path = runs[(runs.size() - 1) / 2].path;

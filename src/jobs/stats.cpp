@@ -62,6 +62,7 @@ std::vector<Request> plan(const StatsOptions& options) {
     if (format == automatic || format.starts_with(".:"))
       format.replace(0, 1, request.output == console ? "column" : "csv");
     request.format = parse_format(format);
+    request.format.caps_rows = !options.top && report.kind != Report::Kind::facts;
     if (!request.format.unit) request.format.unit = options.unit;
     request.file = file_for(request, options.input.path);
     if (!request.file.empty() && !files.insert(request.file).second) {
@@ -94,9 +95,9 @@ std::vector<std::string> write_elsewhere(const Request& request, Table table, co
 
 void run_stats(const StatsOptions& options) {
   const std::vector<Request> requests = plan(options);
-  const std::unique_ptr<CaptureReader> reader = open_chosen(options.input);
   unsigned folds = needs::nothing;
-  for (const Request& request : requests) folds |= request.report->folds;
+  for (const Request& request : requests) folds |= request.report->folds | request.arguments.folds();
+  const std::unique_ptr<CaptureReader> reader = open_chosen(options.input, (folds & needs::arguments) != 0);
   const Analysis analysis(*reader, options.input.filter, folds);
 
   const auto is_for_console = [](const Request& request) { return request.output == "-"; };

@@ -45,6 +45,7 @@ void Supervisor::pass_on(Signals::Received signal, bool went_to_group, Nanosecon
     app_.signal_all(signal.number, went_to_group);
   }
   interrupted_at_ = now;
+  has_new_interrupt_ = true;
   got_ctrl_c_ = signal.number == SIGINT && signal.from_terminal;
 }
 
@@ -106,11 +107,11 @@ bool Supervisor::ended_by_ctrl_c() const {
   return got_ctrl_c_ && WIFSIGNALED(*app_.status()) && exit_status() == 128 + SIGINT;
 }
 
-std::string Supervisor::ending() const {
+ExitStatus Supervisor::ending() const {
+  using enum ExitStatus::Kind;
   const int status = *app_.status();
-  if (ended_at_limit_) return "by frametap, at the end of the window";
-  if (WIFSIGNALED(status)) return fmt::format("by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
-  return fmt::format("with exit status {}", WEXITSTATUS(status));
+  if (ended_at_limit_) return {window_ended};
+  return WIFSIGNALED(status) ? ExitStatus{signalled, WTERMSIG(status)} : ExitStatus{exited, WEXITSTATUS(status)};
 }
 
 }  // namespace frametap::inline launch

@@ -7,6 +7,7 @@
 #include "base/time.h"
 #include "launch/app.h"
 #include "launch/signals.h"
+#include "model/run_info.h"
 
 namespace frametap::inline launch {
 
@@ -28,17 +29,16 @@ class Supervisor {
   /// running.
   void take_leftovers_as_daemons(bool are_daemons) { has_only_daemons_ = are_daemons; }
   [[nodiscard]] bool has_app_failed() const { return app_.status().value_or(0) != 0; }
-  [[nodiscard]] bool has_ended_app() const { return ended_at_limit_; }
 
-  /// Whether it has been told to end, by a signal such as Ctrl-C's.
-  [[nodiscard]] bool is_interrupted() const { return interrupted_at_.has_value(); }
+  /// Whether the app has been told to end since the last call, by a signal such as Ctrl-C's.
+  bool take_interrupt() { return std::exchange(has_new_interrupt_, false); }
 
   [[nodiscard]] bool is_over() const { return is_over_; }
 
   /// These are for a run that is over.
   [[nodiscard]] int exit_status() const;
   [[nodiscard]] bool ended_by_ctrl_c() const;
-  [[nodiscard]] std::string ending() const;
+  [[nodiscard]] ExitStatus ending() const;
   [[nodiscard]] const std::vector<RunningProcess>& left_running() const { return left_running_; }
 
  private:
@@ -62,6 +62,7 @@ class Supervisor {
   std::optional<Nanoseconds> first_ended_at_;
   Nanoseconds next_check_{};
   std::vector<RunningProcess> left_running_;
+  bool has_new_interrupt_ = false;
   bool got_ctrl_c_ = false;
   bool has_offered_kill_ = false;
   bool has_named_leftovers_ = false;

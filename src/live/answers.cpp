@@ -55,7 +55,7 @@ json describe_gpus(Choice choice, const json& request, const Sources& sources) {
   const std::string wanted = request.value("api", "");
   for (const DeviceFrame& frame :
        latest_frame(*choice.process, choice.stream, Nanoseconds(request.value("after", std::int64_t{0})))) {
-    const char* api = frame.device == opengl_device ? "opengl" : "vulkan";
+    const char* api = frame.device == opengl_queue ? "opengl" : "vulkan";
     if (!wanted.empty() && wanted != api) continue;
     json nodes = json::array();
     for (const Node& node : frame.nodes)

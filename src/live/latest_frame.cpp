@@ -67,7 +67,7 @@ void add_tree(const Items& spans, std::vector<Node>& nodes) {
     auto first = tops.end();
     // All that is in one Vulkan submission is issued at once.
     while (first != tops.begin() && first[-1].times->issued >= outer.issued &&
-           (outer.device == opengl_device || first[-1].times->start >= outer.start))
+           (outer.queue == opengl_queue || first[-1].times->start >= outer.start))
       --first;
     Branch branch{&outer, {{span->label, outer.busy, 1}}};
     for (auto inner = first; inner != tops.end(); ++inner) {
@@ -81,8 +81,8 @@ void add_tree(const Items& spans, std::vector<Node>& nodes) {
 
 std::vector<DeviceFrame> describe(const Items& batches, Items spans, std::optional<std::int64_t> frame) {
   std::ranges::sort(spans, {}, [](const Work* span) { return std::pair(span->times.end, span->serial); });
-  std::map<DeviceId, Items> by_device;
-  for (const Work* batch : batches) by_device[batch->times.device].push_back(batch);
+  std::map<QueueId, Items> by_device;
+  for (const Work* batch : batches) by_device[batch->times.queue].push_back(batch);
   std::vector<DeviceFrame> frames;
   for (const auto& [device, its_batches] : by_device) {
     BusyUnion busy;

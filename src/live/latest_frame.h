@@ -15,7 +15,7 @@ struct Node {
 };
 
 struct DeviceFrame {
-  DeviceId device;
+  QueueId device;
   std::optional<std::int64_t> frame;  ///< Nothing if the app has no frames, and this is its last submission.
   std::vector<Node> nodes;            ///< Each is followed by those inside it. The first is the root.
 };

@@ -9,80 +9,13 @@
 #include <vector>
 
 #include "base/time.h"
+#include "model/diagnostic.h"
 #include "model/ids.h"
+#include "model/presents.h"
 #include "model/reported.h"
+#include "model/run_info.h"
 
 namespace frametap::inline model {
-
-/// A `wake_up` span covers an OS call of the same name that another thread or a timer's descriptor ended.
-enum class Category {
-  opengl,
-  opengl_range,
-  opengl_gpu,
-  opengl_gpu_range,
-  vulkan,
-  vulkan_range,
-  vulkan_gpu,
-  vulkan_gpu_range,
-  os,
-  wake_up,
-  zone,
-  zone_gpu,
-  nvtx_push_pop,
-  nvtx_start_end,
-  nvtx_mark,
-  counter,
-  memory,
-  memory_detail,
-  profiler,
-  // These come only from other tools' files.
-  cuda,
-  cuda_kernel,
-  cuda_memory,
-  syscall,
-  mpi,
-  openmp,
-  openacc,
-  nvvideo,
-  dx11_range,
-  dx12_range,
-  dx12_gpu_range,
-  other
-};
-
-/// As files and exports spell it. A name that a later version adds is `other`.
-std::string_view name_of(Category category);
-Category category_named(std::string_view name);
-
-// What analyses go by, so that they know no API.
-constexpr bool is_graphics_call(Category category) {
-  return category == Category::opengl || category == Category::vulkan;
-}
-/// Whether it is a call into a GPU's driver, which may wait for the GPU.
-constexpr bool is_driver_call(Category category) { return is_graphics_call(category) || category == Category::cuda; }
-constexpr bool is_call(Category category) {
-  return is_driver_call(category) || category == Category::os || category == Category::profiler;
-}
-constexpr bool is_gpu_call(Category category) {
-  return category == Category::opengl_gpu || category == Category::vulkan_gpu || category == Category::cuda_kernel ||
-         category == Category::cuda_memory;
-}
-constexpr bool is_nvtx(Category category) {
-  return category >= Category::nvtx_push_pop && category <= Category::nvtx_mark;
-}
-constexpr bool is_cpu_range(Category category) {
-  return category == Category::opengl_range || category == Category::vulkan_range || category == Category::zone ||
-         is_nvtx(category) || category == Category::dx11_range || category == Category::dx12_range;
-}
-constexpr bool is_gpu_range(Category category) {
-  return category == Category::opengl_gpu_range || category == Category::vulkan_gpu_range ||
-         category == Category::zone_gpu || category == Category::dx12_gpu_range;
-}
-constexpr bool is_on_gpu(Category category) { return is_gpu_call(category) || is_gpu_range(category); }
-/// Whether its spans are something that the app did, and not frametap's remarks on that.
-constexpr bool is_named_span(Category category) {
-  return category != Category::wake_up && category != Category::profiler;
-}
 
 /// What a function does, in terms that hold for any graphics API.
 struct Traits {
@@ -96,7 +29,7 @@ struct Traits {
 
 struct Name {
   std::string text;
-  Category category = Category::other;
+  Category category = category::other;
   Traits traits;
   /// A zone's file and line, an NVTX range's domain, or where a figure of memory comes from.
   std::string source;
@@ -108,7 +41,7 @@ inline std::string printed_name(const Name& name) {
 }
 
 inline const char* style_of(const Name& nvtx_range) {
-  return nvtx_range.category == Category::nvtx_push_pop ? "PushPop" : "StartEnd";
+  return nvtx_range.category == category::nvtx_push_pop ? "PushPop" : "StartEnd";
 }
 
 /// A zone's file and line. The line is 0 if there is none.
@@ -123,15 +56,12 @@ struct Thread {
   bool is_silent = false;  ///< It made no recorded call, and only its states are known.
 };
 
-struct Device {
+/// Where one API's work for a GPU goes: all OpenGL contexts, a Vulkan device, CUDA on one GPU, or a context of Tracy's.
+/// Users know it as a device, by the number that --device takes.
+struct Queue {
   std::string name;
-};
-
-/// The call that ends a frame.
-struct Present {
-  ThreadId thread{};
-  Nanoseconds start{};
-  Nanoseconds end{};
+  /// The same for all queues of one physical GPU. If it is empty, the queue is taken to have a GPU to itself.
+  std::string gpu;
 };
 
 /// Where a stream's frames go.
@@ -152,8 +82,22 @@ inline constexpr char tracy_frame_mark[] = "FrameMark";
 /// The zone that ends a frame in Omniverse's Kit.
 inline constexpr char kit_frame_zone[] = "App Update";
 
+/// A stream without its frames.
+struct StreamInfo {
+  std::string name;
+  std::int64_t first_frame = 1;  ///< The number of the frame that presents[0] ends.
+  std::string marker;            ///< The call or range that ends its frames, if no present does.
+  bool has_gaps = false;         ///< Each frame is then all of its Present, and does not begin where the last ended.
+  Display display;
+
+  [[nodiscard]] bool is_marked() const { return !marker.empty(); }
+  [[nodiscard]] std::int64_t frame_at(std::size_t index) const {
+    return first_frame + static_cast<std::int64_t>(index);
+  }
+};
+
 /// The frames of one window or surface, or of a process's frame marker.
-struct FrameStream {
+struct FrameStream : StreamInfo {
   struct SwapInterval {
     static constexpr std::int64_t longest = 1000;
     std::int64_t from_frame;
@@ -163,129 +107,11 @@ struct FrameStream {
   static constexpr Nanoseconds discarded{-1};
   static constexpr Nanoseconds not_known{-2};
 
-  std::string name;
-  std::int64_t first_frame = 1;  ///< The number of the frame that presents[0] ends.
-  std::string marker;            ///< The call or range that ends its frames, if no present does.
-  bool has_gaps = false;         ///< Each frame is then all of its Present, and does not begin where the last ended.
-  Display display;
-  std::vector<Present> presents;  ///< In order of their end.
+  Presents presents;  ///< In order of their end.
   /// By index in `presents`, when the frame reached the display, or one of the two values above. It may be empty.
   std::vector<Nanoseconds> shown;
   std::vector<SwapInterval> swap_intervals;  ///< In order. Before the first, the interval is 1.
   LoggedFrames logged;
-
-  [[nodiscard]] bool is_marked() const { return !marker.empty(); }
-  [[nodiscard]] std::int64_t frame_at(std::size_t index) const {
-    return first_frame + static_cast<std::int64_t>(index);
-  }
-};
-
-struct Diagnostic {
-  enum class Kind {
-    note,  ///< Worth knowing.
-    gap,   ///< Part of the app could not be recorded, which may be why a report is empty.
-    loss,  ///< Recorded events are missing or inexact.
-  };
-
-  std::string name;
-  Kind kind = Kind::note;
-  std::uint64_t count = 0;
-  std::string message;  ///< What happened, and what to do.
-};
-
-/// The names of diagnostics that a report may quote.
-inline constexpr char untimed_labels[] = "Labels not timed";
-inline constexpr char gpu_waited_for_display[] = "GPU waited for the display";
-inline constexpr char several_programs[] = "Several programs";
-inline constexpr char file_cut_short[] = "File cut short";
-inline constexpr char too_few_frames[] = "Fewer frames than asked";
-inline constexpr char unseen_marker[] = "Frame marker not seen";
-inline constexpr char unseen_stop_text[] = "Stop text not seen";
-
-/// How fact::ending starts if a benchmark had printed its stop text, so that its end is no part of the measurement.
-inline constexpr char after_measurement[] = "after the measurement, ";
-
-/// Of fact::ending.
-inline bool is_failure(std::string_view ending) {
-  return ending.starts_with("by signal") || (ending.starts_with("with exit status") && ending != "with exit status 0");
-}
-
-/// How the run was made.
-struct RunInfo {
-  std::vector<std::string> command;
-  std::vector<std::string> traced;           ///< The values of --trace that were in force.
-  std::map<std::string, std::string> facts;  ///< By the names in `fact` and Api, and any that a later version adds.
-  std::map<std::string, std::string> environment;
-  Nanoseconds os_threshold{};
-};
-
-/// Takes passwords and the like out of it, and the user's and the host's names that Tracy records.
-void hide_secrets(RunInfo& run);
-
-namespace fact {
-inline constexpr char version[] = "version";
-inline constexpr char started[] = "started";
-inline constexpr char system[] = "system";
-inline constexpr char cpu_governor[] = "cpu_governor";
-inline constexpr char clock[] = "clock";
-inline constexpr char display[] = "display";
-inline constexpr char device[] = "device";
-inline constexpr char driver[] = "driver";
-inline constexpr char ending[] = "ending";
-inline constexpr char compute[] = "compute";                    ///< The compute APIs that the app loaded.
-inline constexpr char unfinished_frame[] = "unfinished_frame";  ///< See UnfinishedFrame.
-inline constexpr char frameless_end[] = "frameless_end";        ///< In nanoseconds, if it was long and no hang.
-inline constexpr char stops[] = "stops";                        ///< See Stop.
-inline constexpr char thread_states[] = "thread_states";        ///< Where they came from.
-inline constexpr char delay[] = "delay";                        ///< In nanoseconds, if there was one.
-inline constexpr char frame_marker[] = "frame_marker";
-inline constexpr char start_on_output[] = "start_on_output";
-inline constexpr char stop_on_output[] = "stop_on_output";
-inline constexpr char phases[] = "phases";  ///< Those of a benchmark's recording, until it is cut.
-inline constexpr char phase[] = "phase";    ///< The one that this capture was cut to.
-inline constexpr char child_args[] = "child_args";
-inline constexpr char benchmark[] = "benchmark";      ///< The name that another tool gave it.
-inline constexpr char parameters[] = "parameters";    ///< Those of that benchmark, in place of a command.
-inline constexpr char unthreaded[] = "unthreaded";    ///< There if the file does not say on which thread a zone ran.
-inline constexpr char imported[] = "imported";        ///< The tool that measured all of it, if that is not frametap.
-inline constexpr char memory[] = "memory";            ///< There if it was followed.
-inline constexpr char python[] = "python";            ///< "asked" or "profiled", with --enable-python-profiling.
-inline constexpr char vulkan[] = "vulkan";            ///< The last of vulkan_use that any process got to.
-inline constexpr char origin[] = "origin";            ///< In nanoseconds, what another tool's file calls time 0 here.
-inline constexpr char no_runnable[] = "no_runnable";  ///< There if waits for a CPU count as blocked.
-}  // namespace fact
-
-inline constexpr char tracy_csv_tool[] = "Tracy's csvexport";
-inline constexpr char isaac_tool[] = "Isaac Sim";
-inline constexpr char nsys_tool[] = "Nsight Systems";
-inline constexpr char chrome_tool[] = "Chrome's trace format";
-
-namespace vulkan_use {
-inline constexpr char loader[] = "loader", driver[] = "driver", under_opengl[] = "under OpenGL", by_app[] = "instance";
-}
-
-/// The frame in which the app hung.
-struct UnfinishedFrame {
-  StreamId stream{};
-  Nanoseconds time{};       ///< From the end of the last frame to the end of the recording.
-  std::string cause;        ///< As for a slow frame. Empty if it is not known.
-  std::string whereabouts;  ///< A clause that says where the thread was.
-
-  [[nodiscard]] std::string as_fact() const;
-};
-
-/// A time in which a process was stopped.
-struct Stop {
-  std::int64_t pid = 0;
-  Nanoseconds begin{};
-  Nanoseconds end{};
-
-  [[nodiscard]] Nanoseconds length() const { return end - begin; }
-  [[nodiscard]] Nanoseconds between(Nanoseconds from, Nanoseconds to) const {
-    return std::max(Nanoseconds{}, std::min(end, to) - std::max(begin, from));
-  }
-  /// The fact is any number of these, one after another.
-  [[nodiscard]] std::string as_fact() const;
 };
 
 /// What changes as the recording goes on.
@@ -294,6 +120,13 @@ struct Progress {
   Nanoseconds end{};
   Nanoseconds overhead{};  ///< The recorder's estimated cost to the thread that paid most.
   std::uint64_t lost_events = 0;
+
+  /// For the part of the run between two times.
+  [[nodiscard]] Progress between(Nanoseconds from, Nanoseconds to) const {
+    to = std::min(to, end);
+    from = std::min(std::max(from, begin), to);
+    return {from, to, in_proportion(overhead, to - from, end - begin), lost_events};
+  }
 };
 
 struct Capture {
@@ -304,7 +137,7 @@ struct Capture {
   ById<NameId, Name> names;
   ById<ThreadId, Thread> threads;
   ById<StreamId, FrameStream> streams;
-  ById<DeviceId, Device> devices{Device{"OpenGL"}};
+  ById<QueueId, Queue> queues{Queue{"OpenGL"}};
   std::vector<Diagnostic> diagnostics;
   bool has_events = true;  ///< If not, it has only `reported` and the logged frames of its streams.
   Reported reported;
@@ -314,30 +147,29 @@ struct Capture {
     return std::find(run.traced.begin(), run.traced.end(), value) != run.traced.end();
   }
 
-  /// Empty if the run has no such fact.
-  [[nodiscard]] std::string fact(const char* key) const {
-    const auto found = run.facts.find(key);
-    return found != run.facts.end() ? found->second : "";
-  }
+  [[nodiscard]] bool is_imported() const { return !run.provenance.tool.empty(); }
 
-  /// The tool that measured all of it. Empty if that is frametap.
-  [[nodiscard]] std::string other_tool() const { return fact(fact::imported); }
-  [[nodiscard]] bool is_imported() const { return run.facts.contains(fact::imported); }
-  /// Whether it is another tool's record of events of any kind, so that nothing can be said of why one is missing.
-  [[nodiscard]] bool is_imported_trace() const { return other_tool() == nsys_tool || other_tool() == chrome_tool; }
-
-  /// What is added to a time where it is shown, so that it is as its file has it.
-  [[nodiscard]] Nanoseconds origin() const;
-
-  [[nodiscard]] std::optional<UnfinishedFrame> unfinished_frame() const;
-  [[nodiscard]] std::vector<Stop> stops() const;
-  /// Null if it has none of that name.
-  [[nodiscard]] const Diagnostic* diagnostic(std::string_view name) const {
-    for (const Diagnostic& each : diagnostics) {
-      if (each.name == name) return &each;
-    }
-    return nullptr;
+  /// Null if it has none of that type.
+  [[nodiscard]] const Diagnostic* diagnostic(const DiagnosticType& type) const {
+    const auto found = std::ranges::find(diagnostics, type.code, &Diagnostic::code);
+    return found != diagnostics.end() ? &*found : nullptr;
   }
 };
+
+/// The physical GPU of each queue. A GPU has the number of its first queue.
+ById<QueueId, GpuId> gpus_of_queues(const Capture& capture);
+
+/// Whether calls of this API were asked for when the capture was made.
+inline bool was_traced(const Capture& capture, Api api) { return capture.has_traced(info(api).trace_value); }
+
+inline bool has_any(const Capture& capture, Category category) {
+  return std::ranges::any_of(capture.names, [&](const Name& name) { return name.category == category; });
+}
+
+/// Whether the app itself used Vulkan, traced or not.
+inline bool uses_vulkan(const Capture& capture) { return capture.run.vulkan == VulkanUse::by_app; }
+
+/// The API that the app draws with. Many look at both OpenGL and Vulkan before they choose.
+Api main_api(const Capture& capture);
 
 }  // namespace frametap::inline model

@@ -9,13 +9,14 @@ namespace frametap::inline model {
 enum class NameId : std::uint32_t {};
 enum class ThreadId : std::uint32_t {};
 enum class StreamId : std::uint32_t {};
-enum class DeviceId : std::uint32_t {};
+enum class QueueId : std::uint32_t {};
+enum class GpuId : std::uint32_t {};
 /// One program in one process: a fork or an exec starts another.
 enum class ProcessId : std::uint32_t {};
 
 inline constexpr NameId no_name{UINT32_MAX};
 /// Stands for all OpenGL contexts. Each Vulkan device has an id of its own.
-inline constexpr DeviceId opengl_device{0};
+inline constexpr QueueId opengl_queue{0};
 
 template <class Id>
 constexpr std::uint32_t index_of(Id id) {

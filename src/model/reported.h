@@ -5,20 +5,22 @@
 #include <string>
 #include <vector>
 
+#include "base/compact_times.h"
 #include "base/time.h"
 #include "model/ids.h"
+#include "model/metrics.h"
 
 namespace frametap::inline model {
 
 /// By index in FrameStream::presents, or empty. A negative time is one that was not measured.
 struct LoggedFrames {
-  std::vector<Nanoseconds> cpu;
-  std::vector<Nanoseconds> gpu;
-  std::vector<Nanoseconds> present_wait;
-  std::vector<Nanoseconds> display_latency;
+  CompactTimes cpu;
+  CompactTimes gpu;
+  CompactTimes present_wait;
+  CompactTimes display_latency;
 };
 
-inline std::optional<Nanoseconds> measured(const std::vector<Nanoseconds>& times, std::size_t index) {
+inline std::optional<Nanoseconds> measured(const CompactTimes& times, std::size_t index) {
   return index < times.size() && times[index] >= Nanoseconds{} ? std::optional(times[index]) : std::nullopt;
 }
 
@@ -38,13 +40,6 @@ struct Figure {
   std::string unit;
 };
 
-/// The names of metrics, which are the same whatever measured them.
-namespace metric {
-inline constexpr char frame_time[] = "Frame time", cpu_time[] = "CPU time", gpu_time[] = "GPU time", fps[] = "FPS",
-                      real_time_factor[] = "Real time factor", gpu_memory[] = "GPU memory",
-                      resident_memory[] = "Resident memory";
-}
-
 struct Reported {
   struct Zone {
     Nanoseconds total{};
@@ -53,13 +48,13 @@ struct Reported {
 
   ById<NameId, Zone> zones;     ///< For each name, or empty.
   bool has_self_times = false;  ///< The zones' times are known to leave out the zones inside them.
-  std::vector<std::pair<std::string, TimeSummary>> frame_metrics;  ///< Those that no stream gives.
-  std::vector<Figure> figures;                                     ///< All of a benchmark's, as it names them.
-  std::vector<Figure> headline;                                    ///< The chief ones, named as metrics.
+  std::vector<std::pair<MetricId, TimeSummary>> frame_metrics;  ///< Those that no stream gives.
+  std::vector<Figure> figures;                                  ///< All of a benchmark's, as it names them.
+  std::vector<std::pair<MetricId, double>> headline;            ///< The chief ones.
 
-  [[nodiscard]] const TimeSummary* frame_metric(std::string_view name) const {
-    for (const auto& [its_name, times] : frame_metrics) {
-      if (its_name == name) return &times;
+  [[nodiscard]] const TimeSummary* frame_metric(const MetricId& id) const {
+    for (const auto& [its_id, times] : frame_metrics) {
+      if (its_id == id) return &times;
     }
     return nullptr;
   }

@@ -27,16 +27,17 @@ class CaptureSink {
   virtual void name_thread(ThreadId /*id*/, std::int64_t /*tid*/, const std::string& /*name*/) {}
   /// In place of the two above, for a file with several processes. The ids count from 0.
   virtual void define_thread(const Thread& /*thread*/) {}
-  virtual DeviceId add_device() { return {}; }
-  virtual void name_device(DeviceId /*id*/, const std::string& /*name*/) {}
+  virtual QueueId add_queue() { return {}; }
+  virtual void describe_queue(QueueId /*id*/, const Queue& /*queue*/) {}
 
   /// It may change the batch, which has from 1 to `most_spans` rows.
-  virtual void add(SpanBatch& batch) = 0;
-  virtual void add(const FrameSet& /*set*/, const Present& /*frame*/) {}
-  virtual void add(const GpuWork& /*work*/) {}
-  virtual void add(const CounterSample& /*sample*/) {}
-  virtual void add(const Message& /*message*/) {}
-  virtual void add_state(const StateSpan& /*span*/) {}
+  virtual void add_spans(SpanBatch& batch) = 0;
+  virtual void add_frame(const FrameSet& /*set*/, const Present& /*frame*/) {}
+  virtual void add_row(AllTables::AnyRow /*row*/) {}
+  template <class Row>
+  void add(const Row& row) {
+    add_row(&row);
+  }
   /// With all its presents, in place of frames one by one.
   virtual void add_stream(const FrameStream& /*stream*/) {}
 

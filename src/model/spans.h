@@ -7,6 +7,7 @@
 #include "base/time.h"
 #include "model/capture.h"
 #include "model/measures.h"
+#include "model/tables.h"
 
 namespace frametap::inline model {
 
@@ -17,7 +18,7 @@ struct SpanBatch {
   RawVector<NameId> names;
   RawVector<Nanoseconds> starts;
   RawVector<Nanoseconds> durations;
-  RawVector<NameId> inside;  ///< For an OS call, the graphics call around it. Otherwise no_name.
+  RawVector<NameId> inside;  ///< The call of a higher layer that a call was made in, or no_name.
 
   [[nodiscard]] std::size_t size() const { return names.size(); }
 
@@ -47,8 +48,6 @@ struct SpanBatch {
 /// Fills in the next batch, which is never empty, or returns false.
 using BatchSource = std::function<bool(SpanBatch&)>;
 
-class Details;
-
 class CaptureReader {
  public:
   virtual ~CaptureReader() = default;
@@ -58,14 +57,23 @@ class CaptureReader {
   /// A new pass over all spans. Batches come in order of their earliest start, and every id in them is in capture().
   [[nodiscard]] virtual BatchSource spans() const = 0;
 
-  /// New passes over these.
-  [[nodiscard]] virtual ItemSource<GpuWork> gpu_work() const = 0;
-  [[nodiscard]] virtual ItemSource<StateSpan> thread_states() const = 0;
-  [[nodiscard]] virtual ItemSource<CounterSample> counters() const = 0;
-  [[nodiscard]] virtual ItemSource<Message> messages() const = 0;
-
-  /// Null for most formats.
-  [[nodiscard]] virtual const Details* details() const { return nullptr; }
+  /// Replaces `rows` with one block of their table, which is never empty. Returns false if there is no such block.
+  virtual bool read_rows(std::size_t block, AllTables::AnyRows rows) const = 0;
 };
+
+/// Rows come in no particular order, except that the samples of a category of memory are in order of time.
+template <class Row>
+void for_each_row(const CaptureReader& reader, auto visit) {
+  std::vector<Row> rows;
+  for (std::size_t block = 0; reader.read_rows(block, &rows); ++block) {
+    for (const Row& row : rows) visit(row);
+  }
+}
+
+template <class Row>
+bool has_rows_of(const CaptureReader& reader) {
+  std::vector<Row> rows;
+  return reader.read_rows(0, &rows);
+}
 
 }  // namespace frametap::inline model

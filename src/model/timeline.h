@@ -9,13 +9,6 @@
 
 namespace frametap::inline model {
 
-struct Span {
-  Nanoseconds start;
-  Nanoseconds duration;
-  NameId name;
-  ThreadId thread;
-};
-
 /// Of two that start together, the longer holds the other.
 struct OuterFirst {
   bool operator()(const Span& a, const Span& b) const {

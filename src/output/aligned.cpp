@@ -61,8 +61,8 @@ class Layout {
     std::vector<Texts> lines(1);
     for (std::size_t i = 0; i < row.size(); ++i) {
       std::string text = readable_text(row[i], table_.columns[i], table_.unit, format_);
-      const bool wrapped = table_.is_prose && i + 1 == row.size();
-      if (!wrapped && text.size() > most_cells(i) && display_width(text) > most_cells(i)) {
+      const bool is_wrapped = table_.is_prose && i + 1 == row.size();
+      if (!is_wrapped && text.size() > most_cells(i) && display_width(text) > most_cells(i)) {
         text = std::string(first_cells(text, most_cells(i) - 1)) + "…";
       }
       lines.front().push_back(std::move(text));
@@ -74,14 +74,8 @@ class Layout {
   void wrap_last_cell(std::vector<Texts>& lines) const {
     const std::size_t columns = widths_.size();
     const std::size_t width = std::max<std::size_t>(2, most_cells(columns - 1));
-    const std::string whole = lines.front().back();
-    for (std::string_view rest = whole; first_cells(rest, width).size() < rest.size();) {
-      const std::string_view fitting = first_cells(rest, width);
-      const std::size_t space = rest.rfind(' ', fitting.size());
-      lines.back().back() = space == std::string_view::npos ? fitting : rest.substr(0, space);
-      rest.remove_prefix(space == std::string_view::npos ? fitting.size() : space + 1);
-      lines.emplace_back(columns).back() = rest.substr(0, 4 * std::min(width + 1, rest.size()));
-    }
+    for (std::string& part : wrapped(std::exchange(lines.front().back(), ""), width))
+      (lines.front().back().empty() ? lines.front() : lines.emplace_back(columns)).back() = std::move(part);
   }
 
   void measure(const Texts& line) {

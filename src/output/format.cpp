@@ -1,5 +1,6 @@
 #include "output/format.h"
 
+#include <unistd.h>
 #include <algorithm>
 
 #include "base/error.h"
@@ -66,13 +67,22 @@ Format parse_format(std::string_view text) {
 std::vector<std::string> write_table(Table table, const Format& format, std::FILE* out) {
   bool any_not_measured = false;
   table.unit = format.unit.value_or(table.unit);
+  constexpr std::uint64_t most_rows_on_terminal = 200;
+  const bool is_capped =
+      format.caps_rows && format.limit_width && format.kind->is_for_people && isatty(fileno(out)) != 0;
+  std::uint64_t count = 0;
   table.next_row = [&, rows = std::move(table.next_row)](Row& row) {
     // A trace is not worth finishing for a full disk.
     if (std::ferror(out) != 0 || !rows(row)) return false;
+    if (is_capped && ++count > most_rows_on_terminal) return false;
     for (const Cell& cell : row) any_not_measured = any_not_measured || std::holds_alternative<NotMeasured>(cell);
     return true;
   };
   format.kind->write(table, format, out);
+  if (count > most_rows_on_terminal)
+    put(fmt::format("\n These are the first {} rows. To see the rest, pipe the output into less or into a file.\n",
+                    most_rows_on_terminal),
+        out);
   std::vector<std::string> messages = any_not_measured ? table.notes : std::vector<std::string>();
   messages.insert(messages.end(), table.caveats.begin(), table.caveats.end());
   return messages;

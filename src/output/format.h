@@ -26,6 +26,7 @@ struct Format {
   const FormatKind* kind = nullptr;
   bool header = true;
   bool limit_width = true;
+  bool caps_rows = true;  ///< On a terminal, in a format for people.
   bool group_digits = true;
   bool escape = false;
   std::vector<std::optional<std::size_t>> widths;  ///< By column. None is automatic, and 0 hides.

@@ -18,9 +18,9 @@ constexpr std::size_t charted_zones = 12;
 constexpr std::size_t most_trends = 6;
 constexpr std::size_t tabled_zones = 1000;
 /// The others are in the table.
-constexpr std::string_view charted_metrics[] = {metric::frame_time, metric::cpu_time,       metric::gpu_time,
-                                                isaac_gpu_time,     "P99 frame time",       metric::real_time_factor,
-                                                metric::gpu_memory, metric::resident_memory};
+constexpr std::string_view charted_metrics[] = {
+    metric::frame_time.name,     metric::cpu_time.name,         metric::gpu_time.name,   isaac_gpu_time,
+    metric::p99_frame_time.name, metric::real_time_factor.name, metric::gpu_memory.name, metric::resident_memory.name};
 
 std::string with_unit(double value, const std::string& unit) {
   return std::string(trim(short_number(value) + " " + unit));
@@ -66,7 +66,7 @@ json changes_of(const Comparison& comparison) {
     if (const Judgement* judgement = comparison.judgement_of(row->name, comparison.contrasts.front()))
       metrics.push_back(change_row(row->name, with_unit(row->values.front().value_or(0), row->unit),
                                    with_unit(row->values.back().value_or(0), row->unit), *judgement,
-                                   row->unit == "MiB"));
+                                   row->id.is_memory()));
   }
   for (const auto& [row, judgement] : chosen_zones(comparison)) {
     const ZoneLevel &ref = comparison.level(row, 0), &now = comparison.level(row, comparison.last());
@@ -114,7 +114,7 @@ std::string verdict_of(const Comparison& comparison) {
   std::string verdict = contrast.outcome == Outcome::same     ? "No real change"
                         : contrast.outcome == Outcome::slower ? "Slower"
                                                               : "Faster";
-  const Judgement* frames = comparison.judgement_of(metric::frame_time, contrast);
+  const Judgement* frames = comparison.judgement_of(metric::frame_time.name, contrast);
   if (frames != nullptr && frames->is_real())
     verdict += fmt::format(": frame time {}", signed_percent(frames->percent().value_or(0)));
   return contrast.is_indicative ? verdict + " (indicative)" : verdict;

@@ -35,12 +35,6 @@ constexpr char page_start[] = R"(<!DOCTYPE html>
 
 }  // namespace
 
-std::string shortened(std::string_view text, std::size_t most) {
-  const std::string valid = valid_utf8(text.substr(0, 8 * most));
-  return display_width(valid) <= most && text.size() <= 8 * most ? valid
-                                                                 : std::string(first_cells(valid, most - 1)) + "…";
-}
-
 Page::Page(std::FILE* out, Kind kind, const std::string& subject, const std::string& verdict, std::string_view tone)
     : out_(out), kind_(kind) {
   put(fmt::format(page_start, html_escaped(verdict), html_escaped(shortened(subject, longest_cell)), tone, page_css),

@@ -9,9 +9,6 @@
 
 namespace frametap::inline page {
 
-/// Valid UTF-8 of at most `most` cells. A kernel's name can fill a screen.
-std::string shortened(std::string_view text, std::size_t most);
-
 /// It escapes all the text that it is given.
 class Page {
  public:

@@ -3,12 +3,15 @@
 
 #include <filesystem>
 
+#include "analysis/frames/run_summary.h"
 #include "base/text.h"
 #include "output/writers.h"
 #include "page/page.h"
 #include "page/pages.h"
 #include "page/series.h"
 #include "page/timelines.h"
+#include "reports/frames/caveats.h"
+#include "reports/frames/verdict_text.h"
 #include "reports/report.h"
 
 namespace frametap::inline page {
@@ -17,57 +20,32 @@ namespace {
 constexpr TimeUnit unit_of_calls{"µs", 1'000, 1};
 constexpr TimeUnit unit_of_frames{"ms", 1'000'000, 3};
 
-/// The report `summary`, by name.
-class Facts {
- public:
-  explicit Facts(const Analysis& analysis) {
-    const Table table = find_report("summary").make(analysis);
-    for (Row row; table.next_row(row);)
-      values_.emplace(std::get<std::string>(row[0]), readable_text(row[1], table.columns[1], table.unit, {}));
-  }
-
-  [[nodiscard]] std::string operator[](const std::string& name) const {
-    const auto found = values_.find(name);
-    return found != values_.end() ? found->second : "";
-  }
-
- private:
-  std::map<std::string, std::string> values_;
-};
-
-std::string verdict_for(const Facts& facts, bool has_frames) {
-  static const std::map<std::string, std::string> verdicts = {{"cpu", "Limited by the CPU"},
-                                                              {"gpu", "Limited by the GPU"},
-                                                              {"vsync", "Paced by the display"},
-                                                              {"sleep", "Paced by its own waits"},
-                                                              {"io", "Limited by input and output"}};
-  const auto found = verdicts.find(facts["Bound"]);
-  return found != verdicts.end() ? found->second : has_frames ? "What limits it is not known" : "No frames to judge by";
-}
-
-std::vector<Page::Tile> tiles_for(const Facts& facts, bool has_frames) {
-  struct Wanted {
-    const char *fact, *label, *note;
-  };
-  constexpr Wanted of_frames[] = {{"FPS", "FPS", ""},
-                                  {"1% low FPS", "1% low FPS", ""},
-                                  {"Frame time (ms)", "Median frame", "ms"},
-                                  {"CPU time (ms)", "Median CPU", "ms"},
-                                  {"GPU time (ms)", "Median GPU", "ms"},
-                                  {"Frames", "Frames", ""},
-                                  {"Slow frames", "Slow frames", ""},
-                                  {"Missed vsyncs", "Missed vsyncs", ""}};
+std::vector<Page::Tile> tiles_for(const RunSummary& figures, bool has_frames) {
   std::vector<Page::Tile> tiles;
-  for (const auto& [fact, label, note] : of_frames) {
-    const std::string value = facts[fact];
-    if (!value.empty() && (has_frames || (value != "n/a" && value != "0")))
-      tiles.push_back({label, value, value == "n/a" ? "" : note});
+  const auto add = [&tiles](const std::string& label, const Cell& value, const char* unit = "") {
+    tiles.push_back(
+        {label, readable_text(value, {"", Quantity::text}, in_nanoseconds, {}), value != Cell() ? unit : ""});
+  };
+  const auto in_ms = [](std::optional<Nanoseconds> time) {
+    return time ? Cell(Decimal{1000 * to_seconds(*time), 3}) : Cell();
+  };
+  if (figures.fps) add("FPS", Decimal{*figures.fps, 1});
+  if (has_frames) {
+    add("1% low FPS", figures.low_fps ? Cell(Decimal{*figures.low_fps, 1}) : Cell());
+    add("Median frame", in_ms(figures.frame_time), "ms");
+    add("Median CPU", in_ms(figures.cpu_time), "ms");
+    add("Median GPU", in_ms(figures.gpu_time), "ms");
   }
-  for (const char* fact :
-       {"Duration (s)", "Zones", "OpenGL calls", "Vulkan calls", "CUDA calls", "OS calls", "Threads"}) {
-    const std::string value = facts[fact];
-    if (!has_frames && !value.empty() && value != "n/a") tiles.push_back({fact, value});
+  if (figures.frames > 0) add("Frames", to_cell(figures.frames));
+  if (figures.slow_frames) add("Slow frames", to_cell(*figures.slow_frames));
+  if (figures.missed_vsyncs) add("Missed vsyncs", to_cell(*figures.missed_vsyncs));
+  if (has_frames) return tiles;
+  if (figures.duration > Nanoseconds{}) add("Duration (s)", Decimal{to_seconds(figures.duration), 3});
+  for (const auto& [category, count] : figures.counts) {
+    if (category == category::zone) add("Zones", to_cell(count));
+    if (is_call(category) && is_named_span(category)) add(std::string(spelling_of(category).plural), to_cell(count));
   }
+  if (figures.threads > 0) add("Threads", to_cell(figures.threads));
   return tiles;
 }
 
@@ -75,7 +53,7 @@ std::vector<Page::Tile> tiles_for(const Facts& facts, bool has_frames) {
 std::string input_words(const Analysis& analysis, const std::string& file) {
   const Filter& filter = analysis.filter;
   std::vector<std::string> words;
-  for (const auto& [flag, value] : {std::pair{"--frame-marker", analysis.capture.fact(fact::frame_marker)},
+  for (const auto& [flag, value] : {std::pair{"--frame-marker", analysis.capture.run.frame_marker},
                                     {"--process", join(filter.processes, ",")},
                                     {"--thread", join(filter.threads, ",")},
                                     {"--device", join(filter.devices, ",")}}) {
@@ -118,19 +96,18 @@ void write_run_page(const CaptureReader& reader, const Filter& filter, std::FILE
   }
   const bool has_frames = !data["frames"].is_null();
 
-  const Facts facts(analysis);
+  const RunSummary figures(analysis);
   std::vector<std::string> subject = {file};
-  for (const char* name : {"Command", "Device", "Filter"}) {
-    if (const std::string value = facts[name]; !value.empty() && value != "n/a")
-      subject.push_back(shortened(value, 90));
+  for (const std::string& fact : {shell_line(capture.run.command), capture.run.device, filter.as_typed}) {
+    if (!fact.empty()) subject.push_back(shortened(printable(fact), 90));
   }
-  Page page(out, Page::Kind::run, join(subject, " · "), verdict_for(facts, has_frames), facts["Bound"]);
-  page.add_lead(join(split(facts["Why"], '`'), ""));
+  Page page(out, Page::Kind::run, join(subject, " · "), headline_of(figures.bound, has_frames), name_of(figures.bound));
+  page.add_lead(join(split(explain_verdict(analysis), '`'), ""));
   for (const Diagnostic& diagnostic : capture.diagnostics) {
     if (diagnostic.kind != Diagnostic::Kind::note) page.add_warning(diagnostic.message);
   }
-  page.add_tiles(tiles_for(facts, has_frames));
-  if (const std::string caveat = facts["GPU time estimated"]; !caveat.empty()) page.add_note(caveat);
+  page.add_tiles(tiles_for(figures, has_frames));
+  if (const std::string caveat = gpu_time_caveat(analysis); !caveat.empty()) page.add_note(caveat);
   for (const char* chart : {"frames", "frame", "charts"}) page.add_chart(chart);
   add_report_tables(analysis, input, page);
   page.finish(data);

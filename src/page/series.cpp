@@ -3,8 +3,9 @@
 #include <cmath>
 
 #include "analysis/counters.h"
+#include "base/text.h"
 #include "page/page.h"
-#include "reports/report.h"
+#include "reports/frames/frame_slow.h"
 
 namespace frametap::inline page {
 namespace {
@@ -108,20 +109,21 @@ json slow_frame_list(const Analysis& analysis, StreamId id) {
   for (std::size_t rank = 0; rank < std::min(study.sample.slow.size(), most_slow_frames); ++rank)
     causes_by_index[study.sample.slow[rank]] = 0;
 
-  // Causes count from 1. The report's rows are in the order of slow_frames().
+  // Causes count from 1.
   std::map<std::string, std::size_t> numbers;
   json names = json::array(), details = json::object();
-  const Table table = find_report("frame_slow").make(analysis);
-  Row row;
-  for (const FrameRef frame : analysis.study->slow_frames()) {
-    if (!table.next_row(row) || !std::holds_alternative<std::string>(row[4])) break;
+  SlowFrames all(analysis);
+  while (const std::optional<SlowFrame> slow = all.next()) {
+    const FrameRef frame = slow->frame;
+    if (frame.index == analysis.capture.streams[frame.stream].presents.size()) continue;
+    if (slow->cause.empty()) break;
     if (frame.stream != id) continue;
-    const std::string cause = shortened(std::get<std::string>(row[4]), 100);
+    const std::string cause = shortened(slow->cause, 100);
     if (!numbers.contains(cause) && numbers.size() == most_causes) continue;
     if (numbers.try_emplace(cause, numbers.size() + 1).second) names.push_back(cause);
     causes_by_index[frame.index] = numbers[cause];
     if (details.size() < most_details)
-      details[std::to_string(stream.frame_at(frame.index))] = shortened(std::get<std::string>(row[6]), 200);
+      details[std::to_string(stream.frame_at(frame.index))] = shortened(slow->detail, 200);
   }
 
   json gaps = json::array(), times = json::array(), causes = json::array();
@@ -151,7 +153,7 @@ json memory_series(const Analysis& analysis) {
   std::map<NameId, std::map<std::int64_t, Step>> lines;
   std::map<NameId, double> peaks;
   for_each_sample(analysis.reader, analysis.selection, [&](const CounterSample& sample) {
-    if (capture.names[sample.name].category != Category::memory) return;
+    if (capture.names[sample.name].category != category::memory) return;
     Step& its = lines[sample.name][(std::clamp(sample.time, begin, end) - begin) / step];
     its = {std::max(its.peak, sample.value), sample.value};
     peaks[sample.name] = std::max(peaks[sample.name], sample.value);

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "base/text.h"
+#include "export/timeline/trace.h"
 #include "page/page.h"
 
 namespace frametap::inline page {
@@ -22,7 +24,7 @@ constexpr std::size_t frame_parts = 250;
 struct Slice {
   Nanoseconds start;  ///< From the frame's. It is negative for one that began before.
   Nanoseconds duration;
-  NameId name;
+  LabelId label;
 };
 
 /// A thread, or a kind of work on a GPU.
@@ -38,11 +40,11 @@ struct ShownFrame {
   Nanoseconds end;
   ThreadId thread;
   std::map<ThreadId, TimelineRow> threads;
-  std::map<std::pair<DeviceId, bool>, TimelineRow> devices;  ///< The second is true for named work.
+  std::map<std::pair<QueueId, Track::Content>, TimelineRow> devices;
   std::vector<StateSpan> states;
 
-  void add(TimelineRow& row, Nanoseconds start, Nanoseconds duration, NameId name) const {
-    const Slice slice{start - begin, duration, name};
+  void add(TimelineRow& row, Nanoseconds start, Nanoseconds duration, LabelId label) const {
+    const Slice slice{start - begin, duration, label};
     inside(slice) >= part() ? row.slices.push_back(slice) : count(row, slice);
     if (row.slices.size() == 2 * most_slices) keep_longest(row);
   }
@@ -68,13 +70,14 @@ struct ShownFrame {
 
 /// As the style sheet colours them.
 const char* kind_of(Category category) {
-  if (is_on_gpu(category)) return "gpu";
+  if (is_on_gpu(category) || category == category::other) return "gpu";
   return is_driver_call(category) ? "api" : is_call(category) ? "os" : "zone";
 }
 
-class TimelineFold {
+/// Keeps the slices of a trace that lie in the frames which the page shows.
+class TimelineWriter final : public TraceWriter {
  public:
-  TimelineFold(const Analysis& analysis, StreamId id)
+  TimelineWriter(const Analysis& analysis, StreamId id)
       : analysis_(analysis), capture_(analysis.capture), stream_(capture_.streams[id]) {
     const FrameSample& sample = analysis.study->of(id).sample;
     const auto distance = [&](std::uint32_t index) {
@@ -97,8 +100,8 @@ class TimelineFold {
 
   json make() && {
     if (ranked_.empty()) return {};
-    add_spans();
-    add_states_and_gpu_work();
+    write_trace(analysis_, *this,
+                [this](Nanoseconds start, Nanoseconds end) { return overlaps(first_after(start), start, end); });
     json frames = json::object();
     std::size_t bytes = 0;
     for (const std::uint32_t index : ranked_) {
@@ -114,56 +117,50 @@ class TimelineFold {
             {"names", names_}};
   }
 
+  void declare(const Track& track) override { tracks_.add(track); }
+  void declare(const Label& label) override {
+    labels_.add({shortened(label.name, 120), category_named(label.category)});
+  }
+  void begin(TrackId id, const TraceEvent& slice) override {
+    const Track& track = tracks_[id];
+    for (auto frame = first_after(slice.time); overlaps(frame, slice.time, slice.time + slice.duration); ++frame) {
+      if (capture_.threads[track.thread].pid == capture_.threads[frame->thread].pid) add(track, slice, *frame);
+    }
+  }
+  void end(TrackId /*track*/, Nanoseconds /*time*/) override {}
+  void instant(TrackId /*track*/, const TraceEvent& /*event*/) override {}
+  void count(TrackId /*track*/, LabelId /*label*/, Nanoseconds /*time*/, double /*value*/) override {}
+  void finish() override {}
+
  private:
-  template <class Visit>
-  void for_frames(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit) {
-    for (auto frame = std::ranges::upper_bound(frames_, start, {}, &ShownFrame::end);
-         frame != frames_.end() && frame->begin < std::max(end, start + Nanoseconds(1)); ++frame) {
-      if (capture_.threads[thread].process == capture_.threads[frame->thread].process) visit(*frame);
+  using FrameIterator = std::vector<ShownFrame>::iterator;
+
+  FrameIterator first_after(Nanoseconds time) { return std::ranges::upper_bound(frames_, time, {}, &ShownFrame::end); }
+  bool overlaps(FrameIterator frame, Nanoseconds start, Nanoseconds end) {
+    return frame != frames_.end() && frame->begin < std::max(end, start + Nanoseconds(1));
+  }
+
+  void add(const Track& track, const TraceEvent& slice, ShownFrame& frame) {
+    const bool is_own = capture_.threads[track.thread].tid == capture_.threads[frame.thread].tid;
+    if (slice.states != nullptr && is_own) frame.states.push_back(clipped(*slice.states, frame.begin, frame.end));
+    if (track.content == Track::Content::gpu_batches || track.content == Track::Content::gpu_work) {
+      const std::pair key(track.queue, track.content);
+      if (frame.devices.size() < most_rows || frame.devices.contains(key))
+        frame.add(frame.devices[key], slice.time, slice.duration, slice.label);
     }
+    // Idle threads wait all frame long, and would crowd out those at work.
+    if (track.content != Track::Content::calls || (!is_own && is_os_call(labels_[slice.label].second))) return;
+    if (!is_own && frame.threads.size() >= most_rows && !frame.threads.contains(track.thread)) return;
+    TimelineRow& its = frame.threads[is_own ? frame.thread : track.thread];
+    frame.add(its, slice.time, slice.duration, slice.label);
+    its.weight += std::min(slice.time + slice.duration, frame.end) - std::max(slice.time, frame.begin);
   }
 
-  void add_spans() {
-    const BatchSource next = analysis_.reader.spans();
-    for (SpanBatch batch; next(batch);) {
-      for (std::size_t row = 0; row < batch.size(); ++row) {
-        const Nanoseconds start = batch.starts[row], duration = batch.durations[row];
-        for_frames(batch.thread, start, start + duration, [&](ShownFrame& frame) {
-          const Category category = capture_.names[batch.names[row]].category;
-          const bool is_own = batch.thread == frame.thread;
-          // Idle threads wait all frame long, and would crowd out those at work.
-          if (category == Category::wake_up || (!is_own && category == Category::os)) return;
-          if (!is_own && frame.threads.size() >= most_rows && !frame.threads.contains(batch.thread)) return;
-          TimelineRow& its = frame.threads[batch.thread];
-          frame.add(its, start, duration, batch.names[row]);
-          its.weight += std::min(start + duration, frame.end) - std::max(start, frame.begin);
-        });
-      }
-    }
-  }
-
-  void add_states_and_gpu_work() {
-    for_each_item(analysis_.reader.thread_states(), [&](const StateSpan& span) {
-      for_frames(span.thread, span.start, span.end(), [&](ShownFrame& frame) {
-        if (span.thread == frame.thread) frame.states.push_back(clipped(span, frame.begin, frame.end));
-      });
-    });
-    for_each_item(analysis_.reader.gpu_work(), [&](const GpuWork& work) {
-      if (!work.is_measured || !analysis_.selection.keeps(work.device)) return;
-      for_frames(work.thread, work.start, work.end, [&](ShownFrame& frame) {
-        const std::pair key(work.device, !work.is_batch());
-        if (frame.devices.size() < most_rows || frame.devices.contains(key))
-          frame.add(frame.devices[key], work.start, work.end - work.start, work.name);
-      });
-    });
-  }
-
-  std::size_t number_of(NameId id) {
+  std::size_t number_of(LabelId id) {
     const auto [entry, is_new] = numbers_.try_emplace(id, names_.size());
     if (!is_new) return entry->second;
-    const std::string text = id == no_name ? "GPU busy" : shortened(printed_name(capture_.names[id]), 120);
-    names_.push_back({text, id == no_name ? "gpu" : kind_of(capture_.names[id].category)});
-    name_bytes_ += text.size() + 12;
+    names_.push_back({labels_[id].first, kind_of(labels_[id].second)});
+    name_bytes_ += labels_[id].first.size() + 12;
     return entry->second;
   }
 
@@ -207,7 +204,8 @@ class TimelineFold {
     for (const ThreadId id : others)
       rows.push_back(
           describe(fmt::format("{} ({})", capture_.threads[id].name, capture_.threads[id].tid), frame.threads[id]));
-    for (const auto& [key, row] : frame.devices) rows.push_back(describe(key.second ? "GPU work" : "GPU", row));
+    for (const auto& [key, row] : frame.devices)
+      rows.push_back(describe(key.second == Track::Content::gpu_work ? "GPU work" : "GPU", row));
     return {{"length", (frame.end - frame.begin).count()}, {"rows", rows}, {"states", describe_states(frame)}};
   }
 
@@ -216,7 +214,9 @@ class TimelineFold {
   const FrameStream& stream_;
   std::vector<std::uint32_t> ranked_;  ///< The typical frame, and then the slowest.
   std::vector<ShownFrame> frames_;     ///< In order.
-  std::map<NameId, std::size_t> numbers_;
+  ById<TrackId, Track> tracks_;
+  ById<LabelId, std::pair<std::string, Category>> labels_;
+  std::map<LabelId, std::size_t> numbers_;
   json names_ = json::array();
   std::size_t name_bytes_ = 0;
 };
@@ -224,7 +224,7 @@ class TimelineFold {
 }  // namespace
 
 json frame_timelines(const Analysis& analysis, StreamId id) {
-  return analysis.capture.has_events ? TimelineFold(analysis, id).make() : json();
+  return analysis.capture.has_events ? TimelineWriter(analysis, id).make() : json();
 }
 
 }  // namespace frametap::inline page

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include "analysis/analysis.h"
 
 namespace frametap::inline reports {
 
@@ -13,6 +15,10 @@ struct ReportArguments {
   Spelling spelling = Spelling::demangled;
   bool has_range_name = false;
   std::optional<std::uint64_t> rows;
+
+  [[nodiscard]] unsigned folds() const {
+    return spelling != Spelling::demangled || has_range_name ? needs::arguments : needs::nothing;
+  }
 };
 
 /// What a report takes, as its help shows it.

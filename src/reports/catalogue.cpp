@@ -1,107 +1,47 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "model/apis.h"
+#include "model/capture.h"
 #include "reports/report.h"
 
 namespace frametap::inline reports {
 
-extern const Report summary, frame_sum, frame_slow, frame_trace, vsync_sum, opengl_api_sum, opengl_api_trace,
-    opengl_gpu_sum, opengl_khr_range_sum, opengl_khr_gpu_range_sum, vulkan_api_sum, vulkan_api_trace, vulkan_gpu_sum,
-    vulkan_marker_sum, vulkan_gpu_marker_sum, nvtx_sum, nvtx_pushpop_sum, nvtx_startend_sum, nvtx_pushpop_trace,
-    nvtx_mark_trace, zone_sum, zone_gpu_sum, message_trace, mem_sum, mem_detail_sum, counter_sum, counter_trace,
-    api_wait_sum, thread_state_sum, osrt_sum, osrt_trace, syscall_sum, benchmark_sum, cuda_api_sum, cuda_api_trace,
-    cuda_gpu_kern_sum, cuda_gpu_kern_gb_sum, cuda_gpu_mem_time_sum, cuda_gpu_mem_size_sum, cuda_gpu_sum,
-    cuda_api_gpu_sum, cuda_gpu_trace, cuda_kern_exec_sum, cuda_kern_exec_trace, nvtx_kern_sum, nvtx_gpu_proj_sum,
-    nvtx_gpu_proj_trace, um_sum, um_total_sum, um_cpu_page_faults_sum, mpi_event_sum, mpi_event_trace, openmp_sum,
-    openacc_sum, nvvideo_api_sum, dx11_pix_sum, dx12_pix_sum, dx12_gpu_marker_sum, wddm_queue_sum, network_congestion;
+// In the order in which `stats` prints them.
+// clang-format off
+#define FRAMETAP_REPORTS(X) \
+  X(summary) X(frame_sum) X(frame_slow) X(frame_trace) X(vsync_sum) X(opengl_api_sum) X(opengl_api_trace) \
+  X(opengl_gpu_sum) X(opengl_khr_range_sum) X(opengl_khr_gpu_range_sum) X(vulkan_api_sum) X(vulkan_api_trace) \
+  X(vulkan_gpu_sum) X(vulkan_marker_sum) X(vulkan_gpu_marker_sum) X(nvtx_sum) X(nvtx_pushpop_sum) \
+  X(nvtx_startend_sum) X(nvtx_pushpop_trace) X(nvtx_mark_trace) X(cuda_api_sum) X(cuda_api_trace) \
+  X(cuda_gpu_kern_sum) X(cuda_gpu_kern_gb_sum) X(cuda_gpu_mem_time_sum) X(cuda_gpu_mem_size_sum) X(cuda_gpu_sum) \
+  X(cuda_api_gpu_sum) X(cuda_gpu_trace) X(cuda_kern_exec_sum) X(cuda_kern_exec_trace) X(nvtx_kern_sum) \
+  X(nvtx_gpu_proj_sum) X(nvtx_gpu_proj_trace) X(um_sum) X(um_total_sum) X(um_cpu_page_faults_sum) X(mpi_event_sum) \
+  X(mpi_event_trace) X(openmp_sum) X(openacc_sum) X(nvvideo_api_sum) X(dx11_pix_sum) X(dx12_pix_sum) \
+  X(dx12_gpu_marker_sum) X(wddm_queue_sum) X(network_congestion) X(zone_sum) X(zone_gpu_sum) X(message_trace) \
+  X(mem_sum) X(mem_detail_sum) X(counter_sum) X(counter_trace) X(api_wait_sum) X(thread_state_sum) X(osrt_sum) \
+  X(osrt_trace) X(syscall_sum) X(benchmark_sum)
+// clang-format on
 
-namespace {
-
-/// In the order in which `stats` prints them.
-constexpr const Report* catalogue[] = {
-    &summary,
-    &frame_sum,
-    &frame_slow,
-    &frame_trace,
-    &vsync_sum,
-    &opengl_api_sum,
-    &opengl_api_trace,
-    &opengl_gpu_sum,
-    &opengl_khr_range_sum,
-    &opengl_khr_gpu_range_sum,
-    &vulkan_api_sum,
-    &vulkan_api_trace,
-    &vulkan_gpu_sum,
-    &vulkan_marker_sum,
-    &vulkan_gpu_marker_sum,
-    &nvtx_sum,
-    &nvtx_pushpop_sum,
-    &nvtx_startend_sum,
-    &nvtx_pushpop_trace,
-    &nvtx_mark_trace,
-    &cuda_api_sum,
-    &cuda_api_trace,
-    &cuda_gpu_kern_sum,
-    &cuda_gpu_kern_gb_sum,
-    &cuda_gpu_mem_time_sum,
-    &cuda_gpu_mem_size_sum,
-    &cuda_gpu_sum,
-    &cuda_api_gpu_sum,
-    &cuda_gpu_trace,
-    &cuda_kern_exec_sum,
-    &cuda_kern_exec_trace,
-    &nvtx_kern_sum,
-    &nvtx_gpu_proj_sum,
-    &nvtx_gpu_proj_trace,
-    &um_sum,
-    &um_total_sum,
-    &um_cpu_page_faults_sum,
-    &mpi_event_sum,
-    &mpi_event_trace,
-    &openmp_sum,
-    &openacc_sum,
-    &nvvideo_api_sum,
-    &dx11_pix_sum,
-    &dx12_pix_sum,
-    &dx12_gpu_marker_sum,
-    &wddm_queue_sum,
-    &network_congestion,
-    &zone_sum,
-    &zone_gpu_sum,
-    &message_trace,
-    &mem_sum,
-    &mem_detail_sum,
-    &counter_sum,
-    &counter_trace,
-    &api_wait_sum,
-    &thread_state_sum,
-    &osrt_sum,
-    &osrt_trace,
-    &syscall_sum,
-    &benchmark_sum,
-};
-
-}  // namespace
+#define FRAMETAP_DECLARE(name) extern const Report name;
+FRAMETAP_REPORTS(FRAMETAP_DECLARE)
+#define FRAMETAP_LIST(name) &(name),
+constexpr const Report* catalogue[] = {FRAMETAP_REPORTS(FRAMETAP_LIST)};
 
 std::span<const Report* const> all_reports() { return catalogue; }
 
 const Report& main_call_report(const Capture& capture) {
   if (!capture.has_events && !capture.has_traced("tracy")) return frame_sum;
-  const auto has_rows = [&](const Api& api) { return was_traced(capture, api.calls) && has_any(capture, api.calls); };
-  if (has_rows(opengl_api) != has_rows(vulkan_api)) return has_rows(opengl_api) ? opengl_api_sum : vulkan_api_sum;
-  if (!has_rows(opengl_api) && capture.other_tool() == nsys_tool) {
-    if (has_any(capture, Category::cuda)) return cuda_api_sum;
-    return capture.has_traced("nvtx") ? nvtx_sum : opengl_api_sum;
+  const auto has_rows = [&](Api api) { return was_traced(capture, api) && has_any(capture, calls_of(api)); };
+  if (has_rows(Api::opengl) != has_rows(Api::vulkan)) return has_rows(Api::opengl) ? opengl_api_sum : vulkan_api_sum;
+  if (!has_rows(Api::opengl)) {
+    const auto is_of_tracy = [](const Diagnostic& diagnostic) { return diagnostic.code.starts_with("tracy_"); };
+    if (has_any(capture, category::cuda)) return cuda_api_sum;
+    if (has_any(capture, category::zone) || std::ranges::any_of(capture.diagnostics, is_of_tracy) ||
+        (capture.is_imported() && !capture.run.provenance.records_calls))
+      return zone_sum;
+    if (has_any(capture, category::nvtx_push_pop) || has_any(capture, category::nvtx_start_end)) return nvtx_sum;
   }
-  const auto is_of_zones = [](const Diagnostic& diagnostic) { return diagnostic.name.starts_with("Tracy"); };
-  if (!has_rows(opengl_api) && (has_any(capture, Category::zone) ||
-                                std::ranges::any_of(capture.diagnostics, is_of_zones) || capture.is_imported()))
-    return zone_sum;
-  if (!has_rows(opengl_api) &&
-      (has_any(capture, Category::nvtx_push_pop) || has_any(capture, Category::nvtx_start_end)))
-    return nvtx_sum;
-  const bool looked_for_vulkan = !has_any(capture, Category::opengl) && !capture.fact(fact::vulkan).empty();
-  return &main_api(capture) == &vulkan_api || looked_for_vulkan ? vulkan_api_sum : opengl_api_sum;
+  const bool looked_for_vulkan = !has_any(capture, calls_of(Api::opengl)) && capture.run.vulkan != VulkanUse::none;
+  return main_api(capture) == Api::vulkan || looked_for_vulkan ? vulkan_api_sum : opengl_api_sum;
 }
 
 const Report& find_report(std::string_view name) {

@@ -10,8 +10,8 @@
 namespace frametap::inline reports {
 
 /// With the number that --device takes.
-inline std::string describe_device(const Capture& capture, DeviceId id) {
-  return fmt::format("device {}: {}", index_of(id), capture.devices[id].name);
+inline std::string describe_device(const Capture& capture, QueueId id) {
+  return fmt::format("device {}: {}", index_of(id), capture.queues[id].name);
 }
 
 }  // namespace frametap::inline reports

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
+#include "store/facts.h"
 #include "store/layout.h"
 
 namespace frametap {
@@ -40,6 +42,7 @@ json write(const Name& name) {
     if (name.traits.*trait) traits.push_back(key);
   }
   json entry = {{"text", name.text}, {"category", name_of(name.category)}, {"traits", traits}};
+  if (category_named(name_of(name.category)) != name.category) entry["call"] = true;
   if (!name.source.empty()) entry["source"] = name.source;
   return entry;
 }
@@ -47,6 +50,7 @@ json write(const Name& name) {
 void read(const json& entry, Name& name) {
   entry.at("text").get_to(name.text);
   name.category = category_named(entry.at("category").get<std::string>());
+  if (entry.value("call", false)) name.category.role = Role::call;
   name.source = entry.value("source", "");
   const json& traits = entry.at("traits");
   for (const auto& [key, trait] : trait_names) {
@@ -68,11 +72,11 @@ void read(const json& entry, Thread& thread) {
             entry.value("silent", false)};
 }
 
-json write(const Device& device) { return {{"name", device.name}}; }
+json write(const Queue& queue) { return {{"name", queue.name}, {"gpu", queue.gpu}}; }
 
-void read(const json& entry, Device& device) { entry.at("name").get_to(device.name); }
+void read(const json& entry, Queue& queue) { queue = {entry.at("name"), entry.value("gpu", "")}; }
 
-json write(const FrameStream& stream) {
+json write(const StreamInfo& stream) {
   json entry = {{"name", stream.name}, {"first_frame", stream.first_frame}, {"surface", stream.display.kind}};
   if (stream.is_marked()) entry["marker"] = stream.marker;
   if (stream.has_gaps) entry["gaps"] = true;
@@ -110,11 +114,20 @@ void read_list(const json& block, const char* key, ById<Id, T>& entries) {
   }
 }
 
+/// For a diagnostic that was stored without its code.
+std::string code_from(const std::string& name) {
+  std::string code = lower_case(name);
+  std::ranges::replace_if(
+      code, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return code;
+}
+
 void read_block(const json& block, Capture& capture) {
   if (const auto run = block.find("run"); run != block.end()) {
+    capture.run = {};
     run->at("command").get_to(capture.run.command);
     run->at("traced").get_to(capture.run.traced);
-    run->at("facts").get_to(capture.run.facts);
+    read_facts(*run, capture.run);
     run->at("environment").get_to(capture.run.environment);
     capture.run.os_threshold = Nanoseconds(amount(*run, "os_threshold"));
     hide_secrets(capture.run);
@@ -127,10 +140,11 @@ void read_block(const json& block, Capture& capture) {
   read_list(block, "names", capture.names);
   read_list(block, "threads", capture.threads);
   read_list(block, "streams", capture.streams);
-  read_list(block, "devices", capture.devices);
+  read_list(block, "devices", capture.queues);
   for (const json& entry : block.value("diagnostics", json::array())) {
-    Diagnostic diagnostic{entry.at("name").get<std::string>(), entry.at("kind").get<Diagnostic::Kind>(),
-                          static_cast<std::uint64_t>(amount(entry, "count")), entry.at("message").get<std::string>()};
+    const std::string name = entry.at("name"), code = entry.value("code", code_from(name));
+    Diagnostic diagnostic({code.c_str(), name.c_str(), entry.at("kind").get<Diagnostic::Kind>()},
+                          static_cast<std::uint64_t>(amount(entry, "count")), entry.at("message"));
     std::erase_if(capture.diagnostics, [&](const Diagnostic& older) { return older.name == diagnostic.name; });
     capture.diagnostics.push_back(std::move(diagnostic));
   }
@@ -143,9 +157,9 @@ std::string encode(const CatalogUpdate& update) {
   if (const auto& run = update.run) {
     block["run"] = {{"command", run->command},
                     {"traced", run->traced},
-                    {"facts", run->facts},
                     {"environment", run->environment},
                     {"os_threshold", run->os_threshold.count()}};
+    write_facts(*run, block["run"]);
   }
   if (const auto& progress = update.progress) {
     block["progress"] = {{"begin", progress->begin.count()},
@@ -156,10 +170,13 @@ std::string encode(const CatalogUpdate& update) {
   write_list(block, "names", update.names);
   write_list(block, "threads", update.threads);
   write_list(block, "streams", update.streams);
-  write_list(block, "devices", update.devices);
+  write_list(block, "devices", update.queues);
   for (const auto& [name, diagnostic] : update.diagnostics) {
-    block["diagnostics"].push_back(
-        {{"name", name}, {"kind", diagnostic.kind}, {"count", diagnostic.count}, {"message", diagnostic.message}});
+    block["diagnostics"].push_back({{"code", diagnostic.code},
+                                    {"name", name},
+                                    {"kind", diagnostic.kind},
+                                    {"count", diagnostic.count},
+                                    {"message", diagnostic.message}});
   }
   return block.empty() ? "" : block.dump(-1, ' ', false, json::error_handler_t::replace);
 }

@@ -16,8 +16,8 @@ struct CatalogUpdate {
   std::optional<Progress> progress;
   std::map<NameId, Name> names;
   std::map<ThreadId, Thread> threads;
-  std::map<StreamId, FrameStream> streams;  ///< Without their presents.
-  std::map<DeviceId, Device> devices;
+  std::map<StreamId, StreamInfo> streams;
+  std::map<QueueId, Queue> queues;
   std::map<std::string, Diagnostic> diagnostics;
 };
 

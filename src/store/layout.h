@@ -26,18 +26,8 @@ struct FileHeader {
   std::uint32_t reserved;
 };
 
-enum class BlockType : std::uint32_t {
-  catalog = 1,
-  spans = 2,
-  presents = 3,
-  end = 4,
-  gpu_work = 5,
-  thread_states = 6,
-  showings = 7,
-  swap_intervals = 8,
-  counters = 9,
-  messages = 10
-};
+/// The other types are those that the tables declare.
+enum class BlockType : std::uint32_t { catalog = 1, spans = 2, presents = 3, end = 4 };
 
 struct BlockHeader {
   BlockType type;
@@ -53,6 +43,9 @@ struct RowsHeader {
 };
 
 std::uint64_t checksum(BlockType type, Bytes payload);
+
+/// As one zstd frame.
+void append_compressed(Bytes content, std::vector<std::uint8_t>& out);
 
 /// Thrown on a block whose checksum holds but whose content makes no sense.
 struct Malformed {};

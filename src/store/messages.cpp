@@ -16,23 +16,19 @@ struct RowHead {
 
 }  // namespace
 
-void append_message(const Message& message, std::vector<std::uint8_t>& rows) {
-  const std::string_view text = std::string_view(message.text).substr(0, Message::longest);
-  append_struct(rows, RowHead{message.time.count(), index_of(message.thread), index_of(message.zone) + 1, text.size()});
-  rows.insert(rows.end(), text.begin(), text.end());
-}
-
-void pack_messages(Bytes rows, std::vector<std::uint8_t>& out) {
-  const std::size_t start = out.size();
-  out.resize(start + ZSTD_compressBound(rows.size()));
-  const std::size_t size = ZSTD_compress(&out[start], out.size() - start, rows.data(), rows.size(), 1);
-  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
-  out.resize(start + size);
+void pack_messages(const std::vector<Message>& messages, std::vector<std::uint8_t>& out) {
+  std::vector<std::uint8_t> rows;
+  for (const auto& [thread, zone, time, whole] : messages) {
+    const std::string_view text = std::string_view(whole).substr(0, Message::longest);
+    append_struct(rows, RowHead{time.count(), index_of(thread), index_of(zone) + 1, text.size()});
+    rows.insert(rows.end(), text.begin(), text.end());
+  }
+  append_compressed(rows, out);
 }
 
 void unpack_messages(Bytes payload, const Capture& capture, std::vector<Message>& messages) {
   const std::uint64_t size = ZSTD_getFrameContentSize(payload.data(), payload.size());
-  if (size > max_block_bytes) throw Malformed{};
+  if (size == 0 || size > max_block_bytes) throw Malformed{};
   std::vector<std::uint8_t> all(size);
   if (ZSTD_decompress(all.data(), all.size(), payload.data(), payload.size()) != size) throw Malformed{};
   messages.clear();

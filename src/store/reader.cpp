@@ -5,9 +5,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "model/diagnostics.h"
 #include "store/catalog.h"
-#include "store/columns.h"
 #include "store/messages.h"
+#include "store/span_codec.h"
 #include "store/tables.h"
 
 namespace frametap::store {
@@ -26,37 +27,28 @@ class Reader final : public CaptureReader {
     scan();
     std::stable_sort(span_blocks_.begin(), span_blocks_.end(),
                      [](const SpanBlock& a, const SpanBlock& b) { return a.earliest_start < b.earliest_start; });
-    for (FrameStream& stream : capture_.streams) {
-      if (!std::ranges::is_sorted(stream.presents, {}, &Present::end))
-        std::ranges::stable_sort(stream.presents, {}, &Present::end);
-      stream.presents.shrink_to_fit();
-    }
+    read_presents();
     add_display_times();
+    if (auto& frame = capture_.run.unfinished_frame; frame && index_of(frame->stream) >= capture_.streams.size())
+      frame.reset();
   }
 
   [[nodiscard]] const Capture& capture() const override { return capture_; }
 
   [[nodiscard]] BatchSource spans() const override {
-    return [this, next = std::size_t{0}, unpacker = ColumnUnpacker(),
-            payload = std::vector<std::uint8_t>()](SpanBatch& batch) mutable {
+    return [this, next = std::size_t{0}](SpanBatch& batch) mutable {
       if (next == span_blocks_.size()) return false;
-      const std::uint64_t offset = span_blocks_[next++].offset;
-      try {
-        BlockType type{};
-        if (read_block(offset, type, payload) != Outcome::good) throw Malformed{};
-        unpacker.unpack(payload, capture_.names.size(), batch);
+      read_again(span_blocks_[next++].offset, [&](Bytes payload) {
+        unpacker_.unpack(payload, capture_.names.size(), batch);
         if (index_of(batch.thread) >= capture_.threads.size()) throw Malformed{};
-      } catch (const Malformed&) {
-        refuse_block(offset);
-      }
+      });
       return true;
     };
   }
 
-  [[nodiscard]] ItemSource<GpuWork> gpu_work() const override { return items<GpuWork>(); }
-  [[nodiscard]] ItemSource<StateSpan> thread_states() const override { return items<StateSpan>(); }
-  [[nodiscard]] ItemSource<CounterSample> counters() const override { return items<CounterSample>(); }
-  [[nodiscard]] ItemSource<Message> messages() const override { return items<Message>(); }
+  bool read_rows(std::size_t block, AllTables::AnyRows rows) const override {
+    return std::visit([&](auto* its) { return read_table(block, *its); }, rows);
+  }
 
  private:
   enum class Outcome { good, cut, damaged };
@@ -66,44 +58,40 @@ class Reader final : public CaptureReader {
     std::uint64_t offset;
   };
 
-  [[noreturn]] void refuse_block(std::uint64_t offset) const {
-    fail("{} has a block at byte {} that frametap did not write, or it changed while it was read.", capture_.path,
-         offset);
+  /// For a block that the scan found to be whole.
+  void read_again(std::uint64_t offset, const std::function<void(Bytes)>& unpack) const {
+    try {
+      if (BlockType type{}; read_block(offset, type, payload_) != Outcome::good) throw Malformed{};
+      unpack(payload_);
+    } catch (const Malformed&) {
+      fail("{} has a block at byte {} that frametap did not write, or it changed while it was read.", capture_.path,
+           offset);
+    }
   }
 
-  template <class T>
-  [[nodiscard]] ItemSource<T> items() const {
-    return [this, next = std::size_t{0}, payload = std::vector<std::uint8_t>(),
-            scratch = TableScratch()](std::vector<T>& out) mutable {
-      const auto blocks = table_blocks_.find(table_type<T>);
-      if (blocks == table_blocks_.end() || next == blocks->second.size()) return false;
-      const std::uint64_t offset = blocks->second[next++];
-      try {
-        BlockType type{};
-        if (read_block(offset, type, payload) != Outcome::good) throw Malformed{};
-        if constexpr (std::is_same_v<T, Message>) {
-          unpack_messages(payload, capture_, out);
-        } else {
-          unpack_items(payload, capture_, scratch, out);
-        }
-      } catch (const Malformed&) {
-        refuse_block(offset);
-      }
-      return true;
-    };
+  template <class Row>
+  bool read_table(std::size_t block, std::vector<Row>& rows) const {
+    const auto offsets = table_blocks_.find(BlockType{Row::table.block_type});
+    if (offsets == table_blocks_.end() || block >= offsets->second.size()) return false;
+    read_again(offsets->second[block], [&](Bytes payload) { codec_.unpack(payload, capture_, &rows); });
+    return true;
   }
 
   void add_display_times() {
-    for_each_item(items<Showing>(), [this](const Showing& showing) {
-      FrameStream& stream = capture_.streams[showing.stream];
-      const auto index = static_cast<std::size_t>(showing.frame - stream.first_frame);
-      if (index >= stream.presents.size()) return;
-      stream.shown.resize(stream.presents.size(), FrameStream::not_known);
-      stream.shown[index] = showing.time;
-    });
-    for_each_item(items<IntervalChange>(), [this](const IntervalChange& item) {
-      capture_.streams[item.stream].swap_intervals.push_back(item.change);
-    });
+    std::vector<Showing> showings;
+    for (std::size_t block = 0; read_table(block, showings); ++block) {
+      for (const auto& [id, frame, time] : showings) {
+        FrameStream& stream = capture_.streams[id];
+        const auto index = static_cast<std::size_t>(frame - stream.first_frame);
+        if (index >= stream.presents.size()) continue;
+        stream.shown.resize(stream.presents.size(), FrameStream::not_known);
+        stream.shown[index] = Nanoseconds(time);
+      }
+    }
+    std::vector<IntervalChange> changes;
+    for (std::size_t block = 0; read_table(block, changes); ++block) {
+      for (const auto& [id, change] : changes) capture_.streams[id].swap_intervals.push_back(change);
+    }
     for (FrameStream& stream : capture_.streams) {
       std::stable_sort(stream.swap_intervals.begin(), stream.swap_intervals.end(),
                        [](const auto& a, const auto& b) { return a.from_frame < b.from_frame; });
@@ -142,8 +130,8 @@ class Reader final : public CaptureReader {
       try {
         if (type == BlockType::catalog) apply_catalog(payload, capture_);
         if (type == BlockType::spans) add_span_block(payload, offset);
-        if (type == BlockType::presents) add_presents(payload);
-        if (type > BlockType::end && type <= BlockType::messages) table_blocks_[type].push_back(offset);
+        if (type == BlockType::presents) add_present_block(payload, offset);
+        if (type > BlockType::end) table_blocks_[type].push_back(offset);
       } catch (const Malformed&) {
         return stop_early(Outcome::damaged, offset);
       }
@@ -156,21 +144,32 @@ class Reader final : public CaptureReader {
     span_blocks_.push_back({header.earliest_start, offset});
   }
 
-  void add_presents(Bytes payload) {
+  void add_present_block(Bytes payload, std::uint64_t offset) {
     SpanBatch rows;
     unpacker_.unpack(payload, capture_.threads.size(), rows);
     if (index_of(rows.thread) >= capture_.streams.size()) throw Malformed{};
-    std::vector<Present>& presents = capture_.streams[StreamId{index_of(rows.thread)}].presents;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      presents.push_back({ThreadId{index_of(rows.names[i])}, rows.starts[i], rows.starts[i] + rows.durations[i]});
+    present_counts_[StreamId{index_of(rows.thread)}] += rows.size();
+    table_blocks_[BlockType::presents].push_back(offset);
+  }
+
+  /// After the scan has counted them, since a list that grew would take twice the memory.
+  void read_presents() {
+    for (const auto& [id, count] : present_counts_) capture_.streams[id].presents.reserve(count);
+    SpanBatch rows;
+    for (const std::uint64_t offset : table_blocks_[BlockType::presents]) {
+      read_again(offset, [&](Bytes payload) { unpacker_.unpack(payload, capture_.threads.size(), rows); });
+      Presents& presents = capture_.streams[StreamId{index_of(rows.thread)}].presents;
+      for (std::size_t i = 0; i < rows.size(); ++i)
+        presents.push_back({ThreadId{index_of(rows.names[i])}, rows.starts[i], rows.starts[i] + rows.durations[i]});
     }
+    for (FrameStream& stream : capture_.streams) stream.presents.sort_by_end();
   }
 
   void stop_early(Outcome outcome, std::uint64_t offset) {
     const bool cut = outcome == Outcome::cut;
     capture_.is_whole = false;
     capture_.diagnostics.push_back(
-        {cut ? "Capture cut short" : "Capture damaged", Diagnostic::Kind::loss, 1,
+        {cut ? diagnostics::capture_cut_short : diagnostics::capture_damaged, 1,
          fmt::format(
              "{} is {} after {}; the reports cover what comes before. {}", capture_.path, cut ? "cut short" : "damaged",
              counted(offset, "byte"),
@@ -182,7 +181,10 @@ class Reader final : public CaptureReader {
   Capture capture_;
   std::vector<SpanBlock> span_blocks_;
   std::map<BlockType, std::vector<std::uint64_t>> table_blocks_;
-  ColumnUnpacker unpacker_;
+  std::map<StreamId, std::size_t> present_counts_;
+  mutable ColumnUnpacker unpacker_;
+  mutable TableCodec codec_;
+  mutable std::vector<std::uint8_t> payload_;
 };
 
 }  // namespace

@@ -1,57 +1,61 @@
-// Table blocks: rows of integers, which hold GPU work, thread states, display times, swap intervals and counters.
+// Table blocks: the rows of any declared table, as columns of integers.
 #pragma once
 
-#include <cstdint>
+#include <bit>
 #include <span>
 #include <vector>
 
 #include "base/raw_vector.h"
 #include "model/capture.h"
-#include "model/measures.h"
+#include "model/tables.h"
 #include "store/layout.h"
 
 namespace frametap::store {
 
-/// When a frame reached the display, or FrameStream::discarded.
+/// When a frame reached the display. The reader folds this table and the next into the streams.
 struct Showing {
-  StreamId stream;
-  std::int64_t frame;
-  Nanoseconds time;
+  static constexpr TableInfo table{7, "", "", 3};
+
+  StreamId stream{};
+  std::int64_t frame = 0;
+  std::int64_t time = 0;  ///< Or FrameStream::discarded.
+
+  static void columns(auto& row, auto& column) { column("", row.stream), column("", row.frame), column("", row.time); }
+  [[nodiscard]] bool is_sound() const {
+    return frame >> time_bits == 0 && (time >> time_bits == 0 || time == FrameStream::discarded.count());
+  }
 };
 
 struct IntervalChange {
-  StreamId stream;
-  FrameStream::SwapInterval change;
+  static constexpr TableInfo table{8, "", "", 3};
+
+  StreamId stream{};
+  FrameStream::SwapInterval change{};
+
+  static void columns(auto& row, auto& column) {
+    column("", row.stream), column("", row.change.from_frame), column("", row.change.interval);
+  }
+  [[nodiscard]] bool is_sound() const {
+    return change.from_frame >> time_bits == 0 && change.interval >= 0 &&
+           change.interval <= FrameStream::SwapInterval::longest;
+  }
 };
 
-/// The block that holds each kind of item.
-template <class T>
-inline constexpr BlockType table_type = BlockType::end;
-template <>
-inline constexpr BlockType table_type<GpuWork> = BlockType::gpu_work;
-template <>
-inline constexpr BlockType table_type<StateSpan> = BlockType::thread_states;
-template <>
-inline constexpr BlockType table_type<Showing> = BlockType::showings;
-template <>
-inline constexpr BlockType table_type<IntervalChange> = BlockType::swap_intervals;
-template <>
-inline constexpr BlockType table_type<CounterSample> = BlockType::counters;
-template <>
-inline constexpr BlockType table_type<Message> = BlockType::messages;
+using StoredTables = AllTables::With<Showing, IntervalChange>;
 
-/// Appends a payload of between 1 and max_rows items.
-template <class T>
-void pack_items(std::span<const T> items, std::vector<std::uint8_t>& out);
+class TableCodec {
+ public:
+  /// Appends the payload for between 1 and max_rows rows.
+  void pack(StoredTables::AnyRows rows, std::vector<std::uint8_t>& out);
+  /// Throws Malformed, also if a row does not fit the capture.
+  void unpack(Bytes payload, const Capture& capture, StoredTables::AnyRows rows);
 
-/// Reused from block to block.
-struct TableScratch {
-  RawVector<std::uint8_t> planes;
-  RawVector<std::int64_t> values;  ///< Column after column.
+ private:
+  void pack_values(std::size_t rows, std::vector<std::uint8_t>& out);
+  std::size_t unpack_values(Bytes payload, std::size_t columns, std::size_t fewest_columns);
+
+  RawVector<std::uint8_t> planes_;
+  RawVector<std::uint64_t> values_;  ///< Column after column.
 };
-
-/// Throws Malformed, also if an item does not fit the capture.
-template <class T>
-void unpack_items(Bytes payload, const Capture& capture, TableScratch& scratch, std::vector<T>& items);
 
 }  // namespace frametap::store

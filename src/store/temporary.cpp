@@ -15,87 +15,65 @@ class Importer final : public CaptureSink {
   explicit Importer(Descriptor file) : writer_(std::move(file)) {}
 
   void describe(const RunInfo& run, std::int64_t pid, Nanoseconds end) override {
-    writer_.catalog().run = run;
-    writer_.catalog().progress = {.end = end};
+    writer_.describe(run);
+    writer_.describe(Progress{.end = end});
     if (!run.command.empty()) program_ = run.command.front();
     pid_ = pid;
   }
-  void warn(const Diagnostic& diagnostic) override { writer_.catalog().diagnostics[diagnostic.name] = diagnostic; }
+  void warn(const Diagnostic& diagnostic) override { writer_.warn(diagnostic); }
 
   NameId define(const Name& name) override { return redefine(NameId{names_}, name), NameId{names_++}; }
-  void redefine(NameId id, const Name& name) override {
-    writer_.room_in_catalog().names[id] = name;
-    // A kernel's name may be longer than the catalog has room for many of.
-    if (name.text.size() + name.source.size() > 4096) writer_.write_catalog();
-  }
+  void redefine(NameId id, const Name& name) override { writer_.define(id, name); }
   ThreadId add_thread(std::int64_t tid) override {
     return name_thread(ThreadId{threads_}, tid, ""), ThreadId{threads_++};
   }
   void name_thread(ThreadId id, std::int64_t tid, const std::string& name) override {
-    writer_.room_in_catalog().threads[id] = {{}, pid_, tid, name, program_};
+    writer_.define(id, Thread{{}, pid_, tid, name, program_});
   }
-  void define_thread(const Thread& thread) override {
-    writer_.room_in_catalog().threads[ThreadId{threads_++}] = thread;
-  }
-  DeviceId add_device() override { return name_device(DeviceId{++devices_}, ""), DeviceId{devices_}; }
-  void name_device(DeviceId id, const std::string& name) override { writer_.room_in_catalog().devices[id] = {name}; }
+  void define_thread(const Thread& thread) override { writer_.define(ThreadId{threads_++}, thread); }
+  QueueId add_queue() override { return describe_queue(QueueId{++queues_}, {}), QueueId{queues_}; }
+  void describe_queue(QueueId id, const Queue& queue) override { writer_.define(id, queue); }
 
-  void add(SpanBatch& batch) override { writer_.write_spans(batch); }
-  void add(const GpuWork& work) override { keep(work, gpu_work_); }
-  void add(const CounterSample& sample) override { keep(sample, samples_); }
-  void add(const Message& message) override { writer_.add_message(message); }
-  void add(const FrameSet& set, const Present& frame) override {
+  void add_spans(SpanBatch& batch) override { writer_.write_spans(batch); }
+  void add_row(AllTables::AnyRow row) override {
+    std::visit([this](const auto* its) { writer_.add(*its); }, row);
+  }
+
+  void add_frame(const FrameSet& set, const Present& frame) override {
     if (set.marker != marker_ || frames_.size() == most_spans) write_frames();
     if (streams_ == 0 || set.marker != marker_) {
       marker_ = set.marker;
-      writer_.room_in_catalog().streams[StreamId{streams_}] = {
-          .name = fmt::format("{} #{} ({})", program_, streams_ + 1, marker_),
-          .first_frame = set.first_frame,
-          .marker = marker_,
-          .has_gaps = set.has_gaps};
-      ++streams_;
+      const StreamId id{streams_++};
+      writer_.define(id,
+                     {fmt::format("{} #{} ({})", program_, streams_, marker_), set.first_frame, marker_, set.has_gaps});
     }
     frames_.push_back(frame);
   }
-  void add_state(const StateSpan& span) override { keep(span, states_); }
+
   void add_stream(const FrameStream& stream) override {
-    const StreamId id{streams_++};
-    writer_.room_in_catalog().streams[id] = {
-        .name = stream.name, .first_frame = stream.first_frame, .marker = stream.marker, .has_gaps = stream.has_gaps};
-    for (std::span rest(stream.presents); !rest.empty(); rest = rest.subspan(std::min(rest.size(), most_spans)))
-      writer_.write_presents(id, rest.first(std::min(rest.size(), most_spans)));
+    writer_.define(StreamId{streams_}, stream);
+    writer_.write_presents(StreamId{streams_++}, stream.presents);
   }
 
   /// Returns the errno of a write that failed, or 0.
   int finish() {
     write_frames();
-    writer_.write_table<GpuWork>(gpu_work_);
-    writer_.write_table<CounterSample>(samples_);
-    writer_.write_table<StateSpan>(states_);
     writer_.finish();
     return writer_.error();
   }
 
  private:
-  template <class T>
-  void keep(const T& item, std::vector<T>& items) {
-    items.push_back(item);
-    if (items.size() == most_spans) writer_.write_table<T>(items), items.clear();
-  }
   void write_frames() {
     writer_.write_presents(StreamId{streams_ - 1}, frames_);
-    frames_.clear();
+    frames_ = {};
   }
 
   Writer writer_;
   std::string program_;
   std::int64_t pid_ = 0;
-  std::uint32_t names_ = 0, threads_ = 0, devices_ = 0, streams_ = 0;
+  std::uint32_t names_ = 0, threads_ = 0, queues_ = 0, streams_ = 0;
   std::string marker_;  ///< A set's frames come together.
-  std::vector<Present> frames_;
-  std::vector<GpuWork> gpu_work_;
-  std::vector<CounterSample> samples_;
-  std::vector<StateSpan> states_;
+  Presents frames_;
 };
 
 }  // namespace

@@ -1,43 +1,60 @@
 #include "store/writer.h"
 
 #include <unistd.h>
-#include "store/messages.h"
 
 namespace frametap::store {
+namespace {
 
-Writer::Writer(Descriptor file) : file_(std::move(file)) {
-  append_struct(bytes_, FileHeader{magic, format_version, 0});
-  write_bytes();
-}
-
-bool Writer::write_bytes() {
-  const int error = file_.is_open() ? write_all(file_, bytes_) : 0;
-  if (error == 0) {
-    size_ += bytes_.size();
-    return true;
+class FileSink final : public BlockSink {
+ public:
+  explicit FileSink(Descriptor file) : file_(std::move(file)) {
+    std::vector<std::uint8_t> header;
+    append_struct(header, FileHeader{magic, format_version, 0});
+    header_error_ = append(header);
   }
+
+  int write(Bytes block, Nanoseconds /*reaches*/) override {
+    return header_error_ != 0 ? header_error_ : append(block);
+  }
+
+ private:
+  int append(Bytes bytes) {
+    const int error = write_all(file_, bytes);
+    if (error == 0) size_ += std::ssize(bytes);
+    // Take a half-written block back, to leave its room to the closing ones.
+    if (error != 0 && ftruncate(file_.get(), size_) == 0) lseek(file_.get(), size_, SEEK_SET);
+    return error;
+  }
+
+  Descriptor file_;
+  off_t size_ = 0;
+  int header_error_;
+};
+
+}  // namespace
+
+Writer::Writer(Descriptor file) : sink_(file.is_open() ? std::make_shared<FileSink>(std::move(file)) : nullptr) {}
+
+bool Writer::give_to_sink(Bytes block, Nanoseconds reaches) {
+  const int error = sink_ ? sink_->write(block, reaches) : 0;
   if (error_ == 0) error_ = error;
-  // Take the half-written block back, to leave its room to the closing ones.
-  const auto end = static_cast<off_t>(size_);
-  if (ftruncate(file_.get(), end) == 0) lseek(file_.get(), end, SEEK_SET);
-  return false;
+  return error == 0;
 }
 
-void Writer::begin_block() { bytes_.assign(sizeof(BlockHeader), 0); }
-
-bool Writer::end_block(BlockType type) {
+bool Writer::end_block(BlockType type, Nanoseconds reaches) {
   const Bytes payload = Bytes(bytes_).subspan(sizeof(BlockHeader));
   const BlockHeader header{type, static_cast<std::uint32_t>(payload.size()), checksum(type, payload)};
   std::memcpy(bytes_.data(), &header, sizeof header);
-  return write_bytes();
+  return give_to_sink(bytes_, reaches);
 }
 
 bool Writer::write_pending_catalog() {
   const std::string json = encode(pending_);
+  bytes_.assign(sizeof(BlockHeader), 0);
   if (json.empty()) return true;
-  begin_block();
   bytes_.insert(bytes_.end(), json.begin(), json.end());
   if (!end_block(BlockType::catalog)) return false;
+  bytes_.resize(sizeof(BlockHeader));
   pending_ = {};
   return true;
 }
@@ -48,56 +65,81 @@ void Writer::write_catalog() {
   pending_.names.clear();
   pending_.threads.clear();
   pending_.streams.clear();
+  pending_.queues.clear();
 }
 
-CatalogUpdate& Writer::room_in_catalog() {
+CatalogUpdate& Writer::with_room() {
   // So many, at their longest and with every byte escaped, still fit in one block.
-  if (pending_.names.size() + pending_.threads.size() + pending_.streams.size() + pending_.devices.size() >= 128)
+  if (pending_.names.size() + pending_.threads.size() + pending_.streams.size() + pending_.queues.size() >= 128)
     write_catalog();
   return pending_;
 }
 
+void Writer::define(NameId id, const Name& name) {
+  with_room().names[id] = name;
+  // A kernel's name may be longer than a block has room for many of.
+  if (name.text.size() + name.source.size() > 4096) write_catalog();
+}
+
+void Writer::restate(const Capture& capture) {
+  for (const NameId id : capture.names.ids()) define(id, capture.names[id]);
+  for (const ThreadId id : capture.threads.ids()) define(id, capture.threads[id]);
+  for (const QueueId id : capture.queues.ids()) define(id, capture.queues[id]);
+  for (const Diagnostic& diagnostic : capture.diagnostics) warn(diagnostic);
+  describe(capture.run);
+  describe(capture.progress);
+}
+
 bool Writer::begin_rows(std::size_t count) {
   write_catalog();
-  begin_block();
-  return error_ == 0 && file_.is_open() && count > 0;
+  return error_ == 0 && sink_ && count > 0;
 }
 
 bool Writer::write_rows(BlockType type, std::uint32_t owner, const SpanBatch& rows) {
   if (!begin_rows(rows.size())) return error_ == 0;
   packer_.pack(owner, rows, bytes_);
-  return end_block(type);
+  return end_block(type, rows.starts.back() + rows.durations.back());
 }
 
 bool Writer::write_spans(const SpanBatch& batch) { return write_rows(BlockType::spans, index_of(batch.thread), batch); }
 
-bool Writer::write_presents(StreamId stream, std::span<const Present> presents) {
-  // The same columns as for spans, with the thread in place of the name.
-  SpanBatch rows;
-  for (const Present& present : presents) {
-    rows.add(NameId{index_of(present.thread)}, present.start, present.end - present.start);
+void Writer::write_presents(StreamId stream, const Presents& presents, std::size_t first, std::size_t last) {
+  for (last = std::min(last, presents.size()); first < last;) {
+    // The same columns as for spans, with the thread in place of the name.
+    SpanBatch rows;
+    for (; first < last && rows.size() < max_rows; ++first) {
+      const auto [thread, start, end] = presents[first];
+      rows.add(NameId{index_of(thread)}, start, end - start);
+    }
+    write_rows(BlockType::presents, index_of(stream), rows);
   }
-  return write_rows(BlockType::presents, index_of(stream), rows);
 }
 
-void Writer::add_message(const Message& message) {
-  append_message(message, messages_);
-  if (messages_.size() >= message_bytes_a_block) write_messages();
+void Writer::copy_block(Bytes block) {
+  if (begin_rows(1)) give_to_sink(block, {});
 }
 
-void Writer::write_messages() {
-  if (begin_rows(messages_.size())) {
-    pack_messages(messages_, bytes_);
-    end_block(BlockType::messages);
-  }
-  messages_.clear();
+void Writer::write_table(StoredTables::AnyRows any) {
+  const auto write = [&]<class Row>(std::vector<Row>* rows) {
+    if (!rows->empty() && begin_rows(rows->size())) {
+      codec_.pack(any, bytes_);
+      Nanoseconds reaches{};
+      if constexpr (requires { rows->back().anchor(); }) reaches = rows->back().anchor().start;
+      end_block(BlockType{Row::table.block_type}, reaches);
+    }
+    rows->clear();
+    if (std::is_same_v<Row, Message>) text_bytes_ = 0;
+  };
+  std::visit(write, any);
+}
+
+void Writer::write_tables() {
+  std::apply([this](auto&... tables) { (write_table(&tables), ...); }, tables_);
 }
 
 void Writer::finish() {
-  write_messages();
-  if (size_ == 0 || !write_pending_catalog()) return;
-  begin_block();
-  end_block(BlockType::end);
+  write_tables();
+  if (write_pending_catalog()) end_block(BlockType::end);
 }
 
 }  // namespace frametap::store

@@ -1,65 +1,78 @@
-// Appends blocks to a .ftap file. Each is written at once, so the file is readable whenever its writer dies.
+// Turns a capture into blocks. Each goes to the sink at once, so a file is readable whenever its writer dies.
 #pragma once
 
-#include <cstdint>
+#include <memory>
 #include <span>
-#include <vector>
 
-#include "base/file.h"
+#include "store/block_sink.h"
 #include "store/catalog.h"
-#include "store/columns.h"
+#include "store/span_codec.h"
 #include "store/tables.h"
 
 namespace frametap::store {
 
-/// A failed write throws nothing. The file then takes no more rows, so that what it holds has no holes.
+/// A failed write throws nothing. The sink then gets no more rows, so that what it holds has no holes.
 class Writer {
  public:
   /// With a descriptor that is not open, everything is discarded.
   explicit Writer(Descriptor file);
+  explicit Writer(std::shared_ptr<BlockSink> sink) : sink_(std::move(sink)) {}
 
-  /// What is put here is written before the next rows, which may refer to it.
-  CatalogUpdate& catalog() { return pending_; }
+  /// What is put in the catalog is written before the next rows, which may refer to it.
+  void describe(const RunInfo& run) { pending_.run = run; }
+  void describe(const Progress& progress) { pending_.progress = progress; }
+  void warn(const Diagnostic& diagnostic) { pending_.diagnostics.insert_or_assign(diagnostic.name, diagnostic); }
+  void define(NameId id, const Name& name);
+  void define(ThreadId id, const Thread& thread) { with_room().threads[id] = thread; }
+  void define(StreamId id, const StreamInfo& stream) { with_room().streams[id] = stream; }
+  void define(QueueId id, const Queue& queue) { with_room().queues[id] = queue; }
+  /// Puts all of a capture's catalog in, except its streams, whose first frames depend on the rows that will follow.
+  void restate(const Capture& capture);
   void write_catalog();
-  /// The same as catalog(), for entries of which there may be more than a block holds.
-  CatalogUpdate& room_in_catalog();
 
-  /// All return whether the rows are in the file.
+  /// Returns false if the rows could not be written.
   bool write_spans(const SpanBatch& batch);
-  bool write_presents(StreamId stream, std::span<const Present> presents);
-  template <class T>
-  bool write_table(std::span<const T> items) {
-    if (!begin_rows(items.size())) return error_ == 0;
-    pack_items(items, bytes_);
-    return end_block(table_type<T>);
+  /// Those from `first` up to but not including `last`.
+  void write_presents(StreamId stream, const Presents& presents, std::size_t first = 0, std::size_t last = SIZE_MAX);
+  /// For a block that another writer made under the same catalog.
+  void copy_block(Bytes block);
+
+  /// A table's rows are written once they fill a block, or on request.
+  template <class Row>
+  void add(const Row& row) {
+    auto& rows = std::get<std::vector<Row>>(tables_);
+    rows.push_back(row);
+    if constexpr (std::is_same_v<Row, Message>) text_bytes_ += row.text.size();
+    if (rows.size() == rows_a_block || (std::is_same_v<Row, Message> && text_bytes_ >= 1 << 20)) write_table(&rows);
   }
+  void write_tables();
 
-  /// They are written once they fill a block, or on request.
-  void add_message(const Message& message);
-  void write_messages();
-
-  /// Writes the last of the catalog and marks the file whole. It tries even after a failure, since these are small.
+  /// Writes what is left and marks the capture whole. It tries even after a failure, since those blocks are small.
   void finish();
 
   /// The errno of the first write that failed, or 0.
   [[nodiscard]] int error() const { return error_; }
 
  private:
+  static constexpr std::size_t rows_a_block = 8192;
+
+  CatalogUpdate& with_room();
   bool write_pending_catalog();
+  void write_table(StoredTables::AnyRows any);
   bool write_rows(BlockType type, std::uint32_t owner, const SpanBatch& rows);
   /// False if there is nothing to write, or nowhere to write it.
   bool begin_rows(std::size_t count);
-  void begin_block();
-  bool end_block(BlockType type);
-  bool write_bytes();
+  bool end_block(BlockType type, Nanoseconds reaches = {});
+  bool give_to_sink(Bytes block, Nanoseconds reaches);
 
-  Descriptor file_;
-  std::uint64_t size_ = 0;
+  std::shared_ptr<BlockSink> sink_;
   int error_ = 0;
   CatalogUpdate pending_;
   ColumnPacker packer_;
+  TableCodec codec_;
+  StoredTables::Each<std::vector> tables_;
+  std::size_t text_bytes_ = 0;
   std::vector<std::uint8_t> bytes_;
-  std::vector<std::uint8_t> messages_;
 };
 
 }  // namespace frametap::store

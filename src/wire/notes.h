@@ -99,6 +99,7 @@ inline constexpr DeviceNumber opengl_device = 0;
 struct DeviceNote {
   static constexpr NoteType type = NoteType::device;
   DeviceNumber device;
+  std::uint64_t physical_device;  ///< Its handle.
   char name[256];
 };
 

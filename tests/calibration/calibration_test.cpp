@@ -21,7 +21,7 @@ class Machine {
   explicit Machine(double drift = 0) : drift_(drift) {}
 
   Digest run(double slowdown, int zones = 0) {
-    HeldCapture capture("simulated", "a model");
+    HeldCapture capture("simulated", {"a model"});
     const StreamId stream = capture.add_stream("frames", "app", 1);
     const double level = slowdown * std::exp(0.03 * normal() + (drifted_ += drift_));
     double noise = normal();

@@ -7,7 +7,7 @@
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 
-#include "collect/collector.h"
+#include "collect/sources/app_sources.h"
 #include "fuzzing.h"
 #include "store/layout.h"
 #include "store/reader.h"
@@ -75,7 +75,7 @@ void publish(wire::Header& header, std::uint32_t thread, Bytes content, wire::Ti
   chunk.used += count;
 }
 
-void apply(const Piece& piece, Bytes content, wire::Header& header, Collector& collector, wire::Ticks origin) {
+void apply(const Piece& piece, Bytes content, wire::Header& header, const AppSources& sources, wire::Ticks origin) {
   const std::uint32_t thread = piece.thread % threads;
   switch (piece.kind % Piece::kinds) {
     case Piece::records:
@@ -90,7 +90,7 @@ void apply(const Piece& piece, Bytes content, wire::Header& header, Collector& c
     case Piece::counters:
       return overwrite(&header, sizeof(wire::Counters), piece.offset, content);
     default:
-      collector.answer(std::string(content.begin(), content.end()), 1);
+      sources.answer(std::string(content.begin(), content.end()), 1);
   }
 }
 
@@ -117,22 +117,19 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   if (choices.has_range % 2 != 0) window.range.emplace();
   const wire::Ticks origin = wire::read_monotonic() - 10'000'000'000;
   const MemoryFile file;
-  Collector collector(header, std::bind_front(chunk_at, std::ref(header)), file.copy(),
-                      {{.command = {"app"}, .facts = {{fact::memory, "followed"}}},
-                       settings,
-                       window,
-                       TickScale({origin, Nanoseconds(origin)}, 1),
-                       20,
-                       choices.has_marker % 2 == 0 ? "" : "marker",
-                       wire::StateSource{choices.state_source % 2U}});
+  const RunInfo run{
+      .command = {"app"}, .frame_marker = choices.has_marker % 2 == 0 ? "" : "marker", .follows_memory = true};
+  Collector collector(file.copy(), {run, settings, window, TickScale({origin, Nanoseconds(origin)}, 1)});
+  const AppSources sources = add_app_sources(collector, {header, std::bind_front(chunk_at, std::ref(header)), 20},
+                                             wire::StateSource{choices.state_source % 2U}, std::nullopt);
   while (input.size() >= sizeof(Piece)) {
     const auto piece = store::take_struct<Piece>(input);
     const Bytes content = input.first(std::min<std::size_t>(piece.length, input.size()));
     input = input.subspan(content.size());
-    apply(piece, content, header, collector, origin);
-    collector.drain();
+    apply(piece, content, header, sources, origin);
+    collector.do_round();
   }
-  collector.finish("exit status 0");
+  collector.finish({ExitStatus::Kind::exited});
 
   const std::unique_ptr<CaptureReader> reader = store::open(file.copy(), "capture");
   if (!reader->capture().is_whole) std::abort();

@@ -12,14 +12,17 @@ namespace {
 class StrictSink final : public CaptureSink {
  public:
   NameId define(const Name& /*name*/) override { return NameId{names_++}; }
-  void add(SpanBatch& batch) override {
+  void add_spans(SpanBatch& batch) override {
     for (std::size_t row = 0; row < batch.size(); ++row)
       check(batch.names[row], batch.starts[row], batch.starts[row] + batch.durations[row]);
   }
-  void add(const FrameSet& /*set*/, const Present& frame) override { check(no_name, frame.start, frame.end); }
-  void add(const GpuWork& work) override { check(work.name, work.start, work.end); }
-  void add(const CounterSample& sample) override { check(sample.name, sample.time, sample.time); }
-  void add(const Message& message) override { check(message.zone, message.time, message.time); }
+  void add_frame(const FrameSet& /*set*/, const Present& frame) override { check(no_name, frame.start, frame.end); }
+  void add_row(AllTables::AnyRow row) override {
+    const Span at = std::visit([](const auto* its) { return its->anchor(); }, row);
+    check(at.name, at.start, at.start);
+    if (const auto* work = std::get_if<const GpuWork*>(&row)) check(no_name, (*work)->start, (*work)->end);
+    if (const auto* message = std::get_if<const Message*>(&row)) check((*message)->zone, at.start, at.start);
+  }
 
  private:
   void check(NameId name, Nanoseconds start, Nanoseconds end) const {

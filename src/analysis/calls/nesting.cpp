@@ -3,11 +3,6 @@
 #include <utility>
 
 namespace frametap::inline analysis {
-namespace {
-
-Nanoseconds end_of(const Span& span) { return span.start + span.duration; }
-
-}  // namespace
 
 NestedRanges::NestedRanges(const CaptureReader& reader, Category category)
     : timeline_(reader.spans(), [&names = reader.capture().names, category](ThreadId, NameId name, Nanoseconds) {
@@ -24,8 +19,8 @@ const std::vector<NestedRanges::Range>* NestedRanges::next() {
   if (!span) return nullptr;
   std::vector<Range>& path = paths_[{span->thread, domains_[span->name]}];
   // One that ends after the range it began in, as a coroutine's does, is not inside that.
-  while (!path.empty() && (!ends_within(*span, end_of(path.back().span)) ||
-                           (end_of(path.back().span) == span->start && path.back().span.start < span->start)))
+  while (!path.empty() && (!ends_within(*span, path.back().span.end()) ||
+                           (path.back().span.end() == span->start && path.back().span.start < span->start)))
     path.pop_back();
   path.push_back({*span, ++count_});
   return &path;

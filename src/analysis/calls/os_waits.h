@@ -1,7 +1,9 @@
 // What a thread that is in an OS call is doing.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
+#include "model/capture.h"
 
 namespace frametap::inline analysis {
 
@@ -13,6 +15,7 @@ enum class OsWait {
   io,
 };
 
-OsWait wait_in(std::string_view function);
+/// A blocking call of a library such as MPI waits as a lock does. It is `none` for what is no such call and no OS call.
+OsWait wait_in(const Name& call);
 
 }  // namespace frametap::inline analysis

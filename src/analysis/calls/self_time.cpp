@@ -7,11 +7,11 @@ namespace frametap::inline analysis {
 
 void for_each_gpu_work(const CaptureReader& reader, const std::function<void(const GpuWork&, Nanoseconds)>& visit) {
   // A zone is stored after those inside it, so these are the ones whose parent may yet come.
-  std::map<std::tuple<DeviceId, ThreadId, Category>, std::deque<GpuWork>> orphans;
+  std::map<std::tuple<QueueId, ThreadId, Category>, std::deque<GpuWork>> orphans;
   constexpr std::size_t most_children = 65536;
-  for_each_item(reader.gpu_work(), [&](const GpuWork& work) {
+  for_each_row<GpuWork>(reader, [&](const GpuWork& work) {
     if (work.is_batch() || !work.is_measured) return;
-    std::deque<GpuWork>& before = orphans[{work.device, work.thread, reader.capture().names[work.name].category}];
+    std::deque<GpuWork>& before = orphans[{work.queue, work.thread, reader.capture().names[work.name].category}];
     Nanoseconds own = work.busy;
     for (; !before.empty() && before.back().issued >= work.issued && before.back().start >= work.start &&
            before.back().end <= work.end;

@@ -36,7 +36,7 @@ struct ThreadStateSums {
 
 inline ById<ThreadId, ThreadStateSums> sum_states(const CaptureReader& reader, const Selection& selection) {
   ById<ThreadId, ThreadStateSums> threads(reader.capture().threads.size());
-  for_each_item(reader.thread_states(), [&](const StateSpan& whole) {
+  for_each_row<StateSpan>(reader, [&](const StateSpan& whole) {
     const StateSpan span = clipped(whole, selection.begin(), selection.end());
     if (!selection.keeps(span.thread) || span.duration == Nanoseconds{}) return;
     threads[span.thread].whole.add(span, whole);

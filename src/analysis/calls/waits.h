@@ -1,4 +1,4 @@
-// Adds up the OS calls made inside each graphics call.
+// Adds up the OS calls made inside each call of a higher layer.
 #pragma once
 
 #include <map>

@@ -32,9 +32,10 @@ Breakdown break_down(const Capture& capture, const FrameProfile& typical, const 
   std::map<NameId, Nanoseconds> waits_inside;
   Nanoseconds all_waits_inside{};
   for (const auto& [calls, amount] : typical.inner) {
-    const std::string& os_call = capture.names[calls.second].text;
+    const Name& os_call = capture.names[calls.second];
+    if (!is_driver_call(capture.names[calls.first].category)) continue;
     const OsWait wait = wait_in(os_call);
-    const bool is_long_ioctl = os_call == "ioctl" && amount.time > 200us * static_cast<std::int64_t>(amount.count);
+    const bool is_long_ioctl = os_call.text == "ioctl" && amount.time > 200us * static_cast<std::int64_t>(amount.count);
     if (wait == OsWait::none || (wait == OsWait::io && !is_long_ioctl)) {
       if (capture.names[calls.first].traits.blocking) parts.in_kernel += typical.each(amount.time);
       continue;
@@ -46,7 +47,7 @@ Breakdown break_down(const Capture& capture, const FrameProfile& typical, const 
 
   std::map<std::string_view, Nanoseconds> woken;
   for (const auto& [id, amount] : typical.parts) {
-    if (capture.names[id].category == Category::wake_up) woken[capture.names[id].text] = typical.each(amount.time);
+    if (capture.names[id].category == category::wake_up) woken[capture.names[id].text] = typical.each(amount.time);
   }
 
   Nanoseconds asleep_between_polls{};
@@ -65,8 +66,8 @@ Breakdown break_down(const Capture& capture, const FrameProfile& typical, const 
     const auto states = typical.states_in.find(id);
     const Nanoseconds with_states = states != typical.states_in.end() ? typical.each(states->second.time) : 0ns;
     const Nanoseconds waited = std::min(time, typical.each(typical.waited_in(id)));
-    if (name.category == Category::os) {
-      const OsWait wait = wait_in(name.text);
+    if (wait_in(name) != OsWait::none || is_os_call(name.category)) {
+      const OsWait wait = wait_in(name);
       // An OS call has states of its own where it waited for a page flip, as a swap does elsewhere.
       const Nanoseconds for_flip = std::min(time, with_states);
       parts.graphics_wait.add(id, for_flip);

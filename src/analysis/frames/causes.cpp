@@ -16,8 +16,7 @@ struct Growth {
 };
 
 bool may_wait_for_display(const Name& call) {
-  return call.traits.present || call.traits.display_wait ||
-         (call.category == Category::os && wait_in(call.text) == OsWait::events);
+  return call.traits.present || call.traits.display_wait || wait_in(call) == OsWait::events;
 }
 
 class Comparison {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <variant>
 #include <vector>
 
 #include "analysis/frames/frame_map.h"
@@ -35,50 +36,58 @@ class FrameCosts {
     return Spins::with_producer_judged(span);
   }
 
-  /// How long the GPU was at the work that was issued in the frame. Of several devices, it is the busiest.
+  /// How long the GPU was at the work that was issued in the frame. Work on the queues of one GPU counts once where it
+  /// overlaps. Of several GPUs, it is the busiest.
   [[nodiscard]] std::optional<Nanoseconds> gpu(StreamId stream, std::size_t index) const {
     return measured(streams_[stream].gpu, index);
   }
   /// The part of that in which no idle time can hide.
   [[nodiscard]] std::optional<Nanoseconds> gpu_certain(StreamId stream, std::size_t index) const {
     const std::optional<Nanoseconds> time = gpu(stream, index);
-    return time ? std::optional(std::max(Nanoseconds{}, *time - streams_[stream].gpu_doubt[index])) : std::nullopt;
+    return time ? std::optional(std::max(Nanoseconds{}, *time - gpu_doubt(stream, index))) : std::nullopt;
   }
   /// Whether much of the GPU time may have been idle time.
   [[nodiscard]] bool gpu_is_estimate(StreamId stream, std::size_t index) const {
     const std::optional<Nanoseconds> time = gpu(stream, index);
-    return time && is_wide_doubt(streams_[stream].gpu_doubt[index], *time);
+    return time && is_wide_doubt(gpu_doubt(stream, index), *time);
   }
 
-  /// The devices that have work in the stream, if there are several.
-  [[nodiscard]] std::vector<DeviceId> several_devices(StreamId stream) const;
+  /// The queues that have work in the stream, if there are several.
+  [[nodiscard]] std::vector<QueueId> several_queues(StreamId stream) const;
   /// For one of those. Nothing before its first work and after its last.
-  [[nodiscard]] std::optional<Nanoseconds> gpu(StreamId stream, std::size_t index, DeviceId device) const {
-    const DeviceCosts& costs = streams_[stream].devices.at(device);
+  [[nodiscard]] std::optional<Nanoseconds> gpu(StreamId stream, std::size_t index, QueueId queue) const {
+    const GroupCosts& costs = streams_[stream].groups.at(queue);
     return index >= costs.first ? measured(costs.gpu, index - costs.first) : std::nullopt;
   }
 
  private:
-  /// From the first frame with work on the device to the last.
-  struct DeviceCosts {
-    std::size_t first = 0;
-    std::vector<Nanoseconds> gpu;
-    std::vector<Nanoseconds> doubt;
+  /// One queue, or all the queues of a GPU that has several.
+  using Group = std::variant<QueueId, GpuId>;
 
-    /// Makes room for the frame, and returns its index.
+  /// From the first frame with work in the group to the last.
+  struct GroupCosts {
+    std::size_t first = 0;
+    CompactTimes gpu;
+    CompactTimes doubt;
+
+    /// Makes room for the frame, and returns its index here.
     std::size_t reach(std::size_t index, std::size_t frames);
   };
-  /// Each list is by index, or empty. A negative time is one that was not measured.
+
+  /// Each list is by the frame's index, or empty.
   struct Costs {
-    std::vector<Nanoseconds> cpu;
-    std::vector<Nanoseconds> gpu;
-    std::vector<Nanoseconds> gpu_doubt;
-    std::vector<Nanoseconds> for_producer;
-    std::map<DeviceId, DeviceCosts> devices;
+    CompactTimes cpu;
+    CompactTimes gpu;
+    CompactTimes gpu_doubt;
+    CompactTimes for_producer;
+    std::map<Group, GroupCosts> groups;
 
     void take_busiest(std::size_t frames);
   };
 
+  [[nodiscard]] Nanoseconds gpu_doubt(StreamId stream, std::size_t index) const {
+    return measured(streams_[stream].gpu_doubt, index).value_or(Nanoseconds{});
+  }
   void add_cpu_times(const CaptureReader& reader, const FrameMap& frames);
   void add_gpu_times(const CaptureReader& reader, const Selection& selection, const FrameMap& frames);
 

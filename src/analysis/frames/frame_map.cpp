@@ -17,16 +17,15 @@ std::string best_marker(const Capture& capture) {
 
 }  // namespace
 
-FrameMap::FrameMap(const Capture& capture, std::string marker) : marker_(std::move(marker)) {
+FrameMap::FrameMap(const Capture& capture, std::string marker) : capture_(&capture), marker_(std::move(marker)) {
   ById<ThreadId, std::set<StreamId>> of_thread(capture.threads.size());
   std::map<ProcessId, std::set<StreamId>> of_process;
   for (const StreamId id : capture.streams.ids()) {
     if (capture.streams[id].marker != marker_) continue;
-    for (const Present& present : capture.streams[id].presents) {
-      if (of_thread[present.thread].insert(id).second) of_process[capture.threads[present.thread].process].insert(id);
+    for (const ThreadId thread : capture.streams[id].presents.threads()) {
+      if (of_thread[thread].insert(id).second) of_process[capture.threads[thread].process].insert(id);
     }
   }
-
   std::map<std::set<StreamId>, std::size_t> known;
   for (const ThreadId thread : of_thread.ids()) {
     const std::set<StreamId>& streams =
@@ -35,49 +34,42 @@ FrameMap::FrameMap(const Capture& capture, std::string marker) : marker_(std::mo
     presents_any_.add(!of_thread[thread].empty());
     list_of_.add(entry->second);
     if (!is_new) continue;
-    std::vector<FrameEnd>& list = lists_.emplace_back();
+    FrameList& list = lists_.emplace_back();
     for (const StreamId id : streams) {
-      const std::vector<Present>& presents = capture.streams[id].presents;
-      if (streams.size() == 1) list.reserve(presents.size());
-      for (std::uint32_t index = 0; index < presents.size(); ++index)
-        list.push_back({presents[index].end,
-                        {id, index},
-                        capture.streams[id].has_gaps ? presents[index].start : Nanoseconds::min()});
+      const std::size_t count = capture.streams[id].presents.size();
+      list.only_stream = id;
+      list.size += count;
+      for (std::uint32_t index = 0; streams.size() > 1 && index < count; ++index) list.merged.push_back({id, index});
     }
-    if (streams.size() < 2) continue;
-    std::stable_sort(list.begin(), list.end(), [](auto& a, auto& b) { return a.time < b.time; });
-    find_twins(capture, list);
+    std::ranges::stable_sort(list.merged, {}, [this](FrameRef frame) { return end_of(frame); });
+    find_twins(list.merged);
   }
 }
 
-void FrameMap::find_twins(const Capture& capture, const std::vector<FrameEnd>& list) {
-  const auto call_of = [&](const FrameEnd& end) {
-    const Present& present = capture.streams[end.frame.stream].presents[end.frame.index];
-    return std::tuple(present.thread, present.start, present.end);
-  };
-  for (std::size_t first = 0, next = 1; next < list.size(); ++next) {
-    if (list[next].time != list[first].time || call_of(list[next]) != call_of(list[first])) {
+void FrameMap::find_twins(const std::vector<FrameRef>& frames) {
+  for (std::size_t first = 0, next = 1; next < frames.size(); ++next) {
+    if (present_of(frames[next]) != present_of(frames[first])) {
       first = next;
-    } else if (list[next].frame.stream != list[first].frame.stream) {
-      twins_.push_back({list[first].frame, list[next].frame});
+    } else if (frames[next].stream != frames[first].stream) {
+      twins_.push_back({frames[first], frames[next]});
     }
   }
 }
 
 void FrameMap::Cursor::move(ThreadId thread, Nanoseconds time) {
-  const std::vector<FrameEnd>& list = map_->lists_[map_->list_of_[thread]];
-  const bool is_following = thread == thread_ && time >= stretch_.end && next_ + 1 < list.size() &&
-                            list[next_].time <= time && time < list[next_ + 1].time;
-  const auto has_ended = [time](const FrameEnd& end) { return end.time <= time; };
-  next_ = is_following
-              ? next_ + 1
-              : static_cast<std::size_t>(std::partition_point(list.begin(), list.end(), has_ended) - list.begin());
+  const FrameList& list = map_->lists_[map_->list_of_[thread]];
+  const auto has_ended = [&](std::size_t index) { return map_->end_of(list[index]) <= time; };
+  const bool is_following = thread == thread_ && next_ + 1 < list.size && has_ended(next_) && !has_ended(next_ + 1);
+  const auto indices = std::views::iota(std::size_t{0}, list.size);
+  next_ = is_following ? next_ + 1 : *std::ranges::partition_point(indices, has_ended);
   thread_ = thread;
-  stretch_ = {next_ == 0 ? Nanoseconds::min() : list[next_ - 1].time, Nanoseconds::max(), std::nullopt};
-  if (next_ == list.size()) return;
-  const FrameEnd& next = list[next_];
-  stretch_ = time < next.begin ? Stretch{stretch_.begin, next.begin}
-                               : Stretch{std::max(stretch_.begin, next.begin), next.time, next.frame};
+  stretch_ = {next_ == 0 ? Nanoseconds::min() : map_->end_of(list[next_ - 1]), Nanoseconds::max(), std::nullopt};
+  if (next_ == list.size) return;
+  const FrameRef next = list[next_];
+  const Nanoseconds begin =
+      map_->capture_->streams[next.stream].has_gaps ? map_->present_of(next).start : Nanoseconds::min();
+  stretch_ = time < begin ? Stretch{stretch_.begin, begin}
+                          : Stretch{std::max(stretch_.begin, begin), map_->end_of(next), next};
 }
 
 FrameNumbers::FrameNumbers(const Capture& capture)

@@ -60,16 +60,28 @@ class FrameMap {
   [[nodiscard]] const std::vector<Twin>& twins() const { return twins_; }
 
  private:
-  struct FrameEnd {
-    Nanoseconds time;
-    FrameRef frame;
-    Nanoseconds begin;  ///< If its stream has gaps.
+  /// The frames of some streams, in order of their ends. Those of a single stream are in order already.
+  struct FrameList {
+    StreamId only_stream{};
+    std::size_t size = 0;
+    std::vector<FrameRef> merged;
+
+    FrameRef operator[](std::size_t index) const {
+      return merged.empty() ? FrameRef{only_stream, static_cast<std::uint32_t>(index)} : merged[index];
+    }
   };
 
-  void find_twins(const Capture& capture, const std::vector<FrameEnd>& list);
+  [[nodiscard]] Present present_of(FrameRef frame) const {
+    return capture_->streams[frame.stream].presents[frame.index];
+  }
+  [[nodiscard]] Nanoseconds end_of(FrameRef frame) const {
+    return capture_->streams[frame.stream].presents.ends()[frame.index];
+  }
+  void find_twins(const std::vector<FrameRef>& frames);
 
+  const Capture* capture_;
   /// Threads that work for the same streams share a list.
-  std::vector<std::vector<FrameEnd>> lists_;
+  std::vector<FrameList> lists_;
   ById<ThreadId, std::size_t> list_of_;
   ById<ThreadId, bool> presents_any_;
   std::vector<Twin> twins_;

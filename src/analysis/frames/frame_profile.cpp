@@ -5,7 +5,7 @@
 
 #include "analysis/calls/os_waits.h"
 #include "analysis/frames/frames.h"
-#include "model/apis.h"
+#include "model/capture.h"
 
 namespace frametap::inline analysis {
 namespace {
@@ -72,10 +72,13 @@ void FrameProfile::add(const FrameProfile& other) {
 }
 
 FrameProfileFold::FrameProfileFold(const Capture& capture)
-    : capture_(capture), stops_(capture.stops()), streams_(capture.streams.size()), scratch_(capture.names.size()) {}
+    : capture_(capture),
+      gpus_(gpus_of_queues(capture)),
+      streams_(capture.streams.size()),
+      scratch_(capture.names.size()) {}
 
 void FrameProfileFold::choose(StreamId stream, std::uint32_t index, Nanoseconds negligible) {
-  const std::vector<Present>& presents = capture_.streams[stream].presents;
+  const Presents& presents = capture_.streams[stream].presents;
   const Nanoseconds begin = frame_begin(capture_.streams[stream], index);
   const Present& present = presents[index];
 
@@ -86,7 +89,7 @@ void FrameProfileFold::choose(StreamId stream, std::uint32_t index, Nanoseconds 
   frame.negligible = std::min(frame.negligible, negligible);
   frame.profile.time = present.end - begin;
   frame.profile.stopped = {};
-  for (const Stop& stop : stops_) {
+  for (const Stop& stop : capture_.run.stops) {
     if (stop.pid == capture_.threads[present.thread].pid) frame.profile.stopped += stop.between(begin, present.end);
   }
 }
@@ -104,10 +107,9 @@ void FrameProfileFold::begin() {
       lifetimes[i].latest_end = std::max(lifetimes[i].latest_end, lifetimes[i - 1].latest_end);
   }
   for (const Name& name : capture_.names) {
-    const OsWait wait =
-        name.category == Category::os && !streams_of_process_.empty() ? wait_in(name.text) : OsWait::none;
+    const OsWait wait = !streams_of_process_.empty() ? wait_in(name) : OsWait::none;
     waits_for_outside_.add(wait != OsWait::none && wait != OsWait::lock);
-    is_traced_.add(was_traced(capture_, name.category));
+    is_traced_.add(was_traced(capture_, name.category.api));
   }
 }
 
@@ -267,14 +269,12 @@ void FrameProfileFold::add(const GpuWork& work) {
       if (busy >= frame.negligible) frame.profile.parts[work.name] += {busy, 1};
       return;
     }
-    const std::vector<Present>& presents = frame.stream->presents;
-    const auto issuer = std::ranges::upper_bound(presents, work.issued, {}, &Present::end);
-    frame.profile.gpu_by_frame[frame.stream->frame_at(static_cast<std::size_t>(issuer - presents.begin()))] += busy;
-    DeviceLoad& load = frame.devices[work.device];
+    frame.profile.gpu_by_frame[frame.stream->frame_at(frame.stream->presents.first_ending_after(work.issued))] += busy;
+    GpuLoad& load = frame.gpus[gpus_[work.queue]];
     load.busy.add(from, to, busy);
-    // What is certain is the last of it.
+    // Only the end of a batch is known to be busy time: the GPU may have idled before that.
     load.certain +=
-        work.certain == work.busy ? busy : std::clamp(to - std::max(frame.begin, work.end - work.certain), 0ns, busy);
+        work.uncertain == 0ns ? busy : std::clamp(to - std::max(frame.begin, work.end - work.certain()), 0ns, busy);
     if (load.busy.time() < frame.profile.gpu_busy) return;
     frame.profile.gpu_busy = load.busy.time();
     frame.profile.gpu_certain = std::min(load.certain, load.busy.time());

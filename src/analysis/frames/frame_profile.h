@@ -58,7 +58,7 @@ struct FrameProfile {
   std::map<ThreadId, Other> others;
   Nanoseconds busiest_other{};  ///< In a sum, that of each frame's busiest.
 
-  /// Of the device that was busiest.
+  /// Of the GPU that was busiest.
   Nanoseconds gpu_busy{};
   Nanoseconds gpu_certain{};
 
@@ -93,7 +93,7 @@ class FrameProfileFold {
   [[nodiscard]] const FrameProfile* of(StreamId stream, std::uint32_t index) const;
 
  private:
-  struct DeviceLoad {
+  struct GpuLoad {
     BusyUnion busy;
     Nanoseconds certain{};
   };
@@ -105,7 +105,7 @@ class FrameProfileFold {
     Nanoseconds reached;  ///< The end of its latest call so far.
     NameId last_call = no_name;
     FrameProfile profile;
-    std::map<DeviceId, DeviceLoad> devices;
+    std::map<GpuId, GpuLoad> gpus;
   };
   /// By the frame's end, then its index.
   using Frames = std::map<std::pair<Nanoseconds, std::uint32_t>, Chosen>;
@@ -123,7 +123,7 @@ class FrameProfileFold {
   void for_overlapping(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit);
 
   const Capture& capture_;
-  std::vector<Stop> stops_;
+  ById<QueueId, GpuId> gpus_;
   ById<StreamId, Frames> streams_;
   /// An app that makes surface after surface has many streams, and few at any one time.
   struct Lifetime {

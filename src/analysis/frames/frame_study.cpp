@@ -7,7 +7,7 @@ namespace frametap::inline analysis {
 FrameStudy::FrameStudy(const Capture& capture, const Selection& selection, const FrameCosts& costs,
                        bool explains_slow_frames)
     : capture_(capture), profiles_(capture), streams_(capture.streams.size()) {
-  const std::optional<UnfinishedFrame> unfinished = capture.unfinished_frame();
+  const std::optional<UnfinishedFrame>& unfinished = capture.run.unfinished_frame;
   const std::size_t sample_size = std::clamp<std::size_t>(10'000 / std::max<std::size_t>(streams_.size(), 1), 5, 101);
   for (const StreamId id : streams_.ids()) {
     StreamStudy& study = streams_[id];
@@ -34,9 +34,9 @@ FrameStudy::FrameStudy(const Capture& capture, const Selection& selection, const
 }
 
 void FrameStudy::finish(const CaptureReader& reader, const Selection& selection, const FrameCosts& costs) {
-  for_each_item(reader.thread_states(), [&](const StateSpan& span) { profiles_.add(costs.with_spins(span)); });
-  for_each_item(reader.gpu_work(), [&](const GpuWork& work) {
-    if (selection.keeps(work.device)) profiles_.add(work);
+  for_each_row<StateSpan>(reader, [&](const StateSpan& span) { profiles_.add(costs.with_spins(span)); });
+  for_each_row<GpuWork>(reader, [&](const GpuWork& work) {
+    if (selection.keeps(work.queue)) profiles_.add(work);
   });
 
   for (const StreamId id : streams_.ids()) {

@@ -15,7 +15,7 @@ std::optional<double> per_second(std::size_t count, Nanoseconds total) {
 
 int standing_of(const Capture& capture, const FrameStream& stream) {
   if (!stream.is_marked()) return 2;
-  if (stream.marker == capture.fact(fact::frame_marker)) return 3;
+  if (stream.marker == capture.run.frame_marker) return 3;
   return stream.marker == own_frame_mark || stream.marker == tracy_frame_mark ? 1 : 0;
 }
 
@@ -28,7 +28,7 @@ std::vector<Nanoseconds> frame_times(const FrameStream& stream, FrameRange range
   return times;
 }
 
-Nanoseconds median_of(std::vector<Nanoseconds> times) {
+Nanoseconds median_in_place(std::vector<Nanoseconds>& times) {
   if (times.empty()) return {};
   const auto upper = times.begin() + std::ssize(times) / 2;
   std::nth_element(times.begin(), upper, times.end());

@@ -29,10 +29,10 @@ inline std::size_t first_timed(const FrameStream& stream) { return stream.has_ga
 
 /// Both are for a frame that has a time.
 inline Nanoseconds frame_begin(const FrameStream& stream, std::size_t index) {
-  return stream.has_gaps ? stream.presents[index].start : stream.presents[index - 1].end;
+  return stream.has_gaps ? stream.presents[index].start : stream.presents.ends()[index - 1];
 }
 inline Nanoseconds frame_time(const FrameStream& stream, std::size_t index) {
-  return stream.presents[index].end - frame_begin(stream, index);
+  return stream.presents.ends()[index] - frame_begin(stream, index);
 }
 
 /// Without the app's very first frame, which holds all of its start-up, unless that is the only one.
@@ -53,7 +53,8 @@ inline std::optional<Nanoseconds> present_wait(const FrameStream& stream, std::s
 }
 
 /// 0 for an empty list.
-Nanoseconds median_of(std::vector<Nanoseconds> times);
+Nanoseconds median_in_place(std::vector<Nanoseconds>& times);
+inline Nanoseconds median_of(std::vector<Nanoseconds> times) { return median_in_place(times); }
 
 /// Figures of a list of times, which must not be empty.
 class Distribution {

@@ -33,6 +33,7 @@ bool gpu_is_saturated(const Breakdown& typical) { return typical.gpu && typical.
 /// already waiting: the step to it is then the display's alone.
 std::optional<Nanoseconds> kept_period(const FrameStream& stream, Nanoseconds stated, std::int64_t interval) {
   std::vector<Nanoseconds> steps;
+  steps.reserve(stream.shown.size());
   std::size_t all_steps = 0;
   std::optional<Nanoseconds> last;
   for (std::size_t index = 0; index < stream.shown.size(); ++index) {
@@ -49,7 +50,7 @@ std::optional<Nanoseconds> kept_period(const FrameStream& stream, Nanoseconds st
   }
   if (steps.size() < 3 || steps.size() < all_steps / 2) return std::nullopt;
   // The mean of the usual steps: a timer that counts in milliseconds, as Xvfb's does, is right only on average.
-  const Nanoseconds median = median_of(steps);
+  const Nanoseconds median = median_in_place(steps);
   std::erase_if(steps, [median](Nanoseconds step) { return !is_near(step, median, 0.15); });
   if (steps.empty()) return std::nullopt;
   const Nanoseconds step = std::accumulate(steps.begin(), steps.end(), 0ns) / std::ssize(steps);

@@ -63,7 +63,7 @@ FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanose
   if (selected.first >= selected.last) return {};
   const FrameRange basis = widened(selected, stream);
   std::vector<Nanoseconds> times = frame_times(stream, basis);
-  FrameSample sample{median_of(times)};
+  FrameSample sample{median_in_place(times)};
   const Nanoseconds upper = quartile(times, 3);
   sample.spread = upper - quartile(times, 1);
   // However common they are, frames of well over twice the median are not part of an even pace.
@@ -79,7 +79,9 @@ FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanose
                         quartile(times, 3) - quartile(times, 1) < beat / 20;
   if (sample.has_own_beat) limit = std::max(limit, beat + stream.display.refresh.value_or(17ms));
 
+  times = std::vector<Nanoseconds>();
   std::vector<std::uint32_t> indices;
+  indices.reserve(basis.size());
   for (auto index = static_cast<std::uint32_t>(basis.first); index < basis.last; ++index) {
     if (frame_time(stream, index) <= limit) {
       indices.push_back(index);

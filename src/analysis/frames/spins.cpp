@@ -23,7 +23,7 @@ constexpr Nanoseconds usual_period = 16'675us;
 /// Such a driver does the GPU's work inside any call.
 bool draws_in_software(const Capture& capture) {
   static const RE2 software("llvmpipe|softpipe|SwiftShader");
-  return RE2::PartialMatch(capture.fact(fact::device), software);
+  return RE2::PartialMatch(capture.run.device, software);
 }
 
 bool is_whole_refreshes(Nanoseconds step, Nanoseconds period) {
@@ -46,7 +46,7 @@ std::int64_t last_interval(const FrameStream& stream) {
 /// When each process's batches ended, in order.
 std::map<ProcessId, std::vector<Nanoseconds>> batch_ends(const CaptureReader& reader) {
   std::map<ProcessId, std::vector<Nanoseconds>> ends;
-  for_each_item(reader.gpu_work(), [&](const GpuWork& work) {
+  for_each_row<GpuWork>(reader, [&](const GpuWork& work) {
     if (work.is_batch() && work.is_measured) ends[reader.capture().threads[work.thread].process].push_back(work.end);
   });
   for (auto& [process, times] : ends) std::ranges::sort(times);

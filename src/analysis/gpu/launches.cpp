@@ -1,12 +1,13 @@
 #include "analysis/gpu/launches.h"
 
-#include "model/correlator.h"
+#include <set>
+#include "base/external_sorter.h"
 
 namespace frametap::inline analysis {
 namespace {
 
 struct EarlierLaunch {
-  bool operator()(const LaunchedWork& a, const LaunchedWork& b) const { return a.issued() < b.issued(); }
+  bool operator()(const GpuOperation& a, const GpuOperation& b) const { return a.anchor().start < b.anchor().start; }
 };
 
 std::uint64_t count_pushed(const CaptureReader& reader) {
@@ -14,7 +15,7 @@ std::uint64_t count_pushed(const CaptureReader& reader) {
   const BatchSource next = reader.spans();
   for (SpanBatch batch; next(batch);) {
     for (const NameId name : batch.names)
-      count += reader.capture().names[name].category == Category::nvtx_push_pop ? 1 : 0;
+      count += reader.capture().names[name].category == category::nvtx_push_pop ? 1 : 0;
   }
   return count;
 }
@@ -23,17 +24,19 @@ std::uint64_t count_pushed(const CaptureReader& reader) {
 class RangeSweep {
  public:
   RangeSweep(const CaptureReader& reader, const std::function<void(const OpenRange&)>& ended)
-      : details_(*reader.details()),
-        ended_(ended),
-        pushed_(reader, Category::nvtx_push_pop),
+      : ended_(ended),
+        pushed_(reader, category::nvtx_push_pop),
         started_(reader.spans(),
                  [&names = reader.capture().names](ThreadId, NameId name, Nanoseconds) {
-                   return names[name].category == Category::nvtx_start_end;
+                   return names[name].category == category::nvtx_start_end;
                  }),
         next_pushed_(pushed_.next()),
         next_started_(started_.next()),
         last_number_(next_started_ ? count_pushed(reader) : 0),
-        open_(reader.capture().threads.size()) {}
+        open_(reader.capture().threads.size()) {
+    for_each_row<RangeHandover>(
+        reader, [this](const RangeHandover& row) { handed_over_.emplace(row.span.thread, row.span.start); });
+  }
 
   void find_around(const Span& call, RangesAround& around) {
     open_until(call.start);
@@ -56,7 +59,7 @@ class RangeSweep {
       if ((next_pushed_ == nullptr && !next_started_) || std::min(pushed_at, started_at) > time) return;
       if (next_started_ && started_at < pushed_at) {
         const OpenRange range{*next_started_, ++last_number_};
-        if (!details_.changes_thread(range.span)) open(range);
+        if (!handed_over_.contains({range.span.thread, range.span.start})) open(range);
         next_started_ = started_.next();
       } else if (next_pushed_ != nullptr) {
         OpenRange range{next_pushed_->back().span, next_pushed_->back().number};
@@ -83,7 +86,7 @@ class RangeSweep {
     });
   }
 
-  const Details& details_;
+  std::set<std::pair<ThreadId, Nanoseconds>> handed_over_;  ///< These have no thread whose launches they could hold.
   const std::function<void(const OpenRange&)>& ended_;
   NestedRanges pushed_;
   Timeline started_;
@@ -96,43 +99,23 @@ class RangeSweep {
 }  // namespace
 
 void for_each_launch(const CaptureReader& reader, const Selection& selection, LaunchQuery query,
-                     const std::function<void(const LaunchedWork&, const RangesAround&)>& visit,
+                     const std::function<void(const GpuOperation&, const RangesAround&)>& visit,
                      const std::function<void(const OpenRange&)>& ended) {
-  const Details* details = reader.details();
-  if (details == nullptr) return;
-  const auto for_all_work = [&](const std::function<void(const CudaWork&)>& take) {
-    const auto take_selected = [&](const CudaWork& work) {
-      if ((query.matches_ranges || selection.keeps(work.span.name)) && selection.keeps(work.device_id)) take(work);
-    };
-    if (query.kernels) details->cuda_work(Category::cuda_kernel, take_selected);
-    if (query.memory) details->cuda_work(Category::cuda_memory, take_selected);
-  };
-  if (!query.needs_calls && !query.needs_ranges && selection.keeps_all_threads_and_times())
-    return for_all_work([&](const CudaWork& work) { visit({work, std::nullopt}, {}); });
-
-  const auto ticket_of = [&](ThreadId thread, OptionalInt64 number) {
-    return ticket_for(reader.capture().threads[thread].process, Category::cuda, number);
-  };
-  Correlator<Span, CudaWork> correlator;
-  for_all_work([&](const CudaWork& work) { correlator.add_work(ticket_of(work.span.thread, work.correlation), work); });
-  details->calls(Category::cuda, [&](const DetailedCall& call) {
-    correlator.add_call(ticket_of(call.span.thread, call.correlation), call.span);
+  ExternalSorter<GpuOperation, EarlierLaunch> in_order;
+  for_each_row<GpuOperation>(reader, [&](const GpuOperation& work) {
+    const Span at = work.anchor();
+    if (!(reader.capture().names[at.name].category.role == Role::gpu_work ? query.kernels : query.memory)) return;
+    if (!selection.keeps(at.thread) || !selection.keeps(at.start) || !selection.keeps(work.queue)) return;
+    if (query.matches_ranges || selection.keeps(at.name)) query.needs_ranges ? in_order.add(work) : visit(work, {});
   });
-  ExternalSorter<LaunchedWork, EarlierLaunch> in_order;
-  std::move(correlator).pair_up([&](const CudaWork& work, const Span* call) {
-    const LaunchedWork launched{work, call != nullptr ? std::optional(*call) : std::nullopt};
-    if (selection.keeps(launched.thread()) && selection.keeps(launched.issued())) in_order.add(launched);
-  });
-
-  std::optional<RangeSweep> sweep;
-  if (query.needs_ranges) sweep.emplace(reader, ended);
-  RangesAround around;
-  while (const LaunchedWork* launched = in_order.next()) {
-    around.clear();
-    if (sweep && launched->call) sweep->find_around(*launched->call, around);
-    visit(*launched, around);
+  const GpuOperation* work = in_order.next();
+  if (work == nullptr) return;
+  RangeSweep sweep(reader, ended);
+  for (RangesAround around; work != nullptr; work = in_order.next(), around.clear()) {
+    if (work->has_launch()) sweep.find_around(work->launch, around);
+    visit(*work, around);
   }
-  if (sweep) sweep->finish();
+  sweep.finish();
 }
 
 }  // namespace frametap::inline analysis

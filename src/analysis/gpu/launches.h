@@ -2,18 +2,8 @@
 #pragma once
 
 #include "analysis/calls/nesting.h"
-#include "model/details.h"
 
 namespace frametap::inline analysis {
-
-struct LaunchedWork {
-  CudaWork work;
-  std::optional<Span> call;  ///< A migration has none.
-
-  /// As for all GPU work, this is what filters go by.
-  [[nodiscard]] Nanoseconds issued() const { return call.value_or(work.span).start; }
-  [[nodiscard]] ThreadId thread() const { return call.value_or(work.span).thread; }
-};
 
 /// An NVTX range of either style.
 struct OpenRange {
@@ -26,17 +16,16 @@ struct OpenRange {
 struct LaunchQuery {
   bool kernels = false;
   bool memory = false;
-  bool needs_calls = false;  ///< Otherwise they are looked up only for a filter, and the work comes in any order.
-  bool needs_ranges = false;
+  bool needs_ranges = false;    ///< Otherwise the work comes in any order.
   bool matches_ranges = false;  ///< --match is left to the caller, since it is about their names too.
 };
 
 using RangesAround = std::vector<const OpenRange*>;
 
-/// Shows `visit` the selected work in the order of its launches, with the ranges that the launching thread was in,
+/// Shows `visit` the selected work, with the ranges that the launching thread was in,
 /// outermost first. `ended` gets each range once no more work can be in it.
 void for_each_launch(const CaptureReader& reader, const Selection& selection, LaunchQuery query,
-                     const std::function<void(const LaunchedWork&, const RangesAround&)>& visit,
+                     const std::function<void(const GpuOperation&, const RangesAround&)>& visit,
                      const std::function<void(const OpenRange&)>& ended = nullptr);
 
 }  // namespace frametap::inline analysis

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "model/diagnostics.h"
 #include "system/process_tree.h"
 #include "wire/whereabouts.h"
 
@@ -41,21 +42,21 @@ Nanoseconds usual_frame(const CaptureBuilder::FramesSoFar& frames) {
 
 }  // namespace
 
-std::vector<ThreadId> HangWatch::due(Nanoseconds now) {
-  if (now < next_look_ || !target_.window.contains(now)) return {};
+void HangWatch::poll(Nanoseconds now) {
+  if (now < next_look_ || !target_.window.contains(now)) return;
   next_look_ = now + between_looks;
-  std::vector<ThreadId> threads;
   for (const auto& [process, frames] : target_.builder.frames_so_far()) {
     latest_frame_ = std::max(latest_frame_, frames.present.end);
     if (const auto seen = latest_.find(process); seen != latest_.end() && seen->second.frames.count != frames.count)
       latest_.erase(seen);
     // An app may take Ctrl-C for something else, and go on.
     if (interrupted_at_ && frames.present.end > *interrupted_at_ + shortest_hang) interrupted_at_.reset();
-    if (frames.count >= 2 && !interrupted_at_ &&
-        now - frames.present.end >= std::max(shortest_hang, usual_frame(frames) * usual_frames_in_hang))
-      threads.push_back(frames.present.thread);
+    if (frames.count < 2 || interrupted_at_ ||
+        now - frames.present.end < std::max(shortest_hang, usual_frame(frames) * usual_frames_in_hang))
+      continue;
+    if (const auto [thread, slot] = calls_.find(frames.present.thread); thread != nullptr)
+      look(now, thread->track.thread, thread->timed_calls, slot);
   }
-  return threads;
 }
 
 void HangWatch::look(Nanoseconds now, const Thread& thread, std::uint64_t calls, const wire::ThreadSlot* slot) {
@@ -81,9 +82,9 @@ void HangWatch::look(Nanoseconds now, const Thread& thread, std::uint64_t calls,
     }
     if (place.os_call - 1 < wire::function_count) seen.os_call = wire::FunctionId{place.os_call - 1};
     if (place.depth > 0)
-      seen.zone = annotations_.text_at(place.zones[(place.depth - 1) % wire::Whereabouts::kept_zones]);
+      seen.zone = calls_.annotations().text_at(place.zones[(place.depth - 1) % wire::Whereabouts::kept_zones]);
   }
-  if (seen.graphics_call && latest.has_torn_down) return;
+  if (latest.has_torn_down) return;
   // A process that is just ending has no memory left.
   if (!seen.was_read && latest.was_read) return;
   // What it does after a freeze says nothing of that.
@@ -98,7 +99,7 @@ bool HangWatch::Sighting::had_begun_frame() const {
   return is_in_graphics_call || (has_drawn && frames.present.end > frames.present.start);
 }
 
-bool HangWatch::has_hung(const Sighting& seen, bool has_app_failed) const {
+bool HangWatch::has_hung(const Sighting& seen) const {
   const Window& window = target_.window;
   // Beside a process that goes on drawing, one that drew a few frames may have shown a splash screen.
   constexpr std::int64_t few_frames = 30;
@@ -108,7 +109,7 @@ bool HangWatch::has_hung(const Sighting& seen, bool has_app_failed) const {
   if (interrupted_at_ && lasted_until(*interrupted_at_)) return true;
   if (window.was_closed_by_output() || window.was_closed_by_range()) return false;
   if (!seen.has_torn_down && lasted_until(window.end())) return true;
-  if (has_app_failed && lasted_until(target_.now())) return true;
+  if (target_.run.exit.is_failure() && lasted_until(target_.now())) return true;
   // It ended by itself. It had frozen if it stood in one place for longer than it had been drawing, or in mid-frame.
   const Nanoseconds still = seen.time - seen.still_since;
   return still >= shortest_freeze &&
@@ -138,11 +139,10 @@ UnfinishedFrame HangWatch::describe(const Sighting& seen) {
   return frame;
 }
 
-void HangWatch::finish(bool has_app_failed) {
+void HangWatch::finish() {
+  if (target_.is_past_a_phase) return;
   const Sighting* worst = nullptr;
-  const auto rank = [&](const Sighting& seen) {
-    return std::pair(has_hung(seen, has_app_failed), seen.without_frames());
-  };
+  const auto rank = [&](const Sighting& seen) { return std::pair(has_hung(seen), seen.without_frames()); };
   for (const auto& [process, seen] : latest_) {
     const auto frames = target_.builder.frames_so_far().find(process);
     const bool has_recovered =
@@ -152,12 +152,12 @@ void HangWatch::finish(bool has_app_failed) {
   if (worst == nullptr) return;
   const UnfinishedFrame frame = describe(*worst);
   const std::string subject = fmt::format("{:.1f} s: {}", to_seconds(frame.time), frame.whereabouts);
-  if (has_hung(*worst, has_app_failed)) {
-    target_.run.facts[fact::unfinished_frame] = frame.as_fact();
-    target_.findings.add(Finding::unfinished_frame, subject);
+  if (has_hung(*worst)) {
+    target_.run.unfinished_frame = frame;
+    target_.findings.add(diagnostics::unfinished_frame, subject);
   } else {
-    target_.run.facts[fact::frameless_end] = std::to_string(frame.time.count());
-    target_.findings.add(Finding::frameless_end, subject);
+    target_.run.frameless_end = frame.time;
+    target_.findings.add(diagnostics::slow_to_end, subject);
   }
 }
 

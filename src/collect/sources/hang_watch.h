@@ -7,23 +7,21 @@
 #include <string>
 #include <vector>
 
-#include "collect/sources/calls/annotation_names.h"
-#include "collect/target.h"
+#include "collect/source.h"
+#include "collect/sources/calls/call_log.h"
 
 namespace frametap::inline collect {
 
-class HangWatch {
+class HangWatch final : public Source {
  public:
-  HangWatch(Target& target, AnnotationNames& annotations) : target_(target), annotations_(annotations) {}
+  HangWatch(Target& target, CallLog& calls) : target_(target), calls_(calls) {}
 
-  /// The threads whose process has made no frame for so long that they should be looked at now.
-  [[nodiscard]] std::vector<ThreadId> due(Nanoseconds now);
-  /// For one of those, which has made `calls` so far. `slot` is null if its memory cannot be read from here.
-  void look(Nanoseconds now, const Thread& thread, std::uint64_t calls, const wire::ThreadSlot* slot);
-  /// From now until its next frame, the app is shutting down.
-  void see_interrupt(Nanoseconds now) { interrupted_at_ = interrupted_at_.value_or(now); }
+  /// Looks at the threads whose process has made no frame for long.
+  void poll(Nanoseconds now) override;
   /// Adds the unfinished frame to the capture, unless the app was only shutting down.
-  void finish(bool has_app_failed);
+  void finish() override;
+  /// From now until it has made frames for a while, the app is shutting down.
+  void see_interrupt(Nanoseconds now) { interrupted_at_ = interrupted_at_.value_or(now); }
 
  private:
   struct Sighting {
@@ -43,11 +41,13 @@ class HangWatch {
     [[nodiscard]] bool had_begun_frame() const;
   };
 
-  [[nodiscard]] bool has_hung(const Sighting& seen, bool has_app_failed) const;
+  /// For a thread that has made `calls` so far. `slot` is null if its memory cannot be read from here.
+  void look(Nanoseconds now, const Thread& thread, std::uint64_t calls, const wire::ThreadSlot* slot);
+  [[nodiscard]] bool has_hung(const Sighting& seen) const;
   static UnfinishedFrame describe(const Sighting& seen);
 
   Target& target_;
-  AnnotationNames& annotations_;
+  CallLog& calls_;
   std::map<ProcessId, Sighting> latest_;
   std::optional<Nanoseconds> interrupted_at_;
   Nanoseconds next_look_{};

@@ -25,14 +25,15 @@ class Inserter {
     end_row();
   }
 
+  /// For a row that is added cell by cell.
+  std::vector<Cell>& cells() { return cells_; }
+  void end_row() {
+    if (++rows_ == rows_at_once) finish();
+  }
   void finish();
 
  private:
   static constexpr std::size_t rows_at_once = 64;
-
-  void end_row() {
-    if (++rows_ == rows_at_once) finish();
-  }
 
   const sql::Database& database_;
   std::string table_;

@@ -5,6 +5,7 @@
 
 #include "base/scratch.h"
 #include "export/byte_buffer.h"
+#include "export/tables/declared_table.h"
 #include "export/tables/inserter.h"
 #include "reports/report.h"
 
@@ -13,9 +14,9 @@ namespace {
 
 constexpr int schema_version = 1;
 
-/// Rows hold ids, so that a long name is stored once. The views put the names back.
-constexpr char schema[] = R"(
+constexpr char catalog_tables[] = R"(
 CREATE TABLE summary(name TEXT, value);
+CREATE TABLE diagnostics(code TEXT, name TEXT, kind TEXT, count INTEGER, message TEXT);
 CREATE TABLE names(id INTEGER PRIMARY KEY, name TEXT, category TEXT, source TEXT);
 CREATE TABLE threads(id INTEGER PRIMARY KEY, pid INTEGER, tid INTEGER, name TEXT, program TEXT);
 CREATE TABLE devices(id INTEGER PRIMARY KEY, name TEXT);
@@ -23,39 +24,21 @@ CREATE TABLE totals(name TEXT, category TEXT, source TEXT, calls INTEGER, total_
   min_ns INTEGER, max_ns INTEGER);
 CREATE TABLE frames(stream TEXT, frame INTEGER, start_ns INTEGER, duration_ns INTEGER, cpu_ns INTEGER, gpu_ns INTEGER,
   present_wait_ns INTEGER, displayed_ns INTEGER, calls INTEGER, draws INTEGER);
-CREATE TABLE span_rows(name_id INTEGER, thread_id INTEGER, start_ns INTEGER, duration_ns INTEGER, frame INTEGER,
-  inside_id INTEGER);
-CREATE TABLE gpu_rows(name_id INTEGER, thread_id INTEGER, device_id INTEGER, issued_ns INTEGER, start_ns INTEGER,
-  end_ns INTEGER, busy_ns INTEGER, frame INTEGER);
-CREATE TABLE state_rows(thread_id INTEGER, inside_id INTEGER, start_ns INTEGER, duration_ns INTEGER, running_ns INTEGER,
-  runnable_ns INTEGER, blocked_ns INTEGER);
-CREATE TABLE counter_rows(name_id INTEGER, thread_id INTEGER, time_ns INTEGER, value REAL);
-CREATE TABLE message_rows(thread_id INTEGER, zone_id INTEGER, time_ns INTEGER, text TEXT);
-
-CREATE VIEW spans AS
-  SELECT n.name, n.category, start_ns, duration_ns, frame, i.name AS inside, pid, tid, t.name AS thread
-  FROM span_rows LEFT JOIN names n ON n.id = name_id LEFT JOIN threads t ON t.id = thread_id
-  LEFT JOIN names i ON i.id = inside_id;
-CREATE VIEW gpu_work AS
-  SELECT n.name, coalesce(n.category, 'batch') AS category, start_ns, end_ns, busy_ns, issued_ns, frame,
-    d.name AS device, pid, tid
-  FROM gpu_rows LEFT JOIN names n ON n.id = name_id LEFT JOIN threads t ON t.id = thread_id
-  LEFT JOIN devices d ON d.id = device_id;
-CREATE VIEW thread_states AS
-  SELECT pid, tid, t.name AS thread, start_ns, duration_ns, running_ns, runnable_ns, blocked_ns, i.name AS inside
-  FROM state_rows LEFT JOIN threads t ON t.id = thread_id LEFT JOIN names i ON i.id = inside_id;
-CREATE VIEW counters AS
-  SELECT n.name, n.category, time_ns, value, pid
-  FROM counter_rows LEFT JOIN names n ON n.id = name_id LEFT JOIN threads t ON t.id = thread_id;
-CREATE VIEW messages AS
-  SELECT time_ns, text, z.name AS zone, pid, tid, t.name AS thread
-  FROM message_rows LEFT JOIN threads t ON t.id = thread_id LEFT JOIN names z ON z.id = zone_id;
 )";
 
-template <class Id>
-Cell id_cell(Id id) {
-  return index_of(id) != UINT32_MAX ? Cell(std::int64_t{index_of(id)}) : Cell();
-}
+/// Spans are stored by column, so they are declared here for SQL alone.
+struct SpanRow {
+  static constexpr TableInfo table{0, "spans",
+                                   "name, category, start_ns, duration_ns, frame, inside, pid, tid, thread"};
+
+  Span span;
+  NameId inside = no_name;
+
+  static void columns(auto& row, auto& column) { span_columns(row.span, column), column("inside", row.inside); }
+  [[nodiscard]] Span anchor() const { return span; }
+};
+
+using SqlTables = AllTables::With<SpanRow>;
 
 void fill_report(const char* report, const Analysis& analysis, Inserter& rows) {
   const Table table = find_report(report).make(analysis);
@@ -65,7 +48,7 @@ void fill_report(const char* report, const Analysis& analysis, Inserter& rows) {
 void fill_names(const Analysis& analysis, Inserter& rows) {
   for (const NameId id : analysis.capture.names.ids()) {
     const Name& name = analysis.capture.names[id];
-    if (name.category != Category::wake_up && name.category != Category::other)
+    if (name.category != category::wake_up && name.category != category::other)
       rows.add(id_cell(id), printed_name(name), std::string(name_of(name.category)), name.source);
   }
 }
@@ -78,14 +61,14 @@ void fill_threads(const Analysis& analysis, Inserter& rows) {
 }
 
 void fill_devices(const Analysis& analysis, Inserter& rows) {
-  for (const DeviceId id : analysis.capture.devices.ids()) rows.add(id_cell(id), analysis.capture.devices[id].name);
+  for (const QueueId id : analysis.capture.queues.ids()) rows.add(id_cell(id), analysis.capture.queues[id].name);
 }
 
 void fill_totals(const Analysis& analysis, Inserter& rows) {
   const Capture& capture = analysis.capture;
   for (const NameId id : capture.names.ids()) {
     const Name& name = capture.names[id];
-    if (!analysis.selection.keeps(id) || name.category == Category::wake_up) continue;
+    if (!analysis.selection.keeps(id) || name.category == category::wake_up) continue;
     const auto add = [&](const auto&... figures) {
       rows.add(printed_name(name), std::string(name_of(name.category)), name.source, figures...);
     };
@@ -98,81 +81,63 @@ void fill_totals(const Analysis& analysis, Inserter& rows) {
   }
 }
 
-void fill_spans(const Analysis& analysis, Inserter& rows) {
-  FrameNumbers frames(analysis.capture);
-  const BatchSource next = analysis.selection.apply(analysis.reader.spans());
-  for (SpanBatch batch; next(batch);) {
-    for (std::size_t row = 0; row < batch.size(); ++row) {
-      const NameId name = batch.names[row];
-      if (!analysis.selection.keeps(name) || analysis.capture.names[name].category == Category::wake_up) continue;
-      rows.add(id_cell(name), id_cell(batch.thread), to_cell(batch.starts[row] + analysis.origin),
-               to_cell(batch.durations[row]), to_cell(frames.at(batch.thread, batch.starts[row])),
-               id_cell(batch.inside[row]));
+void fill_diagnostics(const Analysis& analysis, Inserter& rows) {
+  constexpr const char* kinds[] = {"note", "gap", "loss"};
+  for (const Diagnostic& each : analysis.capture.diagnostics)
+    rows.add(each.code, each.name, kinds[static_cast<std::size_t>(each.kind)], to_cell(each.count), each.message);
+}
+
+template <class Row>
+void fill_rows(const Analysis& analysis, Inserter& rows) {
+  const Selection& selection = analysis.selection;
+  RowInserter<Row> inserter(analysis.capture, rows);
+  const auto add = [&](const Row& row) {
+    if (selection.keeps(row)) inserter.add(row);
+  };
+  if constexpr (std::is_same_v<Row, SpanRow>) {
+    const BatchSource next = selection.apply(analysis.reader.spans());
+    for (SpanBatch batch; next(batch);) {
+      for (std::size_t at = 0; at < batch.size(); ++at) {
+        if (analysis.capture.names[batch.names[at]].category != category::wake_up)
+          add({{batch.starts[at], batch.durations[at], batch.names[at], batch.thread}, batch.inside[at]});
+      }
     }
+  } else if constexpr (std::is_same_v<Row, StateSpan>) {
+    for_each_row<Row>(analysis.reader, [&](const StateSpan& whole) {
+      if (const StateSpan span = clipped(whole, selection.begin(), selection.end()); span.duration > Nanoseconds{})
+        add(span);
+    });
+  } else {
+    for_each_row<Row>(analysis.reader, add);
   }
 }
 
-void fill_gpu_work(const Analysis& analysis, Inserter& rows) {
-  FrameNumbers frames(analysis.capture);
-  for_each_item(analysis.reader.gpu_work(), [&](const GpuWork& work) {
-    if (!analysis.selection.keeps(work)) return;
-    const auto if_measured = [&work](Nanoseconds time) { return work.is_measured ? to_cell(time) : Cell(); };
-    rows.add(id_cell(work.name), id_cell(work.thread), id_cell(work.device), to_cell(work.issued + analysis.origin),
-             if_measured(work.start + analysis.origin), if_measured(work.end + analysis.origin), if_measured(work.busy),
-             to_cell(frames.at(work.thread, work.issued)));
-  });
-}
-
-void fill_states(const Analysis& analysis, Inserter& rows) {
-  const bool has_runnable = analysis.capture.fact(fact::no_runnable).empty();
-  for_each_item(analysis.reader.thread_states(), [&](const StateSpan& whole) {
-    const StateSpan span = clipped(whole, analysis.selection.begin(), analysis.selection.end());
-    if (span.duration > Nanoseconds{} && analysis.selection.keeps(span.thread))
-      rows.add(id_cell(span.thread), id_cell(span.inside), to_cell(span.start + analysis.origin),
-               to_cell(span.duration), to_cell(span.running), has_runnable ? to_cell(span.runnable) : Cell(),
-               to_cell(span.blocked()));
-  });
-}
-
-void fill_counters(const Analysis& analysis, Inserter& rows) {
-  for_each_item(analysis.reader.counters(), [&](const CounterSample& sample) {
-    if (analysis.selection.keeps(Span{sample.time, {}, sample.name, sample.thread}))
-      rows.add(id_cell(sample.name), id_cell(sample.thread), to_cell(sample.time + analysis.origin), sample.value);
-  });
-}
-
-void fill_messages(const Analysis& analysis, Inserter& rows) {
-  for_each_item(analysis.reader.messages(), [&](const Message& message) {
-    if (analysis.selection.keeps(message.thread) && analysis.selection.keeps(message.time))
-      rows.add(id_cell(message.thread), id_cell(message.zone), to_cell(message.time + analysis.origin), message.text);
-  });
-}
-
 struct Filling {
-  const char* table;
+  std::string table;
   unsigned folds;
   void (*fill)(const Analysis&, Inserter&);
 };
 
-constexpr Filling fillings[] = {
-    {"summary", needs::durations | needs::study,
-     [](const Analysis& analysis, Inserter& rows) { fill_report("summary", analysis, rows); }},
-    {"frames", needs::frame_calls | needs::frame_costs,
-     [](const Analysis& analysis, Inserter& rows) { fill_report("frame_trace", analysis, rows); }},
-    {"names", needs::nothing, fill_names},
-    {"threads", needs::nothing, fill_threads},
-    {"devices", needs::nothing, fill_devices},
-    {"totals", needs::durations | needs::gpu_durations, fill_totals},
-    {"span_rows", needs::nothing, fill_spans},
-    {"gpu_rows", needs::nothing, fill_gpu_work},
-    {"state_rows", needs::nothing, fill_states},
-    {"counter_rows", needs::nothing, fill_counters},
-    {"message_rows", needs::nothing, fill_messages},
-};
+std::vector<Filling> all_fillings() {
+  std::vector<Filling> fillings = {
+      {"summary", needs::durations | needs::study,
+       [](const Analysis& analysis, Inserter& rows) { fill_report("summary", analysis, rows); }},
+      {"frames", needs::frame_calls | needs::frame_costs,
+       [](const Analysis& analysis, Inserter& rows) { fill_report("frame_trace", analysis, rows); }},
+      {"diagnostics", needs::nothing, fill_diagnostics},
+      {"names", needs::nothing, fill_names},
+      {"threads", needs::nothing, fill_threads},
+      {"devices", needs::nothing, fill_devices},
+      {"totals", needs::durations | needs::gpu_durations, fill_totals}};
+  SqlTables::for_each([&]<class Row>() { fillings.push_back({rows_table_of<Row>(), needs::nothing, fill_rows<Row>}); });
+  return fillings;
+}
 
 }  // namespace
 
 sql::Database empty_database() {
+  std::string schema = catalog_tables;
+  SqlTables::for_each([&]<class Row>() { schema += SqlDeclaration::of<Row>(); });
   sql::Database database = sql::Database::scratch();
   database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; BEGIN; {} COMMIT",
                                sql::application_id, schema_version, schema));
@@ -180,7 +145,14 @@ sql::Database empty_database() {
 }
 
 std::vector<std::string> table_names() {
-  return {"spans", "gpu_work", "frames", "totals", "thread_states", "counters", "messages", "threads", "summary"};
+  std::vector<std::string> names = {"frames", "totals", "threads", "summary", "diagnostics"};
+  SqlTables::for_each([&]<class Row>() { names.emplace_back(Row::table.name); });
+  return names;
+}
+
+bool has_arguments(const std::set<std::string>& tables) {
+  return tables.contains(rows_table_of<CallArguments>()) || tables.contains(rows_table_of<GpuOperation>()) ||
+         tables.contains(rows_table_of<MpiCall>());
 }
 
 void fill_database(const sql::Database& database, const CaptureReader& reader, const Filter& filter,
@@ -188,6 +160,7 @@ void fill_database(const sql::Database& database, const CaptureReader& reader, c
   const auto is_wanted = [wanted](const Filling& filling) {
     return wanted == nullptr || wanted->contains(filling.table);
   };
+  const std::vector<Filling> fillings = all_fillings();
   unsigned folds = needs::nothing;
   for (const Filling& filling : fillings) folds |= is_wanted(filling) ? filling.folds : needs::nothing;
   const Analysis analysis(reader, filter, folds);

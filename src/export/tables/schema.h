@@ -16,6 +16,9 @@ sql::Database empty_database();
 /// Those that users are meant to query.
 std::vector<std::string> table_names();
 
+/// Whether any of these tables holds what ImportOptions::skips_arguments leaves out.
+bool has_arguments(const std::set<std::string>& tables);
+
 /// `wanted` names the tables to fill. Without it, all are.
 void fill_database(const sql::Database& database, const CaptureReader& reader, const Filter& filter,
                    const std::set<std::string>* wanted = nullptr);

@@ -76,7 +76,7 @@ void for_each_timed(const CaptureReader& reader, bool self, Visit visit) {
   SelfTimer of_others(visit);
   while (const std::optional<Span> span = timeline.next()) {
     if (span->duration == Nanoseconds{}) continue;
-    self ? (names[span->name].category == Category::zone ? of_zones : of_others).add(*span)
+    self ? (names[span->name].category == category::zone ? of_zones : of_others).add(*span)
          : visit(*span, span->duration);
   }
   of_zones.finish();
@@ -89,12 +89,12 @@ std::uint64_t write_totals(const CaptureReader& reader, const TracyCsvOptions& o
   totals.describe(capture.run, 0, capture.progress.end - capture.progress.begin);
   for (const Name& name : capture.names) totals.define(name);
   if (options.self) {
-    for_each_timed(reader, true, [&totals](const Span& span, Nanoseconds time) { totals.add(span.name, time); });
+    for_each_timed(reader, true, [&totals](const Span& span, Nanoseconds time) { totals.add_time(span.name, time); });
   } else {
     const BatchSource next = reader.spans();
     for (SpanBatch batch; next(batch);) {
       for (std::size_t row = 0; row < batch.size(); ++row) {
-        if (batch.durations[row] > Nanoseconds{}) totals.add(batch.names[row], batch.durations[row]);
+        if (batch.durations[row] > Nanoseconds{}) totals.add_time(batch.names[row], batch.durations[row]);
       }
     }
   }
@@ -106,7 +106,7 @@ std::uint64_t write_zones(const CaptureReader& reader, const TracyCsvOptions& op
   ById<NameId, std::string> starts;
   for (const Name& name : reader.capture().names) starts.add(lines.start_of(name));
   std::map<std::tuple<Nanoseconds, ThreadId, NameId>, std::string> texts;
-  for_each_item(reader.messages(), [&](const Message& message) {
+  for_each_row<Message>(reader, [&](const Message& message) {
     if (message.zone != no_name && !starts[message.zone].empty())
       texts[{message.time, message.thread, message.zone}] = lines.field(message.text);
   });
@@ -123,7 +123,7 @@ std::uint64_t write_gpu_zones(const CaptureReader& reader, const TracyCsvOptions
   CsvLines lines(options, "name,src_file,Time from start of program,GPU execution time", out);
   ById<NameId, std::string> starts;
   for (const Name& name : reader.capture().names) starts.add(lines.start_of(name, false));
-  for_each_item(reader.gpu_work(), [&](const GpuWork& work) {
+  for_each_row<GpuWork>(reader, [&](const GpuWork& work) {
     if (work.is_measured && !work.is_batch() && !starts[work.name].empty())
       lines.write(starts[work.name], work.start, work.busy);
   });
@@ -133,7 +133,7 @@ std::uint64_t write_gpu_zones(const CaptureReader& reader, const TracyCsvOptions
 std::uint64_t write_messages(const CaptureReader& reader, const TracyCsvOptions& options, std::FILE* out) {
   CsvLines lines(options, "MessageName,total_ns", out);
   std::multimap<Nanoseconds, std::string> messages;
-  for_each_item(reader.messages(), [&](const Message& message) {
+  for_each_row<Message>(reader, [&](const Message& message) {
     if (message.zone == no_name && lines.passes(message.text))
       messages.emplace(message.time, lines.field(message.text));
   });
@@ -143,8 +143,8 @@ std::uint64_t write_messages(const CaptureReader& reader, const TracyCsvOptions&
 
 }  // namespace
 
-void TracyTotals::add(SpanBatch& batch) {
-  for (std::size_t row = 0; row < batch.size(); ++row) add(batch.names[row], batch.durations[row]);
+void TracyTotals::add_spans(SpanBatch& batch) {
+  for (std::size_t row = 0; row < batch.size(); ++row) add_time(batch.names[row], batch.durations[row]);
 }
 
 std::uint64_t TracyTotals::write(const TracyCsvOptions& options, std::FILE* out) const {

@@ -24,9 +24,8 @@ class TracyTotals final : public CaptureSink {
   void describe(const RunInfo& /*run*/, std::int64_t /*pid*/, Nanoseconds end) override { recorded_time_ = end; }
   void warn(const Diagnostic& diagnostic) override { diagnostics_.push_back(diagnostic); }
   NameId define(const Name& name) override { return times_.add({}), names_.add(name); }
-  using CaptureSink::add;
-  void add(SpanBatch& batch) override;
-  void add(NameId name, Nanoseconds time) { times_[name].add(time); }
+  void add_spans(SpanBatch& batch) override;
+  void add_time(NameId name, Nanoseconds time) { times_[name].add(time); }
 
   /// Returns the number of rows.
   std::uint64_t write(const TracyCsvOptions& options, std::FILE* out) const;

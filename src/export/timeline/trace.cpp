@@ -21,9 +21,9 @@ struct OuterWorkFirst {
 
 /// Those that start before `end`. A timeline holds a batch for each thread, so with many they are sorted on disk.
 template <class Visit>
-void for_spans_in_order(const CaptureReader& reader, Nanoseconds end, Visit visit) {
+void for_spans_in_order(const CaptureReader& reader, Nanoseconds end, const TimeFilter& only, Visit visit) {
   constexpr std::size_t most_merged_threads = 256;
-  if (reader.capture().threads.size() <= most_merged_threads) {
+  if (!only && reader.capture().threads.size() <= most_merged_threads) {
     Timeline timeline(reader.spans(), nullptr);
     for (std::optional<Span> span; (span = timeline.next()) && span->start < end;) visit(*span);
     return;
@@ -33,7 +33,7 @@ void for_spans_in_order(const CaptureReader& reader, Nanoseconds end, Visit visi
   for (SpanBatch batch; next(batch);) {
     // A range with the very times of one inside it was stored after that one.
     for (std::size_t row = batch.size(); row-- > 0;) {
-      if (batch.starts[row] < end)
+      if (batch.starts[row] < end && (!only || only(batch.starts[row], batch.starts[row] + batch.durations[row])))
         in_order.add({batch.starts[row], batch.durations[row], batch.names[row], batch.thread});
     }
   }
@@ -42,8 +42,9 @@ void for_spans_in_order(const CaptureReader& reader, Nanoseconds end, Visit visi
 
 class Layout {
  public:
-  Layout(const Analysis& analysis, TraceWriter& writer)
+  Layout(const Analysis& analysis, TraceWriter& writer, const TimeFilter& only)
       : analysis_(analysis),
+        only_(only),
         capture_(analysis.capture),
         selection_(analysis.selection),
         writer_(writer),
@@ -61,15 +62,19 @@ class Layout {
   }
 
  private:
+  [[nodiscard]] bool is_wanted(Nanoseconds start, Nanoseconds end) const { return !only_ || only_(start, end); }
+
   void add_frames(StreamId id) {
     const FrameStream& stream = capture_.streams[id];
     const FrameRange range = selection_.frames_of(stream);
     if (range.size() == 0) return;
     const ThreadId thread = stream.presents[range.first].thread;
     const LabelId label = tracks_.label("Frame", "frame");
-    Lanes& lanes = tracks_.under_process(thread, "Frames of " + stream.name, Nesting::never);
-    std::vector<std::uint32_t> indices(range.size());
-    std::iota(indices.begin(), indices.end(), range.first);
+    Lanes& lanes = tracks_.under_process(thread, "Frames of " + stream.name);
+    std::vector<std::uint32_t> indices;
+    for (auto index = static_cast<std::uint32_t>(range.first); index < range.last; ++index) {
+      if (is_wanted(stream.presents[index].start, stream.presents[index].end)) indices.push_back(index);
+    }
     // They are in order of their ends, and those with gaps may overlap.
     if (stream.has_gaps)
       std::ranges::stable_sort(indices, {}, [&](std::size_t index) { return stream.presents[index].start; });
@@ -89,10 +94,11 @@ class Layout {
 
   void add_vsyncs(const FrameStream& stream, FrameRange range, ThreadId thread) {
     const LabelId label = tracks_.label(has_inferred_times(stream) ? "Vsync (inferred)" : "Vsync", "vsync");
-    Lanes& lanes = tracks_.under_process(thread, "Display of " + stream.name, Nesting::never);
+    Lanes& lanes = tracks_.under_process(thread, "Display of " + stream.name);
     for (std::size_t index = range.first; index < range.last; ++index) {
       const Annotation notes[] = {{"frame", stream.frame_at(index)}};
-      if (const auto time = displayed_at(stream, index)) lanes.add_instant({label, *time, {}, {}, notes});
+      if (const auto time = displayed_at(stream, index); time && is_wanted(*time, *time))
+        lanes.add_instant({label, *time, {}, {}, notes});
     }
   }
 
@@ -101,12 +107,12 @@ class Layout {
     ById<NameId, Place> placements;
     for (const NameId id : capture_.names.ids()) {
       const Category category = capture_.names[id].category;
-      placements.add(category == Category::wake_up || !selection_.keeps(id) ? Place::nowhere
-                     : category == Category::nvtx_mark                      ? Place::instant
-                     : category == Category::nvtx_start_end                 ? Place::aside
+      placements.add(category == category::wake_up || !selection_.keeps(id) ? Place::nowhere
+                     : category == category::nvtx_mark                      ? Place::instant
+                     : category == category::nvtx_start_end                 ? Place::aside
                                                                             : Place::thread);
     }
-    for_spans_in_order(analysis_.reader, selection_.end(), [&](const Span& span) {
+    for_spans_in_order(analysis_.reader, selection_.end(), only_, [&](const Span& span) {
       const Place placement = placements[span.name];
       if (placement == Place::nowhere || span.start < selection_.begin() || !selection_.keeps(span.thread)) return;
       const TraceEvent event{tracks_.label(span.name), span.start, span.duration};
@@ -115,30 +121,32 @@ class Layout {
       } else if (placement == Place::instant) {
         tracks_.of_thread(span.thread).add_instant(event);
       } else {
-        tracks_.under_thread(span.thread, "NVTX start/end", Nesting::never).add(event);
+        tracks_.under_thread(span.thread, "NVTX start/end", Track::Content::calls).add(event);
       }
     });
   }
 
   Lanes& lanes_for(const GpuWork& work) {
-    const Category category = work.is_batch() ? Category::other : capture_.names[work.name].category;
-    Lanes*& lanes = gpu_lanes_[{capture_.threads[work.thread].process, work.device, category}];
+    const Category category = work.is_batch() ? category::other : capture_.names[work.name].category;
+    Lanes*& lanes = gpu_lanes_[{capture_.threads[work.thread].process, work.queue, category}];
     if (lanes != nullptr) return *lanes;
-    const bool nests = !work.is_batch() && category != Category::cuda_kernel && category != Category::cuda_memory;
+    const bool nests = !work.is_batch() && layer_of(category) != Layer::compute;
     const char* kind = work.is_batch()                     ? "busy"
-                       : category == Category::cuda_kernel ? "kernels"
-                       : category == Category::cuda_memory ? "memory"
-                       : category == Category::zone_gpu    ? "zones"
+                       : category == category::cuda_kernel ? "kernels"
+                       : category == category::cuda_memory ? "memory"
+                       : category == category::zone_gpu    ? "zones"
                        : is_gpu_range(category)            ? "ranges"
                                                            : "work";
-    const std::string name = fmt::format("GPU {} ({})", kind, describe_device(capture_, work.device));
-    return *(lanes = &tracks_.under_process(work.thread, name, nests ? Nesting::by_time : Nesting::never));
+    const std::string name = fmt::format("GPU {} ({})", kind, describe_device(capture_, work.queue));
+    return *(lanes = &tracks_.under_process(work.thread, name, nests ? Nesting::by_time : Nesting::never,
+                                            work.is_batch() ? Track::Content::gpu_batches : Track::Content::gpu_work,
+                                            work.queue));
   }
 
   void add_gpu_work() {
     ExternalSorter<GpuWork, OuterWorkFirst> in_order;
-    for_each_item(analysis_.reader.gpu_work(), [&](const GpuWork& work) {
-      if (work.is_measured && selection_.keeps(work)) in_order.add(work);
+    for_each_row<GpuWork>(analysis_.reader, [&](const GpuWork& work) {
+      if (work.is_measured && selection_.keeps(work) && is_wanted(work.start, work.end)) in_order.add(work);
     });
     const LabelId batch = tracks_.label("GPU busy", "gpu_batch");
     while (const GpuWork* work = in_order.next()) {
@@ -155,11 +163,12 @@ class Layout {
   /// A stretch may hold several states, of which only the totals are known.
   void add_states() {
     ExternalSorter<StateSpan, ByMember<&StateSpan::start>> in_order;
-    for_each_item(analysis_.reader.thread_states(), [&](const StateSpan& whole) {
+    for_each_row<StateSpan>(analysis_.reader, [&](const StateSpan& whole) {
       const StateSpan span = clipped(whole, selection_.begin(), selection_.end());
-      if (span.duration > Nanoseconds{} && selection_.keeps(span.thread)) in_order.add(span);
+      if (span.duration > Nanoseconds{} && selection_.keeps(span.thread) && is_wanted(span.start, span.end()))
+        in_order.add(span);
     });
-    const bool has_runnable = capture_.fact(fact::no_runnable).empty();
+    const bool has_runnable = capture_.run.provenance.has_runnable;
     std::vector<LabelId> labels;
     for (const char* name : {"Running", "Runnable", has_runnable ? "Blocked" : "Not running", "Mostly running",
                              "Mostly runnable", "Mostly blocked"})
@@ -172,42 +181,46 @@ class Layout {
       const Annotation* most = std::ranges::max_element(parts, {}, &Annotation::value);
       const std::size_t mixed = most->value < span->duration.count() ? std::size(parts) : 0;
       Lanes*& its = lanes[span->thread];
-      if (its == nullptr) its = &tracks_.under_thread(span->thread, "State", Nesting::never);
+      if (its == nullptr) its = &tracks_.under_thread(span->thread, "State", Track::Content::states);
       its->add({labels[mixed + static_cast<std::size_t>(most - parts)],
                 span->start,
                 span->duration,
                 {},
-                std::span(parts, mixed)});
+                std::span(parts, mixed),
+                span});
     }
   }
 
   void add_messages() {
     const LabelId label = tracks_.label("Message", "message");
-    for_each_item(analysis_.reader.messages(), [&](const Message& message) {
-      if (selection_.keeps(message.thread) && selection_.keeps(message.time))
-        tracks_.under_thread(message.thread, message.zone == no_name ? "Messages" : "Texts of zones", Nesting::never)
+    for_each_row<Message>(analysis_.reader, [&](const Message& message) {
+      if (selection_.keeps(message))
+        tracks_.under_thread(message.thread, message.zone == no_name ? "Messages" : "Texts of zones")
             .add_instant({label, message.time, {}, message.text});
     });
   }
 
   void add_counters() {
-    for_each_item(analysis_.reader.counters(), [&](const CounterSample& sample) {
-      if (selection_.keeps(Span{sample.time, {}, sample.name, sample.thread}))
+    for_each_row<CounterSample>(analysis_.reader, [&](const CounterSample& sample) {
+      if (selection_.keeps(sample))
         writer_.count(tracks_.counter(sample.thread, sample.name), tracks_.label(sample.name), sample.time,
                       sample.value);
     });
   }
 
   const Analysis& analysis_;
+  const TimeFilter& only_;
   const Capture& capture_;
   const Selection& selection_;
   TraceWriter& writer_;
   Tracks tracks_;
-  std::map<std::tuple<ProcessId, DeviceId, Category>, Lanes*> gpu_lanes_;
+  std::map<std::tuple<ProcessId, QueueId, Category>, Lanes*> gpu_lanes_;
 };
 
 }  // namespace
 
-void write_trace(const Analysis& analysis, TraceWriter& writer) { Layout(analysis, writer).write(); }
+void write_trace(const Analysis& analysis, TraceWriter& writer, const TimeFilter& only) {
+  Layout(analysis, writer, only).write();
+}
 
 }  // namespace frametap::inline exports

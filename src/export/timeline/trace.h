@@ -8,6 +8,10 @@ namespace frametap::inline exports {
 
 inline constexpr unsigned folds_of_trace = needs::frame_costs;
 
-void write_trace(const Analysis& analysis, TraceWriter& writer);
+/// Says whether a writer has any use for what lies between two times.
+using TimeFilter = std::function<bool(Nanoseconds start, Nanoseconds end)>;
+
+/// With `only`, most of what it refuses is not laid out.
+void write_trace(const Analysis& analysis, TraceWriter& writer, const TimeFilter& only = nullptr);
 
 }  // namespace frametap::inline exports

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "model/capture.h"
+#include "model/measures.h"
 
 namespace frametap::inline exports {
 
@@ -16,12 +17,16 @@ enum class LabelId : std::uint32_t {};
 
 struct Track {
   enum class Kind { process, thread, row, counter, bytes };
+  enum class Content { other, calls, states, gpu_batches, gpu_work };
 
   Kind kind;
   std::string name;
   std::int32_t pid = 0;
   std::int32_t tid = 0;  ///< Of a thread.
   TrackId parent{};      ///< Of a row or a counter: its thread or its process.
+  Content content = Content::other;
+  ThreadId thread{};  ///< The thread that it is about, or any one of its process.
+  QueueId queue{};    ///< Of work on a GPU.
 };
 
 /// The name of many events.
@@ -43,6 +48,7 @@ struct TraceEvent {
   Nanoseconds duration{};
   std::string_view own_name;  ///< In place of the label's, if it is not empty.
   std::span<const Annotation> annotations;
+  const StateSpan* states = nullptr;  ///< Of a slice on a track of states.
 };
 
 /// A track's slices nest, and begin and end in order. Tracks may take turns in any way.

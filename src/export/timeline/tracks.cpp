@@ -21,7 +21,7 @@ LabelId Tracks::label(const std::string& name, std::string_view category) {
 LabelId Tracks::declare_label(NameId id) {
   const Name& name = capture_.names[id];
   Label about{printed_name(name), name_of(name.category)};
-  if (name.category == Category::zone) std::tie(about.file, about.line) = file_and_line(name);
+  if (name.category == category::zone) std::tie(about.file, about.line) = file_and_line(name);
   writer_.declare(about);
   return labels_[id].emplace(LabelId{label_count_++});
 }
@@ -54,35 +54,40 @@ TrackId Tracks::thread_track(ThreadId thread) {
   process_track(thread);
   const Ids ids = ids_of(thread);
   const auto [entry, is_new] = tasks_.try_emplace(ids);
-  if (is_new) entry->second = declare({Track::Kind::thread, capture_.threads[thread].name, ids.first, ids.second});
+  if (is_new)
+    entry->second = declare(
+        {Track::Kind::thread, capture_.threads[thread].name, ids.first, ids.second, {}, Track::Content::calls, thread});
   return entry->second;
 }
 
-Lanes& Tracks::row(ThreadId thread, TrackId parent, const std::string& name, Lanes::Nesting nesting) {
+Lanes& Tracks::row(ThreadId thread, TrackId parent, const std::string& name, Lanes::Nesting nesting,
+                   Track::Content content, QueueId queue) {
   if (const auto known = rows_.find({parent, name}); known != rows_.end()) return known->second;
-  const Track another{Track::Kind::row, name.empty() ? "Overlapping" : name, ids_of(thread).first, 0, parent};
+  const Track another{
+      Track::Kind::row, name.empty() ? "Overlapping" : name, ids_of(thread).first, 0, parent, content, thread, queue};
   const auto add_track = [this, another] { return declare(another); };
   return rows_.try_emplace({parent, name}, writer_, name.empty() ? parent : add_track(), nesting, add_track)
       .first->second;
 }
 
 Lanes& Tracks::declare_thread(ThreadId thread) {
-  return *(threads_[thread] = &row(thread, thread_track(thread), "", Lanes::Nesting::by_time));
+  return *(threads_[thread] = &row(thread, thread_track(thread), "", Lanes::Nesting::by_time, Track::Content::calls));
 }
 
-Lanes& Tracks::under_thread(ThreadId thread, const std::string& name, Lanes::Nesting nesting) {
-  return row(thread, thread_track(thread), name, nesting);
+Lanes& Tracks::under_thread(ThreadId thread, const std::string& name, Track::Content content) {
+  return row(thread, thread_track(thread), name, Lanes::Nesting::never, content);
 }
 
-Lanes& Tracks::under_process(ThreadId thread, const std::string& name, Lanes::Nesting nesting) {
-  return row(thread, process_track(thread), name, nesting);
+Lanes& Tracks::under_process(ThreadId thread, const std::string& name, Lanes::Nesting nesting, Track::Content content,
+                             QueueId queue) {
+  return row(thread, process_track(thread), name, nesting, content, queue);
 }
 
 TrackId Tracks::counter(ThreadId thread, NameId id) {
   const Name& name = capture_.names[id];
   const auto [entry, is_new] = counters_.try_emplace({capture_.threads[thread].pid, id});
   if (is_new)
-    entry->second = declare({name.category == Category::counter ? Track::Kind::counter : Track::Kind::bytes, name.text,
+    entry->second = declare({name.category == category::counter ? Track::Kind::counter : Track::Kind::bytes, name.text,
                              ids_of(thread).first, 0, process_track(thread)});
   return entry->second;
 }

@@ -23,8 +23,9 @@ class Tracks {
     return lanes != nullptr ? *lanes : declare_thread(thread);
   }
   /// A further row under the thread, or under its process.
-  Lanes& under_thread(ThreadId thread, const std::string& name, Lanes::Nesting nesting);
-  Lanes& under_process(ThreadId thread, const std::string& name, Lanes::Nesting nesting);
+  Lanes& under_thread(ThreadId thread, const std::string& name, Track::Content content = {});
+  Lanes& under_process(ThreadId thread, const std::string& name, Lanes::Nesting nesting = Lanes::Nesting::never,
+                       Track::Content content = {}, QueueId queue = {});
   TrackId counter(ThreadId thread, NameId id);
 
   void finish();
@@ -39,7 +40,8 @@ class Tracks {
   TrackId declare(const Track& track);
   TrackId process_track(ThreadId thread);
   TrackId thread_track(ThreadId thread);
-  Lanes& row(ThreadId thread, TrackId parent, const std::string& name, Lanes::Nesting nesting);
+  Lanes& row(ThreadId thread, TrackId parent, const std::string& name, Lanes::Nesting nesting, Track::Content content,
+             QueueId queue = {});
 
   const Capture& capture_;
   TraceWriter& writer_;

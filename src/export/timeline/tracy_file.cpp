@@ -4,9 +4,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "export/timeline/tracy_trees.h"
 #include "import/tracy/container.h"
 #include "import/tracy/file_layout.h"
-#include "import/tracy/trees.h"
 #include "model/timeline.h"
 
 namespace frametap::tracy {
@@ -31,7 +31,7 @@ class FileWriter {
       set_names_.add(index_for(stream.is_marked() ? stream.marker : stream.name) + 1);
       if (!stream.presents.empty()) last_ = std::max(last_, stream.presents.back().end);
     }
-    for (const Device& device : capture_.devices) index_for(device.name);
+    for (const Queue& queue : capture_.queues) index_for(queue.name);
 
     write_header();
     write_frames(main_stream);
@@ -86,7 +86,7 @@ class FileWriter {
 
   void gather_zones() {
     std::map<std::tuple<ThreadId, NameId, Nanoseconds>, std::uint32_t> texts;
-    for_each_item(reader_.messages(), [&](const Message& message) {
+    for_each_row<Message>(reader_, [&](const Message& message) {
       if (message.zone == no_name)
         return void(messages_.emplace(message.time, std::pair(message.thread, index_for(message.text))));
       texts[{message.thread, message.zone, message.time}] = static_cast<std::uint32_t>(zone_texts_.size());
@@ -98,53 +98,66 @@ class FileWriter {
     while (const std::optional<Span> span = timeline.next()) {
       const auto text = texts.find({span->thread, span->name, span->start});
       last_ = std::max(last_, span->start + span->duration);
-      forests_[span->thread].add({span->start, span->start + span->duration,
-                                  location_for(span->name, &Location::on_cpu), 0,
-                                  text != texts.end() ? text->second : 0});
+      threads_.add(index_of(span->thread), {span->start,
+                                            span->end(),
+                                            {},
+                                            text != texts.end() ? text->second : 0,
+                                            location_for(span->name, &Location::on_cpu)});
     }
+    threads_.finish();
   }
 
   void gather_gpu_zones() {
-    std::vector<GpuWork> all;
-    for_each_item(reader_.gpu_work(), [&](const GpuWork& work) {
-      if (work.is_measured && !work.is_batch()) all.push_back(work);
-    });
+    struct Zone {
+      Nanoseconds start, end, issued;
+      std::int64_t number;
+      NameId name;
+      QueueId queue;
+    };
     // Of two with the same times, the outer one was stored later.
-    std::ranges::reverse(all);
-    std::ranges::stable_sort(all, {}, [](const GpuWork& work) { return std::pair(work.start, -work.end); });
-    for (const GpuWork& work : all) {
-      last_ = std::max(last_, work.end);
-      gpus_[work.device].add({work.start, work.end, location_for(work.name, &Location::on_gpu), 0,
-                              static_cast<std::uint32_t>(issues_.size())});
-      issues_.push_back(work.issued);
+    using OuterZoneFirst = decltype([](const Zone& a, const Zone& b) {
+      return std::tie(a.start, b.end, b.number) < std::tie(b.start, a.end, a.number);
+    });
+    ExternalSorter<Zone, OuterZoneFirst> zones;
+    std::int64_t count = 0;
+    for_each_row<GpuWork>(reader_, [&](const GpuWork& work) {
+      if (work.is_measured && !work.is_batch())
+        zones.add({work.start, work.end, work.issued, ++count, work.name, work.queue});
+    });
+    while (const Zone* zone = zones.next()) {
+      last_ = std::max(last_, zone->end);
+      gpus_.add(index_of(zone->queue),
+                {zone->start, zone->end, zone->issued, 0, location_for(zone->name, &Location::on_gpu)});
     }
+    gpus_.finish();
   }
 
   void gather_plots() {
-    for_each_item(reader_.counters(), [&](const CounterSample& sample) {
+    for_each_row<CounterSample>(reader_, [&](const CounterSample& sample) {
       const Name& name = capture_.names[sample.name];
-      if (name.category == Category::memory_detail) return;
+      if (name.category == category::memory_detail) return;
       // Each process has its own memory.
       const Thread& thread = capture_.threads[sample.thread];
       const bool is_others =
-          name.category == Category::memory && thread.process != capture_.threads[ThreadId{0}].process;
+          name.category == category::memory && thread.process != capture_.threads[ThreadId{0}].process;
       const Count text =
           index_for(is_others ? fmt::format("{} ({} {})", name.text, thread.program, thread.pid) : name.text);
-      plots_[{text, name.category == Category::memory}].emplace_back(sample.time, sample.value);
+      plots_[{text, name.category == category::memory}].emplace_back(sample.time, sample.value);
     });
   }
 
   void name_threads() {
     static const Tree no_zones;
-    for (const auto& [time, message] : messages_) forests_[message.first];
+    for (const auto& [time, message] : messages_) threads_.add_owner(index_of(message.first));
     std::set<Count> taken{0};
     Count spare_tid = Count{1} << 30;
-    for (const auto& [id, forest] : forests_) {
+    for (const auto& [owner, forest] : threads_.by_owner()) {
+      const ThreadId id{owner};
       const Thread& thread = capture_.threads[id];
-      for (std::size_t i = 0; i < std::max<std::size_t>(forest.trees().size(), 1); ++i) {
+      for (std::size_t i = 0; i < std::max<std::size_t>(forest.trees.size(), 1); ++i) {
         auto tid = static_cast<Count>(thread.tid);
         while (!taken.insert(tid).second) tid = ++spare_tid;
-        lanes_.push_back({i < forest.trees().size() ? &forest.trees()[i] : &no_zones,
+        lanes_.push_back({i < forest.trees.size() ? &forest.trees[i] : &no_zones,
                           index_for(i == 0 ? thread.name : thread.name + " (overlapping)"), id, i == 0, tid});
       }
     }
@@ -169,7 +182,7 @@ class FileWriter {
     write_text(shell_line(capture_.run.command).substr(0, 1000));
     write_text(capture_.run.command.empty() ? "" : capture_.run.command.front().substr(0, 1000));
     out_.write(Count{0}, Count{0});
-    const std::string system = capture_.fact(fact::system);
+    const std::string system = capture_.run.system;
     write_text(fmt::format("{}{}\n", system.starts_with("OS: ") ? "" : "OS: ", system).substr(0, 1000));
     // The CPU's topology, and the crash.
     out_.write_zeros(8 + 28);
@@ -182,7 +195,7 @@ class FileWriter {
       Nanoseconds time{};
       constexpr std::int32_t no_image = -1;
       if (name == 0) out_.write(Count{0}, no_image, Count{0}, no_image);
-      for (const Present& present : stream.presents) {
+      for (const Present& present : stream.presents.all()) {
         if (stream.has_gaps) write_time(present.start, time);
         write_time(present.end, time);
         out_.write(no_image);
@@ -191,7 +204,7 @@ class FileWriter {
     std::vector<StreamId> others = capture_.streams.ids();
     std::erase_if(others, [&](StreamId id) { return id == main || capture_.streams[id].presents.empty(); });
     out_.write(Count{others.size() + 1});
-    write_set(main ? capture_.streams[*main] : FrameStream{}, 0);
+    main ? write_set(capture_.streams[*main], 0) : write_set({}, 0);
     for (const StreamId id : others) write_set(capture_.streams[id], set_names_[id]);
   }
 
@@ -242,32 +255,17 @@ class FileWriter {
     for (const Count text : zone_texts_) write_3_bytes(0), write_3_bytes(text), out_.write_zeros(6);
   }
 
-  /// The number of zones, and then of those that have children.
-  template <class Key>
-  void write_totals(const std::map<Key, Forest>& forests) {
-    Count zones = 0;
-    Count parents = 0;
-    for (const auto& [key, forest] : forests) {
-      for (const Tree& tree : forest.trees()) {
-        zones += tree.nodes.size();
-        parents +=
-            static_cast<Count>(std::ranges::count_if(tree.nodes, [](const Node& node) { return node.children > 0; }));
-      }
-    }
-    out_.write(zones, parents);
-  }
-
   void write_threads() {
-    write_totals(forests_);
+    out_.write(threads_.zones(), threads_.parents());
     out_.write(Count{lanes_.size()});
     for (const Lane& lane : lanes_) {
       // No samples in the kernel, no fiber and no group.
-      out_.write(lane.tid, Count{lane.tree->nodes.size()}, Count{0}, Byte{0}, std::int32_t{0}, lane.tree->outermost);
+      out_.write(lane.tid, Count{lane.tree->zones}, Count{0}, Byte{0}, std::int32_t{0}, lane.tree->outermost);
       Nanoseconds time{};
-      walk(
+      threads_.walk(
           *lane.tree,
           [&](const Node& node) {
-            out_.write(node.location), write_time(node.start, time), out_.write(node.extra, node.children);
+            out_.write(node.location), write_time(node.start, time), out_.write(node.text, node.children);
           },
           [&](const Node& node) { write_time(node.end, time); });
       const std::vector<Count> messages = lane.is_first ? messages_of_[lane.thread] : std::vector<Count>();
@@ -279,23 +277,23 @@ class FileWriter {
 
   /// Each tree is a context, which the first thread owns.
   void write_gpus() {
-    write_totals(gpus_);
+    out_.write(gpus_.zones(), gpus_.parents());
     Count contexts = 0;
-    for (const auto& [device, forest] : gpus_) contexts += forest.trees().size();
+    for (const auto& [device, forest] : gpus_.by_owner()) contexts += forest.trees.size();
     out_.write(contexts);
-    for (const auto& [device, forest] : gpus_) {
-      for (const Tree& tree : forest.trees()) {
-        const Byte api = device == opengl_device ? 1 : 2;
-        out_.write(lanes_.empty() ? Count{1} : lanes_.front().tid, Byte{0}, Count{tree.nodes.size()}, 1.0F, api);
-        write_3_bytes(index_for(capture_.devices[device].name) + 1);
+    for (const auto& [device, forest] : gpus_.by_owner()) {
+      for (const Tree& tree : forest.trees) {
+        const Byte api = QueueId{device} == opengl_queue ? 1 : 2;
+        out_.write(lanes_.empty() ? Count{1} : lanes_.front().tid, Byte{0}, Count{tree.zones}, 1.0F, api);
+        write_3_bytes(index_for(capture_.queues[QueueId{device}].name) + 1);
         // It never overflowed, and has one timeline.
         out_.write(Count{0}, Count{1}, Count{0}, Count{tree.outermost});
         Nanoseconds on_cpu{};
         Nanoseconds on_gpu{};
         const auto write_times = [&](const Node& node, Nanoseconds time) {
-          write_time(issues_[node.extra], on_cpu), write_time(time, on_gpu);
+          write_time(node.issued, on_cpu), write_time(time, on_gpu);
         };
-        walk(
+        gpus_.walk(
             tree,
             [&](const Node& node) {
               write_times(node, node.start), out_.write(node.location), out_.write_zeros(5),
@@ -343,10 +341,9 @@ class FileWriter {
   std::vector<Count> zone_texts_{0};
   std::multimap<Nanoseconds, std::pair<ThreadId, Count>> messages_;
   std::map<ThreadId, std::vector<Count>> messages_of_;
-  std::map<ThreadId, Forest> forests_;
+  Forests threads_;
   std::vector<Lane> lanes_;
-  std::map<DeviceId, Forest> gpus_;
-  std::vector<Nanoseconds> issues_;
+  Forests gpus_;
   std::map<std::pair<Count, bool>, std::vector<std::pair<Nanoseconds, double>>>
       plots_;  ///< By name, and whether it is memory.
   ById<StreamId, Count> set_names_;

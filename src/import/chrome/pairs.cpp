@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "model/diagnostics.h"
 
 namespace frametap::chrome {
 namespace {
@@ -88,7 +89,7 @@ void Pairs::give_to(EventSorter& sorter) && {
     if (edge->is_async && stack.empty()) stacks.erase(entry);
   }
   if (open + unpaired_ > 0)
-    sorter.warn({"Unpaired events", Diagnostic::Kind::note, open + unpaired_,
+    sorter.warn({diagnostics::unpaired_events, open + unpaired_,
                  fmt::format("The reports leave out {} of which the trace has only the beginning or only the end.",
                              counted(open + unpaired_, "zone"))});
 }

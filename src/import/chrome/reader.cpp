@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "import/chrome/pairs.h"
 #include "import/chrome/parser.h"
+#include "model/diagnostics.h"
 #include "store/temporary.h"
 
 namespace frametap::chrome {
@@ -49,7 +50,7 @@ class Decoder {
     if (!parsed) return sorter.leave_out();
     const Nanoseconds time(*parsed);
     const Category category = category_of(event);
-    if (category == Category::other) return void(++not_read_["frames, states and batches of an export"]);
+    if (category == category::other) return void(++not_read_["frames, states and batches of an export"]);
     if (event.category == "Trace" && event.name.starts_with("PyTorch Profiler"))
       return void(++not_read_["spans of PyTorch's whole recording"]);
     if (phase == 'X') return add_complete(event, time, category);
@@ -64,7 +65,7 @@ class Decoder {
                                     "\n");
       pairs_.add(thread, time, phase == 'b' || phase == 'S' ? name_of(event, category) : no_name, event.name,
                  std::hash<std::string>()(task));
-    } else if (category == Category::nvtx_mark) {
+    } else if (category == category::nvtx_mark) {
       sorter.add(Span{time, {}, name_of(event, category), thread});
     } else {
       sorter.add_message(thread, time, event.name);
@@ -78,8 +79,8 @@ class Decoder {
     for (const auto& [kind, count] : not_read_)
       kinds.push_back(fmt::format("{} ({})", kind, group_digits(std::to_string(count)))), all += count;
     if (all > 0)
-      sorter.warn({"Events not read", Diagnostic::Kind::note, all,
-                   fmt::format("No report shows the trace's {}.", join(kinds, ", "))});
+      sorter.warn(
+          {diagnostics::events_not_read, all, fmt::format("No report shows the trace's {}.", join(kinds, ", "))});
   }
 
   EventSorter sorter;
@@ -93,10 +94,10 @@ class Decoder {
   }
 
   Category category_of(const Event& event) {
-    if (!event.category.ends_with(our_mark)) return Category::zone;
+    if (!event.category.ends_with(our_mark)) return category::zone;
     is_ours = true;
     const std::string_view name = std::string_view(event.category).substr(0, event.category.size() - our_mark.size());
-    return name == "message" ? Category::zone : category_named(name);
+    return name == "message" ? category::zone : category_named(name);
   }
 
   /// PyTorch names some of its rows in place of numbering them. The second is true for those.
@@ -140,7 +141,7 @@ class Decoder {
 
   /// PyTorch has each GPU as a process of its own, so the numbers hold for the whole trace.
   static Ticket ticket_of(const Event& event) {
-    return ticket_for({}, Category::cuda, parse_integer(event.argument("correlation")));
+    return ticket_for({}, Api::cuda, parse_integer(event.argument("correlation")));
   }
 
   void add_complete(const Event& event, Nanoseconds time, Category category) {
@@ -153,7 +154,7 @@ class Decoder {
     const bool is_gpu_work =
         kind == "kernel" || kind == "gpu_memcpy" || kind == "gpu_memset" ||
         ((kind == "Kernel" || kind == "Memcpy" || kind == "Memset") && ticket_of(event) != Ticket::none);
-    if (is_gpu_work || kind == "gpu_user_annotation") category = Category::zone_gpu;
+    if (is_gpu_work || kind == "gpu_user_annotation") category = category::zone_gpu;
     span.name = name_of(event, category);
     if (is_on_gpu(category)) return add_gpu_work(event, span, is_gpu_work);
     if (!sorter.add(span)) return;
@@ -170,8 +171,8 @@ class Decoder {
     const auto [devices, is_new] = devices_.try_emplace({span.thread, counts_for_frames});
     // Kernels nest within a stream, and a frame's GPU time is that of all streams together.
     if (is_new)
-      devices->second = {dictionary.device(fmt::format("GPU {} stream {}", event.pid, event.tid)),
-                         counts_for_frames ? dictionary.device("GPU " + event.pid) : opengl_device};
+      devices->second = {dictionary.queue(fmt::format("GPU {} stream {}", event.pid, event.tid)),
+                         counts_for_frames ? dictionary.queue("GPU " + event.pid) : opengl_queue};
     const Nanoseconds busy = std::clamp(Nanoseconds(parse_integer(event.argument("busy_ns")).value_or(INT64_MAX)), {},
                                         std::max(span.duration, {}));
     sorter.add({span, busy, devices->second.first}, ticket_of(event));
@@ -191,7 +192,7 @@ class Decoder {
       std::string name = event.id.empty() ? event.name : event.name + " " + event.id;
       if (key != event.name && (key != "value" || event.argument_count > 1)) name += " " + key;
       sorter.add(CounterSample{thread_of(event),
-                               sorter.dictionary.name(name, category == Category::zone ? Category::counter : category),
+                               sorter.dictionary.name(name, category == category::zone ? category::counter : category),
                                time, value});
     }
   }
@@ -202,8 +203,21 @@ class Decoder {
   std::set<std::pair<std::int64_t, std::int64_t>> named_;
   std::optional<ThreadId> latest_thread_;
   std::string latest_pid_, latest_tid_;
-  std::map<std::pair<ThreadId, bool>, std::pair<DeviceId, DeviceId>> devices_;
+  std::map<std::pair<ThreadId, bool>, std::pair<QueueId, QueueId>> devices_;
 };
+
+Provenance chrome_provenance() {
+  Provenance provenance{"Chrome's trace format"};
+  for (const Api api : {Api::opengl, Api::vulkan, Api::os, Api::nvtx, Api::cuda}) {
+    for (const ApiInfo::Spelling& each : info(api).roles) {
+      provenance.why_missing[std::string(each.category)] =
+          api == Api::cuda ? "this report is for the exports of Nsight Systems. A trace's calls are in zone_sum, and "
+                             "its kernels in zone_gpu_sum."
+                           : "the trace has none. Its events are in zone_sum and zone_gpu_sum.";
+    }
+  }
+  return provenance;
+}
 
 }  // namespace
 
@@ -215,14 +229,14 @@ std::unique_ptr<CaptureReader> open(const Descriptor& file, const std::string& p
   const Ending ending = parse_events(input, path, [&decoder](const Event& event) { decoder.add(event); });
   decoder.finish();
   if (ending == Ending::cut)
-    decoder.sorter.warn({file_cut_short, Diagnostic::Kind::loss, 1,
+    decoder.sorter.warn({diagnostics::file_cut_short, 1,
                          fmt::format("{} is cut short; the reports cover the events before that.", path)});
   if (ending == Ending::unclosed)
     decoder.sorter.warn(
-        {"No closing bracket", Diagnostic::Kind::loss, 1,
+        {diagnostics::no_closing_bracket, 1,
          fmt::format("{} has no closing bracket. The format allows that, but it may be cut short.", path)});
   return store::import(path, [&](CaptureSink& sink) {
-    decoder.sorter.finish({.facts = {{fact::imported, chrome_tool}}},
+    decoder.sorter.finish({.provenance = chrome_provenance()},
                           decoder.is_ours ? EventSorter::Origin::kept : EventSorter::Origin::first_event, sink);
   });
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "import/events/traits.h"
+#include "model/diagnostics.h"
 
 namespace frametap::inline importers {
 namespace {
@@ -11,14 +12,16 @@ constexpr std::size_t longest_label = 1000;
 constexpr std::string_view other_names = "(other names)";
 
 Traits traits_by_name(const std::string& text, Category category) {
-  if (category == Category::cuda) {
+  if (category == category::cuda) {
     const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
     return {.blocking = has("Synchronize") || (has("Memcpy") && !has("Async"))};
   }
-  if (!is_graphics_call(category)) return {};
-  const auto function = category == Category::opengl ? wire::find_function(text.c_str(), 0, wire::opengl_function_count)
-                                                     : wire::find_function(text.c_str(), wire::opengl_function_count,
-                                                                           wire::graphics_function_count);
+  if (is_call(category) && layer_of(category) == Layer::library) return {.blocking = true};
+  if (category != calls_of(Api::opengl) && category != calls_of(Api::vulkan)) return {};
+  const auto function =
+      category == calls_of(Api::opengl)
+          ? wire::find_function(text.c_str(), 0, wire::opengl_function_count)
+          : wire::find_function(text.c_str(), wire::opengl_function_count, wire::graphics_function_count);
   return function ? traits_of(*function) : Traits{};
 }
 
@@ -28,7 +31,7 @@ NameId Dictionary::name(std::string_view text, Category category, std::string_vi
   if (text.size() > longest_name) text = text.substr(0, longest_name), ++cut_names_;
   source = source.substr(0, longest_label);
   const std::size_t hash = std::hash<std::string_view>()(text) + 31 * std::hash<std::string_view>()(source) +
-                           static_cast<std::size_t>(category);
+                           static_cast<std::size_t>(category.role);
   for (auto [entry, end] = by_hash_.equal_range(hash); entry != end; ++entry) {
     const Name& known = names_[entry->second];
     if (known.text == text && known.category == category && known.source == source) return entry->second;
@@ -54,9 +57,10 @@ ThreadId Dictionary::thread(std::int64_t pid, std::int64_t tid) {
   return thread_ids_[{pid, tid}] = threads_.add({.process = process, .pid = pid, .tid = tid, .is_silent = true});
 }
 
-DeviceId Dictionary::device(const std::string& name) {
-  check_room(devices_.size(), "GPU streams");
-  return devices_.try_emplace(name.substr(0, longest_label), static_cast<DeviceId>(devices_.size() + 1)).first->second;
+QueueId Dictionary::queue(const std::string& name, const std::string& gpu) {
+  check_room(queues_.size(), "GPU streams");
+  const auto id = static_cast<QueueId>(queues_.size() + 1);
+  return queues_.try_emplace(name.substr(0, longest_label), id, gpu).first->second.first;
 }
 
 void Dictionary::name_thread(std::int64_t pid, std::int64_t tid, std::string_view name) {
@@ -75,20 +79,21 @@ std::string Dictionary::program(std::int64_t pid) const {
 }
 
 void Dictionary::define_in(CaptureSink& sink) const {
-  for (const Name& name : names_) sink.define(name.category != Category::other ? name : Name{});
+  for (const Name& name : names_) sink.define(name.category != category::other ? name : Name{});
   for (Thread thread : threads_) {
     thread.program = program(thread.pid);
     const auto named = thread_names_.find({thread.pid, thread.tid});
     thread.name = named != thread_names_.end() && !named->second.empty() ? named->second : thread.program;
     sink.define_thread(thread);
   }
-  for (std::size_t count = 0; count < devices_.size(); ++count) sink.add_device();
-  for (const auto& [name, id] : devices_) sink.name_device(id, name);
+  sink.describe_queue(opengl_queue, {"OpenGL", gpu_of_opengl_});
+  for (std::size_t count = 0; count < queues_.size(); ++count) sink.add_queue();
+  for (const auto& [name, queue] : queues_) sink.describe_queue(queue.first, {name, queue.second});
   if (cut_names_ > 0)
-    sink.warn({"Names cut", Diagnostic::Kind::loss, cut_names_,
+    sink.warn({diagnostics::names_cut, cut_names_,
                fmt::format("{} has names of more than {} KB, which are cut there.", path_, longest_name >> 10)});
   if (shared_names_ > 0)
-    sink.warn({"Too many names", Diagnostic::Kind::loss, shared_names_,
+    sink.warn({diagnostics::too_many_names, shared_names_,
                fmt::format("{} has more than {} or {} MB of them, so the later ones are added up as {}. Take counts "
                            "and ids out of the names.",
                            path_, counted(most_names, "different name"), most_text >> 20, other_names)});

@@ -22,7 +22,9 @@ class Dictionary {
   /// Past the limits, a name is cut or shares one row with the others, which a diagnostic says.
   NameId name(std::string_view text, Category category, std::string_view source = {});
   ThreadId thread(std::int64_t pid, std::int64_t tid);
-  DeviceId device(const std::string& name);
+  /// `gpu` is as in Queue.
+  QueueId queue(const std::string& name, const std::string& gpu = "");
+  void set_gpu_of_opengl(const std::string& gpu) { gpu_of_opengl_ = gpu; }
 
   /// Both may come before the thread does, or without it.
   void name_thread(std::int64_t pid, std::int64_t tid, std::string_view name);
@@ -32,11 +34,10 @@ class Dictionary {
 
   [[nodiscard]] const ById<NameId, Name>& names() const { return names_; }
   [[nodiscard]] const ById<ThreadId, Thread>& threads() const { return threads_; }
-  [[nodiscard]] std::size_t device_count() const { return devices_.size(); }
   [[nodiscard]] bool has_process(std::int64_t pid) const { return processes_.contains(pid); }
   [[nodiscard]] std::string program(std::int64_t pid) const;
 
-  /// All but the names of messages, which are `Category::other`.
+  /// All but the names of messages, which are `category::other`.
   void define_in(CaptureSink& sink) const;
 
  private:
@@ -55,7 +56,8 @@ class Dictionary {
   std::map<std::int64_t, ProcessId> processes_;
   std::map<ThreadKey, std::string> thread_names_;
   std::map<std::int64_t, std::string> programs_;
-  std::map<std::string, DeviceId> devices_;
+  std::map<std::string, std::pair<QueueId, std::string>> queues_;  ///< By name, with the GPU.
+  std::string gpu_of_opengl_;
 };
 
 }  // namespace frametap::inline importers

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "model/apis.h"
+#include "model/capture.h"
+#include "model/diagnostics.h"
 
 namespace frametap::inline importers {
 namespace {
@@ -54,11 +55,7 @@ void EventSorter::add_switch(ThreadId thread, Nanoseconds time, ThreadState stat
 }
 
 void EventSorter::add_message(ThreadId thread, Nanoseconds time, std::string_view text) {
-  if (admit(time, {})) spans_.add({time, is_message, dictionary.name(text, Category::other), thread});
-}
-
-void EventSorter::add(const CounterSample& sample) {
-  if (admit(sample.time, {})) samples_.add(sample);
+  if (admit(time, {})) spans_.add({time, is_message, dictionary.name(text, category::other), thread});
 }
 
 void EventSorter::add_frame(const std::string& marker, std::int64_t number, const Span& frame) {
@@ -97,8 +94,10 @@ void EventSorter::give_spans(CaptureSink& sink) {
 
   std::vector<FrameStream> streams = reconstructor.finish();
   for (auto& [key, stream] : marked_) {
-    std::erase_if(stream.presents, [this](const Present& frame) { return !is_kept(frame.start); });
-    for (Present& frame : stream.presents) frame.start -= origin_, frame.end -= origin_;
+    const Presents as_in_file = std::exchange(stream.presents, {});
+    for (const auto [thread, start, end] : as_in_file.all()) {
+      if (is_kept(start)) stream.presents.push_back({thread, start - origin_, end - origin_});
+    }
     if (!stream.presents.empty()) streams.push_back(std::move(stream));
   }
   for (std::size_t place = 0; place < streams.size(); ++place) {
@@ -116,8 +115,8 @@ void EventSorter::give_gpu_work(CaptureSink& sink) {
     if (!move_to_origin(span.start)) return;
     const Launch issue = launch != nullptr && is_kept(launch->time) ? Launch{launch->time - origin_, launch->thread}
                                                                     : Launch{span.start, span.thread};
-    GpuWork work{issue.thread, span.name,  issue.time,  true, span.start, span.start + span.duration,
-                 found.busy,   found.busy, found.device};
+    GpuWork work{issue.thread, span.name, issue.time, true, span.start, span.start + span.duration,
+                 found.busy,   {},        found.queue};
     !work.is_batch() && is_gpu_range(dictionary.names()[work.name].category) ? ranges.add(work) : sink.add(work);
     work.name = no_name;
     if (found.is_batch_too) sink.add(work);
@@ -125,7 +124,22 @@ void EventSorter::give_gpu_work(CaptureSink& sink) {
   while (const GpuWork* range = ranges.next()) sink.add(*range);
 }
 
-Nanoseconds EventSorter::finish(RunInfo run, Origin origin, CaptureSink& sink) {
+template <class Row>
+void EventSorter::give_row(Row row, CaptureSink& sink) {
+  bool is_in_capture = true;
+  auto move = [&]<class Field>(const char*, Field& field, ColumnOptions options = {}) {
+    if constexpr (std::is_same_v<Field, Nanoseconds>) {
+      if (!options.is_timestamp || !options.is_known) return;
+      is_in_capture = is_in_capture && is_kept(field);
+      field -= is_in_capture ? origin_ : Nanoseconds{};
+    }
+  };
+  Row::columns(row, move);
+  // The event of a row of arguments has been counted already.
+  is_in_capture ? sink.add(row) : void(left_out_ += requires { row.time; } ? 1 : 0);
+}
+
+void EventSorter::finish(RunInfo run, Origin origin, CaptureSink& sink) {
   if (longest_at_zero_ && fits({}, {})) {
     earliest_ = std::min(earliest_, Nanoseconds{});
     latest_ = std::max(latest_, *longest_at_zero_);
@@ -133,11 +147,15 @@ Nanoseconds EventSorter::finish(RunInfo run, Origin origin, CaptureSink& sink) {
   if (earliest_ == Nanoseconds::max()) earliest_ = latest_ = {};
   const bool must_move = earliest_ < Nanoseconds{} || earliest_ >= farthest;
   if (origin == Origin::first_event || must_move) origin_ = earliest_;
-  if (origin == Origin::kept && must_move) run.facts[fact::origin] = std::to_string(origin_.count());
+  if (origin == Origin::kept && must_move) run.origin = origin_;
+  run.provenance.why_missing.insert(
+      {{topic::anything, "the file has none."},
+       {topic::frames,
+        "it has no swap or present. Name the zone, range or call that ends a frame with --frame-marker."}});
 
   std::set<std::string> traced;
   for (const Name& name : dictionary.names()) {
-    if (is_call(name.category) || is_nvtx(name.category)) traced.insert(trace_value_of(name.category));
+    if (is_call(name.category) || is_nvtx(name.category)) traced.insert(info(name.category.api).trace_value);
   }
   run.traced.assign(traced.begin(), traced.end());
   if (!dictionary.threads().empty()) run.command = {dictionary.program(dictionary.threads().begin()->pid)};
@@ -146,16 +164,20 @@ Nanoseconds EventSorter::finish(RunInfo run, Origin origin, CaptureSink& sink) {
 
   give_spans(sink);
   give_gpu_work(sink);
-  while (const CounterSample* next = samples_.next()) {
-    if (CounterSample sample = *next; move_to_origin(sample.time)) sink.add(sample);
-  }
+  std::move(operations_).pair_up([&](GpuOperation operation, const Span* launch) {
+    if (launch != nullptr && is_kept(launch->start)) operation.launch = *launch;
+    give_row(operation, sink);
+  });
+  const auto give_all = [&](auto& rows) {
+    while (const auto* row = rows.next()) give_row(*row, sink);
+  };
+  std::apply([&](auto&... tables) { (give_all(tables), ...); }, rows_);
   if (left_out_ > 0)
-    warn({"Events left out", Diagnostic::Kind::loss, left_out_,
+    warn({diagnostics::events_left_out, left_out_,
           fmt::format("{} has {} with no time, with an end before the start, or months away from the others. The "
                       "reports leave them out.",
                       path_, counted(left_out_, "event"))});
   for (const Diagnostic& diagnostic : diagnostics_) sink.warn(diagnostic);
-  return origin_;
 }
 
 }  // namespace frametap::inline importers

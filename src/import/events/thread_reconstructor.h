@@ -34,7 +34,7 @@ class ThreadReconstructor {
   struct Life {
     SpanBatch calls;
     SpanBatch ranges;
-    Call driver_call;
+    std::array<Call, static_cast<std::size_t>(Layer::app) + 1> outermost;  ///< By layer, the call that ends last.
     Call blocking_call;
     Nanoseconds latest_end{};
     bool has_switches = false;

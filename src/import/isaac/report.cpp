@@ -8,6 +8,7 @@
 #include "import/isaac/results.h"
 #include "import/text/lines.h"
 #include "import/text/numbers.h"
+#include "model/diagnostics.h"
 
 namespace frametap::isaac {
 namespace {
@@ -74,7 +75,7 @@ class ReportParser {
     }
     if (box.empty() || !box.back().is_rule)
       results_.diagnostics.push_back(
-          {file_cut_short, Diagnostic::Kind::loss, 1,
+          {diagnostics::file_cut_short, 1,
            fmt::format("the summary report in {} breaks off. Figures may be missing.", path_)});
     return std::move(results_);
   }
@@ -199,7 +200,7 @@ std::optional<Results> read_report(const Descriptor& file, const std::string& pa
   if (!box) return read_blocks(file, path);
   Results results = ReportParser(path).parse(*box);
   if (boxes > 1)
-    results.diagnostics.push_back({"Several reports", Diagnostic::Kind::loss, boxes - 1,
+    results.diagnostics.push_back({diagnostics::several_reports, boxes - 1,
                                    fmt::format("{} has {} summary reports. Only the last is read.", path, boxes)});
   return results;
 }

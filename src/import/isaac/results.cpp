@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "model/diagnostics.h"
 #include "model/held_capture.h"
 
 namespace frametap::isaac {
@@ -19,7 +20,7 @@ class Interpreter {
  public:
   Interpreter(Results results, const std::string& path)
       : results_(std::move(results)),
-        reader_(std::make_unique<HeldCapture>(path, isaac_tool)),
+        reader_(std::make_unique<HeldCapture>(path, Provenance{.tool = "Isaac Sim", .is_printed_by_app = true})),
         capture_(reader_->held) {}
 
   std::unique_ptr<CaptureReader> read(const std::string& wanted_phase) {
@@ -28,11 +29,11 @@ class Interpreter {
     choose_phase(wanted_phase);
     describe();
     add_frames();
-    add_headline(phase_, "Real Time Factor", metric::real_time_factor, 1, "");
-    add_headline(phase_, "Runtime", "Runtime", 1, "ms");
-    if (phase_ != "loading") add_headline(loading_phase(), "Runtime", "Loading time", 1, "ms");
-    add_headline(phase_, "GPU Memory Tracked", metric::gpu_memory, 1024, "MiB");
-    add_headline(phase_, "System Memory RSS", metric::resident_memory, 1024, "MiB");
+    add_headline(phase_, "Real Time Factor", metric::real_time_factor);
+    add_headline(phase_, "Runtime", metric::runtime);
+    if (phase_ != "loading") add_headline(loading_phase(), "Runtime", metric::loading_time);
+    add_headline(phase_, "GPU Memory Tracked", metric::gpu_memory, 1024);
+    add_headline(phase_, "System Memory RSS", metric::resident_memory, 1024);
     capture_.progress.end = std::max(capture_.progress.end, Nanoseconds(std::llround(in_ns("Runtime").value_or(0))));
     capture_.reported.figures = std::move(results_.figures);
     capture_.diagnostics = std::move(results_.diagnostics);
@@ -74,7 +75,7 @@ class Interpreter {
     for (const auto& [key, values] : results_.samples) consider(key.first, key.second);
     if (with_frames.size() < 2 || phase_ == wanted) return;
     results_.diagnostics.push_back(
-        {"Several phases", Diagnostic::Kind::loss, with_frames.size() - 1,
+        {diagnostics::several_phases, with_frames.size() - 1,
          fmt::format("{} has frame times of the phases {}. Only those of {} are used.", capture_.path,
                      first_few({with_frames.begin(), with_frames.end()}), phase_)});
   }
@@ -90,16 +91,16 @@ class Interpreter {
     std::vector<std::string> parameters;
     for (const auto& [name, value] : results_.metadata) {
       if (name == "workflow_name") {
-        capture_.run.facts[fact::benchmark] = value;
+        capture_.run.benchmark = value;
       } else if (name == "gpu_device_name" || name == "gpu_name") {
-        capture_.run.facts[fact::device] = value;
+        capture_.run.device = value;
       } else if (name == "num_cpus") {
-        capture_.run.facts[fact::system] = value + " CPUs";
+        capture_.run.system = value + " CPUs";
       } else if (name != "phase") {
         parameters.push_back(fmt::format("{}={}", name, value));
       }
     }
-    if (!parameters.empty()) capture_.run.facts[fact::parameters] = shell_line(parameters);
+    if (!parameters.empty()) capture_.run.parameters = shell_line(parameters);
     hide_secrets(capture_.run);
   }
 
@@ -124,11 +125,11 @@ class Interpreter {
   void add_frames() {
     const bool has_samples = add_samples();
     const double updates = find(phase_, "Num App Updates").value_or(-1);
-    for (const auto& [row, name] : {std::pair<std::string, const char*>{"App_Update", metric::frame_time},
+    for (const auto& [row, name] : {std::pair<std::string, MetricId>{"App_Update", metric::frame_time},
                                     {"GPU", metric::gpu_time},
-                                    {"Physics", "Physics time"},
-                                    {"Physics_Step", "Physics step time"},
-                                    {"Render", "Render time"}}) {
+                                    {"Physics", metric::physics_time},
+                                    {"Physics_Step", metric::physics_step_time},
+                                    {"Render", metric::render_time}}) {
       if (has_samples && (row == "App_Update" || (row == "GPU" && !capture_.streams[StreamId{}].logged.gpu.empty())))
         continue;
       const auto cell = [this, &row = row](const char* column) {
@@ -144,9 +145,9 @@ class Interpreter {
     }
   }
 
-  void add_headline(const std::string& phase, const char* its_name, const char* name, double factor, const char* unit) {
+  void add_headline(const std::string& phase, const char* its_name, const MetricId& id, double factor = 1) {
     if (const double value = find(phase, its_name).value_or(0); value > 0 && value < 1e15)
-      capture_.reported.headline.push_back({phase, name, value * factor, unit});
+      capture_.reported.headline.emplace_back(id, value * factor);
   }
 
   Results results_;

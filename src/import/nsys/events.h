@@ -6,6 +6,6 @@
 namespace frametap::nsys {
 
 /// Adds what they show to the facts of `run`.
-void read_events(Source& source, RunInfo& run);
+void read_events(Source& source, bool skips_arguments, RunInfo& run);
 
 }  // namespace frametap::nsys

@@ -9,6 +9,6 @@
 namespace frametap::nsys {
 
 /// Fails on a database of any other kind.
-std::unique_ptr<CaptureReader> open(const std::string& path);
+std::unique_ptr<CaptureReader> open(const std::string& path, bool skips_arguments);
 
 }  // namespace frametap::nsys

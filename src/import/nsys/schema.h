@@ -26,21 +26,21 @@ inline constexpr char point_to_point[] = "MPI_P2P_EVENTS";
 inline constexpr char collectives[] = "MPI_COLLECTIVES_EVENTS";
 
 inline constexpr SpanTable span_tables[] = {
-    {"OPENGL_API", Category::opengl, "nameId"},
-    {vulkan_calls, Category::vulkan, "nameId"},
-    {cuda_calls, Category::cuda, "nameId"},
-    {"OSRT_API", Category::os, "nameId"},
-    {"SYSCALL", Category::syscall, "nameId"},
-    {"VULKAN_DEBUG_API", Category::vulkan_range, "textId"},
-    {"D3D11_PIX_DEBUG_API", Category::dx11_range, "textId"},
-    {"D3D12_PIX_DEBUG_API", Category::dx12_range, "textId"},
-    {"NVVIDEO_ENCODER_API", Category::nvvideo, "nameId", "Encoder"},
-    {"NVVIDEO_DECODER_API", Category::nvvideo, "nameId", "Decoder"},
-    {"NVVIDEO_JPEG_API", Category::nvvideo, "nameId", "JPEG"},
-    {point_to_point, Category::mpi, "textId", point_to_point},
-    {collectives, Category::mpi, "textId", collectives},
-    {"MPI_START_WAIT_EVENTS", Category::mpi, "textId", "MPI_START_WAIT_EVENTS"},
-    {"MPI_OTHER_EVENTS", Category::mpi, "textId", "MPI_OTHER_EVENTS"},
+    {"OPENGL_API", calls_of(Api::opengl), "nameId"},
+    {vulkan_calls, calls_of(Api::vulkan), "nameId"},
+    {cuda_calls, category::cuda, "nameId"},
+    {"OSRT_API", category::os, "nameId"},
+    {"SYSCALL", calls_of(Api::syscall), "nameId"},
+    {"VULKAN_DEBUG_API", ranges_of(Api::vulkan), "textId"},
+    {"D3D11_PIX_DEBUG_API", ranges_of(Api::dx11), "textId"},
+    {"D3D12_PIX_DEBUG_API", ranges_of(Api::dx12), "textId"},
+    {"NVVIDEO_ENCODER_API", calls_of(Api::nvvideo), "nameId", "Encoder"},
+    {"NVVIDEO_DECODER_API", calls_of(Api::nvvideo), "nameId", "Decoder"},
+    {"NVVIDEO_JPEG_API", calls_of(Api::nvvideo), "nameId", "JPEG"},
+    {point_to_point, calls_of(Api::mpi), "textId", point_to_point},
+    {collectives, calls_of(Api::mpi), "textId", collectives},
+    {"MPI_START_WAIT_EVENTS", calls_of(Api::mpi), "textId", "MPI_START_WAIT_EVENTS"},
+    {"MPI_OTHER_EVENTS", calls_of(Api::mpi), "textId", "MPI_OTHER_EVENTS"},
 };
 
 /// Whether a row of this class is no call: it marks where tracing began or ended, or repeats a call with its stack.

@@ -38,33 +38,28 @@ NameId Source::name(std::optional<std::int64_t> id, Category category, const cha
   if (const auto known = ids.find(id.value_or(INT64_MIN)); known != ids.end()) return known->second;
   const std::string text = tables.text(id);
   const NameId found =
-      sorter.dictionary.name(category == Category::cuda ? cuda_function(text) : text, category, source);
+      sorter.dictionary.name(category == category::cuda ? cuda_function(text) : text, category, source);
   if (ids.size() < Dictionary::most_names) ids.emplace(id.value_or(INT64_MIN), found);
   return found;
 }
 
 NameId Source::copy(std::optional<std::int64_t> kind) {
   const auto [entry, is_new] =
-      names_[{Category::cuda_memory, ""}].try_emplace(std::clamp<std::int64_t>(kind.value_or(0), 0, 255));
-  if (is_new) entry->second = sorter.dictionary.name(copy_name(kind), Category::cuda_memory);
+      names_[{category::cuda_memory, ""}].try_emplace(std::clamp<std::int64_t>(kind.value_or(0), 0, 255));
+  if (is_new) entry->second = sorter.dictionary.name(copy_name(kind), category::cuda_memory);
   return entry->second;
 }
 
-std::string Source::cuda_device(std::int64_t pid, std::int64_t device) const {
-  const auto of_process = gpu_of_process_device_.find({pid, device});
-  const auto of_all = gpu_of_cuda_device_.find(device);
-  const auto gpu = gpus_.find(of_process != gpu_of_process_device_.end() ? of_process->second
-                              : of_all != gpu_of_cuda_device_.end()      ? of_all->second
-                                                                         : device);
-  return fmt::format("{} ({})", gpu != gpus_.end() ? gpu->second : "GPU", device);
-}
-
-DeviceId Source::cuda_device_id(ThreadId of_process, std::int64_t device) {
+Source::CudaDevice Source::cuda_device(ThreadId of_process, std::int64_t device) {
   const auto [entry, is_new] = cuda_devices_.try_emplace({of_process, device});
-  if (is_new)
-    entry->second =
-        sorter.dictionary.device("CUDA on " + cuda_device(sorter.dictionary.threads()[of_process].pid, device));
-  return entry->second;
+  if (!is_new) return entry->second;
+  const auto in_process = gpu_of_process_device_.find({sorter.dictionary.threads()[of_process].pid, device});
+  const auto in_all = gpu_of_cuda_device_.find(device);
+  const std::int64_t id = in_process != gpu_of_process_device_.end() ? in_process->second
+                          : in_all != gpu_of_cuda_device_.end()      ? in_all->second
+                                                                     : device;
+  const std::string name = fmt::format("{} ({})", gpus_.contains(id) ? gpus_[id] : "GPU", device);
+  return entry->second = {sorter.dictionary.queue("CUDA on " + name, gpu(id)), text(name)};
 }
 
 std::vector<std::string> Source::gpus() const {

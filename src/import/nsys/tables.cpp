@@ -42,7 +42,7 @@ bool Tables::has_rows(const std::string& table) const {
   return tables_.contains(table) && Row(database_, select(table, {""})).step();
 }
 
-std::string Tables::select(const std::string& table, std::initializer_list<const char*> columns) const {
+std::string Tables::select(const std::string& table, const std::vector<const char*>& columns) const {
   // SQL quotes a name as CSV does.
   std::vector<std::string> terms;
   for (const char* column : columns) terms.push_back(has(table, column) ? csv_quoted(column) : "NULL");

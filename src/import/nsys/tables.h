@@ -25,7 +25,7 @@ class Tables {
 
   /// Shows `visit` each row, with these columns in this order.
   template <class Visit>
-  void scan(const std::string& table, std::initializer_list<const char*> columns, Visit visit,
+  void scan(const std::string& table, const std::vector<const char*>& columns, Visit visit,
             std::int64_t most_rows = INT64_MAX) const {
     if (!tables_.contains(table)) return;
     for (Row row(database_, select(table, columns)); most_rows-- > 0 && row.step();) visit(row);
@@ -37,7 +37,7 @@ class Tables {
   [[nodiscard]] std::string text(std::optional<std::int64_t> id) const;
 
  private:
-  [[nodiscard]] std::string select(const std::string& table, std::initializer_list<const char*> columns) const;
+  [[nodiscard]] std::string select(const std::string& table, const std::vector<const char*>& columns) const;
 
   sql::Database database_;
   std::map<std::string, std::set<std::string>> tables_;

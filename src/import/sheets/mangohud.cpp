@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "import/sheets/sheets.h"
+#include "model/diagnostics.h"
 #include "model/held_capture.h"
 
 namespace frametap::sheets {
@@ -54,11 +55,11 @@ void describe_system(const text::Header& header, Capture& capture) {
   if (values == header.above.end() || values->size() > names->size()) return;
   for (std::size_t i = 0; i < values->size(); ++i) {
     const std::string name = lower_case((*names)[i]);
-    const char* key = name == "gpu"      ? fact::device
-                      : name == "driver" ? fact::driver
-                      : name == "os"     ? fact::system
-                                         : nullptr;
-    if (key != nullptr && !(*values)[i].empty()) capture.run.facts[key] = (*values)[i];
+    std::string* fact = name == "gpu"      ? &capture.run.device
+                        : name == "driver" ? &capture.run.driver
+                        : name == "os"     ? &capture.run.system
+                                           : nullptr;
+    if (fact != nullptr && !(*values)[i].empty()) *fact = (*values)[i];
   }
 }
 
@@ -81,7 +82,7 @@ void note_sampling(const std::vector<LoggedRow>& rows, double unit, Capture& cap
   }
   if (frames_a_row.empty() || middle_of(frames_a_row) < 1.5) return;
   capture.diagnostics.push_back(
-      {"Frames sampled", Diagnostic::Kind::loss, 1,
+      {diagnostics::frames_sampled, 1,
        fmt::format("{} has about one frame in {:.0f}, and slow frames are the likelier to be among them. The figures "
                    "are of those samples. For every frame, log with log_interval=0.",
                    capture.path, middle_of(frames_a_row))});
@@ -99,7 +100,7 @@ void leave_out_uptimes(std::vector<LoggedRow>& rows, std::vector<Gauge>& gauges,
   rows.erase(rows.begin(), first_frame);
   for (Gauge& gauge : gauges) gauge.values.erase(gauge.values.begin(), gauge.values.begin() + count);
   capture.diagnostics.push_back(
-      {"Rows that are no frames", Diagnostic::Kind::loss, static_cast<std::uint64_t>(count),
+      {diagnostics::rows_that_are_no_frames, static_cast<std::uint64_t>(count),
        fmt::format("{} starts with {} whose frame time is far longer than the log had been running. MangoHud writes "
                    "the machine's uptime there before the first frame, so those are left out.",
                    capture.path, counted(static_cast<std::uint64_t>(count), "row"))});
@@ -109,12 +110,13 @@ void leave_out_uptimes(std::vector<LoggedRow>& rows, std::vector<Gauge>& gauges,
 void add_gauge(const Gauge& gauge, HeldCapture& reader) {
   if (std::ranges::none_of(gauge.values, [](double value) { return value > 0; })) return;
   const bool is_memory = gauge.name == "process_rss";
-  const NameId name = reader.held.names.add(is_memory ? Name{metric::resident_memory, Category::memory, {}, "driver"}
-                                                      : Name{gauge.name, Category::counter});
-  const std::vector<Present>& frames = reader.held.streams[StreamId{}].presents;
+  const NameId name =
+      reader.held.names.add(is_memory ? Name{metric::resident_memory.name, category::memory, {}, "driver"}
+                                      : Name{gauge.name, category::counter});
+  const Presents& frames = reader.held.streams[StreamId{}].presents;
   for (std::size_t row = 0; row < frames.size(); ++row) {
     if (gauge.values[row] >= 0)
-      reader.samples.push_back({{}, name, frames[row].start, gauge.values[row] * (is_memory ? 0x1p30 : 1)});
+      reader.add(CounterSample{{}, name, frames[row].start, gauge.values[row] * (is_memory ? 0x1p30 : 1)});
   }
 }
 
@@ -129,7 +131,7 @@ std::unique_ptr<CaptureReader> read_mangohud(CsvReader& sheet) {
       gauges.push_back({name, column});
   }
 
-  auto reader = std::make_unique<HeldCapture>(sheet.path(), "MangoHud");
+  auto reader = std::make_unique<HeldCapture>(sheet.path(), Provenance{"MangoHud"});
   std::vector<LoggedRow> rows;
   std::vector<double> times_by_rates;
   TotalsWatch watch;

@@ -48,7 +48,7 @@ std::unique_ptr<CaptureReader> read_frame_table(CsvReader& sheet) {
   const CsvReader::Column number = sheet.column(CsvReader::Kind::number, {"frame"});
   const TimeColumn start(sheet, "start"), length(sheet, "frametime"), cpu(sheet, "cputime"), gpu(sheet, "gputime"),
       wait(sheet, "presentwait");
-  auto reader = std::make_unique<HeldCapture>(sheet.path(), "a table of frames");
+  auto reader = std::make_unique<HeldCapture>(sheet.path(), Provenance{"a table of frames"});
   Capture& capture = reader->held;
   std::map<std::string, StreamId> streams;
   while (sheet.next_row()) {
@@ -84,7 +84,7 @@ std::unique_ptr<CaptureReader> read_zone_table(CsvReader& sheet) {
   const CsvReader::Column calls = sheet.required(CsvReader::Kind::number, "Num Calls");
   const CsvReader::Column source = sheet.column(CsvReader::Kind::word, {"source"});
   const TimeColumn total(sheet, "totaltime"), min(sheet, "min"), max(sheet, "max"), deviation(sheet, "stddev");
-  auto reader = std::make_unique<HeldCapture>(sheet.path(), "a table of zones");
+  auto reader = std::make_unique<HeldCapture>(sheet.path(), Provenance{"a table of zones"});
   Capture& capture = reader->held;
   Nanoseconds all{};
   while (sheet.next_row()) {
@@ -98,7 +98,7 @@ std::unique_ptr<CaptureReader> read_zone_table(CsvReader& sheet) {
       sheet.refuse("it lacks a name, a total time or a count. If it is a row of totals, remove it.");
     if ((all += *time) > std::chrono::years(100)) sheet.refuse("the times add up to more than a century.");
     const double mean = static_cast<double>(time->count()) / static_cast<double>(count);
-    capture.names.add({sheet.text(name), Category::zone, {}, sheet.text(source)});
+    capture.names.add({sheet.text(name), category::zone, {}, sheet.text(source)});
     capture.reported.zones.add(
         {*time, {count, mean, min.in_nanoseconds(), max.in_nanoseconds(), deviation.in_nanoseconds()}});
   }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "import/sheets/sheets.h"
+#include "model/diagnostics.h"
 #include "model/held_capture.h"
 
 namespace frametap::sheets {
@@ -42,11 +43,11 @@ class PresentRows {
     while (sheet_.next_row()) sheet_.is_cut() ? capture.diagnostics.push_back(cut_row(sheet_)) : add_row();
     if (untimed_ > 0)
       capture.diagnostics.push_back(
-          {"Frames without a time", Diagnostic::Kind::loss, untimed_,
+          {diagnostics::frames_without_a_time, untimed_,
            fmt::format("{} has {} with no frame time. Those are left out.", capture.path, counted(untimed_, "row"))});
     if (generated_ > 0) {
       capture.diagnostics.push_back(
-          {"Frame generation", Diagnostic::Kind::note, generated_,
+          {diagnostics::frame_generation, generated_,
            fmt::format("{} was logged with frame generation on, so FPS counts generated frames too. Their presents "
                        "come in bursts, so the time of {} is that between changes on the display.",
                        capture.path, counted(generated_, "frame"))});
@@ -60,7 +61,7 @@ class PresentRows {
       for (const auto& [name, frames] : programs_)
         programs.push_back(fmt::format("{} ({})", name, counted(frames, "frame")));
       capture.diagnostics.push_back(
-          {several_programs, Diagnostic::Kind::note, programs_.size(),
+          {diagnostics::several_programs, programs_.size(),
            fmt::format("{} has {}. --process chooses one.", capture.path, first_few(programs))});
     }
     return std::move(reader_);
@@ -134,7 +135,7 @@ class PresentRows {
   CsvReader& sheet_;
   CsvReader::Column program_, pid_, swap_chain_, seconds_, milliseconds_, start_, start_in_seconds_, multiplier_,
       frame_type_, on_screen_, frame_time_, cpu_busy_, cpu_wait_, gpu_busy_, until_displayed_, display_latency_;
-  std::unique_ptr<HeldCapture> reader_ = std::make_unique<HeldCapture>(sheet_.path(), "PresentMon");
+  std::unique_ptr<HeldCapture> reader_ = std::make_unique<HeldCapture>(sheet_.path(), Provenance{"PresentMon"});
   std::map<std::tuple<std::string, std::int64_t, std::string>, StreamId> streams_;
   std::map<std::string, std::uint64_t> programs_;
   std::set<StreamId> generating_;

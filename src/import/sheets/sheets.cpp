@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "model/diagnostics.h"
 
 namespace frametap::sheets {
 namespace {
@@ -39,7 +40,7 @@ std::unique_ptr<CaptureReader> open(const Descriptor& file, const std::string& p
 bool is_near(double rounded, double exact) { return exact > 0 && std::abs(rounded - exact) <= exact / 200; }
 
 Diagnostic cut_row(const text::CsvReader& sheet) {
-  return {file_cut_short, Diagnostic::Kind::loss, 1,
+  return {diagnostics::file_cut_short, 1,
           fmt::format("{} ends in the middle of a row, which is left out. More may be missing.", sheet.path())};
 }
 

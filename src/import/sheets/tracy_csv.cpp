@@ -6,11 +6,14 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "import/sheets/sheets.h"
+#include "model/diagnostics.h"
 #include "model/held_capture.h"
 #include "store/temporary.h"
 
 namespace frametap::sheets {
 namespace {
+
+Provenance csvexport() { return {.tool = "Tracy's csvexport", .is_zone_table = true}; }
 
 using text::CsvReader;
 using enum CsvReader::Kind;
@@ -26,7 +29,7 @@ class NameColumns {
   [[nodiscard]] Name read(Category category) const {
     Name name{sheet_.text(name_), category, {}, sheet_.text(file_)};
     // What has no source has the line 0.
-    if (lacks_file() && sheet_.cell(line_) != "0" && category != Category::counter &&
+    if (lacks_file() && sheet_.cell(line_) != "0" && category != category::counter &&
         (name.text.empty() || lower_case(name.text).ends_with("total")))
       sheet_.refuse("it is a row of totals. Remove it.");
     const std::int64_t line = sheet_.cell(line_).empty() ? 0 : sheet_.whole(line_);
@@ -59,7 +62,7 @@ std::unique_ptr<CaptureReader> read_totals(CsvReader& sheet) {
   const CsvReader::Column total = sheet.required(number, "total_ns"), counts = sheet.required(number, "counts"),
                           mean = sheet.column(number, {"meanns"}), min = sheet.column(number, {"minns"}),
                           max = sheet.column(number, {"maxns"}), deviation = sheet.column(number, {"stdns"});
-  auto reader = std::make_unique<HeldCapture>(sheet.path(), tracy_csv_tool);
+  auto reader = std::make_unique<HeldCapture>(sheet.path(), csvexport());
   Capture& capture = reader->held;
   capture.run.traced = {"tracy"};
   double all_time = 0, all_calls = 0;
@@ -80,7 +83,7 @@ std::unique_ptr<CaptureReader> read_totals(CsvReader& sheet) {
     all_time += static_cast<double>(time), all_calls += static_cast<double>(count);
     if (all_time + all_calls > 4e18) sheet.refuse("the times add up to more than a century.");
     if (has_impossible_deviation(calls)) calls.deviation.reset(), capture.reported.has_self_times = true;
-    capture.names.add(names.read(Category::zone));
+    capture.names.add(names.read(category::zone));
     capture.reported.zones.add({Nanoseconds(time), calls});
   }
   return reader;
@@ -102,17 +105,17 @@ class ZoneRows {
   }
 
   void read() {
-    RunInfo run{.traced = {"tracy"}, .facts = {{fact::imported, tracy_csv_tool}, {fact::version, tracy_csv_tool}}};
-    if (!thread_) run.facts[fact::unthreaded] = "yes";
-    if (is_of_gpu_) sink_.name_device(device_ = sink_.add_device(), "GPU");
+    RunInfo run{.traced = {"tracy"}, .provenance = csvexport(), .version = csvexport().tool};
+    run.provenance.has_threads = thread_.has_value();
+    if (is_of_gpu_) sink_.describe_queue(device_ = sink_.add_queue(), {"GPU"});
     while (sheet_.next_row()) sheet_.is_cut() ? sink_.warn(cut_row(sheet_)) : add_row();
     for (auto& [tid, batch] : batches_) flush(batch);
     if (unfinished_ > 0)
-      sink_.warn({"Zones without a time", Diagnostic::Kind::loss, unfinished_,
+      sink_.warn({diagnostics::zones_without_a_time, unfinished_,
                   fmt::format("{} has {} with a negative time, as for a zone that never ended. Those are left out.",
                               sheet_.path(), counted(unfinished_, "row"))});
     if (text_lines_ > 0)
-      sink_.warn({"Texts of several lines", Diagnostic::Kind::note, text_lines_,
+      sink_.warn({diagnostics::texts_of_several_lines, text_lines_,
                   fmt::format("{} with no numbers follow a zone's text, and are taken as more of it.",
                               counted(text_lines_, "line"))});
     sink_.describe(run, 0, end_);
@@ -132,15 +135,15 @@ class ZoneRows {
     if (names_.has_no_line() && sheet_.cell(time_).empty()) {
       const std::optional<double> value = sheet_.number(value_);
       if (!value) sheet_.refuse("it has neither a zone's time nor a plot's value.");
-      return sink_.add(CounterSample{batch.thread, id_of(Category::counter), start, *value});
+      return sink_.add(CounterSample{batch.thread, id_of(category::counter), start, *value});
     }
     const Nanoseconds time = checked(sheet_.whole(time_));
     if (time < Nanoseconds{} || start < Nanoseconds{}) return void(++unfinished_);
     end_ = std::max(end_, start + time);
     if (is_of_gpu_)
       return sink_.add(
-          GpuWork{batch.thread, id_of(Category::zone_gpu), start, true, start, start + time, time, time, device_});
-    batch.add(id_of(Category::zone), start, time);
+          GpuWork{batch.thread, id_of(category::zone_gpu), start, true, start, start + time, time, {}, device_});
+    batch.add(id_of(category::zone), start, time);
     if (batch.size() == CaptureSink::most_spans) flush(batch);
   }
 
@@ -151,7 +154,7 @@ class ZoneRows {
 
   NameId id_of(Category category) {
     const Name name = names_.read(category);
-    const auto [entry, is_new] = ids_.try_emplace(name.text + '\0' + name.source + static_cast<char>(category));
+    const auto [entry, is_new] = ids_.try_emplace(name.text + '\0' + name.source + static_cast<char>(category.role));
     if (ids_.size() > most_names) sheet_.refuse("frametap reads at most a million different zones.");
     return is_new ? entry->second = sink_.define(name) : entry->second;
   }
@@ -164,7 +167,7 @@ class ZoneRows {
   }
 
   void flush(SpanBatch& batch) {
-    if (batch.size() > 0) sink_.add(batch);
+    if (batch.size() > 0) sink_.add_spans(batch);
     batch.resize(0);
   }
 
@@ -173,7 +176,7 @@ class ZoneRows {
   NameColumns names_;
   bool is_of_gpu_;
   CsvReader::Column start_, time_, thread_, value_;
-  DeviceId device_{};
+  QueueId device_{};
   std::unordered_map<std::string, NameId> ids_;
   std::map<std::int64_t, SpanBatch> batches_;
   Nanoseconds end_{};

@@ -54,7 +54,7 @@ ThreadId Events::main_thread() {
 }
 
 NameId Events::name_of(Location& location, Category category) {
-  NameId& id = category == Category::zone ? location.on_cpu : location.on_gpu;
+  NameId& id = category == category::zone ? location.on_cpu : location.on_gpu;
   if (id != no_name) return id;
   Name name = location.name.value_or(Name{unknown_name});
   name.category = category;
@@ -64,10 +64,10 @@ NameId Events::name_of(Location& location, Category category) {
 void Events::resolve(Location& location, const Name& name) {
   location.name = name;
   if (location.on_cpu != no_name) sink_.redefine(location.on_cpu, name);
-  if (location.on_gpu != no_name) sink_.redefine(location.on_gpu, {name.text, Category::zone_gpu, {}, name.source});
+  if (location.on_gpu != no_name) sink_.redefine(location.on_gpu, {name.text, category::zone_gpu, {}, name.source});
   location.may_end_frames = !marker_.empty() && name.text == marker_;
   for (const Present& frame : std::exchange(location.frame_ends, {})) {
-    if (location.may_end_frames) sink_.add({marker_}, frame);
+    if (location.may_end_frames) sink_.add_frame({marker_}, frame);
   }
 }
 
@@ -81,7 +81,7 @@ inline Events::Location& Events::location_at(std::uint64_t address) {
     location.may_end_frames = !marker_.empty();
     questions_.ask_location(address,
                             [this, &location](const std::string& name, const std::string& file, std::uint32_t line) {
-                              resolve(location, zone_name(name, file, line, Category::zone));
+                              resolve(location, zone_name(name, file, line, category::zone));
                             });
   }
   recent_address = address;
@@ -106,17 +106,17 @@ inline void Events::end_zone(std::int64_t ticks) {
   if (track.open.empty()) return;
   const auto [start, location] = track.open.back();
   track.open.pop_back();
-  const NameId name = location->on_cpu != no_name ? location->on_cpu : name_of(*location, Category::zone);
+  const NameId name = location->on_cpu != no_name ? location->on_cpu : name_of(*location, category::zone);
   if (location->may_end_frames) [[unlikely]] {
     const Present frame{track.ended.thread, end, end};
-    location->name ? sink_.add({marker_}, frame) : location->frame_ends.push_back(frame);
+    location->name ? sink_.add_frame({marker_}, frame) : location->frame_ends.push_back(frame);
   }
   if (!track.texts.empty()) [[unlikely]] {
     if (auto text = track.texts.extract(track.open.size()))
       sink_.add(Message{track.ended.thread, name, start, std::move(text.mapped())});
   }
   track.ended.add(name, start, std::max(end, start) - start);
-  if (track.ended.size() == CaptureSink::most_spans) sink_.add(track.ended), track.ended.resize(0);
+  if (track.ended.size() == CaptureSink::most_spans) sink_.add_spans(track.ended), track.ended.resize(0);
 }
 
 void Events::add_text(std::string_view text) {
@@ -139,7 +139,7 @@ void Events::take_text(Action action, const std::uint8_t* fields, std::string_vi
     return void(named_ = &known->second);
   if (named_locations_.size() >= most_locations) {
     named_ = &named_locations_[""];
-    return resolve(*named_, {"(other names)", Category::zone});
+    return resolve(*named_, {"(other names)", category::zone});
   }
   // Its colour, its line, its function, its file, and then its name if it has one.
   const std::size_t function_end = text.find('\0', 8);
@@ -151,7 +151,7 @@ void Events::take_text(Action action, const std::uint8_t* fields, std::string_vi
   named_ = &named_locations_[std::string(text)];
   resolve(*named_,
           zone_name(name, text.substr(function_end + 1, file_end - function_end - 1),
-                    load<std::uint32_t>(reinterpret_cast<const std::uint8_t*>(text.data()) + 4), Category::zone));
+                    load<std::uint32_t>(reinterpret_cast<const std::uint8_t*>(text.data()) + 4), category::zone));
 }
 
 void Events::take(Bytes events) {
@@ -225,7 +225,7 @@ void Events::take(Bytes events) {
 
 void Events::flush() {
   for (auto& [tid, track] : tracks_) {
-    if (track.ended.size() > 0) sink_.add(track.ended);
+    if (track.ended.size() > 0) sink_.add_spans(track.ended);
     // Most threads of some apps end soon.
     track.ended = {track.ended.thread};
   }

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "import/tracy/file_layout.h"
 #include "import/tracy/file_tables.h"
+#include "model/diagnostics.h"
 #include "store/temporary.h"
 
 namespace frametap::tracy {
@@ -82,9 +83,9 @@ class FileReader {
     in_.skip_list(1);
     RunInfo run{.command = {in_.text(in_.count()).substr(0, longest_name)}, .traced = {"tracy"}};
     in_.skip(16);
-    run.facts[fact::system] = join(split(trim(in_.text(in_.count())), '\n'), ", ");
-    run.facts[fact::version] = "Tracy " + version_text(version);
-    run.facts[fact::imported] = "Tracy";
+    run.system = join(split(trim(in_.text(in_.count())), '\n'), ", ");
+    run.version = "Tracy " + version_text(version);
+    run.provenance.tool = "Tracy";
     sink_.describe(run, static_cast<std::int64_t>(pid_), Nanoseconds(last_time));
   }
 
@@ -124,7 +125,7 @@ class FileReader {
         set.marker = fmt::format("{} #{}", name, number);
       // Tracy adds one at time 0, one when it has started, and one when an on-demand client is connected to.
       for (std::size_t i = is_main ? is_on_demand_ ? 3 : 2 : 0; i < stored.times.size(); ++i)
-        sink_.add(set, {main_thread_, Nanoseconds(stored.times[i].first), Nanoseconds(stored.times[i].second)});
+        sink_.add_frame(set, {main_thread_, Nanoseconds(stored.times[i].first), Nanoseconds(stored.times[i].second)});
     }
   }
 
@@ -162,7 +163,7 @@ class FileReader {
 
   void write_batch() {
     batch_.resize(std::exchange(rows_, 0));
-    if (batch_.size() > 0) sink_.add(batch_);
+    if (batch_.size() > 0) sink_.add_spans(batch_);
     batch_.resize(CaptureSink::most_spans);
   }
 
@@ -232,8 +233,8 @@ class FileReader {
       const auto owner = in_.read<std::uint64_t>();
       in_.skip(1 + 8 + 4 + 1);
       const std::string name(tables_.read_index().substr(0, 256));
-      const DeviceId device = sink_.add_device();
-      sink_.name_device(device, name.empty() ? fmt::format("Tracy context {}", number) : name);
+      const QueueId device = sink_.add_queue();
+      sink_.describe_queue(device, {name.empty() ? fmt::format("Tracy context {}", number) : name});
       in_.skip(8);
       if (layout_.gpu_query_id != 0) in_.skip_list(11);
       for (std::uint64_t left = in_.count(); left > 0; --left)
@@ -243,7 +244,7 @@ class FileReader {
     }
   }
 
-  void read_gpu_zones(DeviceId device, ThreadId owner) {
+  void read_gpu_zones(QueueId device, ThreadId owner) {
     struct Open {
       GpuWork work;
       std::uint64_t children_left;
@@ -255,7 +256,7 @@ class FileReader {
       if (path.back().children_left > 0) {
         --path.back().children_left;
         GpuWork work{
-            .issued = Nanoseconds(read_time(on_cpu)), .start = Nanoseconds(read_time(on_gpu)), .device = device};
+            .issued = Nanoseconds(read_time(on_cpu)), .start = Nanoseconds(read_time(on_gpu)), .queue = device};
         const std::uint8_t* head = in_.take(7);
         work.thread = tables_.numbered_thread(load<std::uint16_t>(head + 5), owner);
         work.name = tables_.gpu_zone(load<std::int16_t>(head));
@@ -375,7 +376,7 @@ void read_file(Descriptor file, const std::string& path, Reading reading, Captur
   if (!has_started || !reader) fail("{} is {} before its first zone. If it is a copy, copy it again.", path, problem);
   reader->finish();
   if (problem.empty()) return;
-  sink.warn({"Capture " + problem, Diagnostic::Kind::loss, 1,
+  sink.warn({problem == "damaged" ? diagnostics::capture_damaged : diagnostics::capture_cut_short, 1,
              fmt::format("{} is {}. Tracy stores one thread after another, and then GPU zones, plots and memory; the "
                          "reports cover what comes before. If it is a copy, copy it again.",
                          path, problem)});

@@ -104,13 +104,13 @@ NameId FileTables::define(std::int16_t location, Category category) {
   // The highest stands for all that Tracy had no room for.
   if (location == INT16_MAX) return sink_.define({"(other names)", category});
   if (index >= all.size()) throw Damaged{};
-  if (category == Category::zone && all[index].name == kit_frame_zone) is_of_kit_ = true;
+  if (category == category::zone && all[index].name == kit_frame_zone) is_of_kit_ = true;
   return sink_.define(zone_name(all[index].name, all[index].file, all[index].line, category));
 }
 
 NameId FileTables::gpu_zone(std::int16_t location) {
   const auto known = gpu_zones_.find(location);
-  return known != gpu_zones_.end() ? known->second : gpu_zones_[location] = define(location, Category::zone_gpu);
+  return known != gpu_zones_.end() ? known->second : gpu_zones_[location] = define(location, category::zone_gpu);
 }
 
 }  // namespace frametap::tracy

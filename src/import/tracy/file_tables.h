@@ -36,7 +36,7 @@ class FileTables {
   /// Throws Damaged.
   [[gnu::always_inline]] NameId zone(std::int16_t location) {
     NameId& known = zones_[static_cast<std::uint16_t>(location)];
-    return known != no_name ? known : known = define(location, Category::zone);
+    return known != no_name ? known : known = define(location, category::zone);
   }
   NameId gpu_zone(std::int16_t location);
   /// Whether zone() has met the zone that ends Kit's frames.

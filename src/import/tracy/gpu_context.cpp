@@ -37,7 +37,7 @@ void GpuContext::begin(std::uint32_t tid, std::uint16_t query, const GpuWork& wo
   auto& open = open_[owner_ != 0 ? owner_ : tid];
   if (open.size() == deepest) throw Damaged{};
   open.push_back(queries_[query] = std::make_shared<Zone>(Zone{work, open.empty()}));
-  open.back()->work.device = device_;
+  open.back()->work.queue = device_;
   ++unfinished_;
 }
 

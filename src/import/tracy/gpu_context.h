@@ -14,9 +14,9 @@ class GpuContext {
  public:
   /// `owner` is the tid of the one thread that uses it, or 0.
   GpuContext(CaptureSink& sink, std::uint32_t owner, float period, bool is_calibrated)
-      : sink_(sink), device_(sink.add_device()), owner_(owner), period_(period), is_calibrated_(is_calibrated) {}
+      : sink_(sink), device_(sink.add_queue()), owner_(owner), period_(period), is_calibrated_(is_calibrated) {}
 
-  [[nodiscard]] DeviceId device() const { return device_; }
+  [[nodiscard]] QueueId device() const { return device_; }
   [[nodiscard]] std::uint32_t owner() const { return owner_; }
 
   /// The GPU's counter read `ticks` at `time`.
@@ -42,7 +42,7 @@ class GpuContext {
   [[nodiscard]] std::int64_t in_nanoseconds(std::int64_t ticks) const;
 
   CaptureSink& sink_;
-  DeviceId device_;
+  QueueId device_;
   std::uint32_t owner_;
   double period_;
   bool is_calibrated_;

@@ -19,7 +19,7 @@ void Events::give_frames() {
     const std::optional<Nanoseconds> begun =
         std::exchange(frames.begun, action == Action::begin_frame ? std::optional(time) : std::nullopt);
     if (action == Action::begin_frame || (action == Action::end_frame && !begun)) continue;
-    sink_.add(frames.set, Present{main_thread(), std::min(time, begun.value_or(time)), time});
+    sink_.add_frame(frames.set, Present{main_thread(), std::min(time, begun.value_or(time)), time});
   }
 }
 
@@ -98,9 +98,9 @@ void Events::take_gpu(EventKind kind, const std::uint8_t* fields) {
                                        (fields[25] & 1) != 0)
                           .first->second;
     gpu.synchronize(number(8), at(number(0)));
-    return sink_.name_device(gpu.device(), fmt::format("Tracy context {}", gpus_.size()));
+    return sink_.describe_queue(gpu.device(), {fmt::format("Tracy context {}", gpus_.size())});
   }
-  if (kind.action == Action::name_gpu) return sink_.name_device(gpu_at(0).device(), text_.substr(0, 256));
+  if (kind.action == Action::name_gpu) return sink_.describe_queue(gpu_at(0).device(), {text_.substr(0, 256)});
   if (kind.action == Action::calibrate_gpu) return gpu_at(24).calibrate(number(0), at(number(8)), number(16));
   if (kind.action == Action::synchronize_gpu) return gpu_at(16).synchronize(number(0), at(number(8)));
   if (kind.action == Action::gpu_time) {
@@ -114,7 +114,7 @@ void Events::take_gpu(EventKind kind, const std::uint8_t* fields) {
   if (kind.action == Action::end_gpu_zone) return gpu_at(14).end(tid, query);
   const std::uint32_t issuer = tid != 0 ? tid : gpu_at(14).owner();
   const ThreadId thread = issuer != 0 ? track_of(issuer).ended.thread : main_thread();
-  gpu_at(14).begin(tid, query, {thread, name_of(named_location(), Category::zone_gpu), time});
+  gpu_at(14).begin(tid, query, {thread, name_of(named_location(), category::zone_gpu), time});
 }
 
 void Events::take_other(EventKind kind, const std::uint8_t* fields) {

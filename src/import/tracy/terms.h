@@ -7,6 +7,7 @@
 #include <cstring>
 #include <string>
 
+#include "model/diagnostics.h"
 #include "model/sink.h"
 
 namespace frametap::tracy {
@@ -46,13 +47,13 @@ inline Name zone_name(std::string_view name, std::string_view file, std::uint32_
           file.empty() && line == 0 ? "" : fmt::format("{}:{}", file.substr(0, longest_name), line)};
 }
 
-inline Name plot_name(std::string_view name) { return {std::string(name.substr(0, longest_name)), Category::counter}; }
+inline Name plot_name(std::string_view name) { return {std::string(name.substr(0, longest_name)), category::counter}; }
 inline Name pool_name(std::string_view name) {
-  return {std::string(name.substr(0, longest_name)), Category::memory, {}, "exact"};
+  return {std::string(name.substr(0, longest_name)), category::memory, {}, "exact"};
 }
 
 inline Diagnostic open_zones(std::uint64_t count) {
-  return {"Zones left open", Diagnostic::Kind::note, count,
+  return {diagnostics::zones_left_open, count,
           fmt::format("Tracy zones that never ended ({} in all) are not counted. Those inside them are.", count)};
 }
 
@@ -63,7 +64,7 @@ inline void backdate_for_kit(GpuWork& work) { work.issued = std::min(work.issued
 /// Adds a GPU zone. One that is inside no other also counts towards its frame.
 inline void add_gpu_zone(CaptureSink& sink, GpuWork work, bool is_outermost) {
   work.is_measured = true;
-  work.busy = work.certain = work.end - work.start;
+  work.busy = work.end - work.start;
   sink.add(work);
   work.name = no_name;
   if (is_outermost) sink.add(work);

@@ -93,7 +93,7 @@ void write_number(char*& out, std::uint32_t number) {
 }
 
 void announce(const HookedCall& call, Device& device, const VkPhysicalDeviceProperties& properties) {
-  wire::DeviceNote note{device.number, {}};
+  wire::DeviceNote note{device.number, reinterpret_cast<Word>(device.gpu), {}};
   copy_text(note.name, properties.deviceName);
   store_note(now(), note);
 

@@ -9,9 +9,8 @@ namespace {
 
 Table make_message_trace(const Analysis& analysis) {
   std::vector<Message> messages;
-  for_each_item(analysis.reader.messages(), [&](const Message& message) {
-    if (message.zone == no_name && analysis.selection.keeps(message.thread) && analysis.selection.keeps(message.time))
-      messages.push_back(message);
+  for_each_row<Message>(analysis.reader, [&](const Message& message) {
+    if (message.zone == no_name && analysis.selection.keeps(message)) messages.push_back(message);
   });
   std::ranges::stable_sort(messages, {}, &Message::time);
   return {{{"Time", Quantity::time},

@@ -20,7 +20,7 @@ struct Children {
 /// By each range's number, less 1. A row comes before those of its children, so this takes a pass of its own.
 std::deque<Children> add_up_children(const CaptureReader& reader) {
   std::deque<Children> all;
-  NestedRanges ranges(reader, Category::nvtx_push_pop);
+  NestedRanges ranges(reader, category::nvtx_push_pop);
   while (const Path* path = ranges.next()) {
     all.emplace_back();
     if (path->size() < 2) continue;
@@ -72,7 +72,7 @@ Table make_nvtx_pushpop_trace(const Analysis& analysis) {
                   {"NameTree", Quantity::text}},
       .next_row =
           [&analysis, children = add_up_children(analysis.reader),
-           ranges = NestedRanges(analysis.reader, Category::nvtx_push_pop)](Row& row) mutable {
+           ranges = NestedRanges(analysis.reader, category::nvtx_push_pop)](Row& row) mutable {
             const Selection& selection = analysis.selection;
             while (const Path* path = ranges.next()) {
               const auto& [span, number] = path->back();

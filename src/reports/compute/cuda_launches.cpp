@@ -15,12 +15,12 @@ namespace frametap::inline reports {
 namespace {
 
 struct LabelledWork {
-  LaunchedWork launched;
+  GpuOperation work;
   WorkLabel label;
 };
 
 /// nsys divides before it multiplies, and scripts compare with its figure. A copy of over a second would get 0.
-Cell throughput_of(const CudaWork& work) {
+Cell throughput_of(const GpuOperation& work) {
   const std::int64_t time = work.span.duration.count();
   if (!work.bytes || time == 0) return {};
   const double per_second =
@@ -29,28 +29,27 @@ Cell throughput_of(const CudaWork& work) {
 }
 
 Row gpu_trace_row(const Analysis& analysis, const LabelledWork& item) {
-  const Details& details = *analysis.reader.details();
-  const CudaWork& work = item.launched.work;
-  const auto kind = [&](OptionalInt32 code) { return code ? Cell(details.memory_kind(*code)) : Cell(); };
+  const GpuOperation& work = item.work;
+  const auto text = [&](NameId name) { return name != no_name ? Cell(analysis.capture.names[name].text) : Cell(); };
   Row row = {to_cell(work.span.start + analysis.origin), to_cell(work.span.duration), to_cell(work.correlation)};
   for (const auto* sizes : {&work.grid, &work.block}) {
     for (const OptionalInt32 size : *sizes) row.push_back(to_cell(size));
   }
-  return joined<Cell>(std::move(row),
-                      {to_cell(work.registers), to_cell(work.static_memory), to_cell(work.dynamic_memory),
-                       to_cell(work.bytes), throughput_of(work), kind(work.source_kind), kind(work.destination_kind),
-                       work.device ? Cell(details.cuda_device(work.span.thread, *work.device)) : Cell(),
-                       to_cell(work.context), work.green_context > 0 ? to_cell(work.green_context) : Cell(),
-                       to_cell(work.stream), text_of(analysis, item.label)});
+  return joined<Cell>(
+      std::move(row),
+      {to_cell(work.registers), to_cell(work.static_memory), to_cell(work.dynamic_memory), to_cell(work.bytes),
+       throughput_of(work), text(work.source_kind), text(work.destination_kind), text(work.gpu_name),
+       to_cell(work.context), work.green_context > 0 ? to_cell(work.green_context) : Cell(), to_cell(work.stream),
+       text_of(analysis, item.label)});
 }
 
 Table gpu_trace(const Analysis& analysis, const ReportArguments& arguments) {
   SortedRows<LabelledWork> rows;
-  for_each_launch(
-      analysis.reader, analysis.selection, {.kernels = true, .memory = true, .needs_ranges = arguments.has_range_name},
-      [&](const LaunchedWork& launched, const RangesAround& around) {
-        rows.add(launched.work.span.start, {launched, label_of(analysis, launched.work, around, arguments)});
-      });
+  for_each_launch(analysis.reader, analysis.selection,
+                  {.kernels = true, .memory = true, .needs_ranges = arguments.has_range_name},
+                  [&](const GpuOperation& work, const RangesAround& around) {
+                    rows.add(work.span.start, {work, label_of(analysis, work, around, arguments)});
+                  });
   using enum Quantity;
   return {
       .columns = {{"Start", time},        {"Duration", time},
@@ -87,13 +86,12 @@ struct Execution {
 template <class Visit>
 std::vector<std::string> for_each_execution(const Analysis& analysis, const ReportArguments& arguments, Visit visit) {
   std::uint64_t orphans = 0;
-  for_each_launch(analysis.reader, analysis.selection,
-                  {.kernels = true, .needs_calls = true, .needs_ranges = arguments.has_range_name},
-                  [&](const LaunchedWork& launched, const RangesAround& around) {
-                    if (!launched.call) return void(++orphans);
-                    visit(Execution{*launched.call, launched.work.span},
-                          LabelledWork{launched, label_of(analysis, launched.work, around, arguments)});
-                  });
+  for_each_launch(
+      analysis.reader, analysis.selection, {.kernels = true, .needs_ranges = arguments.has_range_name},
+      [&](const GpuOperation& work, const RangesAround& around) {
+        if (!work.has_launch()) return void(++orphans);
+        visit(Execution{work.launch, work.span}, LabelledWork{work, label_of(analysis, work, around, arguments)});
+      });
   if (orphans == 0) return {};
   return {fmt::format("The table leaves out {} whose launch is not in the export.", counted(orphans, "kernel"))};
 }
@@ -110,7 +108,7 @@ Table execution_trace(const Analysis& analysis, const ReportArguments& arguments
       });
   const auto describe = [&analysis](const Item& item) {
     const auto& [call, kernel] = item.execution;
-    const CudaWork& work = item.labelled.launched.work;
+    const GpuOperation& work = item.labelled.work;
     const Thread& thread = analysis.capture.threads[call.thread];
     return Row{to_cell(call.start + analysis.origin),
                to_cell(call.duration),
@@ -152,8 +150,7 @@ Table execution_sum(const Analysis& analysis, const ReportArguments& arguments) 
   std::map<std::tuple<ThreadId, OptionalInt32, NameId, WorkLabel>, std::array<std::vector<Nanoseconds>, 4>> groups;
   std::vector<std::string> caveats =
       for_each_execution(analysis, arguments, [&](const Execution& one, const LabelledWork& item) {
-        auto& [total, call, queue, kernel] =
-            groups[{one.call.thread, item.launched.work.device, one.call.name, item.label}];
+        auto& [total, call, queue, kernel] = groups[{one.call.thread, item.work.device, one.call.name, item.label}];
         total.push_back(one.total()), call.push_back(one.call.duration), kernel.push_back(one.kernel.duration);
         if (const std::optional<Nanoseconds> time = one.queued()) queue.push_back(*time);
       });
@@ -187,9 +184,9 @@ Table execution_sum(const Analysis& analysis, const ReportArguments& arguments) 
 extern const Report cuda_gpu_trace{"cuda_gpu_trace",
                                    "CUDA GPU Trace",
                                    Report::Kind::on_request,
-                                   needs::nothing,
+                                   needs::arguments,
                                    gpu_trace,
-                                   why_not_in_export<Category::cuda_kernel>,
+                                   why_not_in_export<category::cuda_kernel>,
                                    "A row for each kernel, copy and fill, in order of its start on the GPU.",
                                    takes::kernel_name};
 
@@ -197,9 +194,9 @@ extern const Report cuda_kern_exec_trace{
     "cuda_kern_exec_trace",
     "CUDA Kernel Launch & Exec Time Trace",
     Report::Kind::on_request,
-    needs::nothing,
+    needs::arguments,
     execution_trace,
-    why_not_in_export<Category::cuda_kernel>,
+    why_not_in_export<category::cuda_kernel>,
     "A row for each kernel, in order of its launch. The queue runs from the call's return to the kernel's start.\n"
     "Total runs from the call's start until both have ended.",
     takes::kernel_name};
@@ -208,9 +205,9 @@ extern const Report cuda_kern_exec_sum{
     "cuda_kern_exec_sum",
     "CUDA Kernel Launch & Exec Time Summary",
     Report::Kind::on_request,
-    needs::nothing,
+    needs::arguments,
     execution_sum,
-    why_not_in_export<Category::cuda_kernel>,
+    why_not_in_export<category::cuda_kernel>,
     "The rows of cuda_kern_exec_trace, added up for each thread, device, function and kernel.\n"
     "T is the total, A the call, Q the queue and K the kernel. Q covers only the QCount launches that queued.",
     takes::kernel_name};

@@ -1,6 +1,6 @@
 // The summaries of CUDA's calls, kernels and memory operations.
 #include "analysis/calls/groups.h"
-#include "model/apis.h"
+#include "model/capture.h"
 #include "reports/compute/kernel_names.h"
 #include "reports/report.h"
 #include "reports/stats_table.h"
@@ -17,13 +17,12 @@ std::vector<Summed> named_rows(const Analysis& analysis, Category category, cons
 
 std::vector<Summed> kernel_rows(const Analysis& analysis, const ReportArguments& arguments, const Row& first) {
   if (arguments.spelling == ReportArguments::Spelling::demangled && !arguments.has_range_name)
-    return named_rows(analysis, Category::cuda_kernel, first);
+    return named_rows(analysis, category::cuda_kernel, first);
   Groups<WorkLabel> by_label;
-  for_each_launch(
-      analysis.reader, analysis.selection, {.kernels = true, .needs_ranges = arguments.has_range_name},
-      [&](const LaunchedWork& launched, const RangesAround& around) {
-        by_label[label_of(analysis, launched.work, around, arguments)].push_back(launched.work.span.duration);
-      });
+  for_each_launch(analysis.reader, analysis.selection, {.kernels = true, .needs_ranges = arguments.has_range_name},
+                  [&](const GpuOperation& work, const RangesAround& around) {
+                    by_label[label_of(analysis, work, around, arguments)].push_back(work.span.duration);
+                  });
   // Ranges of two domains or styles may have one text.
   Groups<std::string> by_text;
   for (auto& [label, times] : by_label) {
@@ -43,8 +42,8 @@ Table kernel_table(const Analysis& analysis, const ReportArguments& arguments) {
 template <bool WithCalls>
 Table operation_table(const Analysis& analysis, const ReportArguments& arguments) {
   return stats_table(joined(kernel_rows(analysis, arguments, {"CUDA_KERNEL"}),
-                            named_rows(analysis, Category::cuda_memory, {"MEMORY_OPER"}),
-                            WithCalls ? named_rows(analysis, Category::cuda, {"CUDA_API"}) : std::vector<Summed>()),
+                            named_rows(analysis, category::cuda_memory, {"MEMORY_OPER"}),
+                            WithCalls ? named_rows(analysis, category::cuda, {"CUDA_API"}) : std::vector<Summed>()),
                      "Instances", {{"Category", Quantity::text}, {"Operation", Quantity::text}});
 }
 
@@ -52,8 +51,7 @@ Table grid_table(const Analysis& analysis, const ReportArguments& arguments) {
   Groups<std::tuple<WorkLabel, std::array<OptionalInt32, 3>, std::array<OptionalInt32, 3>>> groups;
   for_each_launch(
       analysis.reader, analysis.selection, {.kernels = true, .needs_ranges = arguments.has_range_name},
-      [&](const LaunchedWork& launched, const RangesAround& around) {
-        const CudaWork& work = launched.work;
+      [&](const GpuOperation& work, const RangesAround& around) {
         groups[{label_of(analysis, work, around, arguments), work.grid, work.block}].push_back(work.span.duration);
       });
   std::vector<Summed> rows;
@@ -72,10 +70,10 @@ Table size_table(const Analysis& analysis) {
   // The statistics of times serve for bytes too.
   Groups<NameId> groups;
   std::map<NameId, std::int64_t> counts;
-  if (has_any(analysis.capture, Category::cuda_memory)) {
-    for_each_launch(analysis.reader, analysis.selection, {.memory = true}, [&](const LaunchedWork& launched, auto&) {
-      ++counts[launched.work.span.name];
-      if (const OptionalInt64 bytes = launched.work.bytes) groups[launched.work.span.name].emplace_back(*bytes);
+  if (has_any(analysis.capture, category::cuda_memory)) {
+    for_each_launch(analysis.reader, analysis.selection, {.memory = true}, [&](const GpuOperation& work, auto&) {
+      ++counts[work.span.name];
+      if (const OptionalInt64 bytes = work.bytes) groups[work.span.name].emplace_back(*bytes);
     });
   }
   std::vector<Row> rows;
@@ -104,8 +102,8 @@ extern const Report cuda_api_sum{
     "CUDA API Summary",
     Report::Kind::summary,
     needs::durations,
-    +[](const Analysis& analysis) { return category_table(analysis, Category::cuda, "Num Calls", "Name"); },
-    why_not_in_export<Category::cuda>,
+    +[](const Analysis& analysis) { return category_table(analysis, category::cuda, "Num Calls", "Name"); },
+    why_not_in_export<category::cuda>,
     "A row for each function of CUDA's runtime and driver, in an export of Nsight Systems."};
 
 extern const Report cuda_gpu_kern_sum{
@@ -114,7 +112,7 @@ extern const Report cuda_gpu_kern_sum{
     Report::Kind::summary,
     needs::gpu_durations,
     kernel_table,
-    why_not_in_export<Category::cuda_kernel>,
+    why_not_in_export<category::cuda_kernel>,
     "A row for each kernel, with its times on the GPU.\n"
     "base and mangled choose another spelling. nvtx-name puts the innermost range around the launch before it.",
     takes::kernel_name};
@@ -123,9 +121,9 @@ extern const Report cuda_gpu_kern_gb_sum{
     "cuda_gpu_kern_gb_sum",
     "CUDA GPU Kernel/Grid/Block Summary",
     Report::Kind::on_request,
-    needs::nothing,
+    needs::arguments,
     grid_table,
-    why_not_in_export<Category::cuda_kernel>,
+    why_not_in_export<category::cuda_kernel>,
     "A row for each kernel and each size of grid and block that it was launched with.",
     takes::kernel_name};
 
@@ -134,8 +132,8 @@ extern const Report cuda_gpu_mem_time_sum{
     "CUDA GPU MemOps Summary (by Time)",
     Report::Kind::summary,
     needs::gpu_durations,
-    +[](const Analysis& analysis) { return category_table(analysis, Category::cuda_memory, "Count", "Operation"); },
-    why_not_in_export<Category::cuda_memory>,
+    +[](const Analysis& analysis) { return category_table(analysis, category::cuda_memory, "Count", "Operation"); },
+    why_not_in_export<category::cuda_memory>,
     "A row for each direction of copy, and one for fills, with their times on the GPU."};
 
 extern const Report cuda_gpu_mem_size_sum{
@@ -144,7 +142,7 @@ extern const Report cuda_gpu_mem_size_sum{
     Report::Kind::summary,
     needs::nothing,
     size_table,
-    why_not_in_export<Category::cuda_memory>,
+    why_not_in_export<category::cuda_memory>,
     "A row for each direction of copy, and one for fills, with their sizes. A megabyte is 1,000,000 bytes."};
 
 extern const Report cuda_gpu_sum{"cuda_gpu_sum",
@@ -152,7 +150,7 @@ extern const Report cuda_gpu_sum{"cuda_gpu_sum",
                                  Report::Kind::on_request,
                                  needs::gpu_durations,
                                  operation_table<false>,
-                                 why_not_in_export<Category::cuda_kernel>,
+                                 why_not_in_export<category::cuda_kernel>,
                                  "The rows of cuda_gpu_kern_sum and cuda_gpu_mem_time_sum in one table.",
                                  takes::kernel_name};
 
@@ -162,7 +160,7 @@ extern const Report cuda_api_gpu_sum{
     Report::Kind::on_request,
     needs::durations | needs::gpu_durations,
     operation_table<true>,
-    why_not_in_export<Category::cuda>,
+    why_not_in_export<category::cuda>,
     "The rows of cuda_api_sum and cuda_gpu_sum in one table. Time (%) mixes the CPU's time with the GPU's.",
     takes::kernel_name};
 

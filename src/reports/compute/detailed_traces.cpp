@@ -1,5 +1,4 @@
 // The reports that have a row for each call, with the columns that nsys gives them.
-#include "model/details.h"
 #include "reports/compute/kernel_names.h"
 #include "reports/report.h"
 #include "reports/sorted_rows.h"
@@ -11,19 +10,28 @@ namespace {
 
 constexpr std::int32_t class_of_vulkan_calls = 53;
 
+/// Calls that have no arguments in the capture are listed without them.
 template <class Describe>
-RowSource detailed_calls(const Analysis& analysis, Category category, Describe describe) {
-  SortedRows<DetailedCall> rows;
-  if (const Details* details = analysis.reader.details()) {
-    details->calls(category, [&](const DetailedCall& call) {
-      if (analysis.selection.keeps(call.span)) rows.add(call.span.start, call);
-    });
-  }
-  return std::move(rows).rows(describe);
+RowSource detailed_calls(const Analysis& analysis, Api api, Describe describe) {
+  SortedRows<CallArguments> rows;
+  bool has_arguments = false;
+  for_each_row<CallArguments>(analysis.reader, [&](const CallArguments& call) {
+    if (analysis.capture.names[call.span.name].category.api != api) return;
+    has_arguments = true;
+    if (analysis.selection.keeps(call)) rows.add(call.span.start, call);
+  });
+  if (has_arguments) return std::move(rows).rows(describe);
+  return [describe, api, calls = analysis.selection.in_order(analysis.reader, calls_of(api))](Row& row) mutable {
+    const std::optional<Span> span = calls.next();
+    if (span)
+      row = describe(
+          {.span = *span, .event_class = api == Api::vulkan ? OptionalInt32(class_of_vulkan_calls) : std::nullopt});
+    return span.has_value();
+  };
 }
 
 /// `middle` goes between the name and the correlation id.
-Row detailed_row(const Analysis& analysis, const DetailedCall& call, const Row& middle) {
+Row detailed_row(const Analysis& analysis, const CallArguments& call, const Row& middle) {
   const Thread& thread = analysis.capture.threads[call.span.thread];
   return joined<Cell>({to_cell(call.span.start + analysis.origin), to_cell(call.span.duration),
                        analysis.capture.names[call.span.name].text},
@@ -39,38 +47,26 @@ std::vector<Column> detailed_columns(const std::vector<Column>& middle) {
 Table cuda_trace(const Analysis& analysis) {
   return {.columns = detailed_columns({{"Result", Quantity::id}}),
           .next_row = detailed_calls(
-              analysis, Category::cuda,
-              [&analysis](const DetailedCall& call) { return detailed_row(analysis, call, {to_cell(call.result)}); }),
+              analysis, Api::cuda,
+              [&analysis](const CallArguments& call) { return detailed_row(analysis, call, {to_cell(call.result)}); }),
           .notes = {not_in_export}};
 }
 
 Table vulkan_trace(const Analysis& analysis) {
-  const auto describe = [&analysis](const DetailedCall& call) {
+  const auto describe = [&analysis](const CallArguments& call) {
     return detailed_row(analysis, call, {to_cell(call.event_class), to_cell(call.context)});
   };
-  Table table{detailed_columns({{"Event Class", Quantity::id}, {"Context", Quantity::id}})};
-  if (analysis.reader.details() != nullptr) {
-    table.next_row = detailed_calls(analysis, Category::vulkan, describe);
-    table.notes = {not_in_export};
-    return table;
-  }
-  table.next_row = [describe,
-                    calls = analysis.selection.in_order(analysis.reader, Category::vulkan)](Row& row) mutable {
-    const std::optional<Span> span = calls.next();
-    if (span) row = describe({.span = *span, .event_class = class_of_vulkan_calls});
-    return span.has_value();
-  };
-  table.notes = {"Context, CorrID and T-Pri are n/a: they are not recorded."};
-  return table;
+  return {.columns = detailed_columns({{"Event Class", Quantity::id}, {"Context", Quantity::id}}),
+          .next_row = detailed_calls(analysis, Api::vulkan, describe),
+          .notes = {analysis.capture.is_imported() ? not_in_export
+                                                   : "Context, CorrID and T-Pri are n/a: they are not recorded."}};
 }
 
 Table mpi_trace(const Analysis& analysis) {
   SortedRows<MpiCall> rows;
-  if (const Details* details = analysis.reader.details()) {
-    details->mpi_calls([&](const MpiCall& call) {
-      if (analysis.selection.keeps(call.span)) rows.add(call.span.start, call);
-    });
-  }
+  for_each_row<MpiCall>(analysis.reader, [&](const MpiCall& call) {
+    if (analysis.selection.keeps(call)) rows.add(call.span.start, call);
+  });
   using enum Quantity;
   return {.columns = {{"Start", time},
                       {"End", time},
@@ -111,26 +107,26 @@ extern const Report vulkan_api_trace{
     "vulkan_api_trace",
     "Vulkan API Trace",
     Report::Kind::on_request,
-    needs::nothing,
+    needs::arguments,
     vulkan_trace,
-    why_no_api_calls<vulkan_api>,
+    why_no_api_calls<Api::vulkan>,
     "A row for each Vulkan call, in order of start. Start counts from the launch of the app."};
 
 extern const Report cuda_api_trace{
     "cuda_api_trace",
     "CUDA API Trace",
     Report::Kind::on_request,
-    needs::nothing,
+    needs::arguments,
     cuda_trace,
-    why_not_in_export<Category::cuda>,
+    why_not_in_export<category::cuda>,
     "A row for each CUDA call, in order of start. CorrID is also that of the work which it launched."};
 
 extern const Report mpi_event_trace{"mpi_event_trace",
                                     "MPI Event Trace",
                                     Report::Kind::on_request,
-                                    needs::nothing,
+                                    needs::arguments,
                                     mpi_trace,
-                                    why_not_in_export<Category::mpi>,
+                                    why_not_in_export<calls_of(Api::mpi)>,
                                     "A row for each MPI call, in order of start."};
 
 }  // namespace frametap::inline reports

@@ -11,28 +11,26 @@ namespace frametap::inline reports {
 
 /// Work that is spelt the same has the same label, which is quicker to compare than the text.
 struct WorkLabel {
-  NameId name = no_name;  ///< no_name if there is a spelling.
-  std::int64_t spelling = 0;
+  NameId name = no_name;
   NameId range = no_name;
 
   auto operator<=>(const WorkLabel&) const = default;
 };
 
-inline WorkLabel label_of(const Analysis& analysis, const CudaWork& work, const RangesAround& around,
+inline WorkLabel label_of(const Analysis& analysis, const GpuOperation& work, const RangesAround& around,
                           const ReportArguments& arguments) {
   using enum ReportArguments::Spelling;
-  if (analysis.capture.names[work.span.name].category != Category::cuda_kernel) return {work.span.name};
-  const OptionalInt64 other = arguments.spelling == base      ? work.spellings.base
-                              : arguments.spelling == mangled ? work.spellings.mangled
-                                                              : std::nullopt;
-  return {other ? no_name : work.span.name, other.value_or(0),
+  if (analysis.capture.names[work.span.name].category != category::cuda_kernel) return {work.span.name};
+  const NameId other = arguments.spelling == base      ? work.base_name
+                       : arguments.spelling == mangled ? work.mangled_name
+                                                       : no_name;
+  return {other != no_name ? other : work.span.name,
           arguments.has_range_name && !around.empty() ? around.back()->span.name : no_name};
 }
 
 inline std::string text_of(const Analysis& analysis, const WorkLabel& label) {
   const auto& names = analysis.capture.names;
-  return (label.range != no_name ? names[label.range].text + "/" : "") +
-         (label.name != no_name ? names[label.name].text : analysis.reader.details()->spelling(label.spelling));
+  return (label.range != no_name ? names[label.range].text + "/" : "") + names[label.name].text;
 }
 
 inline Cell dimensions(const std::array<OptionalInt32, 3>& sizes) {

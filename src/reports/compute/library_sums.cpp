@@ -8,7 +8,9 @@ namespace {
 
 template <Category Wanted>
 Table function_table(const Analysis& analysis) {
-  return category_table(analysis, Wanted, Wanted == Category::openmp ? "Count" : "Num Calls", "Name");
+  const auto describe = [](NameId, const Name& name) { return Row{name.text}; };
+  return stats_table(summed_by_name(analysis, {calls_of(Wanted.api), ranges_of(Wanted.api)}, describe),
+                     Wanted.api == Api::openmp ? "Count" : "Num Calls", {{"Name", Quantity::text}});
 }
 
 template <Category Wanted>
@@ -18,7 +20,7 @@ Table range_table(const Analysis& analysis) {
 
 template <Category Wanted>
 Table sourced_table(const Analysis& analysis) {
-  constexpr bool is_mpi = Wanted == Category::mpi;
+  constexpr bool is_mpi = Wanted == calls_of(Api::mpi);
   return stats_table(summed_by_name(analysis, {Wanted},
                                     [](NameId, const Name& name) {
                                       return Row{name.source, name.text};
@@ -52,34 +54,34 @@ constexpr char congestion_is_undocumented[] =
 
 }  // namespace
 
-extern const Report syscall_sum = export_summary<Category::syscall>(
-    "syscall_sum", "Syscall Summary", function_table<Category::syscall>, "A row for each system call.");
+extern const Report syscall_sum = export_summary<calls_of(Api::syscall)>(
+    "syscall_sum", "Syscall Summary", function_table<calls_of(Api::syscall)>, "A row for each system call.");
 
 extern const Report mpi_event_sum =
-    export_summary<Category::mpi>("mpi_event_sum", "MPI Event Summary", sourced_table<Category::mpi>,
-                                  "A row for each MPI function. Source is the table of the export that has it.");
+    export_summary<calls_of(Api::mpi)>("mpi_event_sum", "MPI Event Summary", sourced_table<calls_of(Api::mpi)>,
+                                       "A row for each MPI function. Source is the table of the export that has it.");
 
-extern const Report openmp_sum = export_summary<Category::openmp>(
-    "openmp_sum", "OpenMP Summary", function_table<Category::openmp>, "A row for each kind of OpenMP event.");
+extern const Report openmp_sum = export_summary<ranges_of(Api::openmp)>(
+    "openmp_sum", "OpenMP Summary", function_table<ranges_of(Api::openmp)>, "A row for each kind of OpenMP event.");
 
 extern const Report openacc_sum =
-    export_summary<Category::openacc>("openacc_sum", "OpenACC Summary", function_table<Category::openacc>,
-                                      "A row for each kind of OpenACC event at each line of the source.");
+    export_summary<ranges_of(Api::openacc)>("openacc_sum", "OpenACC Summary", function_table<ranges_of(Api::openacc)>,
+                                            "A row for each kind of OpenACC event at each line of the source.");
 
-extern const Report nvvideo_api_sum = export_summary<Category::nvvideo>(
-    "nvvideo_api_sum", "NvVideo API Summary", sourced_table<Category::nvvideo>,
+extern const Report nvvideo_api_sum = export_summary<calls_of(Api::nvvideo)>(
+    "nvvideo_api_sum", "NvVideo API Summary", sourced_table<calls_of(Api::nvvideo)>,
     "A row for each function of NVIDIA's video encoder, video decoder and JPEG library.");
 
 extern const Report dx11_pix_sum =
-    export_summary<Category::dx11_range>("dx11_pix_sum", "DX11 PIX Range Summary", range_table<Category::dx11_range>,
+    export_summary<ranges_of(Api::dx11)>("dx11_pix_sum", "DX11 PIX Range Summary", range_table<ranges_of(Api::dx11)>,
                                          "A row for each name of a PIX range in Direct3D 11, with the CPU's times.");
 
 extern const Report dx12_pix_sum =
-    export_summary<Category::dx12_range>("dx12_pix_sum", "DX12 PIX Range Summary", range_table<Category::dx12_range>,
+    export_summary<ranges_of(Api::dx12)>("dx12_pix_sum", "DX12 PIX Range Summary", range_table<ranges_of(Api::dx12)>,
                                          "A row for each name of a PIX range in Direct3D 12, with the CPU's times.");
 
-extern const Report dx12_gpu_marker_sum = export_summary<Category::dx12_gpu_range>(
-    "dx12_gpu_marker_sum", "DX12 GPU Command List PIX Ranges Summary", range_table<Category::dx12_gpu_range>,
+extern const Report dx12_gpu_marker_sum = export_summary<gpu_ranges_of(Api::dx12)>(
+    "dx12_gpu_marker_sum", "DX12 GPU Command List PIX Ranges Summary", range_table<gpu_ranges_of(Api::dx12)>,
     "A row for each name of a PIX range in a command list of Direct3D 12, with the GPU's times.");
 
 extern const Report network_congestion{

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "analysis/calls/groups.h"
-#include "model/apis.h"
+#include "model/capture.h"
 #include "reports/compute/kernel_names.h"
 #include "reports/report.h"
 #include "reports/stats_table.h"
@@ -27,14 +27,14 @@ Table range_kernel_table(const Analysis& analysis, const ReportArguments& argume
   const Selection& selection = analysis.selection;
   for_each_launch(
       analysis.reader, selection, {.kernels = true, .needs_ranges = true, .matches_ranges = true},
-      [&](const LaunchedWork& launched, const RangesAround& around) {
-        const Span& kernel = launched.work.span;
-        const WorkLabel label = label_of(analysis, launched.work, around, arguments);
+      [&](const GpuOperation& work, const RangesAround& around) {
+        const Span& kernel = work.span;
+        const WorkLabel label = label_of(analysis, work, around, arguments);
         if (around.empty() && selection.keeps(kernel.name))
-          groups[{no_name, launched.thread(), label}].times.push_back(kernel.duration);
+          groups[{no_name, work.anchor().thread, label}].times.push_back(kernel.duration);
         for (const OpenRange* range : around) {
           if (!selection.keeps(kernel.name) && !selection.keeps(range->span.name)) continue;
-          Group& group = groups[{range->span.name, launched.thread(), label}];
+          Group& group = groups[{range->span.name, work.anchor().thread, label}];
           group.times.push_back(kernel.duration);
           group.ranges += counted_in[range->number].insert(&group).second ? 1 : 0;
         }
@@ -81,12 +81,12 @@ void for_each_projection(const Analysis& analysis, const std::function<void(cons
   for_each_launch(
       analysis.reader, analysis.selection,
       {.kernels = true, .memory = true, .needs_ranges = true, .matches_ranges = true},
-      [&](const LaunchedWork& launched, const RangesAround& around) {
-        const Span& work = launched.work.span;
+      [&](const GpuOperation& work, const RangesAround& around) {
+        const Span& span = work.span;
         for (const OpenRange* range : around) {
           Projection& projection = open[range->number];
-          projection.start = std::min(projection.start, work.start);
-          projection.end = std::max(projection.end, work.start + work.duration);
+          projection.start = std::min(projection.start, span.start);
+          projection.end = std::max(projection.end, span.end());
           ++projection.operations;
         }
       },
@@ -187,8 +187,8 @@ Table projection_trace(const Analysis& analysis) {
 
 std::string why_no_projections(const Analysis& analysis) {
   const Capture& capture = analysis.capture;
-  if (!has_any(capture, Category::cuda_kernel) && !has_any(capture, Category::cuda_memory))
-    return why_not_in_export<Category::cuda_kernel>(analysis);
+  if (!has_any(capture, category::cuda_kernel) && !has_any(capture, category::cuda_memory))
+    return why_not_in_export<category::cuda_kernel>(analysis);
   if (!analysis.filter.as_typed.empty() || !capture.has_traced("nvtx")) return why_no_nvtx_ranges(analysis);
   return fmt::format("no projections in {}: no thread launched work on the GPU while it was in an NVTX range.",
                      capture.path);
@@ -199,9 +199,9 @@ std::string why_no_projections(const Analysis& analysis) {
 extern const Report nvtx_kern_sum{"nvtx_kern_sum",
                                   "NVTX Range Kernel Summary",
                                   Report::Kind::on_request,
-                                  needs::nothing,
+                                  needs::arguments,
                                   range_kernel_table,
-                                  why_not_in_export<Category::cuda_kernel>,
+                                  why_not_in_export<category::cuda_kernel>,
                                   "A row for each NVTX range, thread and kernel. A kernel counts in every range around "
                                   "its launch, or under no name.\n"
                                   "NVTX Inst is how many ranges of that name launched it.",
@@ -210,7 +210,7 @@ extern const Report nvtx_kern_sum{"nvtx_kern_sum",
 extern const Report nvtx_gpu_proj_sum{"nvtx_gpu_proj_sum",
                                       "NVTX GPU Projection Summary",
                                       Report::Kind::on_request,
-                                      needs::nothing,
+                                      needs::arguments,
                                       projection_sum,
                                       why_no_projections,
                                       "The rows of nvtx_gpu_proj_trace, added up for each name."};
@@ -219,7 +219,7 @@ extern const Report nvtx_gpu_proj_trace{
     "nvtx_gpu_proj_trace",
     "NVTX GPU Projection Trace",
     Report::Kind::on_request,
-    needs::nothing,
+    needs::arguments,
     projection_trace,
     why_no_projections,
     "A row for each NVTX range in which its thread launched kernels, copies or fills.\n"

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "analysis/gpu/launches.h"
-#include "model/apis.h"
+#include "model/capture.h"
 #include "reports/report.h"
 #include "reports/stats_table.h"
 #include "reports/why_empty.h"
@@ -26,20 +26,14 @@ struct Traffic {
 class UnifiedMemory {
  public:
   explicit UnifiedMemory(const Analysis& analysis) {
-    const Details* details = analysis.reader.details();
-    if (details == nullptr) return;
-    const Selection& selection = analysis.selection;
-    if (has_any(analysis.capture, Category::cuda_memory))
-      for_each_launch(analysis.reader, selection, {.memory = true},
-                      [this](const LaunchedWork& launched, auto&) { add(launched.work); });
-    const auto add_to = [&](std::int64_t Traffic::*count) {
-      return [&, count](const PageFaults& faults) {
-        if (!selection.keeps(faults.thread) || !selection.keeps(faults.time)) return;
-        for (Traffic* traffic : {&all, &at(faults.address)}) traffic->*count += faults.count;
-      };
-    };
-    has_cpu_faults_ = details->cpu_faults(add_to(&Traffic::cpu_faults));
-    has_gpu_faults_ = details->gpu_faults(add_to(&Traffic::gpu_faults));
+    for_each_launch(analysis.reader, analysis.selection, {.memory = true},
+                    [this](const GpuOperation& work, auto&) { add(work); });
+    for_each_row<PageFaults>(analysis.reader, [&](const PageFaults& faults) {
+      (faults.is_on_gpu ? has_gpu_faults_ : has_cpu_faults_) = true;
+      if (!analysis.selection.keeps(faults)) return;
+      for (Traffic* traffic : {&all, &at(faults.address)})
+        (faults.is_on_gpu ? traffic->gpu_faults : traffic->cpu_faults) += faults.count;
+    });
   }
 
   [[nodiscard]] Row cells_of(const Traffic& traffic) const {
@@ -56,8 +50,8 @@ class UnifiedMemory {
     return by_address[address ? std::optional<std::uint64_t>(*address) : std::nullopt];
   }
 
-  void add(const CudaWork& work) {
-    using enum CudaWork::Migration;
+  void add(const GpuOperation& work) {
+    using enum GpuOperation::Migration;
     if (work.migration != to_device && work.migration != to_host) return;
     for (Traffic* traffic : {&all, &at(work.address)}) {
       (work.migration == to_device ? traffic->to_device : traffic->to_host) += work.bytes.value_or(0);
@@ -123,12 +117,10 @@ Table traffic_total(const Analysis& analysis) {
 
 Table fault_table(const Analysis& analysis) {
   std::map<std::string, std::int64_t> counts;
-  if (const Details* details = analysis.reader.details()) {
-    details->cpu_faults([&](const PageFaults& faults) {
-      if (analysis.selection.keeps(faults.thread) && analysis.selection.keeps(faults.time))
-        counts[faults.instruction] += faults.count;
-    });
-  }
+  for_each_row<PageFaults>(analysis.reader, [&](const PageFaults& faults) {
+    if (faults.instruction != no_name && analysis.selection.keeps(faults))
+      counts[analysis.capture.names[faults.instruction].text] += faults.count;
+  });
   std::vector<Row> rows;
   rows.reserve(counts.size());
   for (const auto& [instruction, count] : counts) rows.push_back({count, instruction});
@@ -138,11 +130,13 @@ Table fault_table(const Analysis& analysis) {
 }
 
 std::string why_no_migrations(const Analysis& analysis) {
-  return why_not_in_export(analysis, "migrations of unified memory", "--trace=cuda");
+  return why_not_in_export(analysis, "migrations of unified memory", topic::migrations,
+                           has_any(analysis.capture, category::cuda_memory));
 }
 
 std::string why_no_faults(const Analysis& analysis) {
-  return why_not_in_export(analysis, "page faults of unified memory", "--cuda-um-cpu-page-faults=true");
+  return why_not_in_export(analysis, "page faults of unified memory", topic::page_faults,
+                           has_rows_of<PageFaults>(analysis.reader));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 // wddm_queue_sum: how much of the time each of Windows' queues for the GPU held a packet.
 #include "analysis/calls/groups.h"
 #include "model/busy_union.h"
-#include "model/details.h"
 #include "reports/report.h"
 #include "reports/stats_table.h"
 #include "reports/why_empty.h"
@@ -13,21 +12,28 @@ using Stay = std::pair<Nanoseconds, Nanoseconds>;
 
 Table make_wddm_queue_sum(const Analysis& analysis) {
   using Program = std::pair<std::int64_t, std::string>;
-  std::map<std::pair<Program, QueuedPacket::Queue>, std::vector<Stay>> queues;
+  // Its type, name and engine; and its GPU, context and node.
+  using PacketQueue = std::pair<std::array<std::string_view, 3>, std::array<OptionalInt64, 3>>;
+  std::map<std::pair<Program, PacketQueue>, std::vector<Stay>> queues;
   std::map<Program, Stay> lives;
-  if (const Details* details = analysis.reader.details()) {
-    details->queued_packets([&](const QueuedPacket& packet) {
-      if (!analysis.selection.keeps(packet.thread) || !analysis.selection.keeps(packet.start)) return;
-      const Thread& thread = analysis.capture.threads[packet.thread];
-      const Program program{thread.pid, thread.program};
-      queues[{program, packet.queue}].emplace_back(packet.start, packet.end);
-      Stay& life = lives.try_emplace(program, packet.start, packet.end).first->second;
-      life = {std::min(life.first, packet.start), std::max(life.second, packet.end)};
-    });
-  }
+  const auto text_of = [&](NameId id) {
+    return id != no_name ? std::string_view(analysis.capture.names[id].text) : "";
+  };
+  for_each_row<QueuedPacket>(analysis.reader, [&](const QueuedPacket& packet) {
+    if (!analysis.selection.keeps(packet)) return;
+    const Span& span = packet.span;
+    const Program program{analysis.capture.threads[span.thread].pid, analysis.capture.threads[span.thread].program};
+    const PacketQueue queue{{text_of(packet.type), text_of(span.name), text_of(packet.engine)},
+                            {packet.gpu, packet.context, packet.node}};
+    queues[{program, queue}].emplace_back(span.start, span.end());
+    Stay& life = lives.try_emplace(program, span.start, span.end()).first->second;
+    life = {std::min(life.first, span.start), std::max(life.second, span.end())};
+  });
   std::multimap<double, Row, std::greater<>> by_use;
   for (auto& [key, stays] : queues) {
     const auto& [program, queue] = key;
+    const auto& [type, name, engine] = queue.first;
+    const auto& [gpu, context, node] = queue.second;
     std::vector<Nanoseconds> times;
     BusyUnion with_any;
     std::ranges::sort(stays);
@@ -36,8 +42,8 @@ Table make_wddm_queue_sum(const Analysis& analysis) {
     by_use.emplace(
         to_seconds(used) / to_seconds(std::max(life, Nanoseconds(1))),
         joined<Cell>({share_of(used, life), to_cell(stays.size())}, statistic_cells(stats_of(std::move(times))),
-                     {program.second, queue.type, queue.name, program.first, to_cell(queue.gpu), to_cell(queue.context),
-                      queue.engine, to_cell(queue.node)}));
+                     {program.second, std::string(type), std::string(name), program.first, to_cell(gpu),
+                      to_cell(context), std::string(engine), to_cell(node)}));
   }
   std::vector<Row> rows;
   rows.reserve(by_use.size());
@@ -64,7 +70,10 @@ extern const Report wddm_queue_sum{
     Report::Kind::summary,
     needs::nothing,
     make_wddm_queue_sum,
-    [](const Analysis& analysis) { return why_not_in_export(analysis, "packets in WDDM's queues", "--trace=wddm"); },
+    [](const Analysis& analysis) {
+      return why_not_in_export(analysis, "packets in WDDM's queues", topic::queued_packets,
+                               has_rows_of<QueuedPacket>(analysis.reader));
+    },
     "A row for each of a process's queues on Windows. The times are those of its packets.\n"
     "Utilization is the share of the time from the process's first packet to its last in which the queue held any."};
 

@@ -62,10 +62,10 @@ Census take_census(const Analysis& analysis, FrameDetail detail) {
 }
 
 std::vector<Named> gpu_time_caveats(const Capture& capture, const Census& census) {
-  const Api& api = main_api(capture);
-  std::string text = census.with_gpu > 0 ? capture.fact(api.gpu_caveat) : "";
+  Api api = main_api(capture);
+  std::string text = census.with_gpu > 0 ? capture.run.timing_of(api).caveat : "";
   if (census.estimates > 0 && census.estimates >= census.with_gpu / 20) {
-    const bool has_remedy = text.empty() && capture.fact(api.gpu_timing) != "calls";
+    const bool has_remedy = text.empty() && capture.run.timing_of(api).level != GpuTiming::Level::calls;
     text = fmt::format(
         "GPU time is an upper bound in {} of {}: the GPU began before the app had flushed, and may have idled in "
         "between. The verdict counts only the certain part. {}",
@@ -143,13 +143,13 @@ std::vector<std::string> frame_caveats(const Analysis& analysis, FrameDetail det
   return caveats;
 }
 
-std::vector<std::string> gpu_caveats(const Analysis& analysis, const Api& api) {
+std::vector<std::string> gpu_caveats(const Analysis& analysis, Api api) {
   Nanoseconds busy{};
   Nanoseconds certain{};
   std::uint64_t missing = 0;
   std::uint64_t devices = 0;
-  for (const DeviceId id : analysis.gpu_totals.ids()) {
-    if ((id == opengl_device) != (&api == &opengl_api)) continue;
+  for (const QueueId id : analysis.gpu_totals.ids()) {
+    if ((id == opengl_queue) != (api == Api::opengl)) continue;
     const GpuTotals& its = analysis.gpu_totals[id];
     busy += its.busy;
     certain += its.certain;
@@ -158,7 +158,7 @@ std::vector<std::string> gpu_caveats(const Analysis& analysis, const Api& api) {
   }
   std::vector<std::string> caveats;
   if (busy == Nanoseconds{} && missing == 0) return caveats;
-  if (const std::string of_device = analysis.capture.fact(api.gpu_caveat); !of_device.empty()) {
+  if (const std::string of_device = analysis.capture.run.timing_of(api).caveat; !of_device.empty()) {
     caveats.push_back(of_device);
   } else if (is_wide_doubt(busy - certain, busy)) {
     caveats.emplace_back(
@@ -177,6 +177,13 @@ std::vector<std::string> gpu_caveats(const Analysis& analysis, const Api& api) {
 
 std::vector<std::string> display_caveats(const Analysis& analysis, StreamId stream) {
   return texts_of(named_display_caveats(analysis, stream));
+}
+
+std::string gpu_time_caveat(const Analysis& analysis) {
+  Census census;
+  if (const std::optional<StreamId> id = analysis.selection.main_stream())
+    census.add(analysis, *id, FrameDetail::streams);
+  return join(texts_of(gpu_time_caveats(analysis.capture, census)), " ");
 }
 
 std::vector<Named> summary_caveats(const Analysis& analysis) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/analysis.h"
-#include "model/apis.h"
+#include "model/capture.h"
 
 namespace frametap::inline reports {
 
@@ -18,10 +18,12 @@ std::vector<std::string> frame_notes(const Analysis& analysis, FrameDetail detai
 
 std::vector<std::string> frame_caveats(const Analysis& analysis, FrameDetail detail);
 /// For the GPU times of ranges and calls.
-std::vector<std::string> gpu_caveats(const Analysis& analysis, const Api& api);
+std::vector<std::string> gpu_caveats(const Analysis& analysis, Api api);
 /// Needs the study.
 std::vector<std::string> display_caveats(const Analysis& analysis, StreamId stream);
 
+/// Why the main stream's GPU time is an estimate. Empty if it is none.
+std::string gpu_time_caveat(const Analysis& analysis);
 /// Those of the main stream, each with a name, as diagnostics have.
 std::vector<std::pair<std::string, std::string>> summary_caveats(const Analysis& analysis);
 

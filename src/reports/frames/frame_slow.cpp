@@ -3,6 +3,7 @@
 
 #include "analysis/frames/causes.h"
 #include "base/text.h"
+#include "reports/frames/frame_slow.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/report.h"
 #include "reports/why_empty.h"
@@ -117,39 +118,7 @@ class Explanation {
   Cause cause_;
 };
 
-Row slow_row(const Analysis& analysis, FrameRef frame, bool trusts_gpu_ranges) {
-  const FrameStream& stream = analysis.capture.streams[frame.stream];
-  const StreamStudy& study = analysis.study->of(frame.stream);
-  const Nanoseconds time = frame_time(stream, frame.index);
-  Row row = {stream.name, stream.frame_at(frame.index), to_cell(time), to_cell(time - study.sample.median)};
-  if (!analysis.capture.has_events) return row.resize(7), row;
-  if (const FrameProfile* profile = analysis.study->profile_of(frame)) {
-    const Explanation explanation(analysis.capture, stream.frame_at(frame.index), *profile, study, trusts_gpu_ranges);
-    row.insert(row.end(), {explanation.cause(), to_cell(explanation.growth()), explanation.detail()});
-  }
-  row.resize(7);
-  return row;
-}
-
-std::optional<Row> unfinished_row(const Analysis& analysis) {
-  for (const StreamId id : analysis.capture.streams.ids()) {
-    const StreamStudy& study = analysis.study->of(id);
-    if (!study.unfinished) continue;
-    const UnfinishedFrame& frame = *study.unfinished;
-    const FrameStream& stream = analysis.capture.streams[id];
-    return Row{stream.name,
-               stream.frame_at(stream.presents.size()),
-               to_cell(frame.time),
-               to_cell(frame.time - study.sample.median),
-               frame.cause.empty() ? Cell() : frame.cause,
-               Cell(),
-               "it never ended; " + frame.whereabouts};
-  }
-  return std::nullopt;
-}
-
 Table make_frame_slow(const Analysis& analysis) {
-  const bool trusts_gpu_ranges = analysis.capture.fact(main_api(analysis.capture).gpu_caveat).empty();
   return {
       .columns = {{"Stream", Quantity::text},
                   {"Frame", Quantity::id},
@@ -159,15 +128,15 @@ Table make_frame_slow(const Analysis& analysis) {
                   {"Cause Time", Quantity::time},
                   {"Detail", Quantity::text}},
       .next_row =
-          [&analysis, trusts_gpu_ranges, unfinished = unfinished_row(analysis),
-           next = std::size_t{0}](Row& row) mutable {
-            if (unfinished) {
-              row = *unfinished;
-              unfinished.reset();
-              return true;
-            }
-            if (next == analysis.study->slow_frames().size()) return false;
-            row = slow_row(analysis, analysis.study->slow_frames()[next++], trusts_gpu_ranges);
+          [&analysis, frames = SlowFrames(analysis)](Row& row) mutable {
+            const std::optional<SlowFrame> slow = frames.next();
+            if (!slow) return false;
+            const FrameStream& stream = analysis.capture.streams[slow->frame.stream];
+            const auto if_known = [](const std::string& text) { return text.empty() ? Cell() : text; };
+            row = {stream.name,           stream.frame_at(slow->frame.index),
+                   to_cell(slow->time),   to_cell(slow->time - analysis.study->of(slow->frame.stream).sample.median),
+                   if_known(slow->cause), to_cell(slow->cause_time),
+                   if_known(slow->detail)};
             return true;
           },
       .unit = in_milliseconds,
@@ -180,6 +149,29 @@ Table make_frame_slow(const Analysis& analysis) {
 }
 
 }  // namespace
+
+SlowFrames::SlowFrames(const Analysis& analysis)
+    : analysis_(analysis),
+      trusts_gpu_ranges_(analysis.capture.run.timing_of(main_api(analysis.capture)).caveat.empty()) {
+  if (const auto& frame = analysis.capture.run.unfinished_frame)
+    unfinished_ = analysis.study->of(frame->stream).unfinished;
+}
+
+std::optional<SlowFrame> SlowFrames::next() {
+  const Capture& capture = analysis_.capture;
+  if (const std::optional<UnfinishedFrame> last = std::exchange(unfinished_, {})) {
+    const auto index = static_cast<std::uint32_t>(capture.streams[last->stream].presents.size());
+    return SlowFrame{{last->stream, index}, last->time, last->cause, {}, "it never ended; " + last->whereabouts};
+  }
+  if (next_ == analysis_.study->slow_frames().size()) return std::nullopt;
+  const FrameRef frame = analysis_.study->slow_frames()[next_++];
+  const FrameStream& stream = capture.streams[frame.stream];
+  const FrameProfile* profile = capture.has_events ? analysis_.study->profile_of(frame) : nullptr;
+  if (profile == nullptr) return SlowFrame{frame, frame_time(stream, frame.index)};
+  const Explanation why(capture, stream.frame_at(frame.index), *profile, analysis_.study->of(frame.stream),
+                        trusts_gpu_ranges_);
+  return SlowFrame{frame, frame_time(stream, frame.index), why.cause(), why.growth(), why.detail()};
+}
 
 extern const Report frame_slow{
     "frame_slow",

@@ -21,7 +21,7 @@ Row metric_row(const FrameStream& stream, const std::string& name, std::vector<N
 }
 
 Row reported_row(const Capture& capture, const std::string& name, const TimeSummary& times) {
-  return {capture.other_tool(),
+  return {capture.run.provenance.tool,
           name,
           to_cell(times.count),
           times.mean,
@@ -40,18 +40,18 @@ Table make_frame_sum(const Analysis& analysis) {
     const FrameStream& stream = analysis.capture.streams[id];
     const FrameRange range = analysis.selection.frames_of(stream);
     if (range.size() == 0) continue;
-    rows.push_back(metric_row(stream, metric::frame_time, frame_times(stream, range)));
-    rows.push_back(metric_row(stream, metric::cpu_time,
+    rows.push_back(metric_row(stream, metric::frame_time.name, frame_times(stream, range)));
+    rows.push_back(metric_row(stream, metric::cpu_time.name,
                               measured_in(range, [&](std::size_t index) { return costs.cpu(id, index); })));
     rows.push_back(metric_row(
-        stream, metric::gpu_time,
+        stream, metric::gpu_time.name,
         measured_in(after_start_up(stream, range), [&](std::size_t index) { return costs.gpu(id, index); })));
     std::vector<Row> by_device;
-    for (const DeviceId device : costs.several_devices(id)) {
+    for (const QueueId device : costs.several_queues(id)) {
       std::vector<Nanoseconds> times =
           measured_in(after_start_up(stream, range), [&](std::size_t index) { return costs.gpu(id, index, device); });
       // CUDA may only have prepared what is then drawn.
-      if (times.empty() && analysis.reader.details() != nullptr) continue;
+      if (times.empty() && analysis.capture.is_imported()) continue;
       by_device.push_back(metric_row(stream, fmt::format("GPU time ({})", describe_device(analysis.capture, device)),
                                      std::move(times)));
     }
@@ -61,8 +61,8 @@ Table make_frame_sum(const Analysis& analysis) {
     rows.push_back(metric_row(stream, "Display latency",
                               measured_in(range, [&](std::size_t index) { return display_latency(stream, index); })));
   }
-  for (const auto& [name, times] : analysis.capture.reported.frame_metrics)
-    rows.push_back(reported_row(analysis.capture, name, times));
+  for (const auto& [id, times] : analysis.capture.reported.frame_metrics)
+    rows.push_back(reported_row(analysis.capture, id.name, times));
   return {
       .columns = {{"Stream", Quantity::text},
                   {"Metric", Quantity::text},
@@ -93,7 +93,8 @@ extern const Report frame_sum{
     "A row for each metric of each stream. A stream is one window or surface.\n"
     "Frame time runs from one present's return to the next. Present wait is the time inside the present call.\n"
     "CPU time is how long the presenting thread ran outside that call, and GPU time how long the GPU was at work.\n"
-    "If a stream has work on several devices, GPU time is that of each frame's busiest, and each gets a row too.\n"
+    "Work that overlaps on one GPU counts once, whatever its API. Of several GPUs, each frame's busiest counts.\n"
+    "If a stream has work on several devices, each gets a row too.\n"
     "Display latency runs from the start of the present until the frame is shown."};
 
 }  // namespace frametap::inline reports

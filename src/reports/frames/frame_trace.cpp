@@ -24,8 +24,8 @@ Row frame_row(const Analysis& analysis, StreamId id, std::size_t frame, bool has
 }
 
 Table make_frame_trace(const Analysis& analysis) {
-  const Api& api = main_api(analysis.capture);
-  const bool has_calls = was_traced(analysis.capture, api.calls);
+  Api api = main_api(analysis.capture);
+  const bool has_calls = was_traced(analysis.capture, api);
   Table table{
       .columns = {{"Stream", Quantity::text},
                   {"Frame", Quantity::id},
@@ -51,7 +51,7 @@ Table make_frame_trace(const Analysis& analysis) {
       .caveats = frame_caveats(analysis, FrameDetail::frames),
   };
   if (!has_calls && analysis.capture.has_events)
-    table.notes.push_back(std::string("Calls and Draws are n/a: ") + api.trace_value + " was not in --trace.");
+    table.notes.push_back(std::string("Calls and Draws are n/a: ") + info(api).trace_value + " was not in --trace.");
   return table;
 }
 

@@ -1,8 +1,7 @@
 // summary: the run in one list of facts.
 #include <fmt/format.h>
 
-#include <set>
-
+#include "analysis/frames/run_summary.h"
 #include "base/text.h"
 #include "reports/devices.h"
 #include "reports/frames/caveats.h"
@@ -15,7 +14,8 @@ namespace {
 
 class Summary {
  public:
-  explicit Summary(const Analysis& analysis) : analysis_(analysis), capture_(analysis.capture) {}
+  explicit Summary(const Analysis& analysis)
+      : analysis_(analysis), capture_(analysis.capture), run_(capture_.run), figures_(analysis) {}
 
   Table make() && {
     add_run();
@@ -29,12 +29,11 @@ class Summary {
     } else {
       add_frames();
       add_verdict();
-      add_calls("OpenGL calls", Category::opengl);
-      add_calls("Vulkan calls", Category::vulkan);
-      add_calls("OS calls", Category::os);
-      if (has_any(capture_, Category::cuda)) add_calls("CUDA calls", Category::cuda);
-      if (has_any(capture_, Category::zone)) add("Zones", to_cell(count_of(Category::zone)));
-      add_threads();
+      for (const Api api : {Api::opengl, Api::vulkan, Api::os}) add_calls(api);
+      if (has_any(capture_, category::cuda)) add_calls(Api::cuda);
+      if (has_any(capture_, category::zone)) add("Zones", to_cell(figures_.counts[category::zone]));
+      add("Processes", to_cell(figures_.processes));
+      add("Threads", to_cell(figures_.threads));
       add_overhead();
     }
     add_losses();
@@ -56,13 +55,9 @@ class Summary {
                                  names.size() == 1 ? "is" : "are", reason));
   }
 
-  bool add_fact(const std::string& name, const char* key) {
-    const auto found = capture_.run.facts.find(key);
-    if (found != capture_.run.facts.end()) add(name, found->second);
-    return found != capture_.run.facts.end();
+  void add_fact(const std::string& name, const std::string& value) {
+    if (!value.empty()) add(name, value);
   }
-
-  [[nodiscard]] Nanoseconds recorded_time() const { return capture_.progress.end - capture_.progress.begin; }
 
   void add_run() {
     if (capture_.run.command.empty()) {
@@ -70,142 +65,97 @@ class Summary {
     } else {
       add("Command", shell_line(capture_.run.command));
     }
-    add_fact("Benchmark", fact::benchmark);
-    add_fact("Parameters", fact::parameters);
-    add_fact("Ended", fact::ending);
-    add_fact("Child arguments", fact::child_args);
-    add_fact("Started on output", fact::start_on_output);
-    add_fact("Stop on output", fact::stop_on_output);
-    add_fact("Phase", fact::phase);
-    if (!add_fact("Device", fact::device))
+    add_fact("Benchmark", run_.benchmark);
+    add_fact("Parameters", run_.parameters);
+    add_fact("Ended", run_.exit.describe());
+    add_fact("Child arguments", run_.child_args);
+    add_fact("Started on output", run_.start_on_output);
+    add_fact("Stop on output", run_.stop_on_output);
+    add_fact("Phase", run_.phase);
+    add_fact("Device", run_.device);
+    if (run_.device.empty())
       add_missing({"Device"}, capture_.is_imported() ? "the file does not name one."
                                                      : "no GL context or Vulkan device was seen to name one.");
     add_devices();
-    add_fact("Driver", fact::driver);
-    add_fact("Display", fact::display);
-    if (capture_.has_events || recorded_time() > Nanoseconds{})
-      add("Duration (s)", Decimal{to_seconds(recorded_time()), 3});
+    add_fact("Driver", run_.driver);
+    add_fact("Display", run_.display);
+    if (capture_.has_events || figures_.duration > Nanoseconds{})
+      add("Duration (s)", Decimal{to_seconds(figures_.duration), 3});
     if (!analysis_.filter.as_typed.empty()) add("Filter", analysis_.filter.as_typed);
   }
 
   void add_devices() {
     // The first stands for OpenGL.
-    if (capture_.devices.size() <= 2) return;
+    if (capture_.queues.size() <= 2) return;
     std::vector<std::string> devices;
-    for (const DeviceId id : capture_.devices.ids()) {
-      if (id != opengl_device) devices.push_back(describe_device(capture_, id));
+    for (const QueueId id : capture_.queues.ids()) {
+      if (id != opengl_queue) devices.push_back(describe_device(capture_, id));
     }
     add("Devices", first_few(std::move(devices)));
   }
 
   void add_frames() {
-    const std::optional<StreamId> id = analysis_.selection.main_stream();
-    const FrameRange range = id ? analysis_.study->of(*id).range : FrameRange{};
-    if (id && capture_.streams.size() > 1) {
+    if (const std::optional<StreamId> id = analysis_.selection.main_stream(); id && capture_.streams.size() > 1) {
       const FrameStream& stream = capture_.streams[*id];
       add("Stream", fmt::format("{}, {} of {}", stream.name, stream.is_marked() ? "one" : "the longest",
                                 capture_.streams.size()));
     }
-    add("Frames", to_cell(range.size()));
-
-    std::optional<Distribution> times;
-    if (id && range.size() > 0 && range.last > first_timed(capture_.streams[*id])) {
-      std::vector<Nanoseconds> all = frame_times(capture_.streams[*id], range);
-      if (const auto& unfinished = analysis_.study->of(*id).unfinished) all.push_back(unfinished->time);
-      times.emplace(std::move(all));
-    }
-    if (!id || !times || !times->rate()) return add_missing({"FPS", "1% low FPS"}, "a frame time needs two presents.");
-    add("FPS", Decimal{times->rate().value_or(0), 1});
-    add("1% low FPS", Decimal{times->slowest_percent_rate().value_or(0), 1});
-    const FrameCosts& costs = *analysis_.frame_costs;
-    add_median("Frame time (ms)", frame_times(capture_.streams[*id], range), "");
-    add_median("CPU time (ms)", measured_in(range, [&](std::size_t index) { return costs.cpu(*id, index); }),
-               why_no_states(capture_));
-    add_median("GPU time (ms)",
-               measured_in(after_start_up(capture_.streams[*id], range),
-                           [&](std::size_t index) { return costs.gpu(*id, index); }),
-               why_no_gpu_times(analysis_, main_api(capture_)));
-    const StreamStudy& study = analysis_.study->of(*id);
-    add("Slow frames", to_cell(study.sample.slow.size() + (study.unfinished ? 1 : 0)));
-    if (study.missed_vsyncs) add("Missed vsyncs", to_cell(*study.missed_vsyncs));
+    add("Frames", to_cell(figures_.frames));
+    if (!figures_.fps) return add_missing({"FPS", "1% low FPS"}, "a frame time needs two presents.");
+    add("FPS", Decimal{*figures_.fps, 1});
+    add("1% low FPS", Decimal{figures_.low_fps.value_or(0), 1});
+    add_median("Frame time (ms)", figures_.frame_time, "");
+    add_median("CPU time (ms)", figures_.cpu_time, why_no_states(capture_));
+    add_median("GPU time (ms)", figures_.gpu_time, why_no_gpu_times(analysis_, main_api(capture_)));
+    add("Slow frames", to_cell(figures_.slow_frames.value_or(0)));
+    if (figures_.missed_vsyncs) add("Missed vsyncs", to_cell(*figures_.missed_vsyncs));
   }
 
   void add_reported() {
     const Reported& reported = capture_.reported;
-    const TimeSummary* frames = reported.frame_metric(metric::frame_time);
     if (!capture_.streams.empty()) {
       add_frames();
-    } else if (frames != nullptr) {
-      frames->count ? add("Frames", *frames->count) : add_missing({"Frames"}, why_not_in_file(capture_));
-      add("FPS", Decimal{1e9 / std::max(frames->mean, 1.0), 1});
+    } else if (figures_.fps) {
+      figures_.frames ? add("Frames", *figures_.frames) : add_missing({"Frames"}, why_not_in_file(capture_));
+      add("FPS", Decimal{*figures_.fps, 1});
       add_missing({"1% low FPS"}, why_not_in_file(capture_));
     } else {
       add_missing({"Frames", "FPS", "1% low FPS"}, why_not_in_file(capture_));
     }
-    for (const auto& [name, times] : reported.frame_metrics) add(name + ", mean (ms)", Decimal{times.mean / 1e6, 3});
-    for (const Figure& figure : reported.headline)
-      add(figure.unit.empty() ? figure.name : fmt::format("{} ({})", figure.name, figure.unit),
-          Decimal{figure.value, 3});
-    std::int64_t zones = 0;
-    for (const NameId id : reported.zones.ids())
-      zones += analysis_.selection.keeps(id) ? reported.zones[id].calls.count.value_or(0) : 0;
-    if (!reported.zones.empty()) add("Zones", zones);
-    add("Bound", name_of(Bound::unknown));
-    add("Why", "The file does not say what the threads did. `frametap profile` records that.");
+    for (const auto& [id, times] : reported.frame_metrics)
+      add(fmt::format("{}, mean (ms)", id.name), Decimal{times.mean / 1e6, 3});
+    for (const auto& [id, value] : reported.headline)
+      add(*id.unit == '\0' ? id.name : fmt::format("{} ({})", id.name, id.unit), Decimal{value, 3});
+    if (!reported.zones.empty()) add("Zones", to_cell(figures_.counts[category::zone]));
+    add_verdict();
     add_overhead();
   }
 
-  void add_median(const std::string& name, std::vector<Nanoseconds> times, const std::string& why_none) {
-    if (times.empty()) return add_missing({name}, capture_.has_events ? why_none : why_not_in_file(capture_));
-    add(name, Decimal{1000 * to_seconds(median_of(std::move(times))), 3});
+  void add_median(const std::string& name, std::optional<Nanoseconds> time, const std::string& why_none) {
+    if (!time) return add_missing({name}, capture_.has_events ? why_none : why_not_in_file(capture_));
+    add(name, Decimal{1000 * to_seconds(*time), 3});
   }
 
   void add_verdict() {
-    const std::optional<StreamId> id = analysis_.selection.main_stream();
-    add("Bound", name_of(id ? bound_of(analysis_.study->of(*id).verdict) : Bound::unknown));
+    add("Bound", name_of(figures_.bound));
     add("Why", explain_verdict(analysis_));
   }
 
-  void add_calls(const std::string& label, Category category) {
-    if (!was_traced(capture_, category)) return add_missing({label}, "they were not traced.");
-    add(label, to_cell(count_of(category)));
-  }
-
-  [[nodiscard]] std::uint64_t count_of(Category category) const {
-    std::uint64_t count = 0;
-    for (const NameId id : capture_.names.ids()) {
-      if (capture_.names[id].category == category && analysis_.selection.keeps(id)) {
-        count += analysis_.durations[id].moments.count();
-      }
-    }
-    return count;
-  }
-
-  void add_threads() {
-    std::set<std::int64_t> pids;
-    std::set<std::pair<std::int64_t, std::int64_t>> tids;
-    for (const ThreadId id : capture_.threads.ids()) {
-      if (!analysis_.selection.keeps(id) || capture_.threads[id].is_silent) continue;
-      pids.insert(capture_.threads[id].pid);
-      tids.emplace(capture_.threads[id].pid, capture_.threads[id].tid);
-    }
-    add("Processes", to_cell(pids.size()));
-    add("Threads", to_cell(tids.size()));
+  void add_calls(Api api) {
+    const std::string label(spelling_of(calls_of(api)).plural);
+    if (!was_traced(capture_, api)) return add_missing({label}, "they were not traced.");
+    add(label, to_cell(figures_.counts[calls_of(api)]));
   }
 
   void add_overhead() {
-    if (capture_.is_imported()) {
-      add_missing({"Overhead (%)"}, capture_.other_tool() + " does not measure it.");
-    } else if (recorded_time() > Nanoseconds{}) {
-      add("Overhead (%)", Decimal{100 * to_seconds(capture_.progress.overhead) / to_seconds(recorded_time()), 3});
-    } else {
-      add_missing({"Overhead (%)"}, "no time was recorded.");
-    }
+    if (figures_.overhead_percent) return add("Overhead (%)", Decimal{*figures_.overhead_percent, 3});
+    add_missing({"Overhead (%)"},
+                capture_.is_imported() ? run_.provenance.tool + " does not measure it." : "no time was recorded.");
   }
 
   void add_losses() {
     if (capture_.is_imported()) {
-      add_missing({"Lost events"}, capture_.other_tool() + " does not count them.");
+      add_missing({"Lost events"}, capture_.run.provenance.tool + " does not count them.");
     } else if (capture_.is_whole) {
       add("Lost events", to_cell(capture_.progress.lost_events));
     } else {
@@ -214,20 +164,22 @@ class Summary {
   }
 
   void add_machine() {
-    add_fact("Started", fact::started);
-    add_fact("System", fact::system);
-    add_fact("CPU governor", fact::cpu_governor);
-    add_fact("Clock", fact::clock);
-    add_fact("Thread states", fact::thread_states);
-    add_fact("GPU timing", main_api(capture_).gpu_timing);
+    add_fact("Started", run_.started);
+    add_fact("System", run_.system);
+    add_fact("CPU governor", run_.cpu_governor);
+    add_fact("Clock", run_.clock);
+    add_fact("Thread states", run_.state_source);
+    add_fact("GPU timing", GpuTiming::level_names[static_cast<std::size_t>(run_.timing_of(main_api(capture_)).level)]);
     std::vector<std::string> variables;
     for (const auto& [name, value] : capture_.run.environment) variables.push_back(fmt::format("{}={}", name, value));
     if (!variables.empty()) add("Environment", shell_line(variables));
-    add_fact("Recorded by", fact::version);
+    add_fact("Recorded by", run_.version);
   }
 
   const Analysis& analysis_;
   const Capture& capture_;
+  const RunInfo& run_;
+  RunSummary figures_;
   std::vector<Row> rows_;
   std::vector<std::string> notes_;
 };
@@ -240,7 +192,7 @@ extern const Report summary{
     "summary",
     "Run Summary",
     Report::Kind::facts,
-    needs::durations | needs::study,
+    RunSummary::folds,
     make_summary,
     nullptr,
     "A row for each fact about the run, and one for each diagnostic.\n"

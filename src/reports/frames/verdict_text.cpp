@@ -142,17 +142,23 @@ const char* name_of(Bound bound) {
   return names[static_cast<std::size_t>(bound)];
 }
 
+const char* headline_of(Bound bound, bool has_frames) {
+  constexpr const char* headlines[] = {"What limits it is not known", "Limited by the CPU",
+                                       "Limited by the GPU",          "Paced by the display",
+                                       "Paced by its own waits",      "Limited by input and output"};
+  return has_frames ? headlines[static_cast<std::size_t>(bound)] : "No frames to judge by";
+}
+
 std::string explain_verdict(const Analysis& analysis) {
+  if (!analysis.capture.has_events)
+    return "The file does not say what the threads did. `frametap profile` records that.";
   const std::optional<StreamId> id = analysis.selection.main_stream();
   std::string sentence = id ? VerdictText(analysis.capture, analysis.study->of(*id)).clause()
-                         : analysis.capture.fact(fact::frame_marker).empty()
+                         : analysis.capture.run.frame_marker.empty()
                              ? "There are no frames to judge by; for an app that never presents, use --frame-marker"
                              : "There are no frames to judge by, since the app never reached the frame marker";
-  if (const std::string loaded = analysis.capture.fact(fact::compute); !loaded.empty()) {
-    std::vector<std::string> apis = split(loaded, ';');
-    for (std::string& api : apis) api = std::string(trim(api));
-    sentence += fmt::format("; the app has loaded {}, whose GPU work is not measured", join(apis, " and "));
-  }
+  if (const std::vector<std::string>& loaded = analysis.capture.run.compute_libraries; !loaded.empty())
+    sentence += fmt::format("; the app has loaded {}, whose GPU work is not measured", join(loaded, " and "));
   return sentence + ".";
 }
 

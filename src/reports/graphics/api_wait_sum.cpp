@@ -10,6 +10,9 @@ namespace {
 Table make_api_wait_sum(const Analysis& analysis) {
   std::vector<const Waits::value_type*> listed;
   for (const auto& wait : analysis.waits) {
+    const auto& names = analysis.capture.names;
+    if (!is_driver_call(names[wait.first.first].category) || names[wait.first.second].category != category::os)
+      continue;
     if (analysis.selection.keeps(wait.first.first) || analysis.selection.keeps(wait.first.second))
       listed.push_back(&wait);
   }

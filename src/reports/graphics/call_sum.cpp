@@ -17,12 +17,12 @@ template <Category Wanted>
 Table call_sum(const Analysis& analysis) {
   constexpr bool is_range = is_cpu_range(Wanted) || is_gpu_range(Wanted);
   Table table = category_table(analysis, Wanted, is_range ? "Instances" : "Num Calls", is_range ? "Range" : "Name");
-  if (is_on_gpu(Wanted)) table.caveats = gpu_caveats(analysis, api_of(Wanted));
+  if (is_on_gpu(Wanted)) table.caveats = gpu_caveats(analysis, Wanted.api);
   return table;
 }
 
 Table nvtx_ranges(const Analysis& analysis) {
-  return stats_table(summed_by_name(analysis, {Category::nvtx_push_pop, Category::nvtx_start_end},
+  return stats_table(summed_by_name(analysis, {category::nvtx_push_pop, category::nvtx_start_end},
                                     [](NameId, const Name& name) {
                                       return Row{style_of(name), printed_name(name)};
                                     }),
@@ -30,7 +30,7 @@ Table nvtx_ranges(const Analysis& analysis) {
 }
 
 Table zone_table(const Analysis& analysis, Category category, const ById<NameId, Nanoseconds>& own) {
-  const bool has_own = analysis.capture.fact(fact::unthreaded).empty();
+  const bool has_own = analysis.capture.run.provenance.has_threads;
   const auto describe = [&](NameId id, const Name& name) {
     return Row{name.text, has_own ? to_cell(own[id]) : Cell(), name.source};
   };
@@ -77,14 +77,14 @@ Table reported_zones(const Analysis& analysis) {
 Table zones(const Analysis& analysis) {
   if (!analysis.capture.has_events) return reported_zones(analysis);
   ById<NameId, Nanoseconds> own;
-  if (has_any(analysis.capture, Category::zone)) own = self_times(analysis.reader, analysis.selection, Category::zone);
-  return zone_table(analysis, Category::zone, own);
+  if (has_any(analysis.capture, category::zone)) own = self_times(analysis.reader, analysis.selection, category::zone);
+  return zone_table(analysis, category::zone, own);
 }
 
 Table gpu_zones(const Analysis& analysis) {
   ById<NameId, Nanoseconds> own;
-  if (has_any(analysis.capture, Category::zone_gpu)) own = gpu_self_times(analysis.reader, analysis.selection);
-  return zone_table(analysis, Category::zone_gpu, own);
+  if (has_any(analysis.capture, category::zone_gpu)) own = gpu_self_times(analysis.reader, analysis.selection);
+  return zone_table(analysis, category::zone_gpu, own);
 }
 
 }  // namespace
@@ -94,8 +94,8 @@ extern const Report opengl_api_sum{
     "OpenGL API Summary",
     Report::Kind::summary,
     needs::durations,
-    call_sum<Category::opengl>,
-    why_no_api_calls<opengl_api>,
+    call_sum<calls_of(Api::opengl)>,
+    why_no_api_calls<Api::opengl>,
     "A row for each GL, GLES, EGL and GLX function, the largest total time first.\n"
     "Times are those of the calling thread, from call to return. Time (%) is a share of the listed rows' total."};
 
@@ -104,8 +104,8 @@ extern const Report opengl_khr_range_sum{
     "OpenGL KHR_debug Range Summary",
     Report::Kind::summary,
     needs::durations,
-    call_sum<Category::opengl_range>,
-    why_no_ranges<opengl_api>,
+    call_sum<ranges_of(Api::opengl)>,
+    why_no_ranges<Api::opengl>,
     "A row for each name of a debug group. Times are the calling thread's, from the push to the pop's return.\n"
     "A group includes the groups inside it."};
 
@@ -114,8 +114,8 @@ extern const Report opengl_khr_gpu_range_sum{
     "OpenGL KHR_debug GPU Range Summary",
     Report::Kind::summary,
     needs::gpu_durations,
-    call_sum<Category::opengl_gpu_range>,
-    why_no_gpu_ranges<opengl_api>,
+    call_sum<gpu_ranges_of(Api::opengl)>,
+    why_no_gpu_ranges<Api::opengl>,
     "A row for each name of a debug group. Times are the GPU's, at the work that was issued in the group.\n"
     "A group includes the groups inside it, and not the time in which the GPU waited for the app."};
 
@@ -124,8 +124,8 @@ extern const Report opengl_gpu_sum{
     "OpenGL GPU Work Summary",
     Report::Kind::summary,
     needs::gpu_durations,
-    call_sum<Category::opengl_gpu>,
-    why_no_gpu_calls<opengl_api>,
+    call_sum<gpu_work_of(Api::opengl)>,
+    why_no_gpu_calls<Api::opengl>,
     "A row for each function that draws, dispatches, clears, blits, copies or uploads a texture. Times are the GPU's.\n"
     "It needs `profile --gpu calls`."};
 
@@ -134,8 +134,8 @@ extern const Report vulkan_api_sum{
     "Vulkan API Summary",
     Report::Kind::summary,
     needs::durations,
-    call_sum<Category::vulkan>,
-    why_no_api_calls<vulkan_api>,
+    call_sum<calls_of(Api::vulkan)>,
+    why_no_api_calls<Api::vulkan>,
     "A row for each Vulkan function, the largest total time first.\n"
     "Times are those of the calling thread, from call to return. Time (%) is a share of the listed rows' total."};
 
@@ -144,8 +144,8 @@ extern const Report vulkan_marker_sum{
     "Vulkan Range Summary",
     Report::Kind::summary,
     needs::durations,
-    call_sum<Category::vulkan_range>,
-    why_no_ranges<vulkan_api>,
+    call_sum<ranges_of(Api::vulkan)>,
+    why_no_ranges<Api::vulkan>,
     "A row for each name of a label. Times are the CPU's, from the call that begins it to the one that ends it.\n"
     "A label in a command buffer counts each time that it is recorded. It includes the labels inside it."};
 
@@ -154,8 +154,8 @@ extern const Report vulkan_gpu_marker_sum{
     "Vulkan GPU Range Summary",
     Report::Kind::summary,
     needs::gpu_durations,
-    call_sum<Category::vulkan_gpu_range>,
-    why_no_gpu_ranges<vulkan_api>,
+    call_sum<gpu_ranges_of(Api::vulkan)>,
+    why_no_gpu_ranges<Api::vulkan>,
     "A row for each name of a label. Times are the GPU's. A label counts each time that it is submitted.\n"
     "It includes the labels inside it, and not the time in which its queue waited between submissions."};
 
@@ -164,8 +164,8 @@ extern const Report vulkan_gpu_sum{
     "Vulkan GPU Work Summary",
     Report::Kind::summary,
     needs::gpu_durations,
-    call_sum<Category::vulkan_gpu>,
-    why_no_gpu_calls<vulkan_api>,
+    call_sum<gpu_work_of(Api::vulkan)>,
+    why_no_gpu_calls<Api::vulkan>,
     "A row for each function that submits work or begins a render pass. Times are the GPU's, for all that is inside.\n"
     "With `profile --gpu calls`, there is also one for each that draws, dispatches, traces rays, clears or copies."};
 
@@ -182,7 +182,7 @@ extern const Report nvtx_pushpop_sum{"nvtx_pushpop_sum",
                                      "NVTX Push/Pop Range Summary",
                                      Report::Kind::on_request,
                                      needs::durations,
-                                     call_sum<Category::nvtx_push_pop>,
+                                     call_sum<category::nvtx_push_pop>,
                                      why_no_nvtx_ranges,
                                      "The rows of nvtx_sum for ranges that are pushed and popped."};
 
@@ -191,7 +191,7 @@ extern const Report nvtx_startend_sum{
     "NVTX Start/End Range Summary",
     Report::Kind::on_request,
     needs::durations,
-    call_sum<Category::nvtx_start_end>,
+    call_sum<category::nvtx_start_end>,
     why_no_nvtx_ranges,
     "The rows of nvtx_sum for ranges that are started and ended, perhaps on different threads."};
 
@@ -219,7 +219,7 @@ extern const Report osrt_sum{
     "OS Runtime Summary",
     Report::Kind::summary,
     needs::durations,
-    call_sum<Category::os>,
+    call_sum<category::os>,
     why_no_os_calls,
     "A row for each C library function that waits or enters the kernel, the largest total time first.\n"
     "Calls shorter than profile's --osrt-threshold are not counted. All threads add up, idle ones too."};

@@ -44,15 +44,15 @@ extern const Report opengl_api_trace{
     "OpenGL API Trace",
     Report::Kind::on_request,
     needs::nothing,
-    call_trace<Category::opengl>,
-    why_no_api_calls<opengl_api>,
+    call_trace<calls_of(Api::opengl)>,
+    why_no_api_calls<Api::opengl>,
     "A row for each GL, GLES, EGL and GLX call, in order of start. Start counts from the launch of the app."};
 
 extern const Report nvtx_mark_trace{"nvtx_mark_trace",
                                     "NVTX Mark Trace",
                                     Report::Kind::on_request,
                                     needs::nothing,
-                                    call_trace<Category::nvtx_mark>,
+                                    call_trace<category::nvtx_mark>,
                                     why_no_nvtx_ranges,
                                     "A row for each NVTX mark, in order. Start counts from the launch of the app."};
 
@@ -61,7 +61,7 @@ extern const Report osrt_trace{
     "OS Runtime Trace",
     Report::Kind::on_request,
     needs::nothing,
-    call_trace<Category::os>,
+    call_trace<category::os>,
     why_no_os_calls,
     "A row for each recorded OS call, in order of start. Start counts from the launch of the app."};
 

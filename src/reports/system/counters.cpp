@@ -21,10 +21,10 @@ std::vector<std::pair<const Name*, CounterSum>> named_sums(const Analysis& analy
   return listed;
 }
 
-bool is_counter(Category category) { return category == Category::counter || category == Category::memory; }
+bool is_counter(Category category) { return category == category::counter || category == category::memory; }
 
 std::string counter_name(const Name& name) {
-  return name.category == Category::counter ? name.text : name.text + " (B)";
+  return name.category == category::counter ? name.text : name.text + " (B)";
 }
 
 Cell bytes(double value) { return static_cast<std::int64_t>(std::clamp(value, 0.0, 1e18)); }
@@ -90,7 +90,7 @@ extern const Report mem_sum{
     "Memory Summary",
     Report::Kind::summary,
     needs::nothing,
-    memory_table<Category::memory>,
+    memory_table<category::memory>,
     why_no_memory,
     "A row for each category of memory, the highest peak first. Current and Objects are those at the end.\n"
     "Source is exact, estimated from formats and sizes, or driver. The categories overlap, and do not add up."};
@@ -100,7 +100,7 @@ extern const Report mem_detail_sum{
     "Memory by Kind and by Label",
     Report::Kind::on_request,
     needs::nothing,
-    memory_table<Category::memory_detail>,
+    memory_table<category::memory_detail>,
     why_no_memory,
     "The textures, images and buffers of mem_sum, once by their kind and once more by their debug label."};
 

@@ -55,7 +55,7 @@ Table make_thread_state_sum(const Analysis& analysis) {
   const auto rank = [&](ThreadId id) { return std::pair(!sums[id].calls.empty(), sums[id].whole.running); };
   std::stable_sort(threads.begin(), threads.end(), [&](ThreadId a, ThreadId b) { return rank(a) > rank(b); });
 
-  const bool has_runnable = capture.fact(fact::no_runnable).empty();
+  const bool has_runnable = capture.run.provenance.has_runnable;
   StateRows rows(has_runnable);
   for (const ThreadId id : threads) {
     const Thread& thread = capture.threads[id];
@@ -74,10 +74,7 @@ Table make_thread_state_sum(const Analysis& analysis) {
                {"Blocked", Quantity::time}},
               rows_from(std::move(rows.rows))};
   table.caveats = rows.caveats();
-  if (capture.other_tool() == nsys_tool)
-    table.caveats.emplace_back(
-        has_runnable ? "Runnable is the time after a preemption. Blocked includes the wait for a CPU after a wake-up."
-                     : "Runnable is n/a, and counts as Blocked: the export does not say why a thread left the CPU.");
+  if (const std::string& caveat = capture.run.provenance.state_caveat; !caveat.empty()) table.caveats.push_back(caveat);
   return table;
 }
 

@@ -1,4 +1,5 @@
 #include "collect/sources/calls/annotation_names.h"
+#include "model/diagnostics.h"
 
 #include <fmt/format.h>
 
@@ -8,8 +9,8 @@ namespace frametap::inline collect {
 namespace {
 
 /// In the order of wire::Annotation.
-constexpr Category categories[] = {Category::zone, Category::nvtx_push_pop, Category::nvtx_start_end,
-                                   Category::nvtx_mark, Category::counter};
+constexpr Category categories[] = {category::zone, category::nvtx_push_pop, category::nvtx_start_end,
+                                   category::nvtx_mark, category::counter};
 
 std::optional<Name> name_at(const wire::AnnotationNames& shared, std::uint32_t place) {
   if (place < std::size(categories)) return Name{"(other names)", categories[place]};
@@ -32,10 +33,10 @@ std::optional<Name> name_at(const wire::AnnotationNames& shared, std::uint32_t p
 NameId AnnotationNames::read(std::uint32_t place) {
   std::optional<Name> name = place < wire::AnnotationNames::places ? name_at(shared_, place) : std::nullopt;
   if (!name) return no_name;
-  if (place < wire::annotation_kinds) target_.findings.add(Finding::too_many_annotations);
+  if (place < wire::annotation_kinds) target_.findings.add(diagnostics::too_many_annotation_names);
   const auto [entry, is_new] = by_text_.try_emplace({name->category, name->text, name->source});
   if (is_new) entry->second = target_.builder.define(*name);
-  if (name->category == Category::counter) counters_.insert(entry->second);
+  if (name->category == category::counter) counters_.insert(entry->second);
   known_.resize(wire::AnnotationNames::places, no_name);
   return known_[place] = entry->second;
 }
@@ -43,7 +44,7 @@ NameId AnnotationNames::read(std::uint32_t place) {
 std::vector<std::string> AnnotationNames::texts() const {
   std::vector<std::string> all;
   for (const auto& [name, id] : by_text_) {
-    if (std::get<Category>(name) != Category::counter) all.push_back(std::get<1>(name));
+    if (std::get<Category>(name) != category::counter) all.push_back(std::get<1>(name));
   }
   return all;
 }

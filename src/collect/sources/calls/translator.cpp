@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collect/sources/calls/text_events.h"
+#include "model/diagnostics.h"
 
 namespace frametap::inline collect {
 namespace {
@@ -34,7 +35,7 @@ Translator::Interval Translator::interval_until(const Event& event, wire::Ticks 
 
 Translator::Interval Translator::interval_of(wire::Ticks start, wire::Ticks duration) {
   if (start > horizon_ || duration > horizon_ - start) {
-    target_.findings.add(Finding::clock_stepped);
+    target_.findings.add(diagnostics::clock_stepped);
     start = std::min(start, horizon_);
     duration = 0;
   }
@@ -69,7 +70,7 @@ void Translator::show_edges_to_window() {
 
 void Translator::take_range(const Event& event, RecordedThread& thread) {
   const Interval time = interval_of(event);
-  const NameId name = target_.window.contains(time.start, time.end) ? logs_.annotations.at(event.head.name()) : no_name;
+  const NameId name = target_.window.contains(time.start, time.end) ? annotations_.at(event.head.name()) : no_name;
   if (name == no_name) return;
   ++thread.timed_calls;
   thread.has_zones = true;
@@ -78,7 +79,7 @@ void Translator::take_range(const Event& event, RecordedThread& thread) {
 
 /// Takes the short ranges at the start of `records`, and returns their number.
 std::size_t Translator::take_plain_ranges(std::span<const wire::Record> records, RecordedThread& thread) {
-  const std::size_t count = take_plain(records, wire::Kind::range, logs_.annotations.known(), thread.track.ranges);
+  const std::size_t count = take_plain(records, wire::Kind::range, annotations_.known(), thread.track.ranges);
   thread.timed_calls += count;
   target_.builder.write_ranges_if_full(thread.track);
   return count;
@@ -109,7 +110,7 @@ void Translator::take_frame_end(Surface surface, Interval time, const RecordedTh
 
 void Translator::take_present(Surface surface, Interval time, const RecordedThread& thread) {
   take_frame_end(surface, time, thread);
-  logs_.display.add_present(surface, time.start);
+  for (const auto& source : sources_) source->add_present(surface, time.start);
 }
 
 void Translator::take_graphics_call(const Event& event, Interval time, RecordedThread& thread) {
@@ -120,7 +121,7 @@ void Translator::take_graphics_call(const Event& event, Interval time, RecordedT
 
   const wire::FunctionId function{event.head.name()};
   if (!presented && (wire::function(function).traits & wire::trait::present) != 0) {
-    target_.findings.add(Finding::failed_present, wire::name_of(function));
+    target_.findings.add(diagnostics::failed_presents, wire::name_of(function));
   }
   // Even if it is not traced, a present's name tells which API the app draws with.
   if (presented) target_.builder.name_of(function);
@@ -131,9 +132,7 @@ void Translator::take_graphics_call(const Event& event, Interval time, RecordedT
 void Translator::take_any(const Event& event, RecordedThread& thread) {
   if (event.head.kind() == wire::Kind::text) {
     const std::string text(reinterpret_cast<const char*>(event.following.data()), event.head.value());
-    if (apply_text_event(wire::Topic{event.head.name()}, text, target_.run, target_.findings)) {
-      target_.builder.writer().catalog().run = target_.run;
-    }
+    apply_text_event(wire::Topic{event.head.name()}, text, target_);
     return;
   }
   if (const auto mark = note_in<wire::FrameMark>(event)) {
@@ -143,8 +142,10 @@ void Translator::take_any(const Event& event, RecordedThread& thread) {
     return take_present({thread.track.thread.process, also->surface}, interval_until(event, also->end), thread);
   }
   if (event.head.kind() == wire::Kind::note) {
-    const Nanoseconds time = target_.scale.to_time(std::min(event.head.first, horizon_));
-    return apply_note(event, time, thread.track, thread.state_key, target_, logs_);
+    const wire::Ticks ticks = std::min(event.head.first, horizon_);
+    const Note note{event, ticks, target_.scale.to_time(ticks), thread.track, thread.state_key};
+    for (const auto& source : sources_) source->take(note);
+    return;
   }
   const Interval time = interval_of(event);
   const bool in_window = target_.window.contains(time.start, time.end);
@@ -153,7 +154,7 @@ void Translator::take_any(const Event& event, RecordedThread& thread) {
     // A wait for the driver is in the recorder's own tally of its work.
     if (wire::Stall{event.head.name()} == wire::Stall::for_collector) {
       thread.held_up += time.length();
-      target_.findings.add(Finding::collector_behind);
+      target_.findings.add(diagnostics::waits_for_frametap);
     }
     return thread.track.pending.add(target_.builder.stall_name(), time.start, time.length());
   }

@@ -6,14 +6,15 @@
 #include <variant>
 #include <vector>
 
+#include "collect/source.h"
+#include "collect/sources/calls/annotation_names.h"
 #include "collect/sources/calls/nesting.h"
-#include "collect/sources/calls/notes.h"
 
 namespace frametap::inline collect {
 
 struct RecordedThread {
   CaptureBuilder::Track track;
-  ThreadStates::Key state_key;
+  std::int64_t state_key;  ///< See ThreadStates::Key.
   Nesting nesting;
   std::uint64_t timed_calls = 0;  ///< In the window, stored or not.
   ThreadTally tally_seen;
@@ -24,7 +25,8 @@ struct RecordedThread {
 class Translator {
  public:
   /// No call in the records can have ended later than `horizon`.
-  Translator(Target& target, Logs& logs, wire::Ticks horizon) : target_(target), logs_(logs), horizon_(horizon) {}
+  Translator(Target& target, const Sources& sources, AnnotationNames& annotations, wire::Ticks horizon)
+      : target_(target), sources_(sources), annotations_(annotations), horizon_(horizon) {}
 
   /// Collects the ends of frames and the edges of the capture range among `records`, for show_edges_to_window().
   void look_for_edges(std::span<const wire::Record> records, const RecordedThread& thread);
@@ -55,7 +57,8 @@ class Translator {
                          SpanBatch& batch);
 
   Target& target_;
-  Logs& logs_;
+  const Sources& sources_;
+  AnnotationNames& annotations_;
   wire::Ticks horizon_;
   struct Edge {
     Interval time;

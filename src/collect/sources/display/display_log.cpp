@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/diagnostics.h"
 
 namespace frametap::inline collect {
 namespace {
@@ -34,9 +35,17 @@ DisplayLog::Watched& DisplayLog::touch(Surface surface) {
 void DisplayLog::start_listener(Surface surface, Watched& watched) {
   const std::unique_ptr<wire::SurfaceNote> note = std::move(watched.to_ask_about);
   if (listened_to_.size() == most_listeners)
-    return target_.findings.add(Finding::display_unreachable, "the app has more than 32 windows at once");
+    return target_.findings.add(diagnostics::display_not_asked, "the app has more than 32 windows at once");
   watched.listener = std::make_unique<DisplayListener>(*note, target_.settings.time_display != 0);
   listened_to_.insert(surface);
+}
+
+void DisplayLog::take(const Note& note) {
+  if (const auto showing = note.as<wire::Showing>()) add(note.process(), note.time, *showing);
+  if (const auto values = note.as<wire::SyncValues>()) add(note.process(), note.time, *values);
+  if (const auto rate = note.as<wire::RefreshRate>()) add(note.process(), *rate);
+  if (const auto interval = note.as<wire::SwapInterval>()) add(note.process(), *interval);
+  if (const auto surface = note.as<wire::SurfaceNote>()) add(note.process(), *surface);
 }
 
 void DisplayLog::add_present(Surface surface, Nanoseconds start) {
@@ -88,7 +97,7 @@ void DisplayLog::add(ProcessId process, Nanoseconds time, const wire::Showing& n
   const Nanoseconds age(note.age);
   // Some compositors promise a time that is still to come.
   if (note.was_discarded == 0 && (age < -1s || age > std::min(time, longest_age))) {
-    return target_.findings.add(Finding::display_clock);
+    return target_.findings.add(diagnostics::display_clock);
   }
   if (const auto period = plausible_period(Nanoseconds(note.refresh))) watched.stated_refresh = period;
   const bool is_drivers = note.source >= wire::ShowingSource::display_timing;
@@ -135,7 +144,7 @@ bool DisplayLog::listen(Surface surface, Nanoseconds known_until, Nanoseconds pa
     const XWindow::Completion& done = watched.completions.front();
     const Nanoseconds time = target_.scale.from_monotonic(done.time);
     if (time <= 0ns || time > target_.now() + 1s) {
-      target_.findings.add(Finding::display_clock);
+      target_.findings.add(diagnostics::display_clock);
       continue;
     }
     header_.hears_x_presents.store(1, std::memory_order_relaxed);
@@ -171,11 +180,12 @@ void DisplayLog::write(Surface surface, Watched& watched) {
   tell_recorder_of_refreshes(watched);
   // Many a window is only a probe, and never has a frame time.
   if (!watched.why_not_asked.empty() && watched.matcher.presents() > 1)
-    target_.findings.add(Finding::display_unreachable, std::exchange(watched.why_not_asked, {}));
+    target_.findings.add(diagnostics::display_not_asked, std::exchange(watched.why_not_asked, {}));
   if (stream) {
     target_.builder.describe(surface, watched.display);
     for (const auto& change : watched.interval_changes) target_.builder.add(store::IntervalChange{*stream, change});
-    for (const auto& [frame, time] : watched.showings) target_.builder.add(store::Showing{*stream, frame, time});
+    for (const auto& [frame, time] : watched.showings)
+      target_.builder.add(store::Showing{*stream, frame, time.count()});
   }
   // Before the window opens, only the interval that is in force matters.
   auto& changes = watched.interval_changes;

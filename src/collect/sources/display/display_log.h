@@ -6,29 +6,23 @@
 #include <set>
 #include <vector>
 
+#include "collect/source.h"
 #include "collect/sources/display/display_listener.h"
 #include "collect/sources/display/vblank_matcher.h"
-#include "collect/target.h"
 
 namespace frametap::inline collect {
 
-class DisplayLog {
+class DisplayLog final : public Source {
  public:
   DisplayLog(Target& target, wire::Header& header) : target_(target), header_(header) {}
 
   /// For every present, in the window or not.
-  void add_present(Surface surface, Nanoseconds start);
+  void add_present(Surface surface, Nanoseconds start) override;
 
-  void add(ProcessId process, const wire::SurfaceNote& note);
-  void add(ProcessId process, const wire::SwapInterval& note);
-  void add(ProcessId process, const wire::RefreshRate& note);
-  /// `time` is that in the note's head.
-  void add(ProcessId process, Nanoseconds time, const wire::Showing& note);
-  void add(ProcessId process, Nanoseconds time, const wire::SyncValues& note);
-
-  /// Call after the presents of a snapshot have been added. `snapshot_time` is from before it was taken.
-  void update(Nanoseconds snapshot_time, bool is_last);
-  void forget(ProcessId process);
+  void take(const Note& note) override;
+  void poll(Nanoseconds now) override { update(now, false); }
+  void finish() override { update(target_.now(), true); }
+  void forget(ProcessId process) override;
 
  private:
   struct Watched {
@@ -48,6 +42,15 @@ class DisplayLog {
     std::vector<VblankMatcher::Match> showings;
   };
 
+  void add(ProcessId process, const wire::SurfaceNote& note);
+  void add(ProcessId process, const wire::SwapInterval& note);
+  void add(ProcessId process, const wire::RefreshRate& note);
+  /// `time` is that in the note's head.
+  void add(ProcessId process, Nanoseconds time, const wire::Showing& note);
+  void add(ProcessId process, Nanoseconds time, const wire::SyncValues& note);
+
+  /// Call after the presents of a snapshot have been added. `snapshot_time` is from before it was taken.
+  void update(Nanoseconds snapshot_time, bool is_last);
   Watched& touch(Surface surface);
   void start_listener(Surface surface, Watched& watched);
   /// Returns false once there is nothing more to hear.

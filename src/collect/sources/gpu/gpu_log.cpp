@@ -1,4 +1,7 @@
 #include "collect/sources/gpu/gpu_log.h"
+#include "base/text.h"
+#include "collect/sources/calls/text_events.h"
+#include "model/diagnostics.h"
 
 #include <algorithm>
 
@@ -13,18 +16,52 @@ Nanoseconds part_of(Nanoseconds time, wire::Ticks part, wire::Ticks whole) {
   return Nanoseconds(static_cast<std::int64_t>(__uint128_t{part} * static_cast<std::uint64_t>(time.count()) / whole));
 }
 
-void add_finding(wire::GpuOutcome outcome, DeviceId device, Findings& findings) {
-  const bool is_opengl = device == opengl_device;
-  if (outcome == wire::GpuOutcome::disjoint) findings.add(Finding::gpu_disjoint);
-  if (outcome == wire::GpuOutcome::implausible) findings.add(Finding::gpu_implausible);
-  if (outcome == wire::GpuOutcome::too_many) findings.add(is_opengl ? Finding::gpu_too_many : Finding::out_of_queries);
-  if (outcome == wire::GpuOutcome::interrupted) findings.add(Finding::gpu_interrupted);
-  if (outcome == wire::GpuOutcome::waited_for_flip) findings.add(Finding::gpu_waited_for_flip);
-  if (outcome == wire::GpuOutcome::not_sampled) findings.add(Finding::gpu_sampled);
-  if (outcome == wire::GpuOutcome::context_lost && is_opengl) findings.add(Finding::gpu_context_lost);
+void add_finding(wire::GpuOutcome outcome, QueueId device, Findings& findings) {
+  const bool is_opengl = device == opengl_queue;
+  if (outcome == wire::GpuOutcome::disjoint) findings.add(diagnostics::gpu_clock_disjoint);
+  if (outcome == wire::GpuOutcome::implausible) findings.add(diagnostics::gpu_timestamps_wrong);
+  if (outcome == wire::GpuOutcome::too_many)
+    findings.add(is_opengl ? diagnostics::too_much_gpu_work_in_flight : diagnostics::out_of_queries);
+  if (outcome == wire::GpuOutcome::interrupted) findings.add(diagnostics::gpu_timing_interrupted);
+  if (outcome == wire::GpuOutcome::waited_for_flip) findings.add(diagnostics::gpu_waited_for_the_display);
+  if (outcome == wire::GpuOutcome::not_sampled) findings.add(diagnostics::gpu_time_sampled);
+  if (outcome == wire::GpuOutcome::context_lost && is_opengl) findings.add(diagnostics::context_lost);
 }
 
 }  // namespace
+
+void GpuLog::take(const Note& note) {
+  if (const auto begun = note.as<wire::GpuBatchBegun>()) add(note.track, note.ticks, *begun);
+  if (const auto batch = note.as<wire::GpuBatch>()) add(note.track, note.ticks, *batch);
+  if (const auto span = note.as<wire::GpuSpan>()) add(note.track, note.ticks, *span);
+  if (const auto edges = note.as<wire::UntimedEdges>(); edges && target_.window.contains(note.time)) add(*edges);
+  if (const auto device = note.as<wire::DeviceNote>(); device && device->device != wire::opengl_device)
+    add(note.process(), *device);
+}
+
+void GpuLog::add(ProcessId process, const wire::DeviceNote& note) {
+  const std::string name = base::text_of(note.name);
+  std::vector<std::uint64_t>& handles = namesakes_[{process, name}];
+  const auto number = std::ranges::find(handles, note.physical_device) - handles.begin();
+  if (number == std::ssize(handles)) handles.push_back(note.physical_device);
+  gpu_counts_[name] = std::max(gpu_counts_[name], handles.size());
+  target_.builder.writer().define(target_.builder.queue_of(process, note.device),
+                                  {name, fmt::format("{} #{}", name, number)});
+  add_device(Api::vulkan, name, target_);
+}
+
+/// OpenGL gives only a name for its GPU, which holds Vulkan's name for it up to the driver's additions in brackets.
+void GpuLog::flush() {
+  std::string gpu;
+  std::size_t matches = 0;
+  for (const auto& [name, count] : gpu_counts_) {
+    if (name.empty() || target_.gl_renderer.find(name.substr(0, name.find(" ("))) == std::string::npos) continue;
+    gpu = name + " #0";
+    matches += count;
+  }
+  if (matches != 1) gpu.clear();
+  if (std::exchange(gpu_of_opengl_, gpu) != gpu) target_.builder.writer().define(opengl_queue, {"OpenGL", gpu});
+}
 
 GpuWork GpuLog::convert(ThreadId thread, wire::Ticks issued, wire::Ticks start, wire::Ticks end,
                         wire::Ticks busy) const {
@@ -34,7 +71,7 @@ GpuWork GpuLog::convert(ThreadId thread, wire::Ticks issued, wire::Ticks start, 
   end = std::clamp(end, start, horizon);
   GpuWork work{
       thread, no_name, target_.scale.to_time(issued), true, target_.scale.to_time(start), target_.scale.to_time(end)};
-  work.busy = work.certain = part_of(work.end - work.start, busy, end - start);
+  work.busy = part_of(work.end - work.start, busy, end - start);
   return work;
 }
 
@@ -42,13 +79,13 @@ void GpuLog::write_if_whole(std::map<Key, Halves>::iterator batch) {
   const auto& [issuer, result, device, pid] = batch->second;
   if (!issuer || !result) return;
   GpuWork work = convert(*issuer, std::get<0>(batch->first), result->start, result->end, result->busy);
-  work.certain = part_of(work.busy, result->certain, result->busy);
-  work.device = device;
+  work.uncertain = work.busy - part_of(work.busy, result->certain, result->busy);
+  work.queue = device;
   work.is_measured = result->outcome == wire::GpuOutcome::measured;
   const Whole whole{work, result->outcome,           std::get<1>(batch->first),
                     pid,  std::get<2>(batch->first), result->shares_submission != 0};
   const bool is_on_llvmpipe =
-      device == opengl_device && target_.rasterizers.are_in(pid) && target_.run.facts.contains(opengl_api.gpu_caveat);
+      device == opengl_queue && target_.rasterizers.are_in(pid) && !target_.run.gpu_timing[Api::opengl].caveat.empty();
   is_on_llvmpipe ? on_llvmpipe_.push_back(whole) : write(whole);
   batches_.erase(batch);
 }
@@ -58,8 +95,11 @@ void GpuLog::write(Whole batch) {
   work.is_measured = work.is_measured && !target_.stops.interrupt(batch.pid, work.start, work.end);
   target_.recent.add_work(batch.process, {work, batch.context});
   if (!target_.window.contains(work.issued)) return;
-  add_finding(batch.outcome, work.device, target_.findings);
-  target_.builder.add(work);
+  add_finding(batch.outcome, work.queue, target_.findings);
+  target_.builder.add(
+      work.is_measured
+          ? work
+          : GpuWork{work.thread, no_name, work.issued, false, work.issued, work.issued, {}, {}, work.queue});
 }
 
 /// What the timestamps are certain of stands, since it includes the threads' wait for a CPU after they were woken.
@@ -67,7 +107,8 @@ void GpuLog::measure_by_threads(Whole& batch) {
   GpuWork& work = batch.work;
   Nanoseconds& last_end = contexts_[{batch.process, batch.context}].last_end;
   const Nanoseconds from = std::max(work.issued, std::exchange(last_end, work.end));
-  work.busy = work.certain = std::max(work.certain, target_.rasterizers.at_work(batch.pid, from, work.end));
+  work.busy = std::max(work.certain(), target_.rasterizers.at_work(batch.pid, from, work.end));
+  work.uncertain = {};
   work.start = std::min(work.start, work.end - work.busy);
 }
 
@@ -83,7 +124,7 @@ void GpuLog::share_out(std::vector<Whole> scene) {
     const Nanoseconds in_last_tile = of_first + of_others;
     Nanoseconds time = scene.back().work.end - all;
     for (Whole& batch : scene) {
-      batch.work.busy = batch.work.certain = in_proportion(all, batch.work.busy, in_last_tile);
+      batch.work.busy = in_proportion(all, batch.work.busy, in_last_tile);
       batch.work.start = time;
       batch.work.end = time += batch.work.busy;
     }
@@ -115,7 +156,7 @@ void GpuLog::add(const CaptureBuilder::Track& track, wire::Ticks issued, const w
   target_.recent.begin_batch(track.thread, target_.scale.to_time(issued));
   batch->second.issuer = track.pending.thread;
   batch->second.pid = static_cast<pid_t>(track.thread.pid);
-  batch->second.device = target_.builder.device_of(track.thread.process, note.device);
+  batch->second.device = target_.builder.queue_of(track.thread.process, note.device);
   write_if_whole(batch);
 }
 
@@ -131,14 +172,14 @@ void GpuLog::add(const CaptureBuilder::Track& track, wire::Ticks issued, const w
   if (!is_range && note.label >= wire::graphics_function_count) return;
   if (target_.stops.interrupt(static_cast<pid_t>(track.thread.pid), work.start, work.end)) return;
   const auto function = static_cast<wire::FunctionId>(note.label);
-  work.device = target_.builder.device_of(track.thread.process, note.device);
+  work.queue = target_.builder.queue_of(track.thread.process, note.device);
   // Submissions do not nest with the labels that span them.
   if (is_range || (wire::function(function).traits & wire::trait::flush_point) == 0)
     target_.recent.add_work(track.thread.process, {work, note.queue, is_range ? note.label : note.label + 1});
   if (!target_.window.contains(work.issued)) return;
-  const Api& api = work.device == opengl_device ? opengl_api : vulkan_api;
-  work.name =
-      is_range ? target_.builder.name_of(note.label, api.gpu_ranges) : target_.builder.name_of(function, api.gpu_calls);
+  Api api = work.queue == opengl_queue ? Api::opengl : Api::vulkan;
+  work.name = is_range ? target_.builder.name_of(note.label, gpu_ranges_of(api))
+                       : target_.builder.name_of(function, gpu_work_of(api));
   target_.builder.add(work);
 }
 
@@ -158,7 +199,7 @@ void GpuLog::add(const wire::UntimedEdges& note) {
       "some timestamps did not come back from the driver",
   };
   if (note.reason > 0 && note.reason < std::size(reasons))
-    target_.findings.add(Finding::untimed_edges, reasons[note.reason], note.count);
+    target_.findings.add(diagnostics::labels_not_timed, reasons[note.reason], note.count);
 }
 
 void GpuLog::give_up(std::optional<ProcessId> process) {
@@ -174,6 +215,7 @@ void GpuLog::give_up(std::optional<ProcessId> process) {
   }
   if (!on_llvmpipe_.empty() && (!process || std::ranges::count(on_llvmpipe_, *process, &Whole::process) > 0))
     update(true);
+  std::erase_if(namesakes_, [&](const auto& entry) { return entry.first.first == process; });
   std::erase_if(contexts_, [&](const auto& entry) {
     return (!process || entry.first.first == process) && (share_out(entry.second.scene), true);
   });

@@ -6,29 +6,22 @@
 #include <optional>
 #include <tuple>
 #include <vector>
-
-#include "collect/target.h"
+#include "collect/source.h"
 
 namespace frametap::inline collect {
 
-class GpuLog {
+class GpuLog final : public Source {
  public:
   explicit GpuLog(Target& target) : target_(target) {}
 
-  /// `issued` is the time in the note's head.
-  void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuBatchBegun& note);
-  void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuBatch& note);
-  void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuSpan& note);
-  void add(const wire::UntimedEdges& note);
-
-  /// Writes the batches that were waiting for the states of llvmpipe's threads; with `is_last`, all of them.
-  void update(bool is_last);
+  void take(const Note& note) override;
+  void poll(Nanoseconds /*now*/) override { update(false); }
+  void flush() override;
+  void finish() override { give_up(std::nullopt); }
+  void forget(ProcessId process) override { give_up(process); }
 
   /// The name of some live::Work.
   [[nodiscard]] std::string text_of(std::uint64_t recent_label) const;
-
-  /// The batches that are still in flight are written as not measured: those of one process, or all.
-  void give_up(std::optional<ProcessId> process);
 
  private:
   using Key = std::tuple<wire::Ticks, ProcessId, std::uint64_t>;
@@ -37,7 +30,7 @@ class GpuLog {
   struct Halves {
     std::optional<ThreadId> issuer;
     std::optional<wire::GpuBatch> result;
-    DeviceId device = opengl_device;
+    QueueId device = opengl_queue;
     pid_t pid = 0;
   };
   struct Whole {
@@ -49,6 +42,16 @@ class GpuLog {
     bool shares_submission;
   };
 
+  /// `issued` is the time in the note's head.
+  void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuBatchBegun& note);
+  void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuBatch& note);
+  void add(const CaptureBuilder::Track& track, wire::Ticks issued, const wire::GpuSpan& note);
+  void add(const wire::UntimedEdges& note);
+  void add(ProcessId process, const wire::DeviceNote& note);
+  /// Writes the batches that were waiting for the states of llvmpipe's threads; with `is_last`, all of them.
+  void update(bool is_last);
+  /// The batches that are still in flight are written as not measured: those of one process, or all.
+  void give_up(std::optional<ProcessId> process);
   void write_if_whole(std::map<Key, Halves>::iterator batch);
   void measure_by_threads(Whole& batch);
   void share_out(std::vector<Whole> scene);
@@ -59,6 +62,10 @@ class GpuLog {
   Target& target_;
   std::map<Key, Halves> batches_;
   std::deque<Whole> on_llvmpipe_;
+  /// The handles of a process's physical devices that have one name, in the order in which it used them.
+  std::map<std::pair<ProcessId, std::string>, std::vector<std::uint64_t>> namesakes_;
+  std::map<std::string, std::size_t> gpu_counts_;  ///< By name.
+  std::string gpu_of_opengl_;
   struct LlvmpipeContext {
     Nanoseconds last_end{};
     std::vector<Whole> scene;  ///< The batches of a submission whose last is still to come.

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/diagnostics.h"
 #include "system/process_memory.h"
 
 namespace frametap::inline collect {
@@ -36,10 +37,10 @@ void MemoryLog::add_thread(const Thread& thread, ThreadId id, bool is_visible) {
   next_look_ = {};
 }
 
-void MemoryLog::apply(Process& process, const Note& note) {
+void MemoryLog::apply(Process& process, const MemoryNote& note) {
   if (const auto* context = std::get_if<wire::ContextChange>(&note)) process.opengl.apply(*context);
   if (const auto* object = std::get_if<wire::GlObject>(&note); object != nullptr && !process.opengl.apply(*object))
-    target_.findings.add(Finding::unknown_format, fmt::format("{:#06x}", object->format));
+    target_.findings.add(diagnostics::unknown_texture_format, fmt::format("{:#06x}", object->format));
   if (const auto* object = std::get_if<wire::VulkanObject>(&note)) process.vulkan.apply(*object);
   if (const auto* figure = std::get_if<wire::DriverMemory>(&note)) process.vulkan.apply(*figure);
   if (const auto* device = std::get_if<wire::DeviceNote>(&note))
@@ -58,7 +59,7 @@ void MemoryLog::write_changes(Process& process, Nanoseconds time) {
     const bool is_less_exact = source == memory_source::exact && level.source != source;
     if (is_less_exact) source = level.source;
     if (is_new || is_less_exact) {
-      Name described{category, level.is_detail ? Category::memory_detail : Category::memory, {}, source};
+      Name described{category, level.is_detail ? category::memory_detail : category::memory, {}, source};
       is_new ? void(name = target_.builder.define(described)) : target_.builder.redefine(name, described);
     }
     target_.builder.add(
@@ -110,7 +111,7 @@ void MemoryLog::drop_forerunners(std::span<const TimedNote> waiting) {
   }
 }
 
-void MemoryLog::update(Nanoseconds time) {
+void MemoryLog::poll(Nanoseconds time) {
   std::ranges::stable_sort(notes_, {}, &TimedNote::time);
   auto note = notes_.begin();
   for (; note != notes_.end() && note->time < time; ++note) {

@@ -6,28 +6,34 @@
 #include <variant>
 #include <vector>
 
+#include "collect/source.h"
 #include "collect/sources/memory/resident_watch.h"
-#include "collect/target.h"
 #include "memory/gl_objects.h"
 #include "memory/vulkan_objects.h"
 
 namespace frametap::inline collect {
 
-class MemoryLog {
+class MemoryLog final : public Source {
  public:
-  using Note = std::variant<wire::ContextChange, wire::GlObject, wire::VulkanObject, wire::ObjectLabel,
-                            wire::DriverMemory, wire::DeviceNote, wire::ResidentPeak>;
+  using MemoryNote = std::variant<wire::ContextChange, wire::GlObject, wire::VulkanObject, wire::ObjectLabel,
+                                  wire::DriverMemory, wire::DeviceNote, wire::ResidentPeak>;
 
   explicit MemoryLog(Target& target) : target_(target) {}
 
-  /// For each thread that is recorded. `is_visible` if its pid is one of this namespace.
-  void add_thread(const Thread& thread, ThreadId id, bool is_visible);
-  void add(ProcessId process, Nanoseconds time, const Note& note) { notes_.push_back({process, time, note}); }
-
+  void add_thread(const Thread& thread, ThreadId id, bool is_visible) override;
+  void take(const Note& note) override {
+    const auto keep = [&]<class... Kinds>(std::type_identity<std::variant<Kinds...>>) {
+      const auto keep_any = [&](const auto& its) {
+        its ? notes_.push_back({note.process(), note.time, *its}) : void();
+      };
+      (keep_any(note.as<Kinds>()), ...);
+    };
+    keep(std::type_identity<MemoryNote>());
+  }
   /// Applies the notes from before `time`, in order. A later one may depend on another thread's that is not here yet.
-  void update(Nanoseconds time);
-
-  void forget(ProcessId process);
+  void poll(Nanoseconds time) override;
+  void finish() override { poll(Nanoseconds::max()); }
+  void forget(ProcessId process) override;
 
   /// Of one process if that holds graphics memory, and otherwise the sum of all that are running.
   Ledger::Levels current(std::int64_t pid);
@@ -48,10 +54,10 @@ class MemoryLog {
   struct TimedNote {
     ProcessId process;
     Nanoseconds time;
-    Note note;
+    MemoryNote note;
   };
 
-  void apply(Process& process, const Note& note);
+  void apply(Process& process, const MemoryNote& note);
   void write_resident(const std::vector<ResidentWatch::Change>& changes, Nanoseconds time);
   void sample(Process& process, Nanoseconds time);
   void write_changes(Process& process, Nanoseconds time);

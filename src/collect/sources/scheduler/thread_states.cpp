@@ -1,4 +1,5 @@
 #include "collect/sources/scheduler/thread_states.h"
+#include "model/diagnostics.h"
 
 namespace frametap::inline collect {
 namespace {
@@ -20,7 +21,7 @@ ThreadStates::ThreadStates(Target& target, wire::StateSource source, std::option
       is_on_(source != wire::StateSource::none),
       has_statistics_(has_scheduler_statistics()),
       switches_(std::move(switches)) {
-  if (is_on_ && !has_statistics_) target_.findings.add(Finding::no_scheduler_statistics);
+  if (is_on_ && !has_statistics_) target_.findings.add(diagnostics::no_scheduler_statistics);
 }
 
 std::pair<ThreadStates::Key, ThreadId> ThreadStates::begin(const Thread& thread, bool has_foreign_ids) {
@@ -29,7 +30,7 @@ std::pair<ThreadStates::Key, ThreadId> ThreadStates::begin(const Thread& thread,
     const ThreadId id = target_.builder.add_thread(thread);
     const Key key = -Key{index_of(id)} - 1;
     threads_[key] = {.id = id, .is_recorded = true};
-    target_.findings.add(Finding::other_pid_namespace, thread.program);
+    target_.findings.add(diagnostics::other_pid_namespace, thread.program);
     return {key, id};
   }
   const auto pid = static_cast<pid_t>(thread.pid);
@@ -64,6 +65,18 @@ void ThreadStates::end(Key key, ThreadId id) {
     found->second.life.add_reading(now, *statistics);
   }
   found->second.ended = now;
+}
+
+void ThreadStates::take(const Note& note) {
+  const auto mark = note.as<wire::ThreadMark>();
+  if (!mark) return;
+  const bool has_cpu_time = mark->cpu_time >= 0 && mark->cpu_time >> 56 == 0;
+  add_mark(note.thread_key,
+           {note.time,
+            mark->entered - 1 < wire::function_count ? target_.builder.name_of(wire::FunctionId{mark->entered - 1})
+                                                     : no_name,
+            has_cpu_time ? std::optional(Nanoseconds(mark->cpu_time)) : std::nullopt, mark->has_slept != 0,
+            static_cast<double>(mark->polling_share) / wire::ThreadMark::whole, mark->for_producer != 0});
 }
 
 void ThreadStates::add_mark(Key key, const ThreadLife::Mark& mark) {
@@ -103,7 +116,8 @@ void ThreadStates::take_switches(Nanoseconds monotonic) {
       thread.life.add_switch(time, ThreadLife::State::preempted);
   }
   target_.rasterizers.set_known_until(target_.scale.from_monotonic(monotonic));
-  if (const std::uint64_t lost = switches_->take_lost()) target_.findings.add(Finding::switches_lost, "", lost);
+  if (const std::uint64_t lost = switches_->take_lost())
+    target_.findings.add(diagnostics::context_switches_lost, "", lost);
 }
 
 void ThreadStates::discover_threads() {

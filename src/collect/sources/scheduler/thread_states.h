@@ -4,13 +4,13 @@
 #include <map>
 #include <optional>
 
+#include "collect/source.h"
 #include "collect/sources/scheduler/thread_life.h"
-#include "collect/target.h"
 #include "system/context_switches.h"
 
 namespace frametap::inline collect {
 
-class ThreadStates {
+class ThreadStates final : public Source {
  public:
   /// How a recorded thread is known here: by its tid or, in another PID namespace, by a negative number.
   using Key = std::int64_t;
@@ -21,10 +21,9 @@ class ThreadStates {
   std::pair<Key, ThreadId> begin(const Thread& thread, bool has_foreign_ids);
   /// It has exited, or run another program.
   void end(Key key, ThreadId id);
-  void add_mark(Key key, const ThreadLife::Mark& mark);
-
-  /// Call after the marks of a snapshot have been added.
-  void update(bool is_last);
+  void take(const Note& note) override;
+  void poll(Nanoseconds /*now*/) override { update(false); }
+  void finish() override { update(true); }
 
  private:
   struct Followed {
@@ -37,6 +36,8 @@ class ThreadStates {
     ThreadLife life;
   };
 
+  void add_mark(Key key, const ThreadLife::Mark& mark);
+  void update(bool is_last);
   void take_switches(Nanoseconds monotonic);
   void discover_threads();
   void read_statistics(bool of_all);

@@ -1,4 +1,5 @@
 #include "collect/sources/tracy/clients.h"
+#include "model/diagnostics.h"
 
 #include <netinet/in.h>
 #include <sys/stat.h>
@@ -45,18 +46,18 @@ void TracyClients::add(const Thread& thread, Nanoseconds time, const wire::Tracy
 
 void TracyClients::connect(const Thread& thread, Nanoseconds time, const wire::TracyClient& note) {
   if (is_other_network(note.net_namespace)) {
-    target_.findings.add(Finding::tracy_not_reached,
+    target_.findings.add(diagnostics::tracy_not_reached,
                          thread.program + " is in another network namespace. Run frametap inside it");
     return gates_.reach(note.ticket, wire::TracyStage::over);
   }
   Client& client =
       clients_.emplace_back(Client{thread, note.ticket, TracyClock(target_), TracyFeed(target_, names_, thread)});
-  client.link.emplace(loopback_address(note), marker_, client.feed,
+  client.link.emplace(loopback_address(note), target_.run.frame_marker, client.feed,
                       [this, &client, time](const tracy::Welcome& welcome) -> tracy::Clock {
                         // The process has gone, and another has taken its port.
                         if (welcome.pid != client.process.pid) throw tracy::Damaged{};
                         if (std::optional<tracy::Clock> clock = client.clock.identify(welcome, time)) return *clock;
-                        target_.findings.add(Finding::tracy_clock, client.process.program);
+                        target_.findings.add(diagnostics::tracy_s_clock, client.process.program);
                         return [line = tracy::ClockLine{welcome.started_tick, INT64_MAX, time, welcome.tick_length}](
                                    std::int64_t) { return line; };
                       });
@@ -87,15 +88,15 @@ void TracyClients::conclude(Client& client, TracyLink& link) {
   const std::string& program = client.process.program;
   const bool has_missed_nothing = client.is_drained || link.last_time() > target_.window.end();
   if (!link.was_welcomed()) {
-    findings.add(link.state() == State::other_version ? Finding::tracy_version : Finding::tracy_not_reached,
+    findings.add(link.state() == State::other_version ? diagnostics::tracy_version : diagnostics::tracy_not_reached,
                  fmt::format("the Tracy client in {} {}", program, link.obstacle()));
   } else if (link.state() == State::damaged) {
-    findings.add(Finding::tracy_damaged, program);
+    findings.add(diagnostics::tracy_stream_damaged, program);
   } else if (link.state() == State::cut && !has_missed_nothing) {
-    findings.add(Finding::tracy_cut, program);
+    findings.add(diagnostics::tracy_stream_cut, program);
   }
   if (client.feed.open_zones() > 0 && !end_asked_at_)
-    findings.add(Finding::tracy_open_zones, "", client.feed.open_zones());
+    findings.add(diagnostics::zones_left_open, "", client.feed.open_zones());
   gates_.reach(client.ticket, wire::TracyStage::over);
   client.link.reset();
 }
@@ -119,18 +120,18 @@ void TracyClients::wait_to_catch_up(Nanoseconds patience) {
     if (have_caught_up() || target_.now() > deadline) return;
     std::vector<pollfd> descriptors;
     watch(descriptors);
-    poll(descriptors.data(), descriptors.size(), 10);
+    ::poll(descriptors.data(), descriptors.size(), 10);
   }
 }
 
-void TracyClients::receive(Nanoseconds time) {
+void TracyClients::look_ahead(Nanoseconds time) {
   if (clients_.empty()) return;
   const bool waits = target_.window.awaits_late_frames();
   if (waits) catch_up(time, false);
   wait_to_catch_up(waits ? time_for_late_frames : -1s);
 }
 
-void TracyClients::end_round() {
+void TracyClients::poll(Nanoseconds /*now*/) {
   for (Client& client : clients_) client.feed.end_round();
 }
 
@@ -164,21 +165,13 @@ bool TracyClients::is_reading(ProcessId process) const {
 
 void TracyClients::forget(ProcessId process) {
   if (const auto entry = not_listening_.extract(process); entry && entry.mapped().second > 0)
-    target_.findings.add(Finding::tracy_not_listening, entry.mapped().first);
+    target_.findings.add(diagnostics::tracy_not_listening, entry.mapped().first);
   clients_.remove_if([&](Client& client) {
     if (client.process.process != process) return false;
     client.feed.finish();
     client.feed.empty_pools(target_.now());
     return true;
   });
-}
-
-std::vector<std::string> TracyClients::texts() const {
-  std::vector<std::string> all;
-  for (const auto& [name, id] : names_) {
-    if (std::get<Category>(name) == Category::zone) all.push_back(std::get<1>(name));
-  }
-  return all;
 }
 
 }  // namespace frametap::inline collect

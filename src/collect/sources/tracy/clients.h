@@ -3,34 +3,32 @@
 
 #include <list>
 
+#include "collect/source.h"
 #include "collect/sources/tracy/clock.h"
 #include "collect/sources/tracy/feed.h"
 #include "collect/sources/tracy/link.h"
 
 namespace frametap::inline collect {
 
-class TracyClients {
+class TracyClients final : public Source {
  public:
-  TracyClients(Target& target, wire::TracyGates& gates, std::string marker)
-      : target_(target), gates_(gates), marker_(std::move(marker)) {}
+  TracyClients(Target& target, wire::TracyGates& gates) : target_(target), gates_(gates) {}
 
-  void add(const Thread& thread, Nanoseconds time, const wire::TracyClient& note);
-
-  void watch(std::vector<pollfd>& descriptors) const;
-  /// Before a snapshot's calls are judged. If Tracy's frames decide the window, it waits for those up to `time`.
-  void receive(Nanoseconds time);
-  /// After that.
-  void end_round();
-  void flush();
+  void take(const Note& note) override {
+    if (const auto client = note.as<wire::TracyClient>()) add(note.track.thread, note.time, *client);
+  }
+  void watch(std::vector<pollfd>& descriptors) const override;
+  /// If Tracy's frames decide the window, it waits for those up to `time`.
+  void look_ahead(Nanoseconds time) override;
+  void poll(Nanoseconds now) override;
+  void flush() override;
+  void finish() override;
+  [[nodiscard]] bool is_reading(ProcessId process) const override;
+  void forget(ProcessId process) override;
+  void list_markers(std::vector<std::string>& names) const override { list_zones(names_, names); }
 
   /// Whether the app can be ended with no loss, or has been given long enough. Ask until it can.
   bool is_ready_for_end();
-  void finish();
-
-  [[nodiscard]] bool is_reading(ProcessId process) const;
-  void forget(ProcessId process);
-  /// Of the zones so far, for suggestions.
-  [[nodiscard]] std::vector<std::string> texts() const;
 
  private:
   struct Client {
@@ -43,6 +41,7 @@ class TracyClients {
     bool is_drained = false;
   };
 
+  void add(const Thread& thread, Nanoseconds time, const wire::TracyClient& note);
   void connect(const Thread& thread, Nanoseconds time, const wire::TracyClient& note);
   void pump(Client& client);
   void conclude(Client& client, TracyLink& link);
@@ -52,7 +51,6 @@ class TracyClients {
 
   Target& target_;
   wire::TracyGates& gates_;
-  std::string marker_;
   TracyNames names_;
   std::list<Client> clients_;
   std::map<ProcessId, std::pair<std::string, int>> not_listening_;  ///< With the program, and how many clients.

@@ -11,7 +11,7 @@ constexpr std::size_t bytes_a_span = 24;
 }  // namespace
 
 NameId TracyFeed::share(const Name& name) {
-  if (name.category == Category::zone && name.text == kit_frame_zone) is_kit_ = true;
+  if (name.category == category::zone && name.text == kit_frame_zone) is_kit_ = true;
   const std::uint32_t number = namesakes_[{name.category, name.text, name.source}]++;
   const auto [entry, is_new] = shared_.try_emplace({name.category, name.text, name.source, number});
   if (is_new) entry->second = target_.builder.define(name);
@@ -19,7 +19,7 @@ NameId TracyFeed::share(const Name& name) {
 }
 
 NameId TracyFeed::define(const Name& name) {
-  const bool is_known = name.text != tracy::unknown_name || (!name.source.empty() && name.category != Category::memory);
+  const bool is_known = name.text != tracy::unknown_name || (!name.source.empty() && name.category != category::memory);
   unknown_names_ += is_known ? 0 : 1;
   categories_.add(name.category);
   return names_.add(is_known ? share(name) : no_name);
@@ -48,15 +48,17 @@ void TracyFeed::take(T& item, std::size_t bytes) {
   if (held_bytes_ > most_held_bytes) release(held_.size());
 }
 
-void TracyFeed::add(SpanBatch& batch) { take(batch, batch.size() * bytes_a_span); }
-void TracyFeed::add(const GpuWork& work) { take(work, 0); }
-void TracyFeed::add(const CounterSample& sample) { take(sample, 0); }
-void TracyFeed::add(const Message& message) { take(message, message.text.size()); }
+void TracyFeed::add_spans(SpanBatch& batch) { take(batch, batch.size() * bytes_a_span); }
 
-void TracyFeed::add(const FrameSet& set, const Present& frame) {
-  const auto marker = target_.run.facts.find(fact::frame_marker);
-  const bool has_marker = marker != target_.run.facts.end();
-  const bool is_marker = has_marker && set.marker == marker->second;
+void TracyFeed::add_row(AllTables::AnyRow row) {
+  if (const auto* work = std::get_if<const GpuWork*>(&row)) take(**work, 0);
+  if (const auto* sample = std::get_if<const CounterSample*>(&row)) take(**sample, 0);
+  if (const auto* message = std::get_if<const Message*>(&row)) take(**message, (*message)->text.size());
+}
+
+void TracyFeed::add_frame(const FrameSet& set, const Present& frame) {
+  const bool has_marker = !target_.run.frame_marker.empty();
+  const bool is_marker = has_marker && set.marker == target_.run.frame_marker;
   const auto [entry, is_new] =
       surfaces_.try_emplace(set.marker, is_marker ? Surface::marker_of(process_.process)
                                                   : Surface::of_set(process_.process, surfaces_.size()));
@@ -122,13 +124,13 @@ void TracyFeed::write(const Frame& frame) {
 void TracyFeed::write(GpuWork work) {
   if (is_kit_) tracy::backdate_for_kit(work);
   // Where the app has a device, the recorder has timed the same work.
-  if (!target_.window.contains(work.issued) || (work.is_batch() && target_.run.facts.contains(fact::device))) return;
+  if (!target_.window.contains(work.issued) || (work.is_batch() && !target_.run.device.empty())) return;
   if (!work.is_batch()) work.name = names_[work.name];
   target_.builder.add(work);
 }
 
 void TracyFeed::write(CounterSample sample) {
-  const bool is_memory = categories_[sample.name] == Category::memory;
+  const bool is_memory = categories_[sample.name] == category::memory;
   sample.name = names_[sample.name];
   if (is_memory && sample.time < target_.window.end()) {
     Pool& pool = pools_[sample.name];
@@ -140,7 +142,7 @@ void TracyFeed::write(CounterSample sample) {
 
 void TracyFeed::write(Message message) {
   if (message.zone != no_name) message.zone = names_[message.zone];
-  if (target_.window.contains(message.time)) target_.builder.writer().add_message(message);
+  if (target_.window.contains(message.time)) target_.builder.add(message);
 }
 
 }  // namespace frametap::inline collect

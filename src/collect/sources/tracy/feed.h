@@ -14,6 +14,12 @@ namespace frametap::inline collect {
 /// name and line, and the number tells them apart.
 using TracyNames = std::map<std::tuple<Category, std::string, std::string, std::uint32_t>, NameId>;
 
+inline void list_zones(const TracyNames& all, std::vector<std::string>& texts) {
+  for (const auto& [name, id] : all) {
+    if (std::get<Category>(name) == category::zone) texts.push_back(std::get<1>(name));
+  }
+}
+
 class TracyFeed final : public CaptureSink {
  public:
   TracyFeed(Target& target, TracyNames& shared, Thread process)
@@ -33,14 +39,11 @@ class TracyFeed final : public CaptureSink {
   void redefine(NameId id, const Name& name) override;
   ThreadId add_thread(std::int64_t tid) override;
   void name_thread(ThreadId id, std::int64_t tid, const std::string& name) override;
-  DeviceId add_device() override { return target_.builder.add_device("Tracy"); }
-  void name_device(DeviceId id, const std::string& name) override { target_.builder.name_device(id, name); }
-
-  void add(SpanBatch& batch) override;
-  void add(const FrameSet& set, const Present& frame) override;
-  void add(const GpuWork& work) override;
-  void add(const CounterSample& sample) override;
-  void add(const Message& message) override;
+  QueueId add_queue() override { return target_.builder.add_queue("Tracy"); }
+  void describe_queue(QueueId id, const Queue& queue) override { target_.builder.writer().define(id, queue); }
+  void add_spans(SpanBatch& batch) override;
+  void add_frame(const FrameSet& set, const Present& frame) override;
+  void add_row(AllTables::AnyRow row) override;
 
  private:
   struct Frame {

@@ -1,4 +1,4 @@
-#include "store/columns.h"
+#include "store/span_codec.h"
 
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>

@@ -6,15 +6,15 @@
 #include "base/external_sorter.h"
 #include "model/capture.h"
 
-namespace frametap::inline model {
+namespace frametap::inline importers {
 
 enum class Ticket : std::uint64_t { none = UINT64_MAX };
 
 /// Numbers count for each process and API, from 1. Profilers keep them in 32 bits.
-inline Ticket ticket_for(ProcessId process, Category calls, std::optional<std::int64_t> number) {
+inline Ticket ticket_for(ProcessId process, Api api, std::optional<std::int64_t> number) {
   constexpr int number_bits = 38;
   if (number.value_or(0) == 0) return Ticket::none;
-  const std::uint64_t scope = std::uint64_t{index_of(process)} << 6 | static_cast<std::uint64_t>(calls);
+  const std::uint64_t scope = std::uint64_t{index_of(process)} << 6 | static_cast<std::uint64_t>(api);
   return Ticket{scope << number_bits | static_cast<std::uint64_t>(number.value_or(0)) % (1ULL << number_bits)};
 }
 
@@ -60,4 +60,4 @@ class Correlator {
   std::vector<bool> may_be_wanted_;  ///< Most calls launch nothing, and need not be sorted.
 };
 
-}  // namespace frametap::inline model
+}  // namespace frametap::inline importers

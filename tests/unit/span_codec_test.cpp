@@ -1,4 +1,4 @@
-#include "store/columns.h"
+#include "store/span_codec.h"
 
 #include <gtest/gtest.h>
 

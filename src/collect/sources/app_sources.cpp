@@ -1,0 +1,32 @@
+#include "collect/sources/app_sources.h"
+
+#include "collect/sources/display/display_log.h"
+#include "collect/sources/gpu/gpu_log.h"
+#include "collect/sources/memory/memory_log.h"
+#include "collect/sources/scheduler/stop_log.h"
+#include "live/answers.h"
+
+namespace frametap::inline collect {
+
+AppSources add_app_sources(Collector& collector, CallLog::Setup calls, wire::StateSource state_source,
+                           std::optional<ContextSwitches> switches) {
+  Target& target = collector.target();
+  wire::Header& header = calls.header;
+  auto states = std::make_unique<ThreadStates>(target, state_source, std::move(switches));
+  // A stop is looked for before the records are taken. The other sources are polled after they have had the notes.
+  collector.add(std::make_unique<StopLog>(target));
+  CallLog& log = collector.add(std::make_unique<CallLog>(target, collector.sources(), *states, std::move(calls)));
+  TracyClients& tracy = collector.add(std::make_unique<TracyClients>(target, header.tracy));
+  collector.add(std::move(states));
+  const GpuLog& gpu = collector.add(std::make_unique<GpuLog>(target));
+  collector.add(std::make_unique<DisplayLog>(target, header));
+  MemoryLog& memory = collector.add(std::make_unique<MemoryLog>(target));
+  HangWatch& hangs = collector.add(std::make_unique<HangWatch>(target, log));
+  return {log, tracy, hangs, [&target, &gpu, &memory](std::string_view request, pid_t sender) {
+            return live::answer(request, sender,
+                                {target.recent, target.now(), std::bind_front(&GpuLog::text_of, &gpu),
+                                 std::bind_front(&MemoryLog::current, &memory)});
+          }};
+}
+
+}  // namespace frametap::inline collect

@@ -1,0 +1,29 @@
+// All the tables of a capture, besides its spans and its frames.
+#pragma once
+
+#include <tuple>
+#include <variant>
+#include <vector>
+
+#include "model/arguments.h"
+#include "model/measures.h"
+
+namespace frametap::inline model {
+
+template <class... Rows>
+struct TableList {
+  using AnyRow = std::variant<const Rows*...>;
+  using AnyRows = std::variant<std::vector<Rows>*...>;
+  template <template <class...> class Holder>
+  using Each = std::tuple<Holder<Rows>...>;
+  template <class... More>
+  using With = TableList<Rows..., More...>;
+
+  /// Calls `visit.operator()<Row>()` for each table.
+  static void for_each(auto visit) { (visit.template operator()<Rows>(), ...); }
+};
+
+using AllTables = TableList<GpuWork, StateSpan, CounterSample, Message, CallArguments, GpuOperation, MpiCall,
+                            RangeHandover, PageFaults, QueuedPacket>;
+
+}  // namespace frametap::inline model
