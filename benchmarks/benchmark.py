@@ -17,6 +17,7 @@ from annotating import measure_annotations
 from exchange import measure_exchange
 from frames import compare_frame_costs, measure_million_frames
 from iterations import measure_iterations
+from long_runs import compare_with_build, measure_long_run
 from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, measure_stats, print_table, run, seconds_for
 from threaded_driver import measure_threaded_driver
 from tracy import measure_tracy
@@ -140,11 +141,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     usual = ["calls", "frames", "threaded", "vulkan", "annotations", "tracy", "compare", "exchange"]
-    parser.add_argument("--only", choices=[*usual, "verdicts", "iterations", "gpu"])
+    parser.add_argument("--only", choices=[*usual, "verdicts", "iterations", "gpu", "long"])
+    parser.add_argument("--against", type=Path, help="only compare with the frametap program of an earlier build")
     options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)
+    earlier = options.against and options.against.resolve()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
+        if earlier:
+            previous = Tool("the earlier build", (str(earlier), *OURS.command[1:]), output=CAPTURE)
+            compare_tools("mesa", options.rounds, (BARE, FLOOR, OURS, previous))
+            compare_with_build(earlier, min(options.rounds, 3))
+            return
+        if options.only == "long":
+            measure_long_run()
         if options.only in (None, "calls"):
             measure_calls(options.rounds)
         if options.only in (None, "frames"):

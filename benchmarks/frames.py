@@ -55,12 +55,12 @@ def compare_frame_costs(rounds: int, with_peers: bool = True) -> None:
         print_table(f"Load `{load}`: {median(times['none']):.1f} µs of CPU time a frame with no tool.", rows)
 
 
-def record_million_frames() -> None:
+def record_million_frames(millions: int = 1) -> None:
     frame = "push scene push shadows draw 1 pop draw 1 draw 1 pop every 1000 compile 5000 swap"
-    script = f"window interval 0 repeat 1000000 [ {frame} ] finish"
+    script = f"window interval 0 repeat {millions}000000 [ {frame} ] finish"
     display = "DISPLAY_HZ=1e7,DISPLAY_EXTENSIONS=EGL_CHROMIUM_sync_control"
     run(*PROFILE, "-e", display, str(BUILD / "tests/apps/render_scripted"), *script.split())
-    if frames_with_gpu_time() < 990_000:
+    if frames_with_gpu_time() < 990_000 * millions:
         raise SystemExit("frametap did not time the million frames")
 
 

@@ -16,18 +16,15 @@ function(frametap_batch target)
   endif()
 endfunction()
 
-# frametap_folder(PATH [WITH_SUBFOLDERS] USES targets... LIBRARIES targets... [ONLY files...]) makes the library for
+# frametap_folder(PATH [WITH_SUBFOLDERS] USES targets... LIBRARIES targets...) makes the library for
 # one folder of src/. import/tracy becomes frametap_import_tracy.
 function(frametap_folder folder)
-  cmake_parse_arguments(ARG WITH_SUBFOLDERS "" "USES;LIBRARIES;ONLY" ${ARGN})
+  cmake_parse_arguments(ARG WITH_SUBFOLDERS "" "USES;LIBRARIES" ${ARGN})
   string(REPLACE "/" "_" name ${folder})
   if(ARG_WITH_SUBFOLDERS)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   else()
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  endif()
-  if(ARG_ONLY)
-    list(TRANSFORM ARG_ONLY PREPEND ${folder}/ OUTPUT_VARIABLE sources)
   endif()
   list(TRANSFORM ARG_USES PREPEND frametap_)
   add_library(frametap_${name} STATIC ${sources})

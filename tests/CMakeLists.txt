@@ -14,10 +14,4 @@ target_link_libraries(calibration PRIVATE frametap_compare GTest::gtest_main)
 target_compile_options(calibration PRIVATE -O1)
 frametap_sanitize(calibration)
 
-if(NOT FRAMETAP_TOML STREQUAL toml11)
-  # Never built. It gives clang-tidy the command for that source.
-  add_library(other_toml OBJECT EXCLUDE_FROM_ALL ../src/bench/toml/with_toml11.cpp)
-  target_link_libraries(other_toml PRIVATE frametap_base)
-endif()
-
 add_subdirectory(fuzz)

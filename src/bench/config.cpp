@@ -9,7 +9,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "bench/toml/toml.h"
+#include "bench/toml.h"
 #include "import/registry.h"
 #include "import/text/lines.h"
 #include "import/text/numbers.h"

@@ -72,13 +72,28 @@ Iteration::Outline outline_of(const std::vector<Iteration::Run>& runs) {
   return outline;
 }
 
-/// Only in a whole file that is laid out as to_json leaves it, where the runs come last.
-bool cut_off_runs(std::string& text) {
-  const std::size_t runs = text.find(",\n\t\"runs\": [\n");
-  if (runs == std::string::npos || text.find("\n\t\"outline\": {") > runs || !text.ends_with("\n\t]\n}\n"))
-    return false;
-  text.replace(runs, std::string::npos, "}");
-  return true;
+constexpr std::size_t members_before_runs = 15;
+
+/// The members up to the outline. to_json writes only the runs after that, which take most of the time to parse.
+std::optional<nlohmann::json> members_up_to_outline(const std::string& text) {
+  struct ReachedOutline {};
+  using Event = nlohmann::json::parse_event_t;
+  nlohmann::json members;
+  std::string key;
+  const auto collect = [&](int depth, Event event, const nlohmann::json& value) {
+    if (depth > 8) throw ReachedOutline{};
+    if (depth != 1 || event == Event::object_start || event == Event::array_start) return true;
+    if (event == Event::key) return key = value, true;
+    members[key] = value;
+    if (key == "outline") throw ReachedOutline{};
+    return true;
+  };
+  try {
+    std::ignore = nlohmann::json::parse(text, collect, false);
+  } catch (const ReachedOutline&) {
+    if (members.contains("outline") && members.size() >= members_before_runs) return members;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -107,8 +122,9 @@ std::string to_json(const Iteration& iteration) {
 }
 
 Iteration parse_iteration(std::string text, const std::string& path, IterationPart part) {
-  const bool is_outline = part == IterationPart::outline && cut_off_runs(text);
-  const nlohmann::json all = text::parse_json(std::move(text), path);
+  const std::optional<nlohmann::json> outline =
+      part == IterationPart::outline ? members_up_to_outline(text) : std::nullopt;
+  const nlohmann::json all = outline ? *outline : text::parse_json(std::move(text), path);
   try {
     if (const std::int64_t version = all.at("format_version"); version != results_version)
       fail("{} has format version {}, and this frametap reads up to {}. Use a newer one.", path, version,
@@ -126,7 +142,7 @@ Iteration parse_iteration(std::string text, const std::string& path, IterationPa
                         verdict_from(all.at("reference")),
                         verdict_from(all.at("previous")),
                         all.at("gate")};
-    if (is_outline) {
+    if (outline) {
       iteration.outline = {all.at("outline").at("runs"), all.at("outline").at("metrics")};
       return iteration;
     }

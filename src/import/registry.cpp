@@ -88,6 +88,10 @@ std::unique_ptr<CaptureReader> open_capture(const std::string& path, const Impor
   // A log may hold any bytes.
   if (!reader && (text::may_be_text(input.start) || path.ends_with(".log"))) reader = isaac::open(input.file, path);
   if (reader) return reader;
+  const bool is_named_as_text = path.ends_with(".json") || path.ends_with(".csv") || path.ends_with(".tsv");
+  if (is_named_as_text && !text::may_be_text(input.start))
+    fail("{} has zero bytes in it, so it is not text. If it is UTF-16, save it with a byte-order mark, or as UTF-8.",
+         path);
   if (path.ends_with(".log"))
     fail("{} has no summary report of Isaac Sim's, which is all that frametap reads in a log.", path);
   if (path.ends_with(".json"))

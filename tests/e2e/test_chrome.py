@@ -44,7 +44,7 @@ def zones(name="zone_sum", path=PATH):
         TEXT.encode(),
         json.dumps(EVENTS, indent=2).replace("\n", "\r\n").encode("utf-8-sig"),
         TEXT.encode("utf-16"),
-        TEXT.encode("utf-16-be"),
+        ("\ufeff" + TEXT).encode("utf-16-be"),
         gzip.compress(TEXT.encode()),
         gzip.compress(TEXT[:50].encode()) + gzip.compress(TEXT[50:].encode()),
         "\n".join(LINES).encode(),

@@ -82,7 +82,7 @@ AS_SAVED = {
     "CRLF and a mark": lambda: saved(TABLE).encode("utf-8-sig"),
     "CR": lambda: saved(TABLE, lineterminator="\r").encode(),
     "UTF-16": lambda: saved(TABLE, "\t").encode("utf-16"),
-    "UTF-16 big-endian": lambda: saved(TABLE).encode("utf-16-be"),
+    "UTF-16 big-endian": lambda: ("\ufeff" + saved(TABLE)).encode("utf-16-be"),
     "Windows-1252": lambda: saved(TABLE).encode("cp1252"),
     "decimal commas": lambda: saved(TABLE, ";", in_german).encode(),
     "thousands": lambda: saved(TABLE, ",", grouped, quoting=csv.QUOTE_ALL).encode(),

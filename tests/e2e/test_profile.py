@@ -36,7 +36,7 @@ def captures():
 def test_it_ends_with_the_summary_the_top_calls_and_the_next_command():
     result = frametap("profile", *SCENE)
     assert (result.returncode, result.stdout) == (0, "")
-    for part in ("Run Summary", "Overhead (%)", "glDrawArrays", "frametap stats report1.ftap\n"):
+    for part in ("Run Summary", "overhead", "glDrawArrays", "frametap stats report1.ftap\n"):
         assert part in result.stderr
 
 

@@ -49,7 +49,7 @@ def _made_up():
         ("select count(*) from spans", [(12,)]),
         ("select count(*) from spans join frames using (frame)", [(12,)]),
         ("select count(*) from (select 2 frame) natural join frames", [(1,)]),
-        ("select count(*) from SPAN_ROWS, threads", [(12,)]),
+        ("select count(*) from SPANS_ROWS, threads", [(12,)]),
         ("select value from summary where name = 'Frames'", [(3,)]),
         (
             "-- draws\nwith d as (select * from spans where name like 'glDraw%') select max(duration_ns) from d;",
@@ -93,7 +93,7 @@ def test_every_output_format_takes_any_value():
 @pytest.mark.parametrize(
     ("sql", "cause"),
     [
-        ("select * from calls", "The tables are spans, gpu_work"),
+        ("select * from calls", "The tables are spans, frames"),
         ("select dur from spans", "spans(name, category, start_ns, duration_ns"),
         ('select "dur" from spans', "no such column"),
         ("selct 1", "syntax error"),

@@ -145,8 +145,8 @@ sql::Database empty_database() {
 }
 
 std::vector<std::string> table_names() {
-  std::vector<std::string> names = {"frames", "totals", "threads", "summary", "diagnostics"};
-  SqlTables::for_each([&]<class Row>() { names.emplace_back(Row::table.name); });
+  std::vector<std::string> names = {"spans", "frames", "totals", "threads", "summary", "diagnostics"};
+  AllTables::for_each([&]<class Row>() { names.emplace_back(Row::table.name); });
   return names;
 }
 

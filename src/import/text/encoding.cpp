@@ -4,14 +4,11 @@
 
 namespace frametap::text {
 
-/// Without a mark, two ASCII characters show it.
 const char* utf16_order(Bytes start) {
-  if (start.size() < 4) return nullptr;
-  if ((start[0] == 0xFF && start[1] == 0xFE) || (start[0] != 0 && start[2] != 0 && start[1] + start[3] == 0))
-    return "UTF-16LE";
-  if ((start[0] == 0xFE && start[1] == 0xFF) || (start[1] != 0 && start[3] != 0 && start[0] + start[2] == 0))
-    return "UTF-16BE";
-  return nullptr;
+  if (start.size() < 2) return nullptr;
+  return start[0] == 0xFF && start[1] == 0xFE   ? "UTF-16LE"
+         : start[0] == 0xFE && start[1] == 0xFF ? "UTF-16BE"
+                                                : nullptr;
 }
 
 Converter::Converter(const char* encoding) {

@@ -11,7 +11,7 @@
 
 namespace frametap::text {
 
-/// The encoding of a file that starts so, or null if it is not UTF-16.
+/// The encoding that a file's byte-order mark gives, or null if it has no mark of UTF-16.
 const char* utf16_order(Bytes start);
 
 class Converter {

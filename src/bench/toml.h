@@ -1,4 +1,4 @@
-// A TOML document as a plain tree. toml++ reads it, or toml11 where the distribution has no toml++.
+// A TOML document as a plain tree.
 #pragma once
 
 #include <cstddef>
@@ -19,8 +19,5 @@ struct TomlNode {
 
 /// `path` is what messages call it.
 TomlNode parse_toml(const std::string& text, const std::string& path);
-
-/// The library's part of that. Both recurse, so the text must not be nested deeply.
-TomlNode parse_shallow_toml(const std::string& text, const std::string& path);
 
 }  // namespace frametap::inline bench
