@@ -55,6 +55,7 @@ TOOLS = (
 @dataclass(frozen=True)
 class Sample:
     ns_per_call: float
+    quiet_ns_per_call: float
     app_mb: float
     bytes_per_call: float
 
@@ -72,7 +73,7 @@ def sample(tool: Tool, load: str) -> Sample:
         output = Path(tool.output)
         size = size_of(output)
         shutil.rmtree(output) if output.is_dir() else output.unlink()
-    return Sample(result["ns_per_call"], result["peak_kb"] / 1024, size / tool.calls)
+    return Sample(result["ns_per_call"], result["quiet_ns_per_call"], result["peak_kb"] / 1024, size / tool.calls)
 
 
 def compare_tools(load: str, rounds: int, tools: tuple[Tool, ...] = TOOLS) -> None:
@@ -85,7 +86,11 @@ def compare_tools(load: str, rounds: int, tools: tuple[Tool, ...] = TOOLS) -> No
     def added(tool: Tool) -> list[float]:
         return [with_tool.ns_per_call - bare.ns_per_call for with_tool, bare in zip(samples[tool], samples[BARE])]
 
-    rows = [["Tool", "ns added to a call", "Times the floor (range)", "MB added to the app", "Bytes a call"]]
+    def added_when_quiet(tool: Tool) -> float:
+        with_tool, bare = (median(s.quiet_ns_per_call for s in samples[each]) for each in (tool, BARE))
+        return with_tool - bare
+
+    rows = [["Tool", "ns added to a call", "Times the floor (range)", "In quiet frames", "MB added to the app", "Bytes a call"]]
     for tool in tools[1:]:
         ratios = [own / floor for own, floor in zip(added(tool), added(FLOOR))]
         memory = median(s.app_mb for s in samples[tool]) - median(s.app_mb for s in samples[BARE])
@@ -94,6 +99,7 @@ def compare_tools(load: str, rounds: int, tools: tuple[Tool, ...] = TOOLS) -> No
                 tool.name,
                 f"{median(added(tool)):.1f}",
                 f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
+                f"{added_when_quiet(tool) / added_when_quiet(FLOOR):.2f}",
                 f"{memory:.1f}",
                 f"{median(s.bytes_per_call for s in samples[tool]):.2f}" if tool.output else "",
             ]

@@ -52,6 +52,10 @@ target_compile_definitions(frametap_base PUBLIC FRAMETAP_VERSION="${PROJECT_VERS
 foreach(target IN ITEMS frametap_compare frametap_reports frametap_export frametap_jobs)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endforeach()
+# No time is spent in these, and they compile in half the time this way.
+foreach(target IN ITEMS frametap frametap_jobs frametap_check frametap_devices)
+  target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>>:-O1>)
+endforeach()
 if(FRAMETAP_SANITIZE)
   # RapidJSON adds to a null pointer to learn that its stack is still empty.
   target_compile_options(frametap_import_chrome PRIVATE -fno-sanitize=pointer-overflow)

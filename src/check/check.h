@@ -1,5 +1,6 @@
 // A check is a workload whose answer is known, and a judge that holds frametap's analysis of it against that answer.
 // To add one, define a Check and list it in catalogue.cpp.
+// For each new check, add a lie to the drivers in tests/apps/check that makes its row `wrong`.
 #pragma once
 
 #include <span>

@@ -1,5 +1,6 @@
 """Crashes, kills, full disks and long runs."""
 
+import contextlib
 import os
 import resource
 import shutil
@@ -78,8 +79,14 @@ def test_an_app_waits_for_a_stalled_frametap_and_loses_nothing():
 
 
 def test_threads_that_have_ended_do_not_crowd_out_new_ones_while_frametap_is_stalled():
-    process, _ = stop_frametap_before("repeat 3200 [ thread flushes 1 join ]")
-    time.sleep(3)
+    process, pid = stop_frametap_before("repeat 3200 [ thread flushes 1 join ]")
+
+    def a_thread_waits_for_room():
+        # The script has no sleep of its own.
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            return any("nanosleep" in path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/wchan"))
+
+    wait_until(a_thread_waits_for_room)
     process.send_signal(signal.SIGCONT)
     assert finish(process).returncode == 0
     facts = summary()

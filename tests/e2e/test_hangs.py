@@ -126,6 +126,22 @@ except KeyboardInterrupt: time.sleep({cleans_up_for})
     assert ("Unfinished frame" in summary()) == has_hung
 
 
+def test_an_app_that_survives_an_interrupt_can_still_hang_later():
+    code = """
+import frametap, os, time
+try: print(flush=True); time.sleep(60)
+except KeyboardInterrupt: pass
+for _ in range(150): frametap.frame_mark(); time.sleep(0.01)
+time.sleep(1.5)
+os._exit(1)
+"""
+    process = start(profile_command(in_python(code)))
+    process.stdout.readline()
+    process.send_signal(signal.SIGINT)
+    assert finish(process).returncode == 1
+    assert "Unfinished frame" in summary()
+
+
 def test_no_gate_passes_an_end_that_has_become_slow():
     frames = "window repeat 200 swap"
     profile(scripted(frames), "-o", "ref", env=AT_60_HZ)

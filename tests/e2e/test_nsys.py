@@ -373,3 +373,55 @@ def test_a_folder_of_exports_is_a_side_of_a_comparison():
             Path(f"{side}/report{number}.nsys-rep").write_text("its own format")
     result = frametap("compare", "old", "new")
     assert "new (2 runs of 10 frames)" in result.stdout, result.stderr
+
+
+MS = 1_000_000
+
+
+@pytest.mark.parametrize(("vulkan_gpu", "expected"), [(1, 7), (0, 4)], ids=["one GPU", "two GPUs"])
+def test_vulkan_and_cuda_on_one_gpu_count_together_and_their_overlap_once(vulkan_gpu, expected):
+    export = Export().add("TARGET_INFO_GPU", id=0, name="A", cuDevice=1)
+    export.add("TARGET_INFO_GPU", id=1, name="B", cuDevice=0)
+    for number in range(1, 11):
+        at = number * 20 * MS
+        export.span("VULKAN_API", at, at + 10, nameId="vkQueueSubmit", correlationId=number)
+        export.span("VULKAN_WORKLOAD", at + MS, at + 5 * MS, correlationId=number, nameId="vkQueueSubmit", gpu=vulkan_gpu)
+        export.launch(number, at + 20, at + 30).kernel("infer", number, at + 4 * MS, at + 8 * MS)
+        export.span("VULKAN_API", at + 10 * MS, at + 11 * MS, nameId="vkQueuePresentKHR")
+    export.write()
+    assert rows("frame_trace", "GPU Time") == [(expected,)] * 10
+    assert [time for name, time in rows("frame_sum", "Metric", "Med") if "device" in name] == [4, 4]
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "name"),
+    [
+        ("MPI_COLLECTIVES_EVENTS", "textId", "MPI_Barrier"),
+        ("OPENMP_EVENT_KIND_SYNC_REGION_WAIT", "nameId", "Barrier wait"),
+        ("SYSCALL", "nameId", "futex"),
+        ("NVVIDEO_DECODER_API", "nameId", "cuvidDecodePicture"),
+    ],
+)
+@pytest.mark.parametrize("polls", [False, True], ids=["alone", "with a call inside"])
+def test_a_slow_call_of_any_api_is_the_cause_of_its_frame(table, column, name, polls):
+    export, time = Export(), MS
+    for frame in range(1, 31):
+        if frame == 20:
+            export.span(table, time, time + 50 * MS, **{column: name})
+            if polls and table != "SYSCALL":
+                export.os("poll", time + MS, time + 49 * MS).span("SYSCALL", time + 2 * MS, time + 48 * MS, nameId="ppoll")
+            time += 50 * MS
+        export.gl("eglSwapBuffers", time + 9 * MS, time + 10 * MS)
+        time += 10 * MS
+    export.write()
+    assert rows("frame_slow", "Frame", "Cause", "Cause Time") == [(20, name, 50)]
+
+
+def test_sql_has_the_arguments_of_each_kernel_and_its_launch():
+    cuda_app().write()
+    sql = "select name, launch, launch_start_ns, grid_x, tid from gpu_operations where correlation < 3 order by start_ns"
+    assert [tuple(row.values()) for row in query(sql, path=PATH)] == [
+        ("void add(int)", "cudaLaunchKernel", 110, 8, 100),
+        ("void add(int)", "cudaLaunchKernel", 200, 16, 100),
+    ]
+    assert query("select ended_by from range_handovers", path=PATH) == [{"ended_by": "app"}]

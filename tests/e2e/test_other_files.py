@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 from comparing import TOTALS, compare, named, refusal, write_frames, write_totals, zone_row
-from harness import app, frametap, profile, report, summary
+from harness import app, frametap, profile, refused, report, summary
 from isaac_outputs import GPU, Results
 
 NAMES = ["plain", "map<int, 3, 4>::find", 'Say "hello"', "Größe", "=1+1"]
@@ -260,3 +260,9 @@ def test_a_log_is_read_on_after_a_very_long_line(length, end):
     Path("clean.log").write_text(RESULTS.report())
     Path("long.log").write_bytes(("x" * length + "\n" + RESULTS.report() + "y" * length).replace("\n", end).encode())
     assert report("benchmark_sum", path="long.log") == report("benchmark_sum", path="clean.log") != []
+
+
+@pytest.mark.parametrize("name", ["wide.csv", "wide.json"])
+def test_utf_16_without_its_mark_is_refused_with_the_cause(name):
+    Path(name).write_bytes((saved(TABLE) if name.endswith("csv") else '[{"ph": "X"}]').encode("utf-16-le"))
+    assert "If it is UTF-16, save it with a byte-order mark" in refused("stats", name)

@@ -1,14 +1,17 @@
 """Formats and destinations."""
 
+import contextlib
 import csv
 import io
 import json
+import os
+import pty
 from pathlib import Path
 
 import pytest
 
 import ftap
-from harness import CAPTURE, FRAMETAP, frametap, run
+from harness import CAPTURE, FRAMETAP, finish, frametap, run, start
 
 AWKWARD = ['f<a, "b">', "=SUM(A1)", "tab\there", "two\nlines", "a|b *c* <i>", "\x1b[31mred", "日本語", "x" * 150]
 
@@ -164,3 +167,37 @@ def test_a_long_summary_value_is_wrapped_and_whole():
     lines = stats("-r", "summary").partition("Command")[2].partition("Device")[0]
     assert "".join(lines.split()) == "".join(words)
     assert max(map(len, lines.splitlines())) < 120
+
+
+def on_a_terminal(*arguments):
+    ours, theirs = pty.openpty()
+    process = start([FRAMETAP, *arguments], stdout=theirs)
+    os.close(theirs)
+    text = b""
+    with contextlib.suppress(OSError):
+        while piece := os.read(ours, 65536):
+            text += piece
+    os.close(ours)
+    assert finish(process).returncode == 0
+    return text.decode()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "shown"),
+    [
+        (["stats", CAPTURE], 200),
+        (["query", CAPTURE, "select name from totals"], 200),
+        (["stats", "--top", "250", CAPTURE], 250),
+        (["stats", "-f", "column:nolimit", CAPTURE], 300),
+        (["stats", "-f", "csv", CAPTURE], 300),
+    ],
+)
+def test_a_long_table_is_capped_on_a_terminal_and_says_so(arguments, shown):
+    capture = ftap.Capture()
+    for number in range(300):
+        capture.call(f"glName{number}", number * 10, 5)
+    capture.write(CAPTURE)
+    text = on_a_terminal(*arguments)
+    assert text.count("glName") == shown
+    assert ("To see the rest, pipe" in text) == (shown == 200)
+    assert stats().count("glName") == 300

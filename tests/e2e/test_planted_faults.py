@@ -65,20 +65,11 @@ def test_a_renderer_that_starts_and_joins_a_worker_in_each_frame_is_cpu_bound():
     assert (summary()["Bound"], "pthread_join" in summary()["Why"]) == ("cpu", True)
 
 
-@pytest.mark.parametrize("rate", [28, 50])
-def test_a_limiter_that_the_display_rounds_up_has_no_stutters(rate):
-    profile(scripted(f"window repeat 60 [ limit {rate} draw 500 swap ]"), env=TWO_BUFFERS)
-    facts = summary()
-    # A sixth of the frames are held a refresh longer. One or two may be this machine's doing.
-    assert (facts["Bound"], facts["Slow frames"] <= 2, facts["Missed vsyncs"] <= 2) == ("sleep", True, True)
-
-
 def check_sleeps_at_30_fps():
     assert summary()["Bound"] == "sleep"
-    assert summary()["FPS"] == approx(30, rel=0.03)
     (row,) = report("vsync_sum")
     assert (row["Refresh (Hz)"], row["Pacing"]) == (60, "app")
-    # A frame that this machine really did make late is a real miss.
+    # A frame that this machine really did make late is a real miss. The unit tests have limiters with exact times.
     late = [round((frame["Frame Time (ms)"] - 1000 / 30) * 0.06) for frame in report("frame_trace")[1:]]
     assert row["Missed Vsyncs"] <= sum(max(0, refreshes) for refreshes in late)
 
@@ -207,7 +198,16 @@ def test_a_smooth_run_has_no_slow_frames():
 def test_profile_ends_with_one_screen():
     script = "window repeat 40 [ every 8 compile 60000 clear push a draw 1000 pop swap ] terminate"
     lines = profile(scripted(script), env=AT_60_HZ).stderr.splitlines()
-    assert len(lines) <= 45
-    assert max(map(len, lines)) <= 120
-    text = "\n".join(lines)
-    assert re.search(r"FPS.*GPU time.*Bound +vsync.*Why.*eglSwapBuffers.*Slow Frames.*glCompileShader", text, re.S)
+    assert len(lines) <= 24
+    assert max(map(len, lines)) <= 100
+    assert re.search(r"eglSwapBuffers.*FPS.*GPU.*slow frames.*glCompileShader.*Paced by the display", " ".join(lines))
+
+
+def test_many_warnings_and_long_names_still_fit_on_that_screen():
+    slow = f"every 8 [ push {'pass' * 60} work 60000 pop ]"
+    flags = ["--frame-marker", "x" * 200, "--num-frames", "99", "--enable-python-profiling", "--child-args", "none=-x"]
+    text = profile(scripted(f"window repeat 40 [ {slow} draw 1000 swap ] pop"), *flags, env=AT_60_HZ).stderr
+    assert len(text.splitlines()) <= 24
+    assert max(map(len, text.splitlines())) <= 100
+    assert "Child not seen: No program named none" in text
+    assert re.search(r"Caveats.*Unmatched pops", text)

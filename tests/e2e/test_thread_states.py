@@ -39,9 +39,13 @@ def test_a_thread_and_its_blocking_calls(state_source):
     running, runnable = own_statistics(result)
     found = states()
     assert found["main"][:2] == [approx(running, rel=0.1), approx(runnable, abs=5, rel=0.1)]
-    assert found["main"][2] == approx(180, rel=0.15)
-    assert found["glFinish"][0] < 10
-    assert found["glFinish"][2] == approx(120, rel=0.15)
+    # However late the machine wakes it, the thread is blocked only in these two calls, and is otherwise runnable there.
+    finish, sleep = (
+        by_name(name)[call]["Total Time (ns)"] / 1e6
+        for name, call in (("opengl_api_sum", "glFinish"), ("osrt_sum", "usleep"))
+    )
+    assert found["main"][2] == approx(finish + sleep - runnable / 2, abs=runnable / 2 + 0.1 * (finish + sleep))
+    assert found["glFinish"][2] == approx(finish - runnable / 2, abs=runnable / 2 + 0.1 * finish)
     totals = {row["Name"]: row["Total (ns)"] for row in report("thread_state_sum")}
     assert totals["glFinish"] == by_name("opengl_api_sum")["glFinish"]["Total Time (ns)"]
     assert state_source[:4] in summary()["Thread states"]

@@ -218,3 +218,10 @@ def test_a_client_that_dies_mid_stream_leaves_a_good_capture(scene, ending):
         profile([], "--tracy-connect", address)
     assert 10_000 < summary()["Zones"] < 40_000
     assert ("Tracy stream damaged" if ending else "Tracy stream cut") in summary()
+
+
+def test_a_zone_that_stays_open_while_its_children_go_to_disk_keeps_them_all():
+    profile(scripted("window push outer repeat 250000 [ push inner pop ] pop"), "--gpu", "none")
+    assert frametap("export", "-t", "tracy", CAPTURE).returncode == 0
+    counts = {row["Name"]: row["Num Calls"] for row in report("zone_sum", path="run.tracy")}
+    assert (counts["outer"], counts["inner"]) == (1, 250_000)

@@ -176,6 +176,13 @@ def test_a_wait_for_a_semaphore_is_not_work():
     assert (row["Min (ns)"], row["Max (ns)"], medians(LABELS)["a"]) == approx((1e6, 20e6, 1000), rel=0.005)
 
 
+def test_two_devices_on_one_gpu_add_up():
+    frame = "device 2 dispatch 5000 submit finish device 3 dispatch 2000 submit finish device 1 present"
+    profile_vulkan(f"window headless repeat 10 [ {frame} ] quit", DISPLAY_HZ="1000")
+    assert column(GPU_TIME) == approx([7] * 10, rel=0.01)
+    assert metric("GPU time (device 3: scripted two)")["Med (ms)"] == approx(2, rel=0.01)
+
+
 def test_devices_are_kept_apart():
     frame = (
         "device 2 push a dispatch 5000 pop submit finish device 1 push a "

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "base/external_sorter.h"
 #include "base/text.h"
 #include "export/timeline/tracy_trees.h"
 #include "import/tracy/container.h"
@@ -261,13 +262,7 @@ class FileWriter {
     for (const Lane& lane : lanes_) {
       // No samples in the kernel, no fiber and no group.
       out_.write(lane.tid, Count{lane.tree->zones}, Count{0}, Byte{0}, std::int32_t{0}, lane.tree->outermost);
-      Nanoseconds time{};
-      threads_.walk(
-          *lane.tree,
-          [&](const Node& node) {
-            out_.write(node.location), write_time(node.start, time), out_.write(node.text, node.children);
-          },
-          [&](const Node& node) { write_time(node.end, time); });
+      threads_.write(*lane.tree, out_);
       const std::vector<Count> messages = lane.is_first ? messages_of_[lane.thread] : std::vector<Count>();
       out_.write(Count{messages.size()});
       for (const Count address : messages) out_.write(address);
@@ -288,18 +283,7 @@ class FileWriter {
         write_3_bytes(index_for(capture_.queues[QueueId{device}].name) + 1);
         // It never overflowed, and has one timeline.
         out_.write(Count{0}, Count{1}, Count{0}, Count{tree.outermost});
-        Nanoseconds on_cpu{};
-        Nanoseconds on_gpu{};
-        const auto write_times = [&](const Node& node, Nanoseconds time) {
-          write_time(node.issued, on_cpu), write_time(time, on_gpu);
-        };
-        gpus_.walk(
-            tree,
-            [&](const Node& node) {
-              write_times(node, node.start), out_.write(node.location), out_.write_zeros(5),
-                  out_.write(Count{node.children});
-            },
-            [&](const Node& node) { write_times(node, node.end); });
+        gpus_.write(tree, out_);
       }
     }
   }
@@ -341,9 +325,9 @@ class FileWriter {
   std::vector<Count> zone_texts_{0};
   std::multimap<Nanoseconds, std::pair<ThreadId, Count>> messages_;
   std::map<ThreadId, std::vector<Count>> messages_of_;
-  Forests threads_;
+  Forests threads_{false};
   std::vector<Lane> lanes_;
-  Forests gpus_;
+  Forests gpus_{true};
   std::map<std::pair<Count, bool>, std::vector<std::pair<Nanoseconds, double>>>
       plots_;  ///< By name, and whether it is memory.
   ById<StreamId, Count> set_names_;

@@ -1,4 +1,5 @@
 // What differs between the versions of Tracy's wire protocol: its events' numbers and sizes, and a few encodings.
+// Tracy 0.9, 0.10, 0.11.0, 0.11.1, 0.12, 0.13 and 0.14.0 use protocols 63, 64, 66, 69, 74, 76 and 82.
 #pragma once
 
 #include <array>

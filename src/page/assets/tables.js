@@ -27,7 +27,7 @@ function sortBy(heading) {
   });
   const collator = new Intl.Collator('en', {numeric: true});
   // What was not measured is last in either order.
-  const byNumber = (a, b) => isNaN(a.number) - isNaN(b.number) || sign * (a.number - b.number) || 0;
+  const byNumber = (a, b) => Number.isNaN(a.number) - Number.isNaN(b.number) || sign * (a.number - b.number) || 0;
   keyed.sort(isText ? (a, b) => sign * collator.compare(a.text, b.text) : byNumber);
   table.tBodies[0].append(...keyed.map(entry => entry.row));
 }

@@ -89,12 +89,13 @@ function drawStates(svg, states, x, top) {
     let y = top + 12;
     times.forEach((time, at) => {
       const height = 12 * time / length;
+      y -= height;
       if (time)
         draw(stretch, 'rect', {
           class: 'solid',
           style: colour(kinds[at][1]),
           x: x(start),
-          y: y -= height,
+          y,
           width: x(length) - x(0),
           height
         });

@@ -1,4 +1,6 @@
 // The driver's own functions, for the recorder's use, and what a context offers for timing the GPU.
+// The recorder never calls glGetError, which would clear the app's error, so it must make no call that the context's
+// version lacks.
 #pragma once
 
 #include <cstdint>

@@ -3,6 +3,7 @@
 // A piece of work has a timestamp just before its first call, and one where it ends: at the edge of a range, at the end
 // of the call with --gpu calls, or at a flush point. The pieces up to a flush point are a batch. Between pieces nothing
 // is counted, so a GPU that waits for the app is not taken to be busy.
+// It uses only timestamp queries, because those may be taken inside the app's own GL_TIME_ELAPSED query.
 #pragma once
 
 #include <array>

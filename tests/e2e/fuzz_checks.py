@@ -1,11 +1,11 @@
-"""A short, seeded run of each fuzz target. scripts/fuzz makes the long ones."""
+"""A short, seeded run of each fuzz target, which scripts/test-sanitized builds. scripts/fuzz makes the long ones."""
 
 from pathlib import Path
 
 import pytest
 
 import seeds
-from harness import BUILD, ROOT, run
+from harness import ROOT, run
 
 RUNS = {
     "ftap_file": 1500,
@@ -22,5 +22,5 @@ OWN_SEEDS = ("ftap_file", "settings", "shared_memory")
 @pytest.mark.parametrize("target", sorted({path.stem for path in ROOT.glob("tests/fuzz/*.cpp")} - {"mutate"}))
 def test_damaged_input_crashes_no_parser(target, request):
     getattr(seeds, target)(None if target in OWN_SEEDS else request.getfixturevalue("samples"))
-    result = run([BUILD / f"tests/fuzz_{target}", f"-runs={RUNS[target]}", *sorted(Path().iterdir())])
+    result = run([ROOT / f"build-asan/tests/fuzz_{target}", f"-runs={RUNS[target]}", *sorted(Path().iterdir())])
     assert (result.returncode, result.stdout) == (0, f"Done {RUNS[target]} runs\n"), result.stderr[-2000:]
