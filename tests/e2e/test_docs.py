@@ -28,7 +28,7 @@ from harness import (
 from isaac_checkout import make_isaac_checkout
 
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-REFERENCES = {"profile": "profile", "stats": "reports", "export": "export", "query": "sql", "report": "html"}
+REFERENCES = {"profile": "profile", "stats": "reports", "export": "export", "query": "sql", "report": "export"}
 REFERENCES.update(compare="compare", bench="bench")
 # These build, or change the system. scripts/test runs the first kind, and test_installed.py has the second's like.
 NOT_RUN_HERE = re.compile(r"scripts/|benchmarks/run|sudo apt install")
@@ -43,6 +43,16 @@ def commands_of(page):
     for kind, block in re.findall(r"```(sh|console)\n(.*?)```", PAGES[page].read_text(), flags=re.S):
         lines += block.splitlines() if kind == "sh" else re.findall(r"^\$ (.*)", block, flags=re.M)
     return [line for line in lines if not NOT_RUN_HERE.match(line)]
+
+
+def words_of(line):
+    return " ".join(line.split())
+
+
+def headings_shown(page):
+    """The heading rows of the tables in the page's output. A run may have no slow frames, and then no such table."""
+    rows = re.findall(r"^(.*)\n --", "".join(blocks(page, "console")), flags=re.M)
+    return {words_of(row) for row in rows if "Cause" not in row}
 
 
 def line_of(command):
@@ -92,6 +102,8 @@ def test_the_commands_on_a_page_run(page, x11, request):
     result = run([*ALONE, "bash", "-exo", "pipefail", "-c", script], env=env)
     assert result.returncode == 0, result.stderr
     assert "no OpenGL calls" not in result.stderr or page in ("tracy", "nsys")
+    if page == "tutorial":
+        assert headings_shown(page) - {words_of(line) for line in result.stdout.splitlines()} == set()
 
 
 def test_the_scripts_that_it_names_exist():
@@ -118,6 +130,11 @@ def test_every_command_and_report_is_in_the_manual():
     assert re.findall(r"^\| \[`frametap (\w+)", PAGES["commands"].read_text(), flags=re.M) == commands
     pages = PAGES["reports"].read_text() + PAGES["nsys"].read_text()
     assert [name for name in report_names() if f"`{name}`" not in pages] == []
+
+
+def test_the_readme_lists_the_tutorial_and_then_the_guides():
+    listed = re.findall(r"\(docs/([\w-]+)\.md", PAGES["README"].read_text().partition("## Documentation")[2])
+    assert listed[:4] == ["tutorial", "guide-egl", "guide-isaac-sim", "guide-engine-stats"]
 
 
 def test_every_link_leads_somewhere_and_the_readme_leads_to_every_page():
