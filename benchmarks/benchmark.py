@@ -90,7 +90,16 @@ def compare_tools(load: str, rounds: int, tools: tuple[Tool, ...] = TOOLS) -> No
         with_tool, bare = (median(s.quiet_ns_per_call for s in samples[each]) for each in (tool, BARE))
         return with_tool - bare
 
-    rows = [["Tool", "ns added to a call", "Times the floor (range)", "In quiet frames", "MB added to the app", "Bytes a call"]]
+    rows = [
+        [
+            "Tool",
+            "ns added to a call",
+            "Times the floor (range)",
+            "In quiet frames",
+            "MB added to the app",
+            "Bytes a call",
+        ]
+    ]
     for tool in tools[1:]:
         ratios = [own / floor for own, floor in zip(added(tool), added(FLOOR))]
         memory = median(s.app_mb for s in samples[tool]) - median(s.app_mb for s in samples[BARE])

@@ -2,6 +2,9 @@
 function(frametap_sanitize target)
   if(FRAMETAP_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${FRAMETAP_SANITIZE} -fno-sanitize-recover=all)
+    if(FRAMETAP_SANITIZE_EXCEPT)
+      target_compile_options(${target} PRIVATE -fno-sanitize=${FRAMETAP_SANITIZE_EXCEPT})
+    endif()
     target_link_options(${target} PUBLIC -fsanitize=${FRAMETAP_SANITIZE})
   endif()
 endfunction()
@@ -32,6 +35,12 @@ function(frametap_folder folder)
   target_link_libraries(frametap_${name} PUBLIC ${ARG_USES} ${ARG_LIBRARIES})
   frametap_sanitize(frametap_${name})
   frametap_batch(frametap_${name})
+  if(FRAMETAP_PRECOMPILE AND name STREQUAL base)
+    target_precompile_headers(frametap_base PRIVATE <algorithm> <chrono> <deque> <filesystem> <functional> <map> <memory>
+      <optional> <ranges> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> <nlohmann/json.hpp>)
+  elseif(FRAMETAP_PRECOMPILE)
+    target_precompile_headers(frametap_${name} REUSE_FROM frametap_base)
+  endif()
 endfunction()
 
 # Gives a target "assets.inc", which has each file of a folder as a string: page.css becomes page_css.

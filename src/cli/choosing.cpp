@@ -52,7 +52,7 @@ void add_filter_flags(Flags& flags, Filter& filter) {
       filter.as_typed += (filter.as_typed.empty() ? "" : " ") + shell_line({name, value});
     });
   };
-  add("--frames", "A:B", "Only frames A to B of the longest stream. Either may be left out.",
+  add("--frames", "A:B", "Only frames A to B of the main stream. Either may be left out.",
       [&](const std::string& value) { parse_frames(value, filter); });
   add("--filter-time", "A/B", "Only calls that start in this time, such as 1s/2.5s.",
       [&](const std::string& value) { parse_time_range(value, filter); });

@@ -168,13 +168,13 @@ class Reader final : public CaptureReader {
   void stop_early(Outcome outcome, std::uint64_t offset) {
     const bool cut = outcome == Outcome::cut;
     capture_.is_whole = false;
-    capture_.diagnostics.push_back(
-        {cut ? diagnostics::capture_cut_short : diagnostics::capture_damaged, 1,
-         fmt::format(
-             "{} is {} after {}; the reports cover what comes before. {}", capture_.path, cut ? "cut short" : "damaged",
-             counted(offset, "byte"),
-             cut ? "Either frametap is still writing it or was killed, or the disk filled, or a copy did not finish."
-                 : "If it is a copy, copy it again.")});
+    capture_.diagnostics.emplace_back(
+        cut ? diagnostics::capture_cut_short : diagnostics::capture_damaged, 1,
+        fmt::format(
+            "{} is {} after {}; the reports cover what comes before. {}", capture_.path, cut ? "cut short" : "damaged",
+            counted(offset, "byte"),
+            cut ? "Either frametap is still writing it or was killed, or the disk filled, or a copy did not finish."
+                : "If it is a copy, copy it again."));
   }
 
   Descriptor file_;

@@ -385,7 +385,9 @@ def test_vulkan_and_cuda_on_one_gpu_count_together_and_their_overlap_once(vulkan
     for number in range(1, 11):
         at = number * 20 * MS
         export.span("VULKAN_API", at, at + 10, nameId="vkQueueSubmit", correlationId=number)
-        export.span("VULKAN_WORKLOAD", at + MS, at + 5 * MS, correlationId=number, nameId="vkQueueSubmit", gpu=vulkan_gpu)
+        export.span(
+            "VULKAN_WORKLOAD", at + MS, at + 5 * MS, correlationId=number, nameId="vkQueueSubmit", gpu=vulkan_gpu
+        )
         export.launch(number, at + 20, at + 30).kernel("infer", number, at + 4 * MS, at + 8 * MS)
         export.span("VULKAN_API", at + 10 * MS, at + 11 * MS, nameId="vkQueuePresentKHR")
     export.write()
@@ -409,7 +411,9 @@ def test_a_slow_call_of_any_api_is_the_cause_of_its_frame(table, column, name, p
         if frame == 20:
             export.span(table, time, time + 50 * MS, **{column: name})
             if polls and table != "SYSCALL":
-                export.os("poll", time + MS, time + 49 * MS).span("SYSCALL", time + 2 * MS, time + 48 * MS, nameId="ppoll")
+                export.os("poll", time + MS, time + 49 * MS).span(
+                    "SYSCALL", time + 2 * MS, time + 48 * MS, nameId="ppoll"
+                )
             time += 50 * MS
         export.gl("eglSwapBuffers", time + 9 * MS, time + 10 * MS)
         time += 10 * MS
@@ -419,7 +423,9 @@ def test_a_slow_call_of_any_api_is_the_cause_of_its_frame(table, column, name, p
 
 def test_sql_has_the_arguments_of_each_kernel_and_its_launch():
     cuda_app().write()
-    sql = "select name, launch, launch_start_ns, grid_x, tid from gpu_operations where correlation < 3 order by start_ns"
+    sql = (
+        "select name, launch, launch_start_ns, grid_x, tid from gpu_operations where correlation < 3 order by start_ns"
+    )
     assert [tuple(row.values()) for row in query(sql, path=PATH)] == [
         ("void add(int)", "cudaLaunchKernel", 110, 8, 100),
         ("void add(int)", "cudaLaunchKernel", 200, 16, 100),

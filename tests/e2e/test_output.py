@@ -19,11 +19,11 @@ AWKWARD = ['f<a, "b">', "=SUM(A1)", "tab\there", "two\nlines", "a|b *c* <i>", "\
 @pytest.fixture(autouse=True)
 def _two_functions():
     capture = ftap.Capture()
-    for start, duration in enumerate((1280, 32992)):
-        capture.call("fgets", start, duration, "os")
+    for time, duration in enumerate((1280, 32992)):
+        capture.call("fgets", time, duration, "os")
     # 11,986 in 8 calls is 1498.25, a tie.
-    for start, duration in enumerate([1500] * 7 + [1486]):
-        capture.call("posix_fallocate", start, duration, "os")
+    for time, duration in enumerate([1500] * 7 + [1486]):
+        capture.call("posix_fallocate", time, duration, "os")
     capture.write(CAPTURE)
 
 

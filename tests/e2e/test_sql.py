@@ -149,7 +149,9 @@ def test_the_manual_has_every_column():
 def test_an_export_of_version_1_opens_whole():
     """It was made from the capture with twelve frames of 3 ms on the scripted GPU."""
     path = ROOT / "tests/golden/export-1.sqlite"
-    assert [row["gpu_ns"] for row in query("select gpu_ns from frames", path=path)] == pytest.approx([3e6] * 12, rel=0.001)
+    assert [row["gpu_ns"] for row in query("select gpu_ns from frames", path=path)] == pytest.approx(
+        [3e6] * 12, rel=0.001
+    )
     for table in ("spans", "gpu_work", "thread_states", "counters", "messages", "threads", "frames", "totals"):
         sql = f"select * from {table} order by 1, 2, 3, 4, 5"
         assert query(sql, path=path) == query(sql, path=ROOT / "tests/golden/format-1-tables.ftap")
@@ -157,7 +159,9 @@ def test_an_export_of_version_1_opens_whole():
 
 def test_diagnostics_have_a_code_whether_or_not_the_file_stored_one():
     profile(scripted("window pop swap"))
-    assert query("select code, kind, count from diagnostics") == [{"code": "unmatched_pops", "kind": "note", "count": 1}]
+    assert query("select code, kind, count from diagnostics") == [
+        {"code": "unmatched_pops", "kind": "note", "count": 1}
+    ]
     old = {"name": "GPU waited for the display", "kind": "note", "count": 2, "message": "as it was stored"}
     Path(CAPTURE).write_bytes(ftap.header() + ftap.catalog(diagnostics=[old]) + ftap.block(4))
     assert query("select code from diagnostics") == [{"code": "gpu_waited_for_the_display"}]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CAPTURE, FRAMETAP, counts, frametap, profile, report, run, summary, why_empty
+from harness import CAPTURE, FRAMETAP, counts, frametap, profile, report, run, scripted, summary, why_empty
 from tracy_data import PROTOCOLS, export_csv, pack_file, replayed_client, tracys_rows, unpack_file
 
 

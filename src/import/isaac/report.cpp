@@ -74,9 +74,9 @@ class ReportParser {
       if (!text.empty() && !line[-1].is_rule) take(text);
     }
     if (box.empty() || !box.back().is_rule)
-      results_.diagnostics.push_back(
-          {diagnostics::file_cut_short, 1,
-           fmt::format("the summary report in {} breaks off. Figures may be missing.", path_)});
+      results_.diagnostics.emplace_back(
+          diagnostics::file_cut_short, 1,
+          fmt::format("the summary report in {} breaks off. Figures may be missing.", path_));
     return std::move(results_);
   }
 
@@ -200,8 +200,8 @@ std::optional<Results> read_report(const Descriptor& file, const std::string& pa
   if (!box) return read_blocks(file, path);
   Results results = ReportParser(path).parse(*box);
   if (boxes > 1)
-    results.diagnostics.push_back({diagnostics::several_reports, boxes - 1,
-                                   fmt::format("{} has {} summary reports. Only the last is read.", path, boxes)});
+    results.diagnostics.emplace_back(diagnostics::several_reports, boxes - 1,
+                                     fmt::format("{} has {} summary reports. Only the last is read.", path, boxes));
   return results;
 }
 

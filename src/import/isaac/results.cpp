@@ -74,10 +74,10 @@ class Interpreter {
     for (const Figure& figure : results_.figures) consider(figure.phase, figure.name);
     for (const auto& [key, values] : results_.samples) consider(key.first, key.second);
     if (with_frames.size() < 2 || phase_ == wanted) return;
-    results_.diagnostics.push_back(
-        {diagnostics::several_phases, with_frames.size() - 1,
-         fmt::format("{} has frame times of the phases {}. Only those of {} are used.", capture_.path,
-                     first_few({with_frames.begin(), with_frames.end()}), phase_)});
+    results_.diagnostics.emplace_back(
+        diagnostics::several_phases, with_frames.size() - 1,
+        fmt::format("{} has frame times of the phases {}. Only those of {} are used.", capture_.path,
+                    first_few({with_frames.begin(), with_frames.end()}), phase_));
   }
 
   /// The phase benchmark_10_robots follows loading_10_robots.

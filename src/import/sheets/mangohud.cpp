@@ -81,11 +81,11 @@ void note_sampling(const std::vector<LoggedRow>& rows, double unit, Capture& cap
       frames_a_row.push_back(static_cast<double>((*now - *before).count()) / (rows[i].frame_time * unit));
   }
   if (frames_a_row.empty() || middle_of(frames_a_row) < 1.5) return;
-  capture.diagnostics.push_back(
-      {diagnostics::frames_sampled, 1,
-       fmt::format("{} has about one frame in {:.0f}, and slow frames are the likelier to be among them. The figures "
-                   "are of those samples. For every frame, log with log_interval=0.",
-                   capture.path, middle_of(frames_a_row))});
+  capture.diagnostics.emplace_back(
+      diagnostics::frames_sampled, 1,
+      fmt::format("{} has about one frame in {:.0f}, and slow frames are the likelier to be among them. The figures "
+                  "are of those samples. For every frame, log with log_interval=0.",
+                  capture.path, middle_of(frames_a_row)));
 }
 
 /// With autostart_log, the first rows are from before any frame, and have the machine's uptime as their frame time.
@@ -99,11 +99,11 @@ void leave_out_uptimes(std::vector<LoggedRow>& rows, std::vector<Gauge>& gauges,
   if (count == 0) return;
   rows.erase(rows.begin(), first_frame);
   for (Gauge& gauge : gauges) gauge.values.erase(gauge.values.begin(), gauge.values.begin() + count);
-  capture.diagnostics.push_back(
-      {diagnostics::rows_that_are_no_frames, static_cast<std::uint64_t>(count),
-       fmt::format("{} starts with {} whose frame time is far longer than the log had been running. MangoHud writes "
-                   "the machine's uptime there before the first frame, so those are left out.",
-                   capture.path, counted(static_cast<std::uint64_t>(count), "row"))});
+  capture.diagnostics.emplace_back(
+      diagnostics::rows_that_are_no_frames, static_cast<std::uint64_t>(count),
+      fmt::format("{} starts with {} whose frame time is far longer than the log had been running. MangoHud writes "
+                  "the machine's uptime there before the first frame, so those are left out.",
+                  capture.path, counted(static_cast<std::uint64_t>(count), "row")));
 }
 
 /// A column of zeros is one that MangoHud could not measure.

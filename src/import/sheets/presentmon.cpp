@@ -42,15 +42,15 @@ class PresentRows {
     Capture& capture = reader_->held;
     while (sheet_.next_row()) sheet_.is_cut() ? capture.diagnostics.push_back(cut_row(sheet_)) : add_row();
     if (untimed_ > 0)
-      capture.diagnostics.push_back(
-          {diagnostics::frames_without_a_time, untimed_,
-           fmt::format("{} has {} with no frame time. Those are left out.", capture.path, counted(untimed_, "row"))});
+      capture.diagnostics.emplace_back(
+          diagnostics::frames_without_a_time, untimed_,
+          fmt::format("{} has {} with no frame time. Those are left out.", capture.path, counted(untimed_, "row")));
     if (generated_ > 0) {
-      capture.diagnostics.push_back(
-          {diagnostics::frame_generation, generated_,
-           fmt::format("{} was logged with frame generation on, so FPS counts generated frames too. Their presents "
-                       "come in bursts, so the time of {} is that between changes on the display.",
-                       capture.path, counted(generated_, "frame"))});
+      capture.diagnostics.emplace_back(
+          diagnostics::frame_generation, generated_,
+          fmt::format("{} was logged with frame generation on, so FPS counts generated frames too. Their presents "
+                      "come in bursts, so the time of {} is that between changes on the display.",
+                      capture.path, counted(generated_, "frame")));
     }
     // The log's clock starts with PresentMon, which may be long before the first frame.
     capture.progress.begin = capture.progress.end;
@@ -60,9 +60,9 @@ class PresentRows {
       std::vector<std::string> programs;
       for (const auto& [name, frames] : programs_)
         programs.push_back(fmt::format("{} ({})", name, counted(frames, "frame")));
-      capture.diagnostics.push_back(
-          {diagnostics::several_programs, programs_.size(),
-           fmt::format("{} has {}. --process chooses one.", capture.path, first_few(programs))});
+      capture.diagnostics.emplace_back(
+          diagnostics::several_programs, programs_.size(),
+          fmt::format("{} has {}. --process chooses one.", capture.path, first_few(programs)));
     }
     return std::move(reader_);
   }

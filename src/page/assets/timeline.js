@@ -91,14 +91,9 @@ function drawStates(svg, states, x, top) {
       const height = 12 * time / length;
       y -= height;
       if (time)
-        draw(stretch, 'rect', {
-          class: 'solid',
-          style: colour(kinds[at][1]),
-          x: x(start),
-          y,
-          width: x(length) - x(0),
-          height
-        });
+        draw(
+            stretch, 'rect',
+            {class: 'solid', style: colour(kinds[at][1]), x: x(start), y, width: x(length) - x(0), height});
     });
   }
   return top + 16;

@@ -3,6 +3,7 @@
 #include "collect/sources/calls/text_events.h"
 #include "model/diagnostics.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 namespace frametap::inline collect {
