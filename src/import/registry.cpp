@@ -82,16 +82,16 @@ std::unique_ptr<CaptureReader> open_capture(const std::string& path, const Impor
   if (sql::is_our_database(input.start))
     fail("{} is an export of frametap's. `frametap query` reads it; the other commands need the capture itself.", path);
   if (sql::is_database(input.start)) return with_kit_frames(nsys::open(path, options.skips_arguments));
+  const bool is_named_as_text = path.ends_with(".json") || path.ends_with(".csv") || path.ends_with(".tsv");
+  if (is_named_as_text && input.start.size() >= 2 && (input.start[0] == 0 || input.start[1] == 0))
+    fail("{} starts with zero bytes, so it is not text. If it is UTF-16, save it with a byte-order mark, or as UTF-8.",
+         path);
   if (std::unique_ptr<CaptureReader> trace = chrome::open(input.file, path)) return with_kit_frames(std::move(trace));
   refuse_known_format(path, input.start);
   std::unique_ptr<CaptureReader> reader = sheets::open(input.file, path, options.separator);
   // A log may hold any bytes.
   if (!reader && (text::may_be_text(input.start) || path.ends_with(".log"))) reader = isaac::open(input.file, path);
   if (reader) return reader;
-  const bool is_named_as_text = path.ends_with(".json") || path.ends_with(".csv") || path.ends_with(".tsv");
-  if (is_named_as_text && !text::may_be_text(input.start))
-    fail("{} has zero bytes in it, so it is not text. If it is UTF-16, save it with a byte-order mark, or as UTF-8.",
-         path);
   if (path.ends_with(".log"))
     fail("{} has no summary report of Isaac Sim's, which is all that frametap reads in a log.", path);
   if (path.ends_with(".json"))

@@ -133,7 +133,7 @@ def test_a_history_shows_the_typical_run_however_its_record_is_laid_out():
     for form in (text, json.dumps(json.loads(text), sort_keys=True)):
         path.write_text(form)
         assert history("Runs", "Frame Time (ms)") == [(3, approx(statistics.geometric_mean(times), abs=1e-3))]
-    path.write_text(text[:-100])
+    path.write_text(text[:100])
     assert "not valid JSON" in refusal("history", "cube")
 
 

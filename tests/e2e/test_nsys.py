@@ -426,7 +426,7 @@ def test_sql_has_the_arguments_of_each_kernel_and_its_launch():
     sql = (
         "select name, launch, launch_start_ns, grid_x, tid from gpu_operations where correlation < 3 order by start_ns"
     )
-    assert [tuple(row.values()) for row in query(sql, path=PATH)] == [
+    assert query(sql, path=PATH) == [
         ("void add(int)", "cudaLaunchKernel", 110, 8, 100),
         ("void add(int)", "cudaLaunchKernel", 200, 16, 100),
     ]

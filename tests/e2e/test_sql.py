@@ -141,15 +141,19 @@ def test_any_file_can_be_queried(samples):
 def test_the_manual_has_every_column():
     frametap("export", "-t", "sqlite", CAPTURE)
     rows = re.findall(r"^\| `(\w+)` \|[^|]*\|(.*)\|$", (ROOT / "docs/sql.md").read_text(), flags=re.M)
-    assert len(rows) == 9
+    assert len(rows) == 16
+    # The manual states these once for the tables of arguments.
+    shared = {"name", "category", "start_ns", "duration_ns", "frame", "pid", "tid", "thread"}
     for table, columns in rows:
-        assert re.findall(r"`(\w+)`", columns) == [row[1] for row in ask("run.sqlite", f"pragma table_info({table})")]
+        listed = re.findall(r"`(\w+)`", columns)
+        real = [row[1] for row in ask("run.sqlite", f"pragma table_info({table})")]
+        assert listed in (real, [name for name in real if name not in shared])
 
 
 def test_an_export_of_version_1_opens_whole():
     """It was made from the capture with twelve frames of 3 ms on the scripted GPU."""
     path = ROOT / "tests/golden/export-1.sqlite"
-    assert [row["gpu_ns"] for row in query("select gpu_ns from frames", path=path)] == pytest.approx(
+    assert [gpu for (gpu,) in query("select gpu_ns from frames", path=path)] == pytest.approx(
         [3e6] * 12, rel=0.001
     )
     for table in ("spans", "gpu_work", "thread_states", "counters", "messages", "threads", "frames", "totals"):
@@ -159,9 +163,7 @@ def test_an_export_of_version_1_opens_whole():
 
 def test_diagnostics_have_a_code_whether_or_not_the_file_stored_one():
     profile(scripted("window pop swap"))
-    assert query("select code, kind, count from diagnostics") == [
-        {"code": "unmatched_pops", "kind": "note", "count": 1}
-    ]
+    assert query("select code, kind, count from diagnostics") == [("unmatched_pops", "note", 1)]
     old = {"name": "GPU waited for the display", "kind": "note", "count": 2, "message": "as it was stored"}
     Path(CAPTURE).write_bytes(ftap.header() + ftap.catalog(diagnostics=[old]) + ftap.block(4))
-    assert query("select code from diagnostics") == [{"code": "gpu_waited_for_the_display"}]
+    assert query("select code from diagnostics") == [("gpu_waited_for_the_display",)]

@@ -79,8 +79,10 @@ std::vector<ResidentWatch::Change> ResidentWatch::read(Nanoseconds time, bool is
     const bool is_much_the_same =
         std::abs(now.now - process.size.now) < smallest_spike && now.peak - process.size.peak < smallest_spike;
     if (is_much_the_same && !writes_all && !may_share_much) continue;
-    const std::int64_t counted =
-        may_share_much && now.now > 0 ? proportional_bytes(process.pid).value_or(now.now) : now.now;
+    std::optional<std::int64_t> share = may_share_much && now.now > 0 ? proportional_bytes(process.pid) : now.now;
+    // It may have ended since its size was read, and its pages would then count twice.
+    if (!share) share = std::min(now.now, resident_size(process.pid).value_or(ResidentSize{}).now);
+    const std::int64_t counted = *share;
     // A spike is taken to be of pages that the process had to itself.
     const ResidentSize before = std::exchange(process.size, now);
     if (now.peak > std::max(before.peak, now.now + smallest_spike)) {
