@@ -1,4 +1,5 @@
 // GPU times against the CPU's clock: of a frame, of two ranges, and of a frame in which the GPU idles.
+#include <fmt/format.h>
 #include "check/check.h"
 
 namespace frametap::inline check {

@@ -1,4 +1,5 @@
 // Objects of known sizes appear in their categories of memory, and go again.
+#include <fmt/format.h>
 #include "analysis/counters.h"
 #include "base/text.h"
 #include "check/check.h"

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include <fmt/format.h>
 #include "base/scratch.h"
 #include "base/text.h"
 #include "check/protocol.h"

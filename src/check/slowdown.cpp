@@ -1,4 +1,5 @@
 // How much longer a frame takes under the recorder.
+#include <fmt/format.h>
 #include "check/check.h"
 
 namespace frametap::inline check {

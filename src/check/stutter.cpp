@@ -1,4 +1,5 @@
 // One frame has far more GPU work than the others. It must be found, and the GPU's work must be blamed.
+#include <fmt/format.h>
 #include "analysis/frames/causes.h"
 #include "check/check.h"
 

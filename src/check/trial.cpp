@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include <fmt/format.h>
 #include "workloads/window.h"
 
 namespace frametap::inline check {

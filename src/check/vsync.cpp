@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include <fmt/format.h>
 #include "check/check.h"
 #include "reports/frames/verdict_text.h"
 

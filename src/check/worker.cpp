@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include <fmt/format.h>
 #include "base/message.h"
 #include "check/check.h"
 #include "check/protocol.h"

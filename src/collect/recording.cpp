@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include <fmt/format.h>
 #include "base/message.h"
 #include "base/secrets.h"
 #include "base/text.h"

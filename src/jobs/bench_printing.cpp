@@ -1,5 +1,6 @@
 #include "jobs/bench_printing.h"
 
+#include <fmt/format.h>
 #include "base/message.h"
 #include "base/text.h"
 #include "compare/comparison_data.h"

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <fmt/format.h>
 #include "base/message.h"
 #include "base/text.h"
 #include "check/trial.h"

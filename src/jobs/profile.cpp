@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <fmt/format.h>
 #include "base/message.h"
 #include "base/secrets.h"
 #include "base/text.h"

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/format.h>
 #include "base/text.h"
 
 namespace frametap::inline launch {

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include <fmt/format.h>
 #include "base/message.h"
 #include "base/text.h"
 

@@ -7,6 +7,7 @@
 #include <ctime>
 #include <thread>
 
+#include <fmt/format.h>
 #include "base/file.h"
 #include "base/text.h"
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
 #include "system/shared_library.h"
 #include "workloads/renderer.h"
 #include "workloads/window.h"

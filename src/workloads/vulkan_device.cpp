@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include <fmt/format.h>
 #include "base/text.h"
 
 namespace frametap::inline workloads {

@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <fmt/format.h>
 #include "base/text.h"
 #include "model/diagnostics.h"
 #include "system/process_tree.h"

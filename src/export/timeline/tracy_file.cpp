@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include <fmt/format.h>
 #include "base/external_sorter.h"
 #include "base/text.h"
 #include "export/timeline/tracy_trees.h"

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <utility>
 
+#include <fmt/format.h>
 #include "import/tracy/events.h"
 
 namespace frametap::tracy {

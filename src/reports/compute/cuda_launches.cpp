@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include <fmt/format.h>
 #include "analysis/calls/groups.h"
 #include "base/text.h"
 #include "reports/compute/kernel_names.h"

@@ -1,4 +1,5 @@
 // frame_sum: the distribution of each frame metric, for each stream.
+#include <fmt/format.h>
 #include "reports/devices.h"
 #include "reports/frames/caveats.h"
 #include "reports/report.h"

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "reports/report.h"
 #include "reports/why_empty.h"
 

@@ -1,6 +1,7 @@
 #include "collect/sources/tracy/clients.h"
 #include "model/diagnostics.h"
 
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <sys/stat.h>
 
