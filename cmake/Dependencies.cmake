@@ -18,6 +18,8 @@ find_path(FRAMETAP_TOML11_DIR toml.hpp REQUIRED)
 pkg_check_modules(display_headers REQUIRED
   libdrm vulkan>=1.3 wayland-client wayland-egl-backend x11 xau xcb xcb-present xcb-randr)
 
+find_path(FRAMETAP_LIBDW_DIR elfutils/libdw.h REQUIRED)
+
 # The distribution's interpreter comes first: it is the one that sees the packaged Jinja.
 find_program(FRAMETAP_PYTHON python3 HINTS /usr/bin REQUIRED)
 find_path(FRAMETAP_KHRONOS_DIR gl.xml PATHS /usr/share/khronos-api REQUIRED)

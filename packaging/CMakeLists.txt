@@ -39,6 +39,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # For display times. They are loaded at run time, so that a server without them can still read captures.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libxau6, libxcb-present0, libxcb-randr0, libwayland-client0")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdw1, libxau6, libxcb-present0, libxcb-randr0, libwayland-client0")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS python3)
 include(CPack)

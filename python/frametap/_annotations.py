@@ -9,7 +9,7 @@ from _thread import get_ident
 from types import MethodType
 from typing import Any, Callable, Generator, TypeVar, cast, overload
 
-from frametap._recorder import Recorder, attach
+from frametap._recorder import Recorder, attach, built_in_functions
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -134,6 +134,27 @@ def zone(name: str | Function) -> Zone | Function:
     text = getattr(getattr(name, "__func__", name), "__qualname__", type(name).__name__) if is_bare else name
     made = _RecordedZone(_recorder, _token_of(str(text), caller.f_code.co_filename, caller.f_lineno or 1))
     return made(cast(Function, name)) if is_bare else made
+
+
+class _BuiltInZone(Zone):
+    """The base of the recorder's own type, which has the rest."""
+
+    __slots__ = ()
+    _token: Callable[[], int]
+
+    def __call__(self, function: Function) -> Function:
+        assert _recorder
+        return _RecordedZone(_recorder, self._token())(function)
+
+
+def _token_for_caller(name: str) -> int:
+    caller = sys._getframe(1)
+    return _token_of(name, caller.f_code.co_filename, caller.f_lineno or 1)
+
+
+if _recorder and (_functions := built_in_functions(_recorder, _BuiltInZone, _token_for_caller, zone)):
+    globals()["zone"] = _functions[0]
+    _recorder = _recorder._replace(start=_functions[1], record=_functions[2])
 
 
 def frame_mark() -> None:

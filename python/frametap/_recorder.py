@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from typing import Callable, NamedTuple
+import sys
+from typing import Any, Callable, NamedTuple
 
 PRCTL_OPTION = 0x46544150
 
@@ -14,6 +15,7 @@ class Recorder(NamedTuple):
     record: Callable[[int, int], None]
     frame_mark: Callable[[], None]
     counter: Callable[[bytes, float], None]
+    make_python_zones: Callable[[int, object, object, object], int | None] | None
 
 
 def channel() -> str | None:
@@ -48,8 +50,26 @@ def attach() -> Recorder | None:
             ("end", ctypes.c_void_p),
             ("frame_mark", function(None)),
             ("counter", function(None, c_char_p, c_double)),
+            ("make_python_zones", function(ctypes.c_void_p, ctypes.c_void_p, *[ctypes.py_object] * 3)),
         )
 
     found = ctypes.POINTER(Functions)()
     ctypes.CDLL(None).prctl(PRCTL_OPTION, ctypes.byref(found), None, None, None)
-    return Recorder(*(getattr(found.contents, name) for name in Recorder._fields)) if found else None
+    if not found:
+        return None
+    # The package and the program are installed apart, so the recorder's list may be shorter.
+    has = {name for name in Recorder._fields if getattr(Functions, name).offset < found.contents.size}
+    functions: list[Any] = [getattr(found.contents, name) if name in has else None for name in Recorder._fields]
+    return Recorder(*functions)
+
+
+def built_in_functions(recorder: Recorder, base: type, token_of: object, other: object) -> tuple[Any, Any, Any] | None:
+    """zone, start and record as the recorder's own built-in functions. None on an interpreter that it does not know."""
+    import ctypes
+
+    # Builds without the GIL have larger objects.
+    if recorder.make_python_zones is None or sys.implementation.name != "cpython" or object.__basicsize__ != 16:
+        return None
+    in_interpreter = ctypes.cast(ctypes.pythonapi.Py_DecRef, ctypes.c_void_p).value or 0
+    made = recorder.make_python_zones(in_interpreter, (base,), token_of, other)
+    return ctypes.cast(made, ctypes.py_object).value if made else None

@@ -7,6 +7,7 @@
 #include "analysis/calls/waits.h"
 #include "analysis/frames/frame_study.h"
 #include "analysis/selection.h"
+#include "analysis/stacks/call_stacks.h"
 
 namespace frametap::inline analysis {
 
@@ -35,6 +36,9 @@ struct Analysis {
     return (is_on_gpu(capture.names[name].category) ? gpu_durations : durations)[name];
   }
 
+  /// They are read when they are first asked for.
+  [[nodiscard]] const CallStacks& stacks() const { return stacks_ ? *stacks_ : stacks_.emplace(reader); }
+
   const CaptureReader& reader;
   const Capture& capture;
   Nanoseconds origin;  ///< Added to a time where it is shown.
@@ -48,6 +52,9 @@ struct Analysis {
   std::optional<FrameCallFold> frame_calls;
   std::optional<FrameCosts> frame_costs;
   std::optional<FrameStudy> study;
+
+ private:
+  mutable std::optional<CallStacks> stacks_;
 };
 
 }  // namespace frametap::inline analysis

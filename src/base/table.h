@@ -29,6 +29,8 @@ enum class Quantity {
 struct Column {
   std::string name;  ///< Without a unit.
   Quantity quantity;
+  /// What becomes of text that is too long for a terminal. At most one column of a table is wrapped.
+  enum class Overflow { cut, cut_at_start, wrapped } overflow = Overflow::cut;
 };
 
 struct NotMeasured {
@@ -60,7 +62,6 @@ struct Table {
   std::vector<Column> columns;
   RowSource next_row;
   TimeUnit unit = in_nanoseconds;
-  bool is_prose = false;             ///< The last column holds sentences, to be wrapped and never cut.
   std::vector<std::string> notes;    ///< Why some cells are not measured.
   std::vector<std::string> caveats;  ///< Which figures are estimates, or known to be wrong. Always shown.
 };
@@ -78,6 +79,8 @@ inline Cell to_cell(std::uint64_t count) { return static_cast<std::int64_t>(coun
 inline Cell to_cell(std::optional<std::int64_t> count) { return count ? Cell(*count) : Cell(); }
 inline Cell to_cell(std::optional<std::int32_t> count) { return count ? Cell(std::int64_t{*count}) : Cell(); }
 inline Cell to_cell(std::optional<double> value) { return value ? Cell(*value) : Cell(); }
+inline Cell if_known(const std::string& text) { return text.empty() ? Cell() : text; }
+
 inline Cell share_of(Nanoseconds part, Nanoseconds whole) {
   return whole.count() > 0 ? Cell(Fraction{part.count(), whole.count()}) : Cell();
 }

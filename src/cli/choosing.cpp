@@ -1,5 +1,6 @@
 #include "cli/choosing.h"
 
+#include <filesystem>
 #include "base/error.h"
 #include "base/text.h"
 #include "output/format.h"
@@ -63,6 +64,16 @@ void add_filter_flags(Flags& flags, Filter& filter) {
   add("--match", "REGEX", "Only functions with this in their name.", [&](const std::string& value) {
     filter.match = filter.match.empty() ? value : fmt::format("(?:{})|(?:{})", filter.match, value);
   });
+}
+
+void add_symbols_flag(Flags& flags, std::vector<std::string>& folders) {
+  flags.add("--symbols", "DIR", "Look for debug files and unstripped programs here too.",
+            [&](const std::string& value) {
+              if (std::error_code ignored; !std::filesystem::is_directory(value, ignored))
+                fail("'{}' is not a folder. Give the one that holds the debug files.", value);
+              folders.push_back(std::filesystem::absolute(value));
+            });
+  flags.offer("--symbols", any_file());
 }
 
 void add_frame_marker_flag(Flags& flags, std::string& frame_marker) {

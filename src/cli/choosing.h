@@ -14,6 +14,7 @@ Flags::Handler append_to(std::vector<std::string>& list);
 Flags::Handler output_handler(OutputChoice& output);
 
 void add_filter_flags(Flags& flags, Filter& filter);
+void add_symbols_flag(Flags& flags, std::vector<std::string>& folders);
 void add_frame_marker_flag(Flags& flags, std::string& frame_marker);
 /// That, and the separator of a table.
 void add_reading_flags(Flags& flags, std::string& frame_marker, std::string& separator);

@@ -22,6 +22,7 @@ int compare_main(const std::vector<std::string>& arguments) {
   flags.add_switch("--self", "Self times: leave out the zones inside each zone.", digest.self);
   add_gate_flags(flags, options.gate, settings);
   add_reading_flags(flags, digest.frame_marker, options.reading.separator);
+  add_symbols_flag(flags, options.reading.symbol_folders);
   flags.add("--process", "LIST", "Only these processes, by id or program name.",
             [&](const std::string& value) { digest.filter.processes = list_value(value); });
   flags.add("--match", "REGEX", "Only zones with this in their name.",

@@ -14,6 +14,7 @@ constexpr char export_purpose[] = "Convert a capture for another tool";
 constexpr char export_examples[] = R"(  frametap export --type perfetto report1.ftap
   frametap export --type chrome --frames 400:420 -o stutter.json report1.ftap
   frametap export --type sqlite report1.ftap
+  frametap export --type folded --frames 412 -o - report1.ftap
   frametap export --type tracy -o run.tracy report1.ftap
   frametap export --type tracy-csv -o zones.csv run.tracy
   frametap export --type tracy-csv --sep , --self --filter physics report1.ftap)";
@@ -27,7 +28,7 @@ int export_main(const std::vector<std::string>& arguments) {
   bool messages = false;
 
   Flags flags("export", "FILE", export_purpose, export_examples);
-  flags.add("-t,--type", "TYPE", "perfetto, chrome or tracy for a viewer; sqlite; or tracy-csv, csvexport's tables.",
+  flags.add("-t,--type", "TYPE", "perfetto, chrome or tracy for a viewer; sqlite; folded stacks; or tracy-csv.",
             [&](const std::string& value) {
               type = export_type(value);
               if (!type)
@@ -37,6 +38,7 @@ int export_main(const std::vector<std::string>& arguments) {
             output_handler(options.output));
   flags.add_switch("-f,--force-overwrite", "Replace OUT if it exists.", options.output.overwrite);
   add_filter_flags(flags, options.input.filter);
+  add_symbols_flag(flags, options.input.symbol_folders);
   add_frame_marker_flag(flags, options.input.frame_marker);
   flags.add("-s,--sep", "CHAR", "The CSV's separator (tab).",
             [&](const std::string& value) { separator = separator_value(value); });
@@ -62,7 +64,8 @@ int export_main(const std::vector<std::string>& arguments) {
   if (!is_csv && (separator || options.csv.self || unwrap || gpu || messages || !options.csv.filter.empty()))
     fail("--sep, --self, --unwrap, --gpu, --messages and --filter are for --type tracy-csv.");
   if ((is_csv || *type == ExportOptions::Type::tracy) && !options.input.filter.as_typed.empty())
-    fail("Tracy's types hold the whole capture. {} is for perfetto, chrome and sqlite.", options.input.filter.as_typed);
+    fail("Tracy's types hold the whole capture. {} is for perfetto, chrome, sqlite and folded.",
+         options.input.filter.as_typed);
   if ((gpu && messages) || ((gpu || messages) && options.csv.self))
     fail("--gpu, --messages and --self do not go together. Choose one.");
 

@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "cli/capture_range.h"
+#include "cli/choosing.h"
 #include "cli/command.h"
 #include "cli/flags.h"
 
@@ -29,13 +30,13 @@ constexpr char untraced_values[] =
 
 /// Flags of nsys that scripts often pass. Each takes a value.
 constexpr char ignored_flags[] =
-    "-s,--sample -b,--backtrace -w,--show-output -x,--stop-on-exit "
+    "-b,--backtrace -w,--show-output -x,--stop-on-exit "
     "--cpuctxsw --gpuctxsw --syscall --discard-environment "
     "--trace-fork-before-exec --gpu-metrics-device --gpu-metrics-devices "
     "--gpu-metrics-frequency --gpu-metrics-set --cuda-memory-usage --cuda-graph-trace --cuda-flush-interval "
     "--cuda-um-cpu-page-faults --cuda-um-gpu-page-faults --cudabacktrace --osrt-backtrace-depth "
     "--osrt-backtrace-stack-size --osrt-backtrace-threshold --nvtx-domain-include --nvtx-domain-exclude "
-    "--sampling-period --sampling-frequency --samples-per-backtrace --python-sampling --python-backtrace "
+    "--sampling-period --samples-per-backtrace --python-sampling --python-backtrace "
     "--resolve-symbols --accelerator-trace";
 
 bool contains(const std::vector<std::string>& list, const std::string& item) {
@@ -181,6 +182,25 @@ void add_frame_flags(Flags& flags, RecordingOptions& options, GpuFlags& gpu) {
   flags.offer("--gpu", one_of({"frame", "ranges", "calls", "none"}));
 }
 
+void add_stack_flags(Flags& flags, RecordingOptions& options) {
+  flags.add("-s,--sample", "SCOPE",
+            "process-tree (the default) takes stacks of all the app's threads; none takes none.",
+            [&](const std::string& value) {
+              // nsys has the last two as well.
+              if (!contains({"process-tree", "none", "cpu", "system-wide"}, value))
+                fail("'{}' is neither process-tree nor none.", value);
+              if (value == "system-wide") warn("frametap samples only the app's own processes.");
+              options.takes_stacks = value != "none";
+            });
+  flags.add("--sampling-frequency", "HZ", "Stack samples for each second that a thread runs (1000).",
+            [&](const std::string& value) {
+              options.sampling_frequency = integer_value(value, 10);
+              if (options.sampling_frequency > 10'000) fail("'{}' is more than 10000.", value);
+            });
+  add_symbols_flag(flags, options.symbol_folders);
+  flags.offer("--sample", one_of({"process-tree", "none"}));
+}
+
 void add_exports(const std::string& list, ProfileOptions& options) {
   for (const std::string& name : split(list, ',')) {
     const std::optional<ExportOptions::Type> type = export_type(name == "json" ? "chrome" : name);
@@ -230,6 +250,7 @@ std::optional<ProfileOptions> read_profile_flags(const std::vector<std::string>&
   flags.add("--osrt-threshold", "NS", "Leave out OS calls shorter than this (1000).",
             [&](const std::string& value) { recording.os_threshold = parse_time(value, in_nanoseconds); });
   add_frame_flags(flags, recording, gpu);
+  add_stack_flags(flags, recording);
   flags.add_switch("--enable-python-profiling", "Record each Python function as a zone.", recording.profile_python);
   flags.add_switch("--memory", "With false, the app's graphics memory is not followed.", recording.track_memory);
   add_window_flags(flags, recording);

@@ -31,6 +31,7 @@ int query_main(const std::vector<std::string>& arguments) {
   flags.add("-o,--output", "OUT", "The file to write, as CSV by default.", output_handler(options.output));
   flags.add_switch("--force-overwrite", "Replace OUT if it exists.", options.output.overwrite);
   add_filter_flags(flags, options.input.filter);
+  add_symbols_flag(flags, options.input.symbol_folders);
   add_reading_flags(flags, options.input.frame_marker, options.input.separator);
   flags.offer("--format", one_of(format_names()));
   flags.offer("--output", any_file());

@@ -23,6 +23,7 @@ int report_main(const std::vector<std::string>& arguments) {
   flags.add_switch("-f,--force-overwrite", "Replace OUT if it exists.", options.output.overwrite);
   add_filter_flags(flags, digest.filter);
   add_reading_flags(flags, digest.frame_marker, comparing.reading.separator);
+  add_symbols_flag(flags, comparing.reading.symbol_folders);
   flags.add_switch("--self", "In a comparison, self times: leave out the zones inside each zone.", digest.self);
   flags.add("--threshold", "PCT", "In a comparison, the slowdown that matters (5).",
             [&](const std::string& value) { comparing.threshold = parse_threshold(value); });

@@ -37,6 +37,7 @@ int stats_main(const std::vector<std::string>& arguments) {
   flags.add("--top", "N", "Only the first N rows of each report.",
             [&](const std::string& value) { options.top = integer_value(value, 1); });
   add_filter_flags(flags, options.input.filter);
+  add_symbols_flag(flags, options.input.symbol_folders);
   add_reading_flags(flags, options.input.frame_marker, options.input.separator);
   flags.add_switch("-q,--quiet", "Print no notes or progress, only warnings.", options.quiet);
   flags.add_optional("--help-reports", "[NAME]", "List the reports, or describe one, or ALL.", is_topic,

@@ -12,6 +12,7 @@
 #include "collect/sources/app_sources.h"
 #include "collect/sources/cue_log.h"
 #include "collect/sources/live_requests.h"
+#include "collect/sources/stacks/sampler_choice.h"
 #include "collect/transport/handover.h"
 #include "launch/app.h"
 #include "launch/inheritance.h"
@@ -53,6 +54,11 @@ wire::Label frame_marker_of(const RecordingOptions& options) {
   return label_of(name);
 }
 
+/// A little off the round figure, so that the samples do not keep step with an app's own timer.
+Nanoseconds sample_period_of(const RecordingOptions& options) {
+  return options.takes_stacks ? Nanoseconds(1'003'009'000 / options.sampling_frequency) : 0ns;
+}
+
 wire::Settings settings_for(const RecordingOptions& options, wire::Clock clock, double tick_length) {
   // A little low, since the tick's length is rough as yet. The collector applies the exact threshold.
   const double threshold_ticks = static_cast<double>(options.os_threshold.count()) / tick_length * 0.99;
@@ -74,7 +80,8 @@ wire::Settings settings_for(const RecordingOptions& options, wire::Clock clock, 
           frame_marker_of(options),
           range ? label_of(range->name) : 0,
           range && range->domain ? label_of(*range->domain) : 0,
-          own_pid_namespace()};
+          own_pid_namespace(),
+          static_cast<std::uint64_t>(sample_period_of(options).count())};
 }
 
 /// Perf's records if this user may have them, and else the scheduler's statistics.
@@ -230,6 +237,10 @@ RecordingResult record(const RecordingOptions& options) {
   if (watch) watch->let_go();
   std::optional<ContextSwitches> switches;
   const wire::StateSource state_source = memory.header().state_source = open_state_source(app.pid(), switches, run);
+  run.sample_period = sample_period_of(options);
+  SamplerChoice sampler = choose_sampler(app.pid(), run.sample_period);
+  run.sampler = sampler.kind;
+  memory.header().samples_with_timers = sampler.kind == Sampler::timers ? 1 : 0;
   OutputFile output(options.output, options.overwrite, app.pid(), options.exported_extensions);
   const TerminalModes terminal;
   const TickScale scale(sample_clocks(clock), tick_length);
@@ -243,7 +254,8 @@ RecordingResult record(const RecordingOptions& options) {
   if (watch) collector.add(std::make_unique<CueLog>(target, *watch));
   const AppSources sources = add_app_sources(
       collector, {memory.header(), std::bind_front(&SharedMemory::chunk, &memory), call_cost, std::move(child_names)},
-      state_source, std::move(switches));
+      state_source, std::move(switches), {std::move(sampler.perf), options.symbol_folders});
+  if (sampler.kind == Sampler::none) target.findings.add(diagnostics::no_stack_samples, sampler.why_no_perf);
   collector.add(std::make_unique<LiveRequests>(std::move(server), sources.answer));
   target.findings.add_obstacle(linkage, options.command.front());
   if (other_nvtx_tool) target.findings.add(diagnostics::other_nvtx_tool, *other_nvtx_tool);

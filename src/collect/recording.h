@@ -33,6 +33,9 @@ struct RecordingOptions {
   bool trace_tracy = true;
   bool profile_python = false;
   bool track_memory = true;
+  bool takes_stacks = true;
+  std::int64_t sampling_frequency = 1000;
+  std::vector<std::string> symbol_folders;
   Nanoseconds os_threshold{1000};
   wire::GpuTiming opengl_timing = wire::GpuTiming::automatic;
   wire::GpuTiming vulkan_timing = wire::GpuTiming::automatic;

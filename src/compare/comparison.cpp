@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "compare/zone_changes.h"
+#include "compare/function_changes.h"
 
 namespace frametap::inline compare {
 namespace {
@@ -158,6 +159,7 @@ Comparison::Comparison(const std::vector<Side>& all, double threshold_part)
       if (is_in_pairs ? before.size() != ref.runs.size() : row.id.is_memory()) design = {Design::Order::in_turns};
       judgement = judge_change(estimate_change(before, after, design), threshold, row.id.is_rate());
     }
+    compare_functions(*this, contrast);
     const Judgement* of_frames = judgement_of(metric::frame_time.name, contrast);
     contrast.outcome = of_frames != nullptr ? of_frames->outcome : outcome_of_zones(*this, contrast);
     contrast.is_indicative = ref.runs.size() == 1 || now.runs.size() == 1;

@@ -25,7 +25,8 @@ std::vector<Contrast::Zone> listed_zones(const Comparison& comparison, const Con
   return listed;
 }
 
-std::span<const std::size_t> first_of(const std::vector<std::size_t>& rows, std::optional<std::size_t> top) {
+template <class T>
+std::span<const T> first_of(const std::vector<T>& rows, std::optional<std::size_t> top) {
   return std::span(rows).first(std::min(top.value_or(SIZE_MAX), rows.size()));
 }
 
@@ -159,6 +160,11 @@ class ComparisonJson {
          [&](const Contrast::Zone& zone) { write_zone(zone, contrast); });
     write_lone_zones("added", contrast.added, comparison_.last());
     write_lone_zones("removed", contrast.removed, contrast.side);
+    list("functions", first_of(contrast.functions, top_), [&](const FunctionChange& each) {
+      field("name", each.name), field("module", each.module), field("location", each.location);
+      field("unit", contrast.functions_by_frame ? "ns/frame" : "ns"), field("ref", each.before), field("new", each.after);
+      write_judgement("change_pct", &each.judgement);
+    });
   }
 
   const Comparison& comparison_;
@@ -213,6 +219,11 @@ void add_flat_rows(const Comparison& comparison, const Contrast& contrast, std::
     add_zone("zone", zone.row, &zone.judgement);
   for (const std::size_t row : first_of(contrast.added, top)) add_zone("added", row, nullptr);
   for (const std::size_t row : first_of(contrast.removed, top)) add_zone("removed", row, nullptr);
+  for (const FunctionChange& each : first_of(contrast.functions, top)) {
+    rows.push_back(flat_row("function", {each.name, each.location.empty() ? each.module : each.location, contrast.functions_by_frame ? "ns/frame" : "ns"},
+                            each.before, each.after, 1, &each.judgement));
+    rows.back().insert(rows.back().end(), {{}, {}, {}, {}, against});
+  }
 }
 
 }  // namespace

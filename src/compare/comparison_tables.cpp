@@ -28,6 +28,11 @@ void add_judgement(const Judgement* judgement, bool is_of_memory, Row& row) {
               verdict_word(*judgement, is_of_memory)});
 }
 
+std::vector<Column> change_columns(const char* first) {
+  return {{first, Quantity::text}, figure_column("Before"), figure_column("After"), figure_column("Difference"),
+          figure_column("Change"), figure_column("95% interval"), {"Verdict", Quantity::text}};
+}
+
 class PeoplesTables {
  public:
   PeoplesTables(const Comparison& comparison, std::size_t top, std::size_t widest)
@@ -45,6 +50,7 @@ class PeoplesTables {
       const std::string since =
           comparison_.contrasts.size() > 1 ? " since " + comparison_.sides[contrast.side].name : "";
       add_real_changes(contrast, since);
+      add_function_changes(contrast, since);
       add_lone_zones("New zones" + since, contrast.added, comparison_.last());
       add_lone_zones("Vanished zones" + since, contrast.removed, contrast.side);
     }
@@ -150,15 +156,22 @@ class PeoplesTables {
                                           short_time(comparison_.level(zone, comparison_.last()).scaled),
                                           (gain > 0 ? "+" : "") + short_time(gain)}));
     }
-    add(fmt::format("Largest real changes{}, by {}", since, lower_case(scale_name())),
-        {{"Zone", Quantity::text},
-         figure_column("Before"),
-         figure_column("After"),
-         figure_column("Difference"),
-         figure_column("Change"),
-         figure_column("95% interval"),
-         {"Verdict", Quantity::text}},
+    add(fmt::format("Largest real changes{}, by {}", since, lower_case(scale_name())), change_columns("Zone"),
         std::move(rows), all.size());
+  }
+
+  void add_function_changes(const Contrast& contrast, const std::string& since) {
+    std::vector<Row> rows;
+    std::size_t count = 0;
+    for (const FunctionChange& each : contrast.functions) {
+      if (!each.judgement.is_real() || ++count > top_) continue;
+      const double gain = each.after - each.before;
+      add_judgement(&each.judgement, false,
+                    rows.emplace_back(Row{function_label(each, widest_), short_time(each.before), short_time(each.after),
+                                          (gain > 0 ? "+" : "") + short_time(gain)}));
+    }
+    add(fmt::format("Functions that changed{}, by CPU time{}", since, contrast.functions_by_frame ? " a frame" : ""),
+        change_columns("Function"), std::move(rows), count);
   }
 
   void add_lone_zones(const std::string& title, const std::vector<std::size_t>& all, std::size_t side) {

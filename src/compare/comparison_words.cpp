@@ -25,7 +25,9 @@ class Conclusion {
     const Judgement* frames = comparison_.judgement_of(metric::frame_time.name, contrast_);
     std::vector<std::string> sentences;
     if (frames != nullptr) sentences.push_back(about_frames(*frames) + about_cpu_and_gpu(*frames) + ".");
-    if (std::string zones = about_zones(frames); !zones.empty()) sentences.push_back(std::move(zones));
+    const std::string functions = about_functions();
+    if (std::string zones = about_zones(functions.empty() ? frames : nullptr); !zones.empty()) sentences.push_back(std::move(zones));
+    if (!functions.empty()) sentences.push_back(functions);
     if (sentences.empty()) sentences.emplace_back("The two sides have no frame time and no zone in common.");
     if (contrast_.is_indicative) sentences.emplace_back("With a single run on a side, this is only indicative.");
     return join(sentences, " ");
@@ -79,6 +81,18 @@ class Conclusion {
             fmt::format("{} is {:.1f}% {}", name, std::abs(its->percent().value_or(0)), name_of(its->outcome)));
     }
     return changes.empty() ? "" : (frames.outcome == Outcome::same ? ", but " : "; ") + listed(changes);
+  }
+
+  /// The real change that is largest in the direction of the frame time.
+  [[nodiscard]] std::string about_functions() const {
+    for (const FunctionChange& each : contrast_.functions) {
+      const Outcome outcome = each.judgement.outcome;
+      if (!each.judgement.is_real() || (outcome == Outcome::faster) != (contrast_.outcome == Outcome::faster)) continue;
+      return fmt::format("The function that {} most is {}, from {} to {}{}.", outcome == Outcome::slower ? "grew" : "shrank",
+                         function_label(each, 80), short_time(each.before), short_time(each.after),
+                         contrast_.functions_by_frame ? " a frame" : "");
+    }
+    return "";
   }
 
   struct Suspect {
@@ -200,6 +214,11 @@ std::string zone_label(const ZoneRow& row, std::size_t widest) {
   if (row.zone->kind == ZoneKind::gpu) label += " (GPU)";
   if (row.has_namesake) label += fmt::format(" ({})", zone_source(*row.zone));
   return label;
+}
+
+std::string function_label(const FunctionChange& function, std::size_t widest) {
+  const std::string& place = function.location.empty() ? function.module : function.location;
+  return shortened(function.name, widest) + (place.empty() || place == function.name ? "" : fmt::format(" ({})", place));
 }
 
 std::string conclusion_of(const Comparison& comparison, const Contrast& contrast) {

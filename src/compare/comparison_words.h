@@ -18,6 +18,9 @@ std::string zone_label(const ZoneRow& row, std::size_t widest);
 /// Its file and line, or its API.
 std::string zone_source(const ZoneDigest& zone);
 
+/// Its name, cut likewise, and its line or its module.
+std::string function_label(const FunctionChange& function, std::size_t widest);
+
 /// What changed, and which zones account for it.
 std::string conclusion_of(const Comparison& comparison, const Contrast& contrast);
 std::string sentence_of(const Gate& gate);

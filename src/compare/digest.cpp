@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "compare/zone_digest.h"
 #include "model/diagnostics.h"
+#include "compare/function_changes.h"
 
 namespace frametap::inline compare {
 namespace {
@@ -247,6 +248,7 @@ Digest digest_of(const CaptureReader& reader, const DigestOptions& options) {
   add_reported_metrics(capture.reported, digest);
   add_memory(analysis, digest);
   add_zones(reader, analysis.selection, options, digest);
+  add_functions(analysis, options.keeps_stacks, digest);
   digest.flaw = flaw_of(capture, digest);
   digest.was_stopped =
       capture.run.exit.kind == ExitStatus::Kind::window_ended && !capture.run.exit.is_after_measurement;

@@ -44,6 +44,18 @@ struct ZoneDigest {
   Time own;
 };
 
+/// A function's name and, unless it is the app's own, its module. Two builds of an app often differ in their file names.
+using FunctionKey = std::pair<std::string, std::string>;
+
+/// The CPU time that counts for a function: its own, and that of the libraries that it calls.
+struct FunctionDigest {
+  std::string module;
+  std::string location;
+  double time = 0;
+  double samples = 0;
+  double error = 0;  ///< As a part of `time`, from its spread within the run.
+};
+
 /// Why a gate must not pass on a run.
 struct Flaw {
   enum class Kind { none, app_failed, run_failed, cut_short, no_frames, no_zones, hung };
@@ -81,6 +93,9 @@ struct Digest {
   bool has_own_times = false;
   bool has_self_times = false;  ///< In place of whole ones.
   std::vector<ZoneDigest> zones;
+  std::map<FunctionKey, FunctionDigest> functions;
+  std::map<std::vector<std::string>, double> stacks;  ///< The CPU time of each, if that was asked for.
+  double sample_time = 0;  ///< What a sample stands for, on average.
 
   [[nodiscard]] const Metric* find(std::string_view name) const;
 };
@@ -89,6 +104,7 @@ struct DigestOptions {
   Filter filter;
   std::string frame_marker;  ///< For a table of totals, the zone that has a call for each frame.
   bool self = false;
+  bool keeps_stacks = false;
 };
 
 Digest digest_of(const CaptureReader& reader, const DigestOptions& options);

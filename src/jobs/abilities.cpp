@@ -136,9 +136,10 @@ Table describe_abilities(const Survey& survey) {
                                                  {"Steady timing", steady_timing()}};
   std::vector<Row> rows;
   for (const auto& [name, ability] : all) rows.push_back({name, ability.available, ability.detail});
-  return {.columns = {{"Measure", Quantity::text}, {"Available", Quantity::text}, {"Detail", Quantity::text}},
-          .next_row = rows_from(std::move(rows)),
-          .is_prose = true};
+  return {.columns = {{"Measure", Quantity::text},
+                      {"Available", Quantity::text},
+                      {"Detail", Quantity::text, Column::Overflow::wrapped}},
+          .next_row = rows_from(std::move(rows))};
 }
 
 }  // namespace frametap::inline jobs

@@ -32,9 +32,8 @@ Table describe_checked_machine(const Survey& survey) {
       if (!parts.empty() && row != rows.back()) rows.push_back(row);
     }
   }
-  return {.columns = {{"Name", Quantity::text}, {"Value", Quantity::text}},
-          .next_row = rows_from(std::move(rows)),
-          .is_prose = true};
+  return {.columns = {{"Name", Quantity::text}, {"Value", Quantity::text, Column::Overflow::wrapped}},
+          .next_row = rows_from(std::move(rows))};
 }
 
 Table table_of_checks(const std::vector<CheckRow>& results) {
@@ -46,9 +45,12 @@ Table table_of_checks(const std::vector<CheckRow>& results) {
                                                           : "skipped: " + outcome.reason});
   }
   using enum Quantity;
-  return {.columns = {{"Check", text}, {"Device", text}, {"Expected", text}, {"Measured", text}, {"Result", text}},
-          .next_row = rows_from(std::move(rows)),
-          .is_prose = true};
+  return {.columns = {{"Check", text},
+                      {"Device", text},
+                      {"Expected", text},
+                      {"Measured", text},
+                      {"Result", text, Column::Overflow::wrapped}},
+          .next_row = rows_from(std::move(rows))};
 }
 
 std::vector<const Check*> chosen_checks(const std::vector<std::string>& names) {

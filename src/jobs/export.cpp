@@ -3,12 +3,14 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "export/folded.h"
 #include "export/tables/schema.h"
 #include "export/timeline/trace.h"
 #include "export/timeline/tracy_file.h"
 #include "import/registry.h"
 #include "import/tracy/container.h"
 #include "import/tracy/file_reader.h"
+#include "reports/stacks/sampling_notes.h"
 
 namespace frametap::inline jobs {
 namespace {
@@ -43,7 +45,7 @@ void write_tracy(const CaptureReader& reader, const ExportOptions& options, std:
 
 }  // namespace
 
-std::vector<std::string> export_types() { return {"perfetto", "chrome", "sqlite", "tracy", "tracy-csv"}; }
+std::vector<std::string> export_types() { return {"perfetto", "chrome", "sqlite", "tracy", "tracy-csv", "folded"}; }
 
 std::optional<ExportOptions::Type> export_type(const std::string& name) {
   const std::vector<std::string> names = export_types();
@@ -52,7 +54,7 @@ std::optional<ExportOptions::Type> export_type(const std::string& name) {
 }
 
 std::string extension_of(ExportOptions::Type type) {
-  constexpr const char* extensions[] = {"pftrace", "json", "sqlite", "tracy", "csv"};
+  constexpr const char* extensions[] = {"pftrace", "json", "sqlite", "tracy", "csv", "folded"};
   return extensions[static_cast<std::size_t>(type)];
 }
 
@@ -61,7 +63,7 @@ void run_export(ExportOptions options) {
   const ExportOptions::Type type = options.type;
   const InputChoice& input = options.input;
   if (options.output.path.empty()) options.output.path = beside(input.path, extension_of(type));
-  check_output(options.output, {input.path}, type == Type::chrome || type == Type::tracy_csv);
+  check_output(options.output, {input.path}, type == Type::chrome || type == Type::tracy_csv || type == Type::folded);
   if (export_totals_directly(options)) return;
 
   const std::unique_ptr<CaptureReader> reader = open_chosen(input, type == Type::sqlite);
@@ -70,6 +72,11 @@ void run_export(ExportOptions options) {
     fail("{} has figures, but no zones or calls with their times, so there is nothing to export.", input.path);
   write_output(options.output, [&](std::FILE* out) {
     if (type == Type::sqlite) return write_database(*reader, input.filter, out);
+    if (type == Type::folded) {
+      const Analysis analysis(*reader, input.filter, needs::nothing);
+      if (write_folded(analysis, out) == 0) say(why_no_cpu_samples(analysis));
+      return;
+    }
     if (!is_trace) return write_tracy(*reader, options, out);
     write_trace(Analysis(*reader, input.filter, folds_of_trace),
                 *(type == Type::chrome ? chrome_writer : perfetto_writer)(out));

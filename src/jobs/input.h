@@ -13,6 +13,7 @@ struct InputChoice {
   std::string separator;  ///< Of a table. It is guessed if empty.
   std::string frame_marker;
   Filter filter;
+  std::vector<std::string> symbol_folders;
 
   [[nodiscard]] bool is_whole_file() const { return frame_marker.empty() && filter.as_typed.empty(); }
 };

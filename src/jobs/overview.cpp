@@ -34,8 +34,9 @@ TextLines paragraph(const std::string& text, std::size_t most_lines, const std::
 
 /// A note changes the answer only if something that the user asked for did not happen.
 bool changes_answer(const Diagnostic& diagnostic) {
-  constexpr std::array unmet = {diagnostics::frame_marker_not_seen, diagnostics::fewer_frames_than_asked,
-                                diagnostics::no_python, diagnostics::other_nvtx_tool, diagnostics::stop_text_not_seen};
+  constexpr std::array unmet = {
+      diagnostics::frame_marker_not_seen, diagnostics::fewer_frames_than_asked, diagnostics::no_python,
+      diagnostics::other_nvtx_tool,       diagnostics::stop_text_not_seen,      diagnostics::no_stack_samples};
   return diagnostic.kind != Diagnostic::Kind::note ||
          std::ranges::count(unmet, diagnostic.code, &DiagnosticType::code) > 0;
 }
@@ -49,7 +50,7 @@ class Overview {
     const TextLines head = take(heading()), frames = take(frame_figures()), answer = take(verdict());
     --room_;  // For the caveats.
     const TextLines warnings = take_warnings();
-    const TextLines slow = take_slow_frames();
+    const TextLines slow_frames = take_slow_frames(), slow = joined(slow_frames, take(hottest_functions()));
     const Report& zones = find_report("zone_sum");
     const bool has_two = &zones != &calls && figures_.counts[category::zone] > 0;
     const TextLines first_table = take_table(calls, has_two ? (room_ + 1) / 2 : room_);
@@ -101,6 +102,41 @@ class Overview {
     return lines;
   }
 
+  [[nodiscard]] std::string explain(const SlowFrame& slow) const {
+    const std::string cause = slow.cause.empty() ? "" : ", because of " + shortened(slow.cause, 60);
+    if (!slow.blame) return fmt::format("{}: {}", cause, slow.detail);
+    const CallStacks& stacks = analysis_.stacks();
+    const std::string function = fmt::format(": {} more in {}", in_ms(std::min(slow.blame->growth, slow.time)),
+                                             shortened(stacks.describe(slow.blame->frame), 80));
+    // The calls around application code are of no interest once its function is known.
+    if (slow.cause != "application code" || !slow.cause_time)
+      return fmt::format("{}{}: {}", function, cause, slow.detail);
+    return slow.of_function.empty() ? function : fmt::format("{}; {}", function, slow.of_function);
+  }
+
+  /// By the app's own functions, each with the libraries that it calls.
+  [[nodiscard]] TextLines hottest_functions() const {
+    const CallStacks& stacks = analysis_.stacks();
+    std::map<std::string, Nanoseconds> times;
+    StackWeight all;
+    for (const auto& [stack, weight] : cpu_time_by_stack(analysis_.reader, analysis_.selection)) {
+      const std::vector<StackFrame> frames = stacks.frames_of(stack);
+      const Function& function = stacks[frames[stacks.own_frame(frames)].function];
+      times[function.is_named || function.owner == Owner::app || function.module.empty() ? function.name
+                                                                                         : function.module] +=
+          weight.time;
+      all += weight;
+    }
+    constexpr std::uint64_t fewest_samples = 50;
+    if (all.samples < fewest_samples) return {};
+    std::vector<std::pair<std::string, Nanoseconds>> ranked(times.begin(), times.end());
+    std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.second; });
+    std::vector<std::string> shares;
+    for (const auto& [name, time] : std::span(ranked).first(std::min<std::size_t>(ranked.size(), 3)))
+      shares.push_back(fmt::format("{:.0f}% {}", 100 * to_seconds(time) / to_seconds(all.time), shortened(name, 40)));
+    return paragraph(fmt::format("CPU time (cpu_sum): {}.", join(shares, ", ")), 1);
+  }
+
   TextLines take_slow_frames() {
     if (!figures_.fps) return {};
     std::string counts = counted(figures_.slow_frames.value_or(0), "slow frame");
@@ -111,10 +147,9 @@ class Overview {
       const std::optional<SlowFrame> slow = all.next();
       if (!slow) break;
       const FrameStream& stream = capture_.streams[slow->frame.stream];
-      const std::string text =
-          fmt::format("Frame {}{} took {}{}: {}.", stream.frame_at(slow->frame.index),
-                      capture_.streams.size() > 1 ? " of " + shortened(stream.name, 30) : "", in_ms(slow->time),
-                      slow->cause.empty() ? "" : ", because of " + shortened(slow->cause, 60), slow->detail);
+      const std::string text = fmt::format("Frame {}{} took {}{}.", stream.frame_at(slow->frame.index),
+                                           capture_.streams.size() > 1 ? " of " + shortened(stream.name, 30) : "",
+                                           in_ms(slow->time), explain(*slow));
       lines = joined(lines, take(paragraph(text, 2, "   ")));
     }
     return lines;

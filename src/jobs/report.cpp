@@ -15,11 +15,16 @@ void run_report(const ReportOptions& options) {
     const std::string& name = comparing.inputs.front();
     std::error_code ignored;
     const bool has_runs = names_iteration(name) || std::filesystem::is_directory(name, ignored);
-    const std::unique_ptr<CaptureReader> reader =
-        open_chosen({has_runs ? typical_run(name, reading) : name, reading.separator, reading.digest.frame_marker});
+    const std::unique_ptr<CaptureReader> reader = open_chosen({has_runs ? typical_run(name, reading) : name,
+                                                               reading.separator,
+                                                               reading.digest.frame_marker,
+                                                               {},
+                                                               reading.symbol_folders});
     return write_output(options.output, [&](std::FILE* out) { write_run_page(*reader, reading.digest.filter, out); });
   }
-  const std::vector<Side> sides = read_sides(comparing);
+  CompareOptions with_stacks = comparing;
+  with_stacks.reading.digest.keeps_stacks = true;
+  const std::vector<Side> sides = read_sides(with_stacks);
   const Comparison comparison(sides, comparing.threshold);
   require_something_shared(comparison);
   for (const std::string& warning : comparison.warnings) warn(warning);

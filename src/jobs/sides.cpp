@@ -12,6 +12,7 @@
 #include "import/marked.h"
 #include "import/registry.h"
 #include "jobs/crash_in_log.h"
+#include "symbols/naming.h"
 
 namespace frametap::inline jobs {
 namespace {
@@ -176,6 +177,7 @@ Side side_of_iteration(const fs::path& name, const ReadingOptions& options) {
 
 Digest read_run(const std::string& path, const std::string& log, const ReadingOptions& options) {
   std::unique_ptr<CaptureReader> recorded = open_capture(path, {options.separator, true});
+  if (!options.symbol_folders.empty()) recorded = symbols::with_symbols(std::move(recorded), options.symbol_folders);
   const std::string phase = recorded->capture().run.phase;
   const std::string stop_text = recorded->capture().run.stop_on_output;
   Digest run = digest_from(std::move(recorded), options.digest);

@@ -14,6 +14,7 @@ struct ReadingOptions {
   std::string separator;   ///< It is guessed if empty.
   std::string output_dir;  ///< Where iterations are, unless their name says.
   std::string benchmark;   ///< If not empty, a results folder may hold others too.
+  std::vector<std::string> symbol_folders;
 };
 
 /// `log` may be empty. The summary report in it, if it has one, joins the figures.

@@ -114,6 +114,11 @@ void run_stats(const StatsOptions& options) {
     }
     if (options.top && report.kind != Report::Kind::facts)
       table.next_row = first_rows(std::move(table.next_row), *options.top);
+    if (report.rows_by_default != 0 && options.reports.empty() && !options.top && request.format.kind->is_for_people) {
+      table.next_row = first_rows(std::move(table.next_row), report.rows_by_default);
+      table.caveats.push_back(
+          fmt::format("At most {} rows are shown. For all of them, add -r {}.", report.rows_by_default, report.name));
+    }
     const std::vector<std::string> caveats = table.caveats;
     const std::vector<std::string> notes =
         is_for_console(request) ? console.add(request.as_typed, report.title, std::move(table), request.format)

@@ -54,6 +54,15 @@ Table gpu_table(const json& gpus) {
   return {{{"GPU (ms)", Quantity::count}, {"Name", Quantity::text}}, rows_from(std::move(rows))};
 }
 
+Table function_table(const json& functions) {
+  std::vector<Row> rows;
+  for (const json& each : functions)
+    rows.push_back({Decimal{100 * each.at("cores").get<double>(), 1}, each.at("name").get<std::string>(),
+                    each.at("module").get<std::string>()});
+  return {{{"CPU (%)", Quantity::count}, {"Function", Quantity::text}, {"Module", Quantity::text}},
+          rows_from(std::move(rows))};
+}
+
 Table memory_table(const json& levels) {
   std::vector<Row> rows;
   for (const json& level : levels) {
@@ -80,13 +89,14 @@ std::string text_of(Table table, const char* if_empty) {
 /// Nothing once the recording has ended.
 std::optional<std::string> take_look(live::Client& client, pid_t pid) {
   json all;
-  for (const char* question : {"streams", "memory", "gpu"}) {
+  for (const char* question : {"streams", "functions", "memory", "gpu"}) {
     const std::optional<std::string> answer = client.ask(json{{"ask", question}, {"pid", pid}}.dump());
     if (!answer) return std::nullopt;
     all.update(json::parse(*answer));
   }
   return fmt::format(" frametap {}, recording for {:.0f} s\n", client.collector(), all.at("now").get<double>() / 1e9) +
          text_of(stream_table(all.at("streams")), "No frames yet. An app that never presents needs --frame-marker.") +
+         text_of(function_table(all.value("functions", json::array())), "No stack samples in the last two seconds.") +
          text_of(memory_table(all.at("memory")), "No memory figures yet. With --memory false, there are none.") +
          text_of(gpu_table(all.at("gpus")), "No GPU times yet.");
 }

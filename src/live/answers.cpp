@@ -102,6 +102,12 @@ json respond(const json& request, pid_t sender, const Sources& sources) {
   const std::string question = request.value("ask", "");
   const std::int64_t pid = request.value("pid", std::int64_t{sender});
   if (question == "time") return {{"now", sources.now.count()}};
+  if (question == "functions") {
+    json functions = json::array();
+    for (const auto& [name, module, cores] : sources.hottest_functions())
+      functions.push_back({{"name", name}, {"module", module}, {"cores", cores}});
+    return {{"functions", std::move(functions)}};
+  }
   if (question == "memory") return {{"memory", describe_memory(sources.memory_of(pid))}};
   const std::vector<const Process*> processes = candidates(sources.recent, pid);
   if (question == "gpu") {
@@ -112,7 +118,7 @@ json respond(const json& request, pid_t sender, const Sources& sources) {
     response["gpus"] = describe_gpus(choose(processes, request.value("context", "")), request, sources);
     return response;
   }
-  if (question != "streams") fail("'ask' must be gpu, memory, streams or time");
+  if (question != "streams") fail("'ask' must be functions, gpu, memory, streams or time");
   json streams = json::array();
   for (const Process* process : processes) {
     for (const auto& [surface, stream] : process->streams)

@@ -16,6 +16,7 @@ struct Sources {
   Nanoseconds now;
   std::function<std::string(std::uint64_t)> text_of_label;
   std::function<Ledger::Levels(std::int64_t)> memory_of;
+  std::function<std::vector<HotFunction>()> hottest_functions;
 };
 
 std::string answer(std::string_view request, pid_t sender, const Sources& sources);

@@ -42,6 +42,12 @@ struct Process {
   Nanoseconds forgotten = Nanoseconds::min();  ///< Work up to then may be missing.
 };
 
+struct HotFunction {
+  std::string name;
+  std::string module;
+  double cores;  ///< How much of one CPU it has taken.
+};
+
 class Recent {
  public:
   void add_frame(const Thread& thread, std::uint64_t surface, const std::string& marker, FrameEnd end);

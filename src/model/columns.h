@@ -4,10 +4,11 @@
 //   table       its TableInfo.
 //   columns()   calls `column(name, field)` or `column(name, field, options)` for each field, in the order of the file.
 //               New columns go last, and an older file gives 0 for them. SQL leaves out a column that has no name.
-//   anchor()    the thread, the name and the time by which filters choose the row, and which give it its frame.
+//   anchor()    the thread, the name and the time by which filters choose the row, and which give it its frame. Only
+//               the tables of events have it.
 // It may have is_sound(), which a row from a file must pass.
 //
-// A field is an id, Nanoseconds, an integer, an enum, a bool, a double, or an optional integer.
+// A field is an id, Nanoseconds, an integer, an enum, a bool, a double, an optional integer, or a text.
 #pragma once
 
 #include <string>
@@ -24,6 +25,9 @@ struct TableInfo {
   const char* sql_columns = "";
   std::size_t fewest_stored_columns = 1;
 };
+
+/// A text in a column is cut to this many bytes.
+inline constexpr std::size_t longest_column_text = 2048;
 
 struct ColumnOptions {
   bool is_timestamp = false;  ///< A point on the capture's clock, rather than a duration.

@@ -285,6 +285,31 @@ inline constexpr DiagnosticType tracy_s_clock{
     "The Tracy client in {subjects} has a clock that frametap cannot read. Its durations are right, but its zones may "
     "be some milliseconds off against the calls."};
 
+inline constexpr DiagnosticType no_stack_samples{
+    "no_stack_samples", "No stack samples", note,
+    "Only calls and waits have stacks, since {subjects}, and timers could interrupt the app's waits on this kernel. To "
+    "allow perf: sudo sysctl kernel.perf_event_paranoid=1"};
+inline constexpr DiagnosticType samples_lost{"samples_lost", "Samples lost", note,
+                                             "Stack samples were lost ({count} in all), because frametap could not "
+                                             "keep up. Lower --sampling-frequency, or raise "
+                                             "`ulimit -l` to give perf a larger buffer."};
+inline constexpr DiagnosticType sampling_stopped{
+    "sampling_stopped", "Sampling stopped", note,
+    "Some threads were not sampled, since {subjects}. perf runs no code in the app, and has no such limit. To allow "
+    "it: sudo sysctl kernel.perf_event_paranoid=1"};
+inline constexpr DiagnosticType stacks_not_read{"stacks_not_read", "Stacks not read", note,
+                                                "Stacks of {subjects} are cut or lack their Python frames, because "
+                                                "frametap may not read that process. It may be in "
+                                                "another PID namespace, belong to another user, or have forbidden it."};
+inline constexpr DiagnosticType no_libdw{"no_libdw", "No libdw", note,
+                                         "Functions have no lines, and inlined ones are missing, because libdw is not "
+                                         "installed. Install libdw1, and name the "
+                                         "capture with `frametap stats --symbols FOLDER`."};
+inline constexpr DiagnosticType python_without_stacks{
+    "python_without_stacks", "Python without stacks", note,
+    "Stacks show only the native code of Python {subjects}. frametap reads the frames of 3.10 to 3.14 with the GIL. "
+    "--enable-python-profiling times its functions instead."};
+
 // Found when a file is read. The reader writes the message.
 inline constexpr DiagnosticType cuda_graphs{"cuda_graphs", "CUDA graphs", note};
 inline constexpr DiagnosticType capture_cut_short{"capture_cut_short", "Capture cut short", loss};

@@ -11,10 +11,15 @@ enum class ThreadId : std::uint32_t {};
 enum class StreamId : std::uint32_t {};
 enum class QueueId : std::uint32_t {};
 enum class GpuId : std::uint32_t {};
+enum class StackId : std::uint32_t {};
+enum class AddressId : std::uint32_t {};
+enum class ModuleId : std::uint32_t {};
 /// One program in one process: a fork or an exec starts another.
 enum class ProcessId : std::uint32_t {};
 
 inline constexpr NameId no_name{UINT32_MAX};
+inline constexpr StackId no_stack{UINT32_MAX};
+inline constexpr AddressId no_address{UINT32_MAX};
 /// Stands for all OpenGL contexts. Each Vulkan device has an id of its own.
 inline constexpr QueueId opengl_queue{0};
 

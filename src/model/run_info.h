@@ -80,12 +80,15 @@ struct Provenance {
 namespace topic {
 inline constexpr char anything[] = "anything", frames[] = "frames", gpu_work[] = "gpu_work",
                       thread_states[] = "thread_states", migrations[] = "migrations", page_faults[] = "page_faults",
-                      queued_packets[] = "queued_packets";
+                      queued_packets[] = "queued_packets", samples[] = "samples";
 }
 
 /// The furthest that any process got.
 enum class VulkanUse { none, loader, driver, under_opengl, by_app };
 enum class PythonProfiling { off, asked, on };
+
+/// Where the samples of running threads came from. Slow calls have their stacks unless it is `off`.
+enum class Sampler { off, none, perf, perf_without_kernel, timers };
 
 struct RunInfo {
   std::vector<std::string> command;
@@ -99,6 +102,8 @@ struct RunInfo {
   std::string frame_marker, start_on_output, stop_on_output, child_args;
   Nanoseconds delay{};
   bool follows_memory = false;
+  Sampler sampler = Sampler::off;
+  Nanoseconds sample_period{};  ///< As it was asked for.
   std::map<Api, GpuTiming> gpu_timing;
 
   VulkanUse vulkan = VulkanUse::none;

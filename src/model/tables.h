@@ -7,6 +7,7 @@
 
 #include "model/arguments.h"
 #include "model/measures.h"
+#include "model/stacks.h"
 
 namespace frametap::inline model {
 
@@ -23,7 +24,9 @@ struct TableList {
   static void for_each(auto visit) { (visit.template operator()<Rows>(), ...); }
 };
 
-using AllTables = TableList<GpuWork, StateSpan, CounterSample, Message, CallArguments, GpuOperation, MpiCall,
-                            RangeHandover, PageFaults, QueuedPacket>;
+/// Those whose rows have a thread and a time.
+using EventTables = TableList<GpuWork, StateSpan, CounterSample, Message, CallArguments, GpuOperation, MpiCall,
+                              RangeHandover, PageFaults, QueuedPacket, StackSample>;
+using AllTables = EventTables::With<CodeModule, CodeAddress, CodeName, StackNode>;
 
 }  // namespace frametap::inline model

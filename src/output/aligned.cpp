@@ -9,14 +9,20 @@ namespace {
 
 /// Widths are set from this many rows. A later row that needs more widens its column from there on.
 constexpr std::size_t rows_to_measure = 10'000;
-constexpr std::size_t widest_text = 100;
+constexpr std::size_t widest_text = 100, widest_beside_prose = 50;
 
 using Texts = std::vector<std::string>;
 
 class Layout {
  public:
   Layout(Table& table, const Format& format, bool boxed, std::FILE* out)
-      : table_(table), format_(format), boxed_(boxed), out_(out), widths_(table.columns.size()) {}
+      : table_(table),
+        format_(format),
+        boxed_(boxed),
+        out_(out),
+        widths_(table.columns.size()),
+        prose_(static_cast<std::size_t>(std::ranges::find(table.columns, Column::Overflow::wrapped, &Column::overflow) -
+                                        table.columns.begin())) {}
 
   void write() {
     Texts headings;
@@ -53,7 +59,9 @@ class Layout {
   /// Numbers are never cut.
   [[nodiscard]] std::size_t most_cells(std::size_t column) const {
     if (!is_text(column) || is_hidden(column)) return SIZE_MAX;
-    return fixed_width(column).value_or(format_.limit_width ? widest_text : SIZE_MAX);
+    // A table that has prose among its other columns is wide enough as it is.
+    const std::size_t widest = prose_ + 1 < widths_.size() ? widest_beside_prose : widest_text;
+    return fixed_width(column).value_or(format_.limit_width ? widest : SIZE_MAX);
   }
 
   /// One line, or several if prose is wrapped.
@@ -61,21 +69,21 @@ class Layout {
     std::vector<Texts> lines(1);
     for (std::size_t i = 0; i < row.size(); ++i) {
       std::string text = readable_text(row[i], table_.columns[i], table_.unit, format_);
-      const bool is_wrapped = table_.is_prose && i + 1 == row.size();
-      if (!is_wrapped && text.size() > most_cells(i) && display_width(text) > most_cells(i)) {
-        text = std::string(first_cells(text, most_cells(i) - 1)) + "…";
+      if (i != prose_ && text.size() > most_cells(i) && display_width(text) > most_cells(i)) {
+        text = table_.columns[i].overflow == Column::Overflow::cut
+                   ? std::string(first_cells(text, most_cells(i) - 1)) + "…"
+                   : "…" + text.substr(first_cells(text, display_width(text) - most_cells(i) + 1).size());
       }
       lines.front().push_back(std::move(text));
     }
-    if (table_.is_prose) wrap_last_cell(lines);
+    if (prose_ < row.size()) wrap_prose(lines);
     return lines;
   }
 
-  void wrap_last_cell(std::vector<Texts>& lines) const {
-    const std::size_t columns = widths_.size();
-    const std::size_t width = std::max<std::size_t>(2, most_cells(columns - 1));
-    for (std::string& part : wrapped(std::exchange(lines.front().back(), ""), width))
-      (lines.front().back().empty() ? lines.front() : lines.emplace_back(columns)).back() = std::move(part);
+  void wrap_prose(std::vector<Texts>& lines) const {
+    const std::size_t width = std::max<std::size_t>(2, most_cells(prose_));
+    for (std::string& part : wrapped(std::exchange(lines.front()[prose_], ""), width))
+      (lines.front()[prose_].empty() ? lines.front() : lines.emplace_back(widths_.size()))[prose_] = std::move(part);
   }
 
   void measure(const Texts& line) {
@@ -95,7 +103,7 @@ class Layout {
     }
     if (boxed_) {
       line += '|';
-    } else if (table_.is_prose) {
+    } else if (prose_ < widths_.size()) {
       line.erase(line.find_last_not_of(' ') + 1);
     } else if (!line.empty()) {
       line.pop_back();
@@ -121,6 +129,7 @@ class Layout {
   bool boxed_;
   std::FILE* out_;
   std::vector<std::size_t> widths_;
+  std::size_t prose_;  ///< The column that is wrapped, or else the number of columns.
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "compare/comparison_words.h"
 #include "page/page.h"
 #include "page/pages.h"
+#include "page/flames.h"
 
 namespace frametap::inline page {
 namespace {
@@ -75,8 +76,13 @@ json changes_of(const Comparison& comparison) {
         change_row(zone_label(comparison.zones[row], 60), time_of(ref), time_of(now), judgement, false));
     if (ref.calls == 0 || now.calls == 0) its["verdict"] = ref.calls == 0 ? "new" : "gone";
   }
+  json functions = json::array();
+  for (const FunctionChange& each : comparison.contrasts.front().functions) {
+    if (functions.size() < charted_zones / 2)
+      functions.push_back(change_row(function_label(each, 60), short_time(each.before), short_time(each.after), each.judgement, false));
+  }
   return {
-      {"metrics", metrics}, {"zones", zones}, {"zoneScale", comparison.is_by_frame ? "time a frame" : "total time"}};
+      {"metrics", metrics}, {"zones", zones}, {"functions", functions}, {"zoneScale", comparison.is_by_frame ? "time a frame" : "total time"}};
 }
 
 json trends_of(const Comparison& comparison) {
@@ -130,7 +136,7 @@ void write_comparison_page(const Comparison& comparison, std::FILE* out) {
   page.add_lead(words.back());
   for (std::size_t at = 0; at + 1 < words.size(); ++at) page.add_note(words[at]);
   for (const std::string& warning : comparison.warnings) page.add_warning(warning);
-  for (const char* chart : {"changes", "trend"}) page.add_chart(chart);
+  for (const char* chart : {"changes", "flames", "trend"}) page.add_chart(chart);
 
   json sides;
   std::vector<std::string> command = {"frametap", "compare", "--format", "csv"};
@@ -142,6 +148,7 @@ void write_comparison_page(const Comparison& comparison, std::FILE* out) {
   page.finish({{"sides", sides},
                {"threshold", 100 * comparison.threshold},
                {"changes", changes_of(comparison)},
+               {"flames", comparison_flame(comparison)},
                {"trends", trends_of(comparison)}});
 }
 

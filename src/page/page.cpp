@@ -100,8 +100,8 @@ void Page::finish(const nlohmann::json& data) {
   const std::string text =
       join(split(data.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace), '<'), "\\u003c");
   put(fmt::format("<footer>frametap {}</footer>\n</main>\n<script id=\"data\" type=\"application/json\">{}</script>\n"
-                  "<script>\n'use strict';\n{}{}",
-                  FRAMETAP_VERSION, text, drawing_js, tables_js),
+                  "<script>\n'use strict';\n{}{}{}",
+                  FRAMETAP_VERSION, text, drawing_js, tables_js, flames_js),
       out_);
   if (kind_ == Kind::run) {
     for (const std::string_view script : {frames_js, timeline_js, run_js}) put(script, out_);

@@ -13,6 +13,7 @@
 #include "reports/frames/caveats.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/report.h"
+#include "page/flames.h"
 
 namespace frametap::inline page {
 namespace {
@@ -87,7 +88,7 @@ void write_run_page(const CaptureReader& reader, const Filter& filter, std::FILE
   const Capture& capture = analysis.capture;
   const std::string file = std::filesystem::path(capture.path).filename();
   const std::string input = input_words(analysis, file);
-  nlohmann::json data = {{"input", input}, {"memory", memory_series(analysis)}};
+  nlohmann::json data = {{"input", input}, {"memory", memory_series(analysis)}, {"flames", run_flames(analysis)}};
   if (const std::optional<StreamId> id = analysis.selection.main_stream()) {
     data["frames"] = frame_series(analysis, *id);
     data["histogram"] = frame_histogram(analysis, *id);
@@ -108,7 +109,7 @@ void write_run_page(const CaptureReader& reader, const Filter& filter, std::FILE
   }
   page.add_tiles(tiles_for(figures, has_frames));
   if (const std::string caveat = gpu_time_caveat(analysis); !caveat.empty()) page.add_note(caveat);
-  for (const char* chart : {"frames", "frame", "charts"}) page.add_chart(chart);
+  for (const char* chart : {"frames", "frame", "flames", "charts"}) page.add_chart(chart);
   add_report_tables(analysis, input, page);
   page.finish(data);
 }

@@ -111,7 +111,7 @@ json slow_frame_list(const Analysis& analysis, StreamId id) {
 
   // Causes count from 1.
   std::map<std::string, std::size_t> numbers;
-  json names = json::array(), details = json::object();
+  json names = json::array(), details = json::object(), functions = json::object();
   SlowFrames all(analysis);
   while (const std::optional<SlowFrame> slow = all.next()) {
     const FrameRef frame = slow->frame;
@@ -122,8 +122,10 @@ json slow_frame_list(const Analysis& analysis, StreamId id) {
     if (!numbers.contains(cause) && numbers.size() == most_causes) continue;
     if (numbers.try_emplace(cause, numbers.size() + 1).second) names.push_back(cause);
     causes_by_index[frame.index] = numbers[cause];
-    if (details.size() < most_details)
-      details[std::to_string(stream.frame_at(frame.index))] = shortened(slow->detail, 200);
+    if (details.size() == most_details) continue;
+    const std::string number = std::to_string(stream.frame_at(frame.index));
+    details[number] = shortened(slow->detail, 300);
+    if (slow->blame) functions[number] = shortened(analysis.stacks().describe(slow->blame->frame), 120);
   }
 
   json gaps = json::array(), times = json::array(), causes = json::array();
@@ -134,6 +136,7 @@ json slow_frame_list(const Analysis& analysis, StreamId id) {
     causes.push_back(cause);
   }
   return {{"count", study.sample.slow.size()},
+          {"functions", functions},
           {"gaps", gaps},
           {"times", times},
           {"causes", causes},

@@ -42,6 +42,8 @@ struct Report {
   std::string (*why_empty)(const Analysis&);
   std::string_view help;
   std::string_view arguments;  ///< From `takes`.
+  /// Where people get it without having asked, it has only so many rows. 0 for all.
+  std::uint64_t rows_by_default = 0;
 };
 
 std::span<const Report* const> all_reports();

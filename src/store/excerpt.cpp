@@ -25,7 +25,10 @@ class Excerpt {
   [[nodiscard]] bool contains(Nanoseconds time) const { return time >= begin_ && time < end_; }
 
   void copy(const auto& row) {
-    if (contains(row.anchor().start)) writer_.add(row);
+    if constexpr (requires { row.anchor(); }) {
+      if (!contains(row.anchor().start)) return;
+    }
+    writer_.add(row);
   }
   void copy(const StateSpan& whole) {
     if (const StateSpan span = clipped(whole, begin_, end_); span.duration > Nanoseconds{}) writer_.add(span);

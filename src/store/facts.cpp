@@ -23,6 +23,8 @@ void for_each_fact(RunInfo& run, auto fact) {
   fact("frameless_end", run.frameless_end), fact("phases", run.phases), fact("phase", run.phase);
   fact("ending", run.exit), fact("origin", run.origin), fact("imported", run.provenance.tool);
   fact("memory", run.follows_memory, Spellings{"", "followed"});
+  fact("sampler", run.sampler, Spellings{"", "none", "perf", "perf without the kernel", "timers"});
+  fact("sample_period", run.sample_period);
   fact("python", run.python, Spellings{"", "asked", "profiled"});
   fact("vulkan", run.vulkan, Spellings{"", "loader", "driver", "under OpenGL", "instance"});
   for (const ApiInfo& each : apis) {

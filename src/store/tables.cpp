@@ -27,16 +27,23 @@ constexpr bool is_optional = requires(T value) {
   value.has_value();
 };
 
+template <class T>
+constexpr bool may_be_none = std::is_same_v<T, NameId> || std::is_same_v<T, StackId> || std::is_same_v<T, AddressId>;
+
 /// Writes one row's fields into the columns. No name and no value are 0, so that a missing column means just that.
 struct Encoder {
   std::uint64_t* value;
   std::size_t stride;
+  std::string& texts;
 
   template <class T>
   void operator()(const char* /*name*/, const T& field, ColumnOptions options = {}) {
     if (!options.is_stored) return;
-    if constexpr (std::is_same_v<T, NameId>) {
+    if constexpr (may_be_none<T>) {
       *value = index_of(field) + 1U;
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      *value = std::min(field.size(), longest_column_text);
+      texts.append(field, 0, *value);
     } else if constexpr (std::is_same_v<T, Nanoseconds>) {
       *value = field.count();
     } else if constexpr (std::is_same_v<T, double>) {
@@ -55,6 +62,7 @@ struct Decoder {
   const Capture& capture;
   const std::uint64_t* next;
   std::size_t stride;
+  Bytes& texts;
 
   template <class T>
   void operator()(const char* /*name*/, T& field, ColumnOptions options = {}) {
@@ -65,9 +73,13 @@ struct Decoder {
     if constexpr (std::is_same_v<T, StreamId>) require(value < capture.streams.size());
     if constexpr (std::is_same_v<T, QueueId>) require(value < capture.queues.size());
     if constexpr (std::is_same_v<T, Nanoseconds>) require(value >> time_bits == 0);
-    if constexpr (std::is_same_v<T, NameId>) {
-      require(value <= capture.names.size());
-      field = static_cast<NameId>(value - 1);
+    if constexpr (std::is_same_v<T, NameId>) require(value <= capture.names.size());
+    if constexpr (may_be_none<T>) {
+      field = static_cast<T>(value - 1);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      require(value <= texts.size());
+      field.assign(reinterpret_cast<const char*>(texts.data()), value);
+      texts = texts.subspan(value);
     } else if constexpr (std::is_same_v<T, double>) {
       field = std::bit_cast<double>(value);
     } else if constexpr (is_optional<T>) {
@@ -88,9 +100,9 @@ std::size_t column_count() {
 }
 
 template <class Row>
-[[gnu::flatten]] void decode(const Capture& capture, const std::uint64_t* values, std::vector<Row>& rows) {
+[[gnu::flatten]] void decode(const Capture& capture, const std::uint64_t* values, Bytes texts, std::vector<Row>& rows) {
   for (Row& row : rows) {
-    Decoder decoder{capture, values++, rows.size()};
+    Decoder decoder{capture, values++, rows.size(), texts};
     Row::columns(row, decoder);
     if constexpr (requires { row.is_sound(); }) require(row.is_sound());
   }
@@ -104,9 +116,10 @@ void TableCodec::pack(StoredTables::AnyRows rows, std::vector<std::uint8_t>& out
       pack_messages(*all, out);
     } else {
       values_.resize(all->size() * column_count<Row>());
+      texts_.clear();
       std::uint64_t* value = values_.data();
       for (const Row& row : *all) {
-        Encoder encoder{value++, all->size()};
+        Encoder encoder{value++, all->size(), texts_};
         Row::columns(row, encoder);
       }
       pack_values(all->size(), out);
@@ -121,7 +134,7 @@ void TableCodec::unpack(Bytes payload, const Capture& capture, StoredTables::Any
       unpack_messages(payload, capture, *all);
     } else {
       all->resize(unpack_values(payload, column_count<Row>(), Row::table.fewest_stored_columns));
-      decode(capture, values_.data(), *all);
+      decode(capture, values_.data(), Bytes(planes_.data(), planes_.size()).subspan(texts_start_), *all);
     }
   };
   std::visit(unpack_rows, rows);
@@ -146,6 +159,7 @@ void TableCodec::pack_values(std::size_t rows, std::vector<std::uint8_t>& out) {
       for (std::size_t row = 0; row < rows; ++row) bytes[row] = static_cast<std::uint8_t>(steps[row] >> 8 * plane);
     }
   }
+  planes_.insert(planes_.end(), texts_.begin(), texts_.end());
   append_compressed(planes_, out);
 }
 
@@ -158,7 +172,10 @@ std::size_t TableCodec::unpack_values(Bytes payload, std::size_t columns, std::s
   const Bytes widths = payload.first(header.columns);
   payload = payload.subspan(header.columns);
   require(std::ranges::all_of(widths, [](std::uint8_t width) { return width <= 8; }));
-  planes_.resize(rows * std::accumulate(widths.begin(), widths.end(), std::size_t{0}));
+  texts_start_ = rows * std::accumulate(widths.begin(), widths.end(), std::size_t{0});
+  const std::uint64_t size = ZSTD_getFrameContentSize(payload.data(), payload.size());
+  require(size >= texts_start_ && size - texts_start_ <= max_block_bytes);
+  planes_.resize(size);
   require(ZSTD_decompress(planes_.data(), planes_.size(), payload.data(), payload.size()) == planes_.size());
 
   values_.resize(rows * columns);

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <string>
 #include "base/raw_vector.h"
 #include "model/capture.h"
 #include "model/tables.h"
@@ -54,7 +55,9 @@ class TableCodec {
   void pack_values(std::size_t rows, std::vector<std::uint8_t>& out);
   std::size_t unpack_values(Bytes payload, std::size_t columns, std::size_t fewest_columns);
 
-  RawVector<std::uint8_t> planes_;
+  RawVector<std::uint8_t> planes_;  ///< The texts of all rows follow the planes.
+  std::size_t texts_start_ = 0;
+  std::string texts_;
   RawVector<std::uint64_t> values_;  ///< Column after column.
 };
 

@@ -128,13 +128,13 @@ void Writer::write_table(StoredTables::AnyRows any) {
       end_block(BlockType{Row::table.block_type}, reaches);
     }
     rows->clear();
-    if (std::is_same_v<Row, Message>) text_bytes_ = 0;
   };
   std::visit(write, any);
 }
 
 void Writer::write_tables() {
   std::apply([this](auto&... tables) { (write_table(&tables), ...); }, tables_);
+  text_bytes_ = 0;
 }
 
 void Writer::finish() {

@@ -42,8 +42,13 @@ class Writer {
   void add(const Row& row) {
     auto& rows = std::get<std::vector<Row>>(tables_);
     rows.push_back(row);
-    if constexpr (std::is_same_v<Row, Message>) text_bytes_ += row.text.size();
-    if (rows.size() == rows_a_block || (std::is_same_v<Row, Message> && text_bytes_ >= 1 << 20)) write_table(&rows);
+    std::size_t text_bytes = 0;
+    auto count_text = [&text_bytes](const char*, const auto& field, ColumnOptions = {}) {
+      if constexpr (requires { field.c_str(); }) text_bytes += field.size();
+    };
+    Row::columns(row, count_text);
+    if (rows.size() == rows_a_block) write_table(&rows);
+    if (text_bytes > 0 && (text_bytes_ += text_bytes) >= 1 << 20) write_tables();
   }
   void write_tables();
 

@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/time.h"
+#include "system/perf_rings.h"
 
 namespace frametap::inline system {
 
@@ -32,21 +33,13 @@ class ContextSwitches {
   std::vector<Event> take_until(Nanoseconds time);
 
   /// The records that the kernel has dropped since the last call.
-  std::uint64_t take_lost() { return std::exchange(lost_, 0); }
+  std::uint64_t take_lost() { return rings_.take_lost(); }
 
  private:
-  struct Buffer {
-    Descriptor event;
-    std::shared_ptr<void> pages;
-  };
+  void add(const perf_event_header& header, Bytes record);
 
-  void drain(const Buffer& buffer);
-
-  std::size_t page_bytes_;
-  std::size_t data_bytes_;
-  std::vector<Buffer> buffers_;  ///< One for each CPU: the kernel offers no other kind for a whole tree of threads.
+  PerfRings rings_;
   std::vector<Event> early_;
-  std::uint64_t lost_ = 0;
 };
 
 }  // namespace frametap::inline system

@@ -34,6 +34,8 @@ enum class NoteType : std::uint32_t {
   tracy_client,
   refresh_rate,
   resident_peak,
+  stack,
+  python,
 };
 
 /// Stands for a range's name: a hash of its text, never below `lowest_label`. Lower values are FunctionIds.

@@ -60,6 +60,8 @@ enum class Topic : std::uint32_t {
   second_python,             ///< its version
   layer_above,               ///< its library
   vulkan_seen,               ///< one of vulkan_use
+  sampling_stopped,          ///< why
+  python_without_stacks,     ///< its version
 };
 
 /// How far a process got with Vulkan, in order.

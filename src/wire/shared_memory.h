@@ -19,7 +19,7 @@
 
 namespace frametap::wire {
 
-inline constexpr std::uint32_t layout_version = 7;
+inline constexpr std::uint32_t layout_version = 8;
 inline constexpr std::uint32_t max_threads = 3072;
 inline constexpr std::uint32_t chunk_count = 4096;
 inline constexpr std::size_t chunk_bytes = std::size_t{64} * 1024;
@@ -89,6 +89,7 @@ struct Settings {
   Label capture_range;          ///< 0 for none.
   Label capture_domain;         ///< 0 for any.
   std::uint64_t pid_namespace;  ///< The collector's, by inode. 0 if it has no /proc of its own.
+  std::uint64_t sample_period;  ///< In nanoseconds. With 0, no stacks are taken at all.
 
   [[nodiscard]] bool traces(FunctionId graphics_function) const {
     return (is_vulkan(graphics_function) ? trace_vulkan : trace_opengl) != 0;
@@ -108,13 +109,16 @@ struct Counters {
   LivenessMutex collector;
   std::atomic<std::uint32_t> stopped;
   StateSource state_source;                     ///< Set before the app starts.
+  std::uint32_t samples_with_timers;            ///< So is this.
   std::atomic<std::uint32_t> hears_x_presents;  ///< Then no process need ask its driver for sync values.
   /// Of the display that the collector last heard of. Each is 0 until it is known.
   std::atomic<Ticks> refresh_period;
   std::atomic<Ticks> recent_vblank;
   std::atomic<std::uint32_t> last_process;
   std::atomic<std::uint32_t> slots_ever_used;
-  std::atomic<std::uint64_t> lost_events;               ///< For want of a slot or a chunk.
+  std::atomic<std::uint64_t> lost_events;  ///< For want of a slot or a chunk.
+  std::atomic<std::uint64_t> lost_stacks;
+  std::atomic<Ticks> last_unload;  ///< When some process last began or ended a dlclose, or began an exec.
   std::atomic<std::uint32_t> lacked_address_space;      ///< Some process could not map a part.
   std::atomic<std::uint32_t> chunk_owner[chunk_count];  ///< A slot's index plus one, or 0 if free.
   TracyGates tracy;

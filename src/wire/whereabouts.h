@@ -17,6 +17,9 @@ struct Whereabouts {
 
   std::uint32_t os_call = 0;      ///< A FunctionId plus 1, or 0.
   std::uint32_t has_context = 0;  ///< A GL context is current, and has not been destroyed.
+  /// Of the OS call's wrapper: its record of the caller's frame pointer and return address, and the caller's stack
+  /// pointer.
+  std::uint64_t frame_record = 0, callers_stack = 0;
   std::uint32_t depth = 0;
   std::uint32_t zones[kept_zones] = {};  ///< Places in AnnotationNames, by depth. Deeper ones wrap around.
 

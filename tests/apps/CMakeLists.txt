@@ -40,6 +40,7 @@ target_link_options(greeter_static PRIVATE -static)
 add_subdirectory(render)
 add_subdirectory(vulkan)
 add_subdirectory(annotations)
+add_subdirectory(stacks)
 # An emulator has only the scripted drivers.
 if(CMAKE_CROSSCOMPILING)
   return()

@@ -153,9 +153,7 @@ def test_the_manual_has_every_column():
 def test_an_export_of_version_1_opens_whole():
     """It was made from the capture with twelve frames of 3 ms on the scripted GPU."""
     path = ROOT / "tests/golden/export-1.sqlite"
-    assert [gpu for (gpu,) in query("select gpu_ns from frames", path=path)] == pytest.approx(
-        [3e6] * 12, rel=0.001
-    )
+    assert [gpu for (gpu,) in query("select gpu_ns from frames", path=path)] == pytest.approx([3e6] * 12, rel=0.001)
     for table in ("spans", "gpu_work", "thread_states", "counters", "messages", "threads", "frames", "totals"):
         sql = f"select * from {table} order by 1, 2, 3, 4, 5"
         assert query(sql, path=path) == query(sql, path=ROOT / "tests/golden/format-1-tables.ftap")

@@ -57,6 +57,7 @@ void FrameProfile::add(const FrameProfile& other) {
                             &FrameProfile::gpu_busy, &FrameProfile::gpu_certain}) {
     this->*member += other.*member;
   }
+  samples.insert(samples.end(), other.samples.begin(), other.samples.end());
   add_all(parts, other.parts);
   add_all(inner, other.inner);
   add_all(states_in, other.states_in);
@@ -255,6 +256,16 @@ void FrameProfileFold::add(const StateSpan& whole) {
     } else if (span.running > 0ns) {
       frame.profile.others[span.thread].busy += span.running + span.runnable - spinning_with_preemptions(span);
     }
+  });
+}
+
+void FrameProfileFold::add(const StackSample& sample) {
+  const Nanoseconds until = sample.time + std::max(sample.duration, 1ns);
+  for_overlapping(sample.thread, sample.time, until, [&](Chosen& frame, Nanoseconds end) {
+    if (sample.thread != frame.thread) return;
+    StackSample& part = frame.profile.samples.emplace_back(sample);
+    part.time = std::max(sample.time, frame.begin);
+    if (sample.weight == sample.duration) part.weight = part.duration = std::min(until, end) - part.time;
   });
 }
 

@@ -62,6 +62,8 @@ struct FrameProfile {
   Nanoseconds gpu_busy{};
   Nanoseconds gpu_certain{};
 
+  std::vector<StackSample> samples;  ///< Of the thread.
+
   /// These two are not added up.
   std::map<std::int64_t, Nanoseconds> gpu_by_frame;  ///< The GPU's work meanwhile, by the frame that issued it.
   Nanoseconds stopped{};
@@ -88,6 +90,7 @@ class FrameProfileFold {
   void add(const SpanBatch& batch);
   void add(const StateSpan& whole);
   void add(const GpuWork& work);
+  void add(const StackSample& sample);
 
   /// Null if the frame was not chosen.
   [[nodiscard]] const FrameProfile* of(StreamId stream, std::uint32_t index) const;

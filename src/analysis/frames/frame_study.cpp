@@ -6,8 +6,12 @@ namespace frametap::inline analysis {
 
 FrameStudy::FrameStudy(const Capture& capture, const Selection& selection, const FrameCosts& costs,
                        bool explains_slow_frames)
-    : capture_(capture), profiles_(capture), streams_(capture.streams.size()) {
+    : capture_(capture),
+      explains_slow_frames_(explains_slow_frames),
+      profiles_(capture),
+      streams_(capture.streams.size()) {
   const std::optional<UnfinishedFrame>& unfinished = capture.run.unfinished_frame;
+  // A typical frame is the mean of up to 101, and of fewer where there are many streams.
   const std::size_t sample_size = std::clamp<std::size_t>(10'000 / std::max<std::size_t>(streams_.size(), 1), 5, 101);
   for (const StreamId id : streams_.ids()) {
     StreamStudy& study = streams_[id];
@@ -33,8 +37,21 @@ FrameStudy::FrameStudy(const Capture& capture, const Selection& selection, const
   profiles_.begin();
 }
 
+void FrameStudy::add_samples(const CaptureReader& reader) {
+  const std::optional<UnfinishedFrame>& hung = capture_.run.unfinished_frame;
+  const bool has_hung = hung && streams_[hung->stream].unfinished;
+  if (slow_.empty() && !has_hung) return;
+  const Present last = has_hung ? capture_.streams[hung->stream].presents.back() : Present{};
+  for_each_row<StackSample>(reader, [&](const StackSample& sample) {
+    profiles_.add(sample);
+    if (has_hung && sample.thread == last.thread && sample.time >= last.end && sample.time <= last.end + hung->time)
+      streams_[hung->stream].unfinished_samples.push_back(sample);
+  });
+}
+
 void FrameStudy::finish(const CaptureReader& reader, const Selection& selection, const FrameCosts& costs) {
   for_each_row<StateSpan>(reader, [&](const StateSpan& span) { profiles_.add(costs.with_spins(span)); });
+  if (explains_slow_frames_) add_samples(reader);
   for_each_row<GpuWork>(reader, [&](const GpuWork& work) {
     if (selection.keeps(work.queue)) profiles_.add(work);
   });

@@ -19,7 +19,8 @@ struct StreamStudy {
   Pacing pacing;
   Verdict verdict = Verdict::no_frames;
   std::optional<std::uint64_t> missed_vsyncs;
-  std::optional<UnfinishedFrame> unfinished;  ///< If the app hung in this stream, and its last frame is selected.
+  std::optional<UnfinishedFrame> unfinished;    ///< If the app hung in this stream, and its last frame is selected.
+  std::vector<StackSample> unfinished_samples;  ///< Those of its thread since.
 };
 
 class FrameStudy {
@@ -40,7 +41,10 @@ class FrameStudy {
   [[nodiscard]] const FrameProfile* profile_of(FrameRef frame) const { return profiles_.of(frame.stream, frame.index); }
 
  private:
+  void add_samples(const CaptureReader& reader);
+
   const Capture& capture_;
+  bool explains_slow_frames_;
   FrameProfileFold profiles_;
   ById<StreamId, StreamStudy> streams_;
   std::vector<FrameRef> slow_;

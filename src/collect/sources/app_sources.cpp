@@ -9,7 +9,7 @@
 namespace frametap::inline collect {
 
 AppSources add_app_sources(Collector& collector, CallLog::Setup calls, wire::StateSource state_source,
-                           std::optional<ContextSwitches> switches) {
+                           std::optional<ContextSwitches> switches, StackLog::Setup sampling) {
   Target& target = collector.target();
   wire::Header& header = calls.header;
   auto states = std::make_unique<ThreadStates>(target, state_source, std::move(switches));
@@ -17,15 +17,22 @@ AppSources add_app_sources(Collector& collector, CallLog::Setup calls, wire::Sta
   collector.add(std::make_unique<StopLog>(target));
   CallLog& log = collector.add(std::make_unique<CallLog>(target, collector.sources(), *states, std::move(calls)));
   TracyClients& tracy = collector.add(std::make_unique<TracyClients>(target, header.tracy));
-  collector.add(std::move(states));
+  ThreadStates& followed = collector.add(std::move(states));
+  StackLog* stacks =
+      target.settings.sample_period != 0
+          ? &collector.add(std::make_unique<StackLog>(target, header, log, followed, std::move(sampling)))
+          : nullptr;
   const GpuLog& gpu = collector.add(std::make_unique<GpuLog>(target));
   collector.add(std::make_unique<DisplayLog>(target, header));
   MemoryLog& memory = collector.add(std::make_unique<MemoryLog>(target));
   HangWatch& hangs = collector.add(std::make_unique<HangWatch>(target, log));
-  return {log, tracy, hangs, [&target, &gpu, &memory](std::string_view request, pid_t sender) {
+  return {log, tracy, hangs, [&target, &gpu, &memory, stacks](std::string_view request, pid_t sender) {
             return live::answer(request, sender,
                                 {target.recent, target.now(), std::bind_front(&GpuLog::text_of, &gpu),
-                                 std::bind_front(&MemoryLog::current, &memory)});
+                                 std::bind_front(&MemoryLog::current, &memory), [stacks] {
+                                   return stacks != nullptr ? stacks->hottest_functions()
+                                                            : std::vector<live::HotFunction>();
+                                 }});
           }};
 }
 

@@ -4,6 +4,7 @@
 #include "collect/collector.h"
 #include "collect/sources/calls/call_log.h"
 #include "collect/sources/hang_watch.h"
+#include "collect/sources/stacks/stack_log.h"
 #include "collect/sources/tracy/clients.h"
 #include "live/server.h"
 
@@ -18,6 +19,6 @@ struct AppSources {
 };
 
 AppSources add_app_sources(Collector& collector, CallLog::Setup calls, wire::StateSource state_source,
-                           std::optional<ContextSwitches> switches);
+                           std::optional<ContextSwitches> switches, StackLog::Setup sampling = {});
 
 }  // namespace frametap::inline collect

@@ -1,12 +1,12 @@
 #include "collect/sources/hang_watch.h"
 
 #include <re2/re2.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <fmt/format.h>
 #include "base/text.h"
 #include "model/diagnostics.h"
+#include "system/other_memory.h"
 #include "system/process_tree.h"
 #include "wire/whereabouts.h"
 
@@ -20,13 +20,6 @@ constexpr Nanoseconds shortest_hang = 1s;
 constexpr Nanoseconds shortest_freeze = 2500ms;
 constexpr Nanoseconds between_looks = 20ms;
 constexpr std::int64_t usual_frames_in_hang = 10;
-
-template <class T>
-bool read_from_app(std::int64_t pid, std::uint64_t address, T& value) {
-  const iovec here{&value, sizeof value};
-  const iovec there{reinterpret_cast<void*>(address), sizeof value};
-  return process_vm_readv(static_cast<pid_t>(pid), &here, 1, &there, 1, 0) == sizeof value;
-}
 
 bool tears_down(wire::FunctionId function, const wire::Whereabouts& place) {
   static const RE2 names(
@@ -72,8 +65,8 @@ void HangWatch::look(Nanoseconds now, const Thread& thread, std::uint64_t calls,
   const bool is_the_apps = std::ranges::count(ancestry(pid), getpid()) > 0;
   wire::LatestGraphicsCall call{};
   wire::Whereabouts place;
-  seen.was_read = slot != nullptr && is_the_apps && read_from_app(thread.pid, slot->latest_graphics_call, call) &&
-                  read_from_app(thread.pid, slot->whereabouts, place);
+  seen.was_read = slot != nullptr && is_the_apps && read_other_memory(thread.pid, slot->latest_graphics_call, call) &&
+                  read_other_memory(thread.pid, slot->whereabouts, place);
   if (seen.was_read) {
     if (const wire::FunctionId function{wire::Record{0, call.tag}.name()};
         call.tag != 0 && wire::is_graphics(function)) {

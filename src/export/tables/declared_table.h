@@ -15,6 +15,11 @@ Cell id_cell(Id id) {
   return index_of(id) != UINT32_MAX ? Cell(std::int64_t{index_of(id)}) : Cell();
 }
 
+template <class Field>
+constexpr bool has_spelling = requires(Field field) {
+  model::name_of(field);
+};
+
 template <class Row>
 std::string rows_table_of() {
   return std::string(Row::table.name) + "_rows";
@@ -45,13 +50,17 @@ class SqlDeclaration {
     const char* named_in = std::is_same_v<Field, NameId>     ? "names"
                            : std::is_same_v<Field, ThreadId> ? "threads"
                            : std::is_same_v<Field, QueueId>  ? "devices"
+                           : std::is_same_v<Field, StackId>  ? "stacks"
                                                              : nullptr;
-    const char* type = std::is_same_v<Field, double> ? "REAL" : std::is_same_v<Field, std::string> ? "TEXT" : "INTEGER";
+    const char* type = std::is_same_v<Field, double>                               ? "REAL"
+                       : std::is_same_v<Field, std::string> || has_spelling<Field> ? "TEXT"
+                                                                                   : "INTEGER";
     stored_.push_back(fmt::format("{}{} {}", name, named_in != nullptr ? "_id" : "", type));
     if (named_in == nullptr) return selected_.push_back(fmt::format("r.{0} AS {0}", name));
     joins_ += fmt::format(" LEFT JOIN {0} of_{1} ON of_{1}.id = r.{1}_id", named_in, name);
     if (name == "thread") selected_.emplace_back("of_thread.pid AS pid, of_thread.tid AS tid");
     selected_.push_back(fmt::format("of_{0}.name AS {0}", name));
+    if (name == "stack") selected_.emplace_back("stack_id, of_stack.function, of_stack.module, of_stack.location");
     if (name == "name") selected_.emplace_back("coalesce(of_name.category, 'batch') AS category");
   }
 
@@ -81,6 +90,8 @@ class RowInserter {
       cells.emplace_back();
     } else if constexpr (std::is_same_v<Field, Nanoseconds>) {
       cells.emplace_back((options.is_timestamp ? field + run_.origin : field).count());
+    } else if constexpr (has_spelling<Field>) {
+      cells.emplace_back(std::string(name_of(field)));
     } else if constexpr (std::is_enum_v<Field>) {
       cells.push_back(id_cell(field));
     } else if constexpr (std::is_integral_v<Field>) {

@@ -20,6 +20,8 @@ CREATE TABLE diagnostics(code TEXT, name TEXT, kind TEXT, count INTEGER, message
 CREATE TABLE names(id INTEGER PRIMARY KEY, name TEXT, category TEXT, source TEXT);
 CREATE TABLE threads(id INTEGER PRIMARY KEY, pid INTEGER, tid INTEGER, name TEXT, program TEXT);
 CREATE TABLE devices(id INTEGER PRIMARY KEY, name TEXT);
+CREATE TABLE stacks(id INTEGER PRIMARY KEY, name TEXT, function TEXT, module TEXT, location TEXT);
+CREATE TABLE stack_frames(stack_id INTEGER, depth INTEGER, function TEXT, module TEXT, file TEXT, line INTEGER);
 CREATE TABLE totals(name TEXT, category TEXT, source TEXT, calls INTEGER, total_ns INTEGER, median_ns REAL,
   min_ns INTEGER, max_ns INTEGER);
 CREATE TABLE frames(stream TEXT, frame INTEGER, start_ns INTEGER, duration_ns INTEGER, cpu_ns INTEGER, gpu_ns INTEGER,
@@ -38,7 +40,7 @@ struct SpanRow {
   [[nodiscard]] Span anchor() const { return span; }
 };
 
-using SqlTables = AllTables::With<SpanRow>;
+using SqlTables = EventTables::With<SpanRow>;
 
 void fill_report(const char* report, const Analysis& analysis, Inserter& rows) {
   const Table table = find_report(report).make(analysis);
@@ -62,6 +64,33 @@ void fill_threads(const Analysis& analysis, Inserter& rows) {
 
 void fill_devices(const Analysis& analysis, Inserter& rows) {
   for (const QueueId id : analysis.capture.queues.ids()) rows.add(id_cell(id), analysis.capture.queues[id].name);
+}
+
+void for_each_sampled_stack(const Analysis& analysis,
+                            const std::function<void(Cell id, std::span<const StackFrame>)>& visit) {
+  std::set<StackId> sampled;
+  for_each_row<StackSample>(analysis.reader, [&](const StackSample& sample) {
+    if (sample.stack != no_stack && analysis.selection.keeps(sample)) sampled.insert(sample.stack);
+  });
+  for (const StackId id : sampled) visit(id_cell(id), analysis.stacks().frames_of(id));
+}
+
+void fill_stacks(const Analysis& analysis, Inserter& rows) {
+  const CallStacks& stacks = analysis.stacks();
+  for_each_sampled_stack(analysis, [&](const Cell& id, std::span<const StackFrame> frames) {
+    const Function& last = stacks[frames.back().function];
+    rows.add(id, stacks.folded(frames), last.name, if_known(last.module), if_known(stacks.location_of(frames.back())));
+  });
+}
+
+void fill_stack_frames(const Analysis& analysis, Inserter& rows) {
+  for_each_sampled_stack(analysis, [&](const Cell& id, std::span<const StackFrame> frames) {
+    for (std::int64_t depth = 0; const auto& [its, line] : frames) {
+      const Function& function = analysis.stacks()[its];
+      rows.add(id, depth++, function.name, if_known(function.module), if_known(function.file),
+               line != 0 ? Cell(std::int64_t{line}) : Cell());
+    }
+  });
 }
 
 void fill_totals(const Analysis& analysis, Inserter& rows) {
@@ -128,6 +157,8 @@ std::vector<Filling> all_fillings() {
       {"names", needs::nothing, fill_names},
       {"threads", needs::nothing, fill_threads},
       {"devices", needs::nothing, fill_devices},
+      {"stacks", needs::nothing, fill_stacks},
+      {"stack_frames", needs::nothing, fill_stack_frames},
       {"totals", needs::durations | needs::gpu_durations, fill_totals}};
   SqlTables::for_each([&]<class Row>() { fillings.push_back({rows_table_of<Row>(), needs::nothing, fill_rows<Row>}); });
   return fillings;
@@ -146,7 +177,8 @@ sql::Database empty_database() {
 
 std::vector<std::string> table_names() {
   std::vector<std::string> names = {"spans", "frames", "totals", "threads", "summary", "diagnostics"};
-  AllTables::for_each([&]<class Row>() { names.emplace_back(Row::table.name); });
+  EventTables::for_each([&]<class Row>() { names.emplace_back(Row::table.name); });
+  names.emplace_back("stack_frames");
   return names;
 }
 

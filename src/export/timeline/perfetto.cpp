@@ -3,6 +3,7 @@
 #include <map>
 #include <protozero/pbf_writer.hpp>
 
+#include <unordered_set>
 #include "base/text.h"
 #include "export/byte_buffer.h"
 #include "export/timeline/trace_writer.h"
@@ -18,6 +19,7 @@ constexpr int packet = 1;
 }
 namespace packet {
 constexpr int timestamp = 8, sequence = 10, track_event = 11, interned_data = 12, flags = 13, track_descriptor = 60;
+constexpr int perf_sample = 66;
 constexpr int state_cleared = 1, needs_state = 2;
 }  // namespace packet
 namespace descriptor {
@@ -27,6 +29,14 @@ constexpr int pid = 1, tid = 2, thread_name = 5, process_name = 6, unit = 3, in_
 namespace interned {
 constexpr int categories = 1, names = 2, locations = 4, id = 1, text = 2, line = 4;
 }
+namespace stack {
+/// In InternedData.
+constexpr int function_names = 5, frames = 6, callstacks = 7, mapping_paths = 17, mappings = 19;
+constexpr int frame_function = 2, frame_mapping = 3, frame_pc = 4, callstack_frames = 2, mapping_path = 7;
+/// In PerfSample.
+constexpr int cpu = 1, pid = 2, tid = 3, callstack = 4, cpu_mode = 5, user_mode = 2;
+}  // namespace stack
+
 namespace event {
 constexpr int category = 3, annotation = 4, type = 9, name_id = 10, track = 11, name = 23, location = 34, value = 44;
 constexpr int begin = 1, end = 2, instant = 3, counter = 4;
@@ -70,6 +80,7 @@ class PerfettoWriter final : public TraceWriter {
     std::string fields;
     pbf_writer(fields).add_uint64(event::track, uuid);
     tracks_.add(Fields(fields));
+    tasks_.add({track.pid, track.tid});
   }
 
   void declare(const Label& label) override {
@@ -99,6 +110,24 @@ class PerfettoWriter final : public TraceWriter {
     add_event(event::counter, track, time, [value](pbf_writer& fields) { fields.add_double(event::value, value); });
   }
 
+  [[nodiscard]] bool takes_samples() const override { return true; }
+
+  void sample(TrackId track, Nanoseconds time, StackId id, const CallStacks& stacks) override {
+    const std::uint64_t callstack = std::uint64_t{index_of(id)} + 1;
+    add_packet([&](pbf_writer& around) {
+      around.add_uint64(packet::timestamp, static_cast<std::uint64_t>(time.count()));
+      around.add_uint32(packet::flags, packet::needs_state);
+      if (stacks_.insert(id).second)
+        intern_stack(pbf_writer(around, packet::interned_data), callstack, stacks.frames_of(id), stacks);
+      pbf_writer fields(around, packet::perf_sample);
+      fields.add_uint32(stack::cpu, 0);
+      fields.add_int32(stack::pid, tasks_[track].first);
+      fields.add_int32(stack::tid, tasks_[track].second);
+      fields.add_uint64(stack::callstack, callstack);
+      fields.add_enum(stack::cpu_mode, stack::user_mode);
+    });
+  }
+
   void finish() override { out_.flush(); }
 
  private:
@@ -115,6 +144,33 @@ class PerfettoWriter final : public TraceWriter {
     entry.add_uint64(interned::id, id);
     entry.add_string(interned::text, valid_utf8(text));
     if (line != 0) entry.add_uint32(interned::line, line);
+  }
+
+  /// A frame has the id of its function.
+  void intern_stack(pbf_writer data, std::uint64_t callstack, const std::vector<StackFrame>& frames,
+                    const CallStacks& stacks) {
+    for (const StackFrame& frame : frames) {
+      if (!functions_.insert(frame.function).second) continue;
+      const Function& function = stacks[frame.function];
+      const std::uint64_t id = std::uint64_t{index_of(frame.function)} + 1;
+      const auto [module, is_new] = modules_.try_emplace(function.module, modules_.size() + 1);
+      if (is_new) {
+        intern(data, stack::mapping_paths, module->second, function.module);
+        pbf_writer mapping(data, stack::mappings);
+        mapping.add_uint64(interned::id, module->second);
+        mapping.add_uint64(stack::mapping_path, module->second);
+      }
+      intern(data, stack::function_names, id, function.name);
+      pbf_writer entry(data, stack::frames);
+      entry.add_uint64(interned::id, id);
+      entry.add_uint64(stack::frame_function, id);
+      entry.add_uint64(stack::frame_mapping, module->second);
+      entry.add_uint64(stack::frame_pc, id);
+    }
+    pbf_writer entry(data, stack::callstacks);
+    entry.add_uint64(interned::id, callstack);
+    for (const StackFrame& frame : frames)
+      entry.add_uint64(stack::callstack_frames, std::uint64_t{index_of(frame.function)} + 1);
   }
 
   template <class Fill>
@@ -200,6 +256,10 @@ class PerfettoWriter final : public TraceWriter {
   ByteBuffer out_;
   std::string scratch_;
   ById<TrackId, Fields> tracks_;
+  ById<TrackId, std::pair<std::int32_t, std::int32_t>> tasks_;
+  std::unordered_set<StackId> stacks_;
+  std::unordered_set<FunctionId> functions_;
+  std::map<std::string, std::uint64_t> modules_;
   ById<LabelId, Fields> labels_;
   ById<LabelId, std::uint64_t> label_categories_;
   std::map<std::string_view, std::uint64_t> categories_;

@@ -57,6 +57,7 @@ class Layout {
     add_states();
     add_messages();
     add_counters();
+    if (writer_.takes_samples()) add_samples();
     tracks_.finish();
     writer_.finish();
   }
@@ -197,6 +198,13 @@ class Layout {
       if (selection_.keeps(message))
         tracks_.under_thread(message.thread, message.zone == no_name ? "Messages" : "Texts of zones")
             .add_instant({label, message.time, {}, message.text});
+    });
+  }
+
+  void add_samples() {
+    for_each_row<StackSample>(analysis_.reader, [&](const StackSample& sample) {
+      if (sample.kind == StackSample::Kind::cpu && selection_.keeps(sample))
+        writer_.sample(tracks_.thread_track(sample.thread), sample.time, sample.stack, analysis_.stacks());
     });
   }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "analysis/stacks/call_stacks.h"
 #include "model/capture.h"
 #include "model/measures.h"
 
@@ -63,6 +64,9 @@ class TraceWriter {
   virtual void end(TrackId track, Nanoseconds time) = 0;
   virtual void instant(TrackId track, const TraceEvent& event) = 0;
   virtual void count(TrackId track, LabelId label, Nanoseconds time, double value) = 0;
+  /// Only some viewers have a place for the stack samples of running threads. `track` is a thread's.
+  [[nodiscard]] virtual bool takes_samples() const { return false; }
+  virtual void sample(TrackId /*track*/, Nanoseconds /*time*/, StackId /*stack*/, const CallStacks& /*stacks*/) {}
   virtual void finish() = 0;
 };
 

@@ -26,6 +26,7 @@ class Tracks {
   Lanes& under_thread(ThreadId thread, const std::string& name, Track::Content content = {});
   Lanes& under_process(ThreadId thread, const std::string& name, Lanes::Nesting nesting = Lanes::Nesting::never,
                        Track::Content content = {}, QueueId queue = {});
+  TrackId thread_track(ThreadId thread);
   TrackId counter(ThreadId thread, NameId id);
 
   void finish();
@@ -39,7 +40,6 @@ class Tracks {
   Ids ids_of(ThreadId id);
   TrackId declare(const Track& track);
   TrackId process_track(ThreadId thread);
-  TrackId thread_track(ThreadId thread);
   Lanes& row(ThreadId thread, TrackId parent, const std::string& name, Lanes::Nesting nesting, Track::Content content,
              QueueId queue = {});
 

@@ -115,6 +115,9 @@ if (data.changes.zones.length) {
       `Zones and calls that moved most, in ${data.changes.zoneScale}`, data.changes.zones,
       data.changes.metrics.length ? 'Real changes come first. The tables have the other zones.' : shadeNote);
 }
+if (data.changes.functions.length)
+  addChanges('Functions that moved most, in CPU time', data.changes.functions, 'Real changes come first.');
+addRunFlame(`CPU time of the new side${data.flames?.byFrame ? ', a frame' : ''}`, 'in the reference');
 if (data.trends.length) {
   const [card, head] = addCard(document.getElementById('trend'), 'Trend');
   add(head, 'span', {class: 'key', style: colour('frame')}, 'Typical run');

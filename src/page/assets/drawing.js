@@ -98,6 +98,12 @@ function scale(low, high, from, to, isLog = false) {
   return place;
 }
 
+function drawLabel(svg, text, x, y, room, attributes = {}) {
+  const letters = [...text], most = Math.floor(room / 6.6);
+  if (most >= 3)
+    draw(svg, 'text', {x, y, ...attributes}, letters.length > most ? `${letters.slice(0, most - 1).join('')}…` : text);
+}
+
 function drawYAxis(svg, x, y, ticks, label) {
   for (const tick of ticks) {
     draw(svg, 'line', {class: 'grid', x1: x.from, x2: x.to, y1: y(tick), y2: y(tick)});

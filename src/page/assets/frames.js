@@ -2,11 +2,11 @@
 
 /** The slow frames in order. */
 function slowFrames() {
-  const {gaps, times, causes, names, details} = data.slow;
+  const {gaps, times, causes, names, details, functions} = data.slow;
   let frame = 0;
   return gaps.map((gap, at) => {
     frame += gap;
-    return {frame, time: times[at] * data.frames.unit, cause: names[causes[at] - 1], detail: details[frame]};
+    return {frame, time: times[at] * data.frames.unit, cause: names[causes[at] - 1], detail: details[frame], function: functions[frame]};
   });
 }
 

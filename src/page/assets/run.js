@@ -75,6 +75,7 @@ function addFrames() {
   const open = frame => {
     mark(frame);
     showFrame(frame, ranked, open);
+    addFrameFlame(frame.frame);
   };
   const mark = addFrameChart(slow, open);
   if (ranked.length) {
@@ -97,4 +98,5 @@ function addFrames() {
 }
 
 if (data.frames) addFrames();
+addRunFlame('CPU time of all threads');
 if (data.memory.lines.length) addMemory(document.getElementById('charts'));

@@ -41,8 +41,8 @@ for (const heading of document.querySelectorAll('.table th')) {
 // A terminal has names last, since they may be long. Here they can wrap, and are read first.
 for (const table of document.querySelectorAll('.table table')) {
   const headings = [...table.tHead.rows[0].cells];
-  const names = headings.findIndex(heading => /^(Name|Range|Operation)$/.test(heading.textContent));
-  if (names < 0 || headings[0].classList.contains('t')) continue;
+  const names = headings.findIndex(heading => /^(Name|Range|Operation|Function)$/.test(heading.textContent));
+  if (names < 0 || headings[0].classList.contains('t') || table.closest('#stutter_sum')) continue;
   for (const row of table.rows) row.prepend(row.cells[names]);
 }
 for (const cell of document.querySelectorAll('.table td.t'))

@@ -17,12 +17,6 @@ function stacked(slices) {
   });
 }
 
-function drawLabel(svg, text, x, y, room, attributes = {}) {
-  const letters = [...text], most = Math.floor(room / 6.6);
-  if (most >= 3)
-    draw(svg, 'text', {x, y, ...attributes}, letters.length > most ? `${letters.slice(0, most - 1).join('')}…` : text);
-}
-
 function isCause(name, cause) {
   const [text] = data.timelines.names[name];
   return cause !== undefined && (text === cause || text.endsWith(`:${cause}`));
@@ -154,6 +148,7 @@ function showFrame(frame, ranked, open) {
     buttons.append(' ');
   }
   const line = add(card, 'p', {id: 'cause'});
+  if (frame.function) line.append('Function: ', add(line, 'b', {}, frame.function), '. ');
   if (frame.cause) line.append('Cause: ', add(line, 'b', {}, frame.cause), frame.detail ? ` (${frame.detail})` : '');
   if (hasTimeline) return addTimelines(card, frame.frame, frame.cause);
   if (!data.timelines)

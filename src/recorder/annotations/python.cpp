@@ -12,6 +12,7 @@
 #include "recorder/core/strings.h"
 #include "recorder/loader/modules.h"
 #include "recorder/loader/next_symbol.h"
+#include "recorder/stacks/interpreter.h"
 
 namespace frametap::recorder {
 namespace {
@@ -209,9 +210,11 @@ void attach(const Module& module) {
 FRAMETAP_EXPORT int frametap_isatty(int descriptor) asm("isatty");
 int frametap_isatty(int descriptor) {
   static constinit NextSymbol next{"isatty"};
-  if (descriptor <= STDERR_FILENO && recording.settings.profile_python != 0 && recording_is_on()) {
+  if (descriptor <= STDERR_FILENO && recording_is_on()) {
     const int saved = errno;
-    if (const Module caller = module_with_code_at(__builtin_return_address(0)); caller.exists()) attach(caller);
+    const Module caller = module_with_code_at(__builtin_return_address(0));
+    if (caller.exists() && recording.settings.sample_period != 0) look_for_interpreter(caller);
+    if (caller.exists() && recording.settings.profile_python != 0) attach(caller);
     errno = saved;
   }
   return next.as<int(int)>()(descriptor);

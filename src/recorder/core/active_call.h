@@ -20,6 +20,7 @@ class ActiveCall {
     tag_ = call_tag;
   }
   void leave() { frame_ = nullptr; }
+  [[nodiscard]] bool was_ever_entered() const { return tag_ != 0; }
   [[nodiscard]] bool was_left() const { return frame_ == nullptr; }
 
   /// Its FunctionId plus 1 if this call seems to be on the stack above `inner`, or else 0. An exception or a longjmp

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "recorder/core/own_work.h"
+#include "recorder/stacks/copies.h"
 
 namespace frametap::recorder {
 namespace {
@@ -67,6 +68,7 @@ void store_long_call(std::uint64_t call_tag, wire::Ticks start, wire::Ticks end)
   if (end - start >= stream.plain_call_limit && recording_is_on() && !OwnWork::is_around(FRAMETAP_THIS_FRAME))
     mark_past_call(wire::FunctionId{wire::Record{0, call_tag}.name()}, start, end, inner.in_os, {inner.polling});
   store_call(call_tag, start, end);
+  take_stack_if_slow(wire::FunctionId{wire::Record{0, call_tag}.name()}, start, end);
 }
 
 }  // namespace frametap::recorder

@@ -37,6 +37,15 @@ inline bool is_readable(Word address) {
   return address != 0 && system_call(SYS_rt_sigprocmask, no_such_operation, address, nullptr, 8) == -EINVAL;
 }
 
+/// The same for a range, of whatever alignment.
+inline bool are_readable(Word address, std::size_t size) {
+  constexpr Word page = 4096;
+  for (Word at = address / page * page; at < address + size; at += page) {
+    if (!is_readable(at)) return false;
+  }
+  return address + size > address;
+}
+
 /// The word at an address that the app gave as a handle, or 0 if there is none.
 inline Word peek(Word address) {
   return address % sizeof(Word) == 0 && is_readable(address) ? *reinterpret_cast<const Word*>(address) : 0;

@@ -11,8 +11,9 @@
 
 FRAMETAP_BIND_TO(dlerror, "2.2.5");
 FRAMETAP_BIND_TO(pthread_attr_getstack, "2.2.5");
-FRAMETAP_BIND_TO(pthread_create, "2.2.5");
 FRAMETAP_BIND_TO(pthread_getattr_np, "2.2.5");
+FRAMETAP_BIND_TO(pthread_key_create, "2.2.5");
+FRAMETAP_BIND_TO(pthread_setspecific, "2.2.5");
 FRAMETAP_BIND_TO(pthread_mutex_trylock, "2.2.5");
 FRAMETAP_BIND_TO(pthread_mutexattr_init, "2.2.5");
 FRAMETAP_BIND_TO(pthread_mutexattr_setpshared, "2.2.5");

@@ -14,8 +14,9 @@ struct ProcessIdentity {
   std::atomic<std::uint32_t> serial;
   std::int32_t pid;
   bool has_foreign_ids;
-  wire::Chunk* current_chunk[wire::max_threads];      ///< Of lane 0, by slot.
-  std::atomic<void*> open_ranges[wire::max_threads];  ///< By slot.
+  wire::Chunk* current_chunk[wire::max_threads];        ///< Of lane 0, by slot.
+  std::atomic<void*> open_ranges[wire::max_threads];    ///< By slot.
+  std::atomic<std::int32_t> timers[wire::max_threads];  ///< The ids, plus 1, of the timers that sample its threads.
 };
 
 enum class Phase : std::uint32_t { not_joined, joining, on, off, sandboxed };

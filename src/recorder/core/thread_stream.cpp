@@ -36,7 +36,7 @@ bool in_vfork_child() { return stream.called_vfork && system_call(SYS_getpid) !=
 /// longer above `frame` on the stack.
 bool store_is_interrupted(Frame frame) {
   if (stream.storing == nullptr) return false;
-  if (frame < stream.storing) return true;
+  if (frame < stream.storing || stream.is_being_sampled) return true;
   stack_t alternate{};
   system_call(SYS_sigaltstack, nullptr, &alternate);
   if ((alternate.ss_flags & SS_ONSTACK) != 0) return true;
@@ -63,7 +63,8 @@ bool have_slot() {
     stream = {.active_call = stream.active_call,
               .hot_classes = stream.hot_classes,
               .storing = stream.storing,
-              .process = serial};
+              .process = serial,
+              .is_being_sampled = stream.is_being_sampled};
   if (stream.slot != nullptr) return true;
   const ClaimedSlot claimed = claim_slot(serial, process);
   stream.slot = claimed.slot;
@@ -175,6 +176,18 @@ void store_note(wire::NoteType type, wire::Ticks time, const void* note, std::ui
   };
   const Frame frame = FRAMETAP_THIS_FRAME;
   if (!try_store(count, frame, write) && recording_is_on() && !in_vfork_child()) append(count, frame, write);
+}
+
+bool try_store_note(wire::NoteType type, wire::Ticks time, std::uint32_t length, void (*write)(void*, const void*),
+                    const void* context) {
+  const auto count = static_cast<std::uint32_t>(1 + wire::records_for_text(length));
+  const auto fill = [&](wire::Record* records) {
+    records[0] = {time, wire::tag(wire::Kind::note, type) | length};
+    write(records + 1, context);
+  };
+  const Frame frame = FRAMETAP_THIS_FRAME;
+  return try_store(count, frame, fill) || in_vfork_child() || !collector_is_listening() ||
+         try_append(count, frame, fill) == Room::found;
 }
 
 void store_text(wire::Topic topic, std::initializer_list<const char*> fields) {

@@ -33,6 +33,7 @@ struct ThreadStream {
   wire::ChunkLink newest[wire::lane_count] = {};
   std::uint32_t losses = 0;  ///< Events lost in a row.
   bool called_vfork = false;
+  bool is_being_sampled = false;  ///< The timer's handler is running, on a stack of its own.
 };
 
 [[gnu::visibility("hidden")]] extern constinit thread_local ThreadStream stream;
@@ -100,6 +101,11 @@ void store_note(wire::Ticks time, const Note& note) {
   static_assert(std::has_unique_object_representations_v<Note>, "padding would leak the stack into the capture");
   store_note(Note::type, time, &note, sizeof note);
 }
+
+/// For a note that is better lost than waited for. `write` fills in its `length` bytes. Returns false if there is no
+/// room.
+bool try_store_note(wire::NoteType type, wire::Ticks time, std::uint32_t length,
+                    void (*write)(void* to, const void* context), const void* context);
 
 /// Null fields count as empty. What exceeds wire::max_text_bytes is cut.
 void store_text(wire::Topic topic, std::initializer_list<const char*> fields);

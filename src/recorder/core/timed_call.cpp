@@ -4,6 +4,7 @@
 #include "recorder/core/frame_end.h"
 #include "recorder/core/own_work.h"
 #include "recorder/core/thread_marks.h"
+#include "recorder/stacks/copies.h"
 
 namespace frametap::recorder {
 
@@ -42,6 +43,7 @@ void TimedCall::store(std::optional<std::uint64_t> presented) const {
   } else if (is_timed(function_)) {
     store_call(wire::tag(wire::Kind::call, id), start_, end_);
   }
+  if (inside_ == 0 && end_ - start_ >= stream.plain_call_limit) take_stack_if_slow(function_, start_, end_);
 }
 
 }  // namespace frametap::recorder

@@ -11,6 +11,8 @@
 #include "recorder/loader/next_symbol.h"
 #include "recorder/loader/scope.h"
 #include "recorder/loader/tail_jump.h"
+#include "recorder/stacks/copies.h"
+#include "recorder/stacks/interpreter.h"
 
 namespace frametap::recorder {
 
@@ -30,7 +32,10 @@ FRAMETAP_TAIL_JUMP(dlsym) {
 
 FRAMETAP_EXPORT int frametap_dlclose(void* handle) asm("dlclose");
 int frametap_dlclose(void* handle) {
+  const InterpreterHidden hidden;
+  note_unload();
   const int result = next_dlclose.as<decltype(dlclose)>()(handle);
+  note_unload();
   forget_plugin_bindings();
   return result;
 }

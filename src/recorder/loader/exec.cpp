@@ -16,6 +16,7 @@
 #include "recorder/loader/child_environment.h"
 #include "recorder/loader/next_symbol.h"
 #include "recorder/loader/restored_preload.h"
+#include "recorder/stacks/copies.h"
 #include "wire/channel.h"
 
 namespace frametap::recorder {
@@ -111,6 +112,7 @@ int execute(const char* program, Search search, Strings arguments, Strings envir
   static constinit NextSymbol as_given{"execve"};
   static constinit NextSymbol in_path{"execvpe"};
   auto* next = (search == Search::in_path ? in_path : as_given).as<decltype(execve)>();
+  note_unload();
   return with_child_args(program, arguments, [&](Strings all) {
     return start_program(program, search, environment, [&](Strings chosen) { return next(program, all, chosen); });
   });

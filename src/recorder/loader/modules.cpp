@@ -26,7 +26,8 @@ void wait_for_zero(const std::atomic<int>& count) {
 
 class SymbolTable {
  public:
-  explicit SymbolTable(const Module& module) : bias_(module.bias) {
+  explicit SymbolTable(const Module& module, bool of_variables = false)
+      : bias_(module.bias), of_variables_(of_variables) {
     for (const ElfW(Dyn)* entry = module.dynamic; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
       if (entry->d_tag == DT_SYMTAB) point(symbols_, *entry);
       if (entry->d_tag == DT_STRTAB) point(strings_, *entry);
@@ -86,8 +87,8 @@ class SymbolTable {
 
   [[nodiscard]] bool defines(std::uint32_t index, const char* name, const char* version) const {
     const ElfW(Sym)& symbol = symbols_[index];
-    return symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT && is_named(index, name) &&
-           has_version(index, version);
+    return symbol.st_shndx != SHN_UNDEF && (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT) == of_variables_ &&
+           is_named(index, name) && has_version(index, version);
   }
 
   [[nodiscard]] std::uint32_t search_gnu_hash(const char* name, const char* version) const {
@@ -113,6 +114,7 @@ class SymbolTable {
   }
 
   std::uintptr_t bias_;
+  bool of_variables_;
   const ElfW(Sym) * symbols_ = nullptr;
   const char* strings_ = nullptr;
   const std::uint32_t* gnu_hash_ = nullptr;
@@ -146,6 +148,11 @@ Module::Module(const dl_phdr_info& info) : bias(info.dlpi_addr), path(info.dlpi_
 
 void* Module::definition(const char* name, const char* version) const {
   return SymbolTable(*this).definition(name, version);
+}
+
+void* variable_in_use(const Module& module, const char* name) {
+  void* copy = SymbolTable(Module(*_r_debug.r_map), true).definition(name, nullptr);
+  return copy != nullptr ? copy : SymbolTable(module, true).definition(name, nullptr);
 }
 
 bool Module::imports(const char* name) const { return SymbolTable(*this).imports(name); }

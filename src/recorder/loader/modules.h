@@ -60,6 +60,9 @@ inline Module module_with_code_at(const void* address) {
   return find_module([address](const Module& module) { return module.has_code_at(address); });
 }
 
+/// A program that names a variable of a library may have a copy of it, which is then the one in use.
+void* variable_in_use(const Module& module, const char* name);
+
 /// Whether `address` is in a library's data, such as a function pointer that is named like the function.
 bool is_data_address(const void* address);
 

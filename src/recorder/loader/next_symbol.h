@@ -27,9 +27,10 @@ class NextSymbol {
   std::atomic<void*> address_{nullptr};
 };
 
-// The dynamic linker's functions, for the recorder's own use: calling them by name would reach our wrappers.
+// For the recorder's own use: calling them by name would reach our wrappers.
 inline constinit NextSymbol next_dlopen{"dlopen"};
 inline constinit NextSymbol next_dlsym{"dlsym"};
 inline constinit NextSymbol next_dlclose{"dlclose"};
+inline constinit NextSymbol next_pthread_create{"pthread_create"};
 
 }  // namespace frametap::recorder

@@ -9,6 +9,8 @@
 #include "recorder/loader/next_symbol.h"
 #include "recorder/loader/restored_preload.h"
 #include "recorder/loader/tail_jump.h"
+#include "recorder/stacks/interpreter.h"
+#include "recorder/stacks/timers.h"
 
 namespace frametap::recorder {
 namespace {
@@ -21,9 +23,12 @@ bool is_vulkan_loader(const char* path) { return after_prefix(base_name(path), "
   pthread_atfork(hold_walks_before_fork, allow_walks_in_parent, [] {
     allow_walks_in_child();
     forget_parent();
+    announce_interpreter();
+    restart_timer_in_child();
   });
   open_stream();
   note_process_start();
+  start_own_timer();
   if (find_module([](const Module& module) { return is_vulkan_loader(module.path); }).exists())
     store_text(wire::Topic::vulkan_seen, {wire::vulkan_use::loader});
 }

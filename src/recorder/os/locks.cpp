@@ -5,6 +5,7 @@
 #include "recorder/loader/tail_jump.h"
 #include "recorder/os/os_call.h"
 #include "recorder/os/sandbox.h"
+#include "recorder/stacks/timers.h"
 
 namespace frametap::recorder {
 namespace {
@@ -39,6 +40,7 @@ int frametap_mutex_lock(pthread_mutex_t* mutex) {
 
 FRAMETAP_TAIL_JUMP(syscall) {
   check_syscall_for_sandbox(arguments);
+  check_syscall_for_signals(arguments);
   return {arguments[0] == SYS_futex ? reinterpret_cast<void*>(futex) : next_syscall.address()};
 }
 

@@ -8,6 +8,7 @@
 #include "recorder/core/thread_marks.h"
 #include "recorder/core/thread_stream.h"
 #include "recorder/os/device_waits.h"
+#include "recorder/stacks/copies.h"
 
 namespace frametap::recorder {
 namespace {
@@ -53,6 +54,7 @@ void finish_os_call(wire::FunctionId function, wire::Ticks start, Frame frame) {
     count_time_in_os(end - start);
     if (end - start >= stream.plain_call_limit) remember_possible_device_wait(function, start, end);
     store_call(wire::tag(wire::Kind::call, function), start, end);
+    if (end - start >= stream.plain_call_limit / 2) take_stack_if_slow(function, start, end);
   }
 }
 

@@ -27,9 +27,12 @@ template <class... Arguments>
   auto* real = next.as<Word(...)>();
   if (!tracing_os_calls()) return real(arguments...);
   const std::uint32_t outer = std::exchange(whereabouts.os_call, static_cast<std::uint32_t>(function) + 1);
+  whereabouts.frame_record = reinterpret_cast<Word>(__builtin_frame_address(0));
+  whereabouts.callers_stack = reinterpret_cast<Word>(FRAMETAP_THIS_FRAME);
   const wire::Ticks start = now();
   const Word result = real(arguments...);
   whereabouts.os_call = outer;
+  whereabouts.frame_record = 0;
   finish_os_call(function, start, FRAMETAP_THIS_FRAME);
   if ((wire::function(function).traits & wire::trait::timed_wait) != 0 && static_cast<int>(result) == 0)
     note_wake_up(function, start);

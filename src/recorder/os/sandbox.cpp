@@ -10,6 +10,7 @@
 #include "recorder/core/recording.h"
 #include "recorder/core/strings.h"
 #include "recorder/core/thread_stream.h"
+#include "recorder/stacks/timers.h"
 
 namespace frametap::recorder {
 namespace {
@@ -18,6 +19,7 @@ void stop_for_sandbox() {
   const char* choice = find_variable(environ, "FRAMETAP_SECCOMP");
   if (choice != nullptr && compare(choice, "record") == 0) return;
   store_text(wire::Topic::sandboxed, {program_invocation_short_name});
+  stop_timers(nullptr);
   recording.phase.store(Phase::sandboxed);
 }
 

@@ -5,6 +5,7 @@
 
 #include "recorder/core/own_work.h"
 #include "recorder/core/system_call.h"
+#include "recorder/loader/next_symbol.h"
 
 namespace frametap::recorder::vulkan {
 namespace {
@@ -25,7 +26,8 @@ PresentWaiter* PresentWaiter::start(const Device& device, VkSwapchainKHR swapcha
   // The thread inherits the mask, so that it never takes a signal of the app's.
   const SignalsBlocked blocked;
   const auto run = [](void* self) -> void* { return static_cast<PresentWaiter*>(self)->run(), nullptr; };
-  if (pthread_create(&waiter->thread_, nullptr, run, waiter) != 0) return destroy(waiter), nullptr;
+  if (next_pthread_create.as<decltype(pthread_create)>()(&waiter->thread_, nullptr, run, waiter) != 0)
+    return destroy(waiter), nullptr;
   // It is registered after the driver's own handlers, and so runs before they take the driver apart.
   if (process_with_waiters.exchange(waiter->process_) == 0) std::atexit(stop_all);
   const Locked locked(waiters_mutex);

@@ -6,6 +6,7 @@
 #include "reports/frames/frame_slow.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/report.h"
+#include "reports/stacks/sampling_notes.h"
 #include "reports/why_empty.h"
 
 namespace frametap::inline reports {
@@ -33,6 +34,12 @@ class Explanation {
     if (cause_.kind == Cause::Kind::stopped) return "stopped";
     return cause_.name != no_name ? text(cause_.name) : "application code";
   }
+
+  /// A thread that was held up from outside was not at fault, wherever it was.
+  [[nodiscard]] bool has_function() const {
+    return cause_.kind != Cause::Kind::preempted && cause_.kind != Cause::Kind::stopped;
+  }
+  [[nodiscard]] const Cause& found() const { return cause_; }
 
   [[nodiscard]] std::string detail() const {
     std::vector<std::string> parts;
@@ -118,7 +125,31 @@ class Explanation {
   Cause cause_;
 };
 
+Row row_of(const Analysis& analysis, const SlowFrame& slow) {
+  const FrameStream& stream = analysis.capture.streams[slow.frame.stream];
+  Row row = {stream.name,          stream.frame_at(slow.frame.index),
+             to_cell(slow.time),   to_cell(slow.time - analysis.study->of(slow.frame.stream).sample.median),
+             if_known(slow.cause), to_cell(slow.cause_time),
+             if_known(slow.detail)};
+  const Thread& thread =
+      analysis.capture
+          .threads[stream.presents[std::min<std::size_t>(slow.frame.index, stream.presents.size() - 1)].thread];
+  const bool has_thread = analysis.capture.has_events && analysis.capture.run.provenance.has_threads;
+  const Cell thread_cell = has_thread ? Cell(fmt::format("{} ({})", thread.name, thread.tid)) : Cell();
+  if (!slow.blame) return row.insert(row.end(), {{}, {}, thread_cell, {}}), row;
+  const CallStacks& stacks = analysis.stacks();
+  row.insert(row.end(), {stacks[slow.blame->frame.function].name, if_known(stacks.location_of(slow.blame->frame)),
+                         thread_cell, stacks.folded(slow.blame->stack)});
+  return row;
+}
+
 Table make_frame_slow(const Analysis& analysis) {
+  std::vector<std::string> notes = {"Cause is n/a: " + why_not_in_file(analysis.capture)};
+  if (analysis.capture.has_events)
+    notes = {why_no_function(analysis), fmt::format("Cause is n/a beyond the slowest {}. Choose others with --frames.",
+                                                    counted(FrameStudy::most_explained, "frame"))};
+  if (analysis.capture.has_events && analysis.study->slow_frames().size() <= FrameStudy::most_explained)
+    notes.pop_back();
   return {
       .columns = {{"Stream", Quantity::text},
                   {"Frame", Quantity::id},
@@ -126,25 +157,18 @@ Table make_frame_slow(const Analysis& analysis) {
                   {"Over Median", Quantity::time},
                   {"Cause", Quantity::text},
                   {"Cause Time", Quantity::time},
-                  {"Detail", Quantity::text}},
+                  {"Detail", Quantity::text, Column::Overflow::wrapped},
+                  {"Function", Quantity::text},
+                  {"Location", Quantity::text},
+                  {"Thread", Quantity::text},
+                  {"Stack", Quantity::text, Column::Overflow::cut_at_start}},
       .next_row =
           [&analysis, frames = SlowFrames(analysis)](Row& row) mutable {
             const std::optional<SlowFrame> slow = frames.next();
-            if (!slow) return false;
-            const FrameStream& stream = analysis.capture.streams[slow->frame.stream];
-            const auto if_known = [](const std::string& text) { return text.empty() ? Cell() : text; };
-            row = {stream.name,           stream.frame_at(slow->frame.index),
-                   to_cell(slow->time),   to_cell(slow->time - analysis.study->of(slow->frame.stream).sample.median),
-                   if_known(slow->cause), to_cell(slow->cause_time),
-                   if_known(slow->detail)};
-            return true;
+            return slow && (row = row_of(analysis, *slow), true);
           },
       .unit = in_milliseconds,
-      .is_prose = true,
-      .notes = {analysis.capture.has_events
-                    ? fmt::format("Cause is n/a beyond the slowest {}. Choose others with --frames.",
-                                  counted(FrameStudy::most_explained, "frame"))
-                    : "Cause is n/a: " + why_not_in_file(analysis.capture)},
+      .notes = std::move(notes),
   };
 }
 
@@ -157,11 +181,34 @@ SlowFrames::SlowFrames(const Analysis& analysis)
     unfinished_ = analysis.study->of(frame->stream).unfinished;
 }
 
+void SlowFrames::find_function(SlowFrame& slow, const std::vector<StackSample>& samples, NameId call,
+                               Nanoseconds growth) {
+  if (samples.empty()) return;
+  const CallStacks& stacks = analysis_.stacks();
+  const StreamId stream = slow.frame.stream;
+  slow.blame = blamers_.try_emplace(stream, stacks, analysis_.study->of(stream).normal)
+                   .first->second.blame(samples, call, growth);
+  if (!slow.blame) return;
+  const auto& [frame, amount, stack, callee, caller] = *slow.blame;
+  const Function& function = stacks[frame.function];
+  std::vector<std::string> parts;
+  if (callee && stacks[callee->function].name != slow.cause)
+    parts.push_back("the function calls " + stacks.describe(*callee));
+  if (caller) parts.push_back("the function is called from " + stacks.describe(*caller));
+  if (!function.debug_package.empty())
+    parts.push_back(fmt::format("the package {} would name it", function.debug_package));
+  if (!parts.empty()) slow.detail += "; " + (slow.of_function = join(parts, "; "));
+}
+
 std::optional<SlowFrame> SlowFrames::next() {
   const Capture& capture = analysis_.capture;
   if (const std::optional<UnfinishedFrame> last = std::exchange(unfinished_, {})) {
     const auto index = static_cast<std::uint32_t>(capture.streams[last->stream].presents.size());
-    return SlowFrame{{last->stream, index}, last->time, last->cause, {}, "it never ended; " + last->whereabouts};
+    SlowFrame slow{{last->stream, index}, last->time, last->cause, {}, "it never ended; " + last->whereabouts};
+    const std::vector<StackSample>& samples = analysis_.study->of(last->stream).unfinished_samples;
+    const NameId call = samples.empty() ? no_name : std::ranges::max(samples, {}, &StackSample::weight).call;
+    if (last->cause != "stopped") find_function(slow, samples, call, last->time);
+    return slow;
   }
   if (next_ == analysis_.study->slow_frames().size()) return std::nullopt;
   const FrameRef frame = analysis_.study->slow_frames()[next_++];
@@ -170,7 +217,9 @@ std::optional<SlowFrame> SlowFrames::next() {
   if (profile == nullptr) return SlowFrame{frame, frame_time(stream, frame.index)};
   const Explanation why(capture, stream.frame_at(frame.index), *profile, analysis_.study->of(frame.stream),
                         trusts_gpu_ranges_);
-  return SlowFrame{frame, frame_time(stream, frame.index), why.cause(), why.growth(), why.detail()};
+  SlowFrame slow{frame, frame_time(stream, frame.index), why.cause(), why.growth(), why.detail()};
+  if (why.has_function()) find_function(slow, profile->samples, why.found().call, why.growth());
+  return slow;
 }
 
 extern const Report frame_slow{
@@ -184,6 +233,8 @@ extern const Report frame_slow{
     "spread.\n"
     "Cause is the call, range or GPU range that grew most against a normal frame, or else application code,\n"
     "preempted or stopped. "
-    "Cause Time is how much it grew."};
+    "Cause Time is how much it grew.\n"
+    "Function is the innermost function of the app's own that has most of the growth, and Location is its line.\n"
+    "Stack lists the functions from the outermost to the innermost."};
 
 }  // namespace frametap::inline reports

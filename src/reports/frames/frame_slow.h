@@ -1,7 +1,9 @@
 // The slow frames with their causes, for the report, the page and the end of `profile`.
 #pragma once
 
+#include <map>
 #include "analysis/analysis.h"
+#include "analysis/stacks/blame.h"
 
 namespace frametap::inline reports {
 
@@ -11,6 +13,8 @@ struct SlowFrame {
   std::string cause;  ///< Empty if it is not known.
   std::optional<Nanoseconds> cause_time;
   std::string detail;
+  std::optional<Blame> blame;
+  std::string of_function;  ///< The end of `detail`, which is about the blamed function.
 };
 
 /// Gives the unfinished frame, if there is one, and then the slow frames of all streams, slowest first. It needs the
@@ -22,10 +26,13 @@ class SlowFrames {
   std::optional<SlowFrame> next();
 
  private:
+  void find_function(SlowFrame& slow, const std::vector<StackSample>& samples, NameId call, Nanoseconds growth);
+
   const Analysis& analysis_;
   bool trusts_gpu_ranges_;
   std::optional<UnfinishedFrame> unfinished_;
   std::size_t next_ = 0;
+  std::map<StreamId, Blamer> blamers_;
 };
 
 }  // namespace frametap::inline reports

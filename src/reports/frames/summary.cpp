@@ -7,6 +7,7 @@
 #include "reports/frames/caveats.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/report.h"
+#include "reports/stacks/sampling_notes.h"
 #include "reports/why_empty.h"
 
 namespace frametap::inline reports {
@@ -40,9 +41,8 @@ class Summary {
     for (const Diagnostic& diagnostic : capture_.diagnostics) add(diagnostic.name, diagnostic.message);
     for (const auto& [name, text] : summary_caveats(analysis_)) add(name, text);
     add_machine();
-    return {.columns = {{"Name", Quantity::text}, {"Value", Quantity::text}},
+    return {.columns = {{"Name", Quantity::text}, {"Value", Quantity::text, Column::Overflow::wrapped}},
             .next_row = rows_from(std::move(rows_)),
-            .is_prose = true,
             .notes = std::move(notes_)};
   }
 
@@ -169,6 +169,7 @@ class Summary {
     add_fact("CPU governor", run_.cpu_governor);
     add_fact("Clock", run_.clock);
     add_fact("Thread states", run_.state_source);
+    add_fact("Stack samples", describe_sampler(run_));
     add_fact("GPU timing", GpuTiming::level_names[static_cast<std::size_t>(run_.timing_of(main_api(capture_)).level)]);
     std::vector<std::string> variables;
     for (const auto& [name, value] : capture_.run.environment) variables.push_back(fmt::format("{}={}", name, value));

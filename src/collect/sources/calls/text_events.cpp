@@ -63,6 +63,7 @@ constexpr std::pair<wire::Topic, const DiagnosticType*> reported_topics[] = {
     {wire::Topic::annotations_left_open, &diagnostics::ranges_left_open},
     {wire::Topic::python_too_deep, &diagnostics::python_recursion_too_deep},
     {wire::Topic::layer_above, &diagnostics::layer_above_frametap},
+    {wire::Topic::sampling_stopped, &diagnostics::sampling_stopped},
     {wire::Topic::device_lost, &diagnostics::device_lost},
     {wire::Topic::costly_timestamps, &diagnostics::costly_timestamps},
     {wire::Topic::sandboxed, &diagnostics::seccomp_filter},
@@ -99,6 +100,8 @@ bool apply_fields(wire::Topic topic, const std::string& first, const std::string
       return std::exchange(run.python, PythonProfiling::on) != PythonProfiling::on;
     case wire::Topic::second_python:
       return findings.add(diagnostics::second_python, split(first, ' ').front()), false;
+    case wire::Topic::python_without_stacks:
+      return findings.add(diagnostics::python_without_stacks, split(first, ' ').front()), false;
     case wire::Topic::untimed_queue:
       findings.add(second.empty() ? diagnostics::queue_not_timed : diagnostics::transfers_not_timed, first);
       return second.empty() && set_obstacle(run.gpu_timing[Api::vulkan], "a queue " + first);

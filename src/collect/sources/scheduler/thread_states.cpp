@@ -67,6 +67,16 @@ void ThreadStates::end(Key key, ThreadId id) {
   found->second.ended = now;
 }
 
+std::optional<ThreadId> ThreadStates::id_of(pid_t pid, Key key) {
+  const auto found = threads_.find(key);
+  if (found == threads_.end() || found->second.pid != pid) return std::nullopt;
+  Followed& thread = found->second;
+  if (const auto process = processes_.find(pid); !thread.id && process != processes_.end())
+    thread.id =
+        target_.builder.add_thread({process->second.process, pid, key, thread.name, process->second.program, true});
+  return thread.id;
+}
+
 void ThreadStates::take(const Note& note) {
   const auto mark = note.as<wire::ThreadMark>();
   if (!mark) return;
@@ -159,12 +169,7 @@ void ThreadStates::advance(Key key, Followed& thread, Nanoseconds now, bool is_l
   thread.life.advance(now, is_last, settled_);
   for (const StateSpan& whole : settled_) {
     StateSpan span = clipped(whole, target_.window.begin(), target_.window.end());
-    const auto process = processes_.find(thread.pid);
-    if (span.duration == 0ns || (!thread.id && process == processes_.end())) continue;
-    if (!thread.id) {
-      thread.id = target_.builder.add_thread(
-          {process->second.process, thread.pid, key, thread.name, process->second.program, true});
-    }
+    if (span.duration == 0ns || (!thread.id && !id_of(thread.pid, key))) continue;
     span.thread = *thread.id;
     target_.builder.add(span);
   }

@@ -21,6 +21,9 @@ class ThreadStates final : public Source {
   std::pair<Key, ThreadId> begin(const Thread& thread, bool has_foreign_ids);
   /// It has exited, or run another program.
   void end(Key key, ThreadId id);
+  /// Nothing unless it is followed, and the recorder is in its process.
+  std::optional<ThreadId> id_of(pid_t pid, Key key);
+
   void take(const Note& note) override;
   void poll(Nanoseconds /*now*/) override { update(false); }
   void finish() override { update(true); }

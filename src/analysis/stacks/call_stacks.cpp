@@ -1,0 +1,137 @@
+#include "analysis/stacks/call_stacks.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace frametap::inline analysis {
+namespace {
+
+constexpr std::size_t deepest_stack = 2048;
+
+std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+}  // namespace
+
+CallStacks::CallStacks(const CaptureReader& reader) {
+  functions_.add({"[cut]"});
+  for_each_row<StackNode>(reader, [this](const StackNode& node) { nodes_.push_back(node); });
+  read_addresses(reader);
+  const Capture& capture = reader.capture();
+  for (const NameId id : nodes_.empty() ? std::vector<NameId>() : capture.names.ids()) {
+    if (const Name& name = capture.names[id]; is_call(name.category))
+      calls_[id] = functions_.add({name.text, info(name.category.api).name, "", Owner::system, true});
+  }
+}
+
+void CallStacks::read_addresses(const CaptureReader& reader) {
+  std::map<ModuleId, CodeModule> modules;
+  for_each_row<CodeModule>(reader, [&](const CodeModule& row) { modules[row.id] = row; });
+  ById<AddressId, CodeAddress> addresses;
+  for_each_row<CodeAddress>(reader, [&](const CodeAddress& row) { addresses.add(row); });
+  ById<AddressId, std::vector<CodeName>> names(addresses.size());
+  std::map<ModuleId, bool> has_lines;
+  for_each_row<CodeName>(reader, [&](const CodeName& row) {
+    if (index_of(row.address) >= names.size()) return;
+    if (!row.is_inlined) names[row.address].clear();
+    names[row.address].push_back(row);
+    if (row.line != 0) has_lines[addresses[row.address].module] = true;
+  });
+  std::map<ModuleId, Owner> owners;
+  for (const auto& [id, module] : modules) owners[id] = owner_of_module(module, has_lines[id]);
+
+  // Two static functions may have one name.
+  std::unordered_map<std::string, FunctionId> known;
+  for (const AddressId id : addresses.ids()) {
+    const CodeModule& module = modules[addresses[id].module];
+    std::vector<StackFrame> frames;
+    if (names[id].empty()) names[id].emplace_back();
+    for (const CodeName& name : names[id]) {
+      const bool is_named = !name.function.empty();
+      const std::string text = is_named ? name.function : unnamed_function(module, addresses[id].function_start);
+      const auto [entry, is_new] = known.try_emplace(text + '\n' + module.path + '\n' + name.file);
+      if (is_new)
+        entry->second = functions_.add({text, file_name(module.path), name.file,
+                                        owner_of_function(owners[module.id], module.kind, name.function, name.file),
+                                        is_named, is_named ? "" : module.debug_package});
+      frames.push_back({entry->second, name.line});
+    }
+    frames_.add(std::move(frames));
+  }
+}
+
+std::vector<StackFrame> CallStacks::frames_of(StackId stack, NameId call) const {
+  std::vector<StackFrame> frames;
+  if (const auto found = calls_.find(call); found != calls_.end()) frames.push_back({found->second});
+  // Glue is left out above the first frame of any other code that it has called.
+  bool is_above_other_code = false;
+  const auto add = [&](StackFrame frame) {
+    const Owner owner = functions_[frame.function].owner;
+    const bool is_python = functions_[frame.function].module == python_module;
+    is_above_other_code = is_above_other_code || owner > Owner::system || is_python;
+    if (is_python) {
+      // So is what runs a line of Python, where that line itself takes the time.
+      while (!frames.empty() && functions_[frames.back().function].name.starts_with("_PyEval_")) frames.pop_back();
+    }
+    if (owner == Owner::glue && is_above_other_code) return;
+    if (frame.function != cut || frames.empty() || frames.back().function != cut) frames.push_back(frame);
+  };
+  for (std::size_t below = nodes_.size(); stack != no_stack || frames.empty();) {
+    if (index_of(stack) >= below || frames.size() >= deepest_stack) {
+      add({cut});
+      break;
+    }
+    const StackNode& node = nodes_[below = index_of(stack)];
+    if (index_of(node.address) >= frames_.size())
+      add({cut});
+    else
+      std::for_each(frames_[node.address].rbegin(), frames_[node.address].rend(), add);
+    stack = node.caller;
+  }
+  std::ranges::reverse(frames);
+  return frames;
+}
+
+std::size_t CallStacks::own_frame(std::span<const StackFrame> frames) const {
+  std::size_t best = 0;
+  for (std::size_t at = 0; at < frames.size(); ++at) {
+    const Function &function = functions_[frames[at].function], &so_far = functions_[frames[best].function];
+    // A main that only runs a library's loop says nothing.
+    const bool is_just_main = so_far.name == "main" && frames[best].line == 0 && function.owner == Owner::library;
+    if (std::max(function.owner, Owner::system) >= so_far.owner || is_just_main) best = at;
+  }
+  return best;
+}
+
+std::string CallStacks::location_of(StackFrame frame) const {
+  return frame.line != 0 ? fmt::format("{}:{}", file_name(functions_[frame.function].file), frame.line) : "";
+}
+
+std::string CallStacks::describe(StackFrame frame) const {
+  const Function& function = functions_[frame.function];
+  const std::string place = frame.line != 0 ? location_of(frame) : function.module;
+  return function.is_named && !place.empty() ? fmt::format("{} ({})", function.name, place) : function.name;
+}
+
+std::vector<std::string> CallStacks::portable_names(std::span<const StackFrame> frames) const {
+  std::vector<std::string> names;
+  for (const StackFrame& frame : frames) {
+    const Function& function = functions_[frame.function];
+    const std::string& name = function.is_named || function.module.empty() ? function.name : function.module;
+    if (function.is_named || names.empty() || names.back() != name) names.push_back(name);
+  }
+  return names;
+}
+
+std::string CallStacks::folded(std::span<const StackFrame> frames) const {
+  std::string text;
+  for (const StackFrame& frame : frames) {
+    const std::size_t start = text.size() + (text.empty() ? 0 : 1);
+    text.append(text.empty() ? "" : ";").append(functions_[frame.function].name);
+    std::replace(text.begin() + static_cast<std::ptrdiff_t>(start), text.end(), ';', ',');
+  }
+  return text;
+}
+
+}  // namespace frametap::inline analysis

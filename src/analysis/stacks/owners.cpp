@@ -1,0 +1,49 @@
+#include "analysis/stacks/owners.h"
+
+#include <re2/re2.h>
+
+namespace frametap::inline analysis {
+namespace {
+
+bool has_match(std::string_view text, const RE2& pattern) {
+  return RE2::PartialMatch({text.data(), text.size()}, pattern);
+}
+
+}  // namespace
+
+Owner owner_of_module(const CodeModule& module, bool has_lines) {
+  static const RE2 glue(R"((^|/)((lib)?python\d[^/]*|libffi[-.][^/]*|_ctypes\.[^/]*)$)");
+  static const RE2 runtime(
+      R"(^\[|(^|/)(ld-|lib(c|m|mvec|dl|rt|pthread|stdc\+\+|c\+\+|gcc_s|gomp|omp|[atl]san|frametap-recorder)[-.])[^/]*$)");
+  static const RE2 driver(
+      R"(_dri\.so|(^|/)lib(E?GL|OpenGL|glapi|gallium|LLVM|vulkan|Vk|nvidia|nv[a-z_]*\.|cuda\.|drm|gbm|X11|xcb|wayland-)[^/]*$)");
+  static const RE2 installed(R"(^/(usr|lib|lib64|snap|nix)/|-packages/)");
+  static const RE2 bundled(R"(/(lib|lib64|kit|exts\w*)/)");
+  if (module.kind != CodeModule::Kind::file) return Owner::app;
+  if (has_match(module.path, glue)) return Owner::glue;
+  if (has_match(module.path, runtime) || has_match(module.path, driver)) return Owner::system;
+  const bool is_program = module.path.find(".so", module.path.rfind('/') + 1) == std::string::npos;
+  return !is_program && (has_match(module.path, installed) || (!has_lines && has_match(module.path, bundled)))
+             ? Owner::library
+             : Owner::app;
+}
+
+Owner owner_of_function(Owner of_module, CodeModule::Kind kind, std::string_view function, std::string_view file) {
+  static const RE2 python_runtime(R"(^<frozen |/lib/python3[.\d]*/[^-]*$|/frametap/_\w+\.py$)");
+  static const RE2 python_library(R"(-packages/|/(kit|exts\w*)/)");
+  static const RE2 glue(R"(^(pybind11|nanobind|boost::python)::|^_?Py[A-Z_])");
+  static const RE2 runtime(R"(^(<?&?(mut )?(std|core|alloc|__gnu_cxx)::|_start$|runtime\.|java\.|jdk\.|__libc_csu))");
+  static const RE2 runtime_files(R"(^/rustc/|/include/c\+\+/|/lib/(gcc|clang|llvm[^/]*)/|/bits/)");
+  static const RE2 library_files(R"(^/usr/(local/)?include/|/\.cargo/|/go/pkg/)");
+  if (kind == CodeModule::Kind::python)
+    return has_match(file, python_runtime)   ? Owner::system
+           : has_match(file, python_library) ? Owner::library
+                                             : Owner::app;
+  if (kind == CodeModule::Kind::generated && function.empty()) return Owner::system;
+  if (of_module <= Owner::system) return of_module;
+  if (has_match(function, glue)) return Owner::glue;
+  if (has_match(function, runtime) || has_match(file, runtime_files)) return Owner::system;
+  return has_match(file, library_files) ? Owner::library : of_module;
+}
+
+}  // namespace frametap::inline analysis
