@@ -8,6 +8,10 @@ target_link_options(call_loop PRIVATE LINKER:-z,lazy)
 add_executable(frame_loop frame_loop.cpp)
 target_link_libraries(frame_loop PRIVATE PkgConfig::gles)
 
+add_executable(stack_loop stack_loop.cpp)
+target_link_libraries(stack_loop PRIVATE frametap_wire)
+target_compile_options(stack_loop PRIVATE -g)
+
 add_library(floor MODULE floor.cpp)
 target_link_libraries(floor PRIVATE frametap_wire ${CMAKE_DL_LIBS})
 target_compile_options(floor PRIVATE -O2 -ftls-model=initial-exec)

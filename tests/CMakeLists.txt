@@ -5,7 +5,7 @@ find_library(FRAMETAP_RAPIDCHECK rapidcheck REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE frametap_collect frametap_compare frametap_devices frametap_export
-  GTest::gtest_main ${FRAMETAP_RAPIDCHECK})
+  GTest::gtest_main ${FRAMETAP_RAPIDCHECK} dw elf)
 target_compile_options(unit_tests PRIVATE -O0)
 frametap_sanitize(unit_tests)
 frametap_batch(unit_tests)

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include <re2/re2.h>
 #include "analysis/frames/frames.h"
 
 namespace frametap::inline compare {
@@ -58,23 +59,30 @@ void add_functions(const Analysis& analysis, bool keeps_stacks, Digest& digest) 
   std::unordered_map<StackId, Sums> by_stack;
   double all = 0, count = 0;
   for_each_row<StackSample>(analysis.reader, [&, from = begin, to = end](const StackSample& sample) {
-    if (sample.kind != StackSample::Kind::cpu || sample.time < from || sample.time >= to || !analysis.selection.keeps(sample)) return;
+    if (sample.kind != StackSample::Kind::cpu || sample.time < from || sample.time >= to ||
+        !analysis.selection.keeps(sample))
+      return;
     Sums& sums = by_stack[sample.stack];
     const auto weight = static_cast<double>(sample.weight.count());
-    sums.batches[static_cast<std::size_t>(in_proportion(Nanoseconds(function_batches), sample.time - from, to - from).count())] += weight;
+    sums.batches[static_cast<std::size_t>(
+        in_proportion(Nanoseconds(function_batches), sample.time - from, to - from).count())] += weight;
     ++sums.samples, ++count, all += weight;
   });
   if (by_stack.empty()) return;
   digest.sample_time = all / count;
 
   const CallStacks& stacks = analysis.stacks();
+  const RE2 pattern(analysis.filter.match);
   std::map<FunctionKey, std::pair<Sums, std::map<StackFrame, double>>> by_function;
   for (const auto& [stack, its] : by_stack) {
     const std::vector<StackFrame> frames = stacks.frames_of(stack);
-    if (keeps_stacks) digest.stacks[stacks.portable_names(frames)] += std::accumulate(its.batches.begin(), its.batches.end(), 0.0);
+    if (keeps_stacks)
+      digest.stacks[stacks.portable_names(frames)] += std::accumulate(its.batches.begin(), its.batches.end(), 0.0);
     const StackFrame own = frames[stacks.own_frame(frames)];
     const Function& function = stacks[own.function];
-    auto& [sums, lines] = by_function[{stacks.portable_names({&own, 1}).front(), function.owner == Owner::app && function.is_named ? "" : function.module}];
+    if (!RE2::PartialMatch(function.name, pattern)) continue;
+    auto& [sums, lines] = by_function[{stacks.portable_names({&own, 1}).front(),
+                                       function.owner == Owner::app && function.is_named ? "" : function.module}];
     std::ranges::transform(sums.batches, its.batches, sums.batches.begin(), std::plus());
     sums.samples += its.samples;
     lines[own] += its.samples;
@@ -83,8 +91,9 @@ void add_functions(const Analysis& analysis, bool keeps_stacks, Digest& digest) 
     const auto& [sums, lines] = its;
     const double time = std::accumulate(sums.batches.begin(), sums.batches.end(), 0.0);
     const StackFrame hottest = std::ranges::max_element(lines, {}, [](const auto& each) { return each.second; })->first;
-    digest.functions[key] = {stacks[hottest.function].module, stacks.location_of(hottest), time, sums.samples,
-                             error_from_batches(sums.batches, time / function_batches).value_or(Sample::StandardError{}).error};
+    digest.functions[key] = {
+        stacks[hottest.function].module, stacks.location_of(hottest), time, sums.samples,
+        error_from_batches(sums.batches, time / function_batches).value_or(Sample::StandardError{}).error};
   }
 }
 
@@ -112,13 +121,19 @@ void compare_functions(const Comparison& comparison, Contrast& contrast) {
     const double fewer = std::min(before.samples, after.samples), more = std::max(before.samples, after.samples);
     const bool is_stark = more >= 30 && fewer <= more / 20 && std::abs(change->estimate) > 2;
     p_values.push_back(is_stark ? 0 : change->p_value());
-    contrast.functions.push_back({key.first, module, after.location.empty() ? before.location : after.location, before.time, after.time, {change}});
+    contrast.functions.push_back({key.first,
+                                  module,
+                                  after.location.empty() ? before.location : after.location,
+                                  before.time,
+                                  after.time,
+                                  {change}});
   }
   const double shared = shared_p_value(p_values);
   for (std::size_t at = 0; at < p_values.size(); ++at) {
     FunctionChange& function = contrast.functions[at];
     function.judgement = judge_change(function.judgement.change, comparison.threshold, false, p_values[at] <= shared);
-    if (p_values[at] == 0) function.judgement.outcome = function.after > function.before ? Outcome::slower : Outcome::faster;
+    if (p_values[at] == 0)
+      function.judgement.outcome = function.after > function.before ? Outcome::slower : Outcome::faster;
     if (function.before == 0 || function.after == 0) function.judgement.change.reset();
   }
   std::ranges::stable_sort(contrast.functions, std::greater(), [](const FunctionChange& each) {

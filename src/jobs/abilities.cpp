@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "collect/sources/stacks/sampler_choice.h"
 #include "launch/environment.h"
 #include "system/context_switches.h"
 #include "system/machine.h"
@@ -15,6 +16,8 @@ namespace frametap::inline jobs {
 namespace {
 
 using Source = Sighting::Source;
+
+constexpr const char *yes = "yes", *partly = "partly", *no = "no";
 
 struct Ability {
   const char* available;
@@ -28,9 +31,9 @@ std::string problem_of(const Survey& survey, Source source) {
 
 Ability recorder() {
   try {
-    return {"yes", find_recorder()};
+    return {yes, find_recorder()};
   } catch (const Error& error) {
-    return {"no", error.what()};
+    return {no, error.what()};
   }
 }
 
@@ -56,7 +59,7 @@ Ability gpu_time(const Survey& survey, Source source) {
                                is_vulkan ? "Vulkan" : "EGL", problem,
                                is_vulkan ? "mesa-vulkan-drivers" : "libegl-mesa0"));
   }
-  const char* available = timed.empty() ? "no" : gaps.empty() ? "yes" : "partly";
+  const char* available = timed.empty() ? no : gaps.empty() ? yes : partly;
   if (!timed.empty()) gaps.insert(gaps.begin(), "On " + join(timed, ", ") + '.');
   return {available, join(gaps, " ")};
 }
@@ -72,23 +75,34 @@ Ability device_memory(const Survey& survey) {
             : gpu.text(&Sighting::name) + " needs a Vulkan driver with VK_EXT_memory_budget.");
   }
   const std::string nvml = problem_of(survey, Source::nvml);
-  if (unknown.empty() && nvml.starts_with("a driver")) return {"partly", "NVML: " + nvml + '.'};
+  if (unknown.empty() && nvml.starts_with("a driver")) return {partly, "NVML: " + nvml + '.'};
   if (unknown.empty())
-    return {survey.gpus.empty() ? "no" : "yes",
+    return {survey.gpus.empty() ? no : yes,
             survey.gpus.empty() ? "No GPU was found." : "The memory of a profiled app is followed on any GPU."};
-  return {unknown.size() < survey.gpus.size() ? "partly" : "no", join(unknown, " ")};
+  return {unknown.size() < survey.gpus.size() ? partly : no, join(unknown, " ")};
 }
 
 Ability thread_states() {
   try {
     const ContextSwitches switches(getpid());
-    return {"yes", "From perf's context switches."};
+    return {yes, "From perf's context switches."};
   } catch (const Error& error) {
-    return {has_scheduler_statistics() ? "partly" : "no",
+    return {has_scheduler_statistics() ? partly : no,
             fmt::format("Exact ones take perf's context switches, but {}. Set kernel.perf_event_paranoid to 2 or less, "
                         "or give the container CAP_PERFMON.",
                         error.what())};
   }
+}
+
+Ability stack_samples() {
+  const SamplerChoice choice = choose_sampler(getpid(), std::chrono::hours(1));
+  if (choice.kind == Sampler::perf) return {yes, "From perf."};
+  const std::string remedy =
+      "For the rest: sudo sysctl kernel.perf_event_paranoid=1, or give the container CAP_PERFMON.";
+  if (choice.kind == Sampler::perf_without_kernel) return {yes, "From perf, but not of time in the kernel. " + remedy};
+  return {partly, (choice.kind == Sampler::timers ? "From timers, at the kernel's tick rate. "
+                                                  : "Only of slow calls and waits. ") +
+                      remedy};
 }
 
 Ability display_times() {
@@ -98,9 +112,9 @@ Ability display_times() {
       displays.push_back(fmt::format("{}={}", variable, value));
   }
   if (!displays.empty())
-    return {"yes", fmt::format("For windows on {}, unless that is a virtual display with no refresh.",
-                               join(displays, " or "))};
-  return {"no",
+    return {yes, fmt::format("For windows on {}, unless that is a virtual display with no refresh.",
+                             join(displays, " or "))};
+  return {no,
           "Neither WAYLAND_DISPLAY nor DISPLAY is set, so only an app that drives a screen itself has them. For a "
           "renderer that never presents, use --frame-marker."};
 }
@@ -108,22 +122,22 @@ Ability display_times() {
 Ability steady_timing() {
   const std::string governor = cpu_governor();
   if (!governor.empty() && governor != "performance")
-    return {"partly",
+    return {partly,
             fmt::format(
                 "The CPU's governor is {}, so its speed varies. Set it to performance; on a Jetson, run jetson_clocks.",
                 governor)};
   if (!counter_is_trusted())
-    return {"partly",
+    return {partly,
             "The kernel does not trust the processor's counter, so each call costs more to time. Use a machine whose "
             "clocksource is that counter."};
-  return {"yes", "From the processor's counter."};
+  return {yes, "From the processor's counter."};
 }
 
 }  // namespace
 
 std::string best_thread_states() {
-  const std::string_view available = thread_states().available;
-  return available == "yes" ? "perf context switches" : available == "partly" ? "scheduler statistics" : "none";
+  const char* available = thread_states().available;
+  return available == yes ? "perf context switches" : available == partly ? "scheduler statistics" : "none";
 }
 
 Table describe_abilities(const Survey& survey) {
@@ -132,6 +146,7 @@ Table describe_abilities(const Survey& survey) {
                                                  {"GPU time, Vulkan", gpu_time(survey, Source::vulkan)},
                                                  {"Device memory in use", device_memory(survey)},
                                                  {"Thread states", thread_states()},
+                                                 {"Stack samples", stack_samples()},
                                                  {"Display times", display_times()},
                                                  {"Steady timing", steady_timing()}};
   std::vector<Row> rows;

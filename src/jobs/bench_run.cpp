@@ -96,7 +96,7 @@ void append_summary(const Plan& plan, const BenchRun::Part& run, const std::stri
   if (out == nullptr) fail("cannot write {}: {}.", path, describe_errno(errno));
   try {
     // Without phases, the recording has printed this itself.
-    if (plan.has_phases() && access(run.digest.path.c_str(), F_OK) == 0) print_overview(run.digest.path, out);
+    if (plan.has_phases() && access(run.digest.path.c_str(), F_OK) == 0) print_overview(run.digest.path, 2, out);
   } catch (const Error& error) {
     say(error.what(), out);
   }

@@ -18,7 +18,7 @@ namespace {
 
 using TextLines = std::vector<std::string>;
 
-constexpr std::size_t screen_lines = 22;
+constexpr std::size_t screen_lines = 24;
 constexpr std::size_t screen_width = 100;
 
 /// Each line starts with a blank, and those after the first are indented further.
@@ -43,14 +43,16 @@ bool changes_answer(const Diagnostic& diagnostic) {
 
 class Overview {
  public:
-  explicit Overview(const Analysis& analysis) : analysis_(analysis), capture_(analysis.capture), figures_(analysis) {}
+  Overview(const Analysis& analysis, std::size_t lines_after)
+      : analysis_(analysis), capture_(analysis.capture), figures_(analysis), room_(screen_lines - lines_after) {}
 
   /// The parts take their lines in order of importance, and are then put in the order of reading.
   TextLines lines(const Report& calls) {
     const TextLines head = take(heading()), frames = take(frame_figures()), answer = take(verdict());
     --room_;  // For the caveats.
-    const TextLines warnings = take_warnings();
-    const TextLines slow_frames = take_slow_frames(), slow = joined(slow_frames, take(hottest_functions()));
+    const TextLines count = take(slow_frame_count()), slowest = take_slow_frames(0, 1), warnings = take_warnings();
+    const TextLines next_slowest = take_slow_frames(1, 3), functions = take(hottest_functions());
+    const TextLines slow = joined(joined(count, slowest), next_slowest, functions);
     const Report& zones = find_report("zone_sum");
     const bool has_two = &zones != &calls && figures_.counts[category::zone] > 0;
     const TextLines first_table = take_table(calls, has_two ? (room_ + 1) / 2 : room_);
@@ -69,16 +71,26 @@ class Overview {
     const RunInfo& run = capture_.run;
     std::string facts = fmt::format(" {:.3f} s", to_seconds(figures_.duration));
     if (figures_.overhead_percent) facts += fmt::format(", overhead {:.2f}%", *figures_.overhead_percent);
-    if (!run.exit.is_success() && run.exit.kind != ExitStatus::Kind::unknown) facts += ", ended " + run.exit.describe();
+    if (!run.exit.is_success() && run.exit.kind != ExitStatus::Kind::unknown &&
+        run.exit.kind != ExitStatus::Kind::window_ended)
+      facts += ", ended " + run.exit.describe();
     if (!run.device.empty()) facts += ", on " + run.device;
     return {"", shortened(printable(fmt::format("{}: {}", overview_heading, shell_line(run.command))), screen_width),
             shortened(printable(facts), screen_width)};
   }
 
+  [[nodiscard]] std::string main_stream_prefix() const {
+    const std::optional<StreamId> id = analysis_.selection.main_stream();
+    if (!id || capture_.streams.size() == 1) return "";
+    return fmt::format("{}, the main stream of {}: ", shortened(capture_.streams[*id].name, 40),
+                       capture_.streams.size());
+  }
+
   [[nodiscard]] TextLines frame_figures() const {
     if (!figures_.fps) return {""};
     const auto time = [](std::optional<Nanoseconds> median) { return median ? in_ms(*median) : "n/a"; };
-    return joined({""}, paragraph(fmt::format("{} at {:.1f} FPS (1% low {:.1f}). Median frame {}, CPU {}, GPU {}.",
+    return joined({""}, paragraph(fmt::format("{}{} at {:.1f} FPS (1% low {:.1f}). Median frame {}, CPU {}, GPU {}.",
+                                              main_stream_prefix(),
                                               counted(static_cast<std::uint64_t>(figures_.frames.value_or(0)), "frame"),
                                               *figures_.fps, figures_.low_fps.value_or(0), time(figures_.frame_time),
                                               time(figures_.cpu_time), time(figures_.gpu_time)),
@@ -95,7 +107,8 @@ class Overview {
     for (const Diagnostic& each : capture_.diagnostics) {
       // With no frames, any note may be the reason.
       const bool is_due = changes_answer(each) || !figures_.fps;
-      const TextLines its = is_due ? take(paragraph(fmt::format("{}: {}", each.name, each.message), 5)) : TextLines();
+      const TextLines its =
+          is_due ? take(paragraph(fmt::format("{}: {}", each.name, each.message), figures_.fps ? 3 : 5)) : TextLines();
       its.empty() ? caveats_.push_back(each.name) : void(lines = joined(lines, its));
       if (!its.empty()) shown_.push_back(each.message);
     }
@@ -137,15 +150,26 @@ class Overview {
     return paragraph(fmt::format("CPU time (cpu_sum): {}.", join(shares, ", ")), 1);
   }
 
-  TextLines take_slow_frames() {
+  [[nodiscard]] TextLines slow_frame_count() const {
     if (!figures_.fps) return {};
     std::string counts = counted(figures_.slow_frames.value_or(0), "slow frame");
     if (figures_.missed_vsyncs) counts += " and " + counted(*figures_.missed_vsyncs, "missed vsync");
-    TextLines lines = take({fmt::format(" {}.", counts)});
+    const auto others = std::ranges::count_if(analysis_.study->slow_frames(), [this](FrameRef frame) {
+      return frame.stream != analysis_.selection.main_stream();
+    });
+    if (others > 0)
+      counts += fmt::format(", and {} in other streams", counted(static_cast<std::uint64_t>(others), "slow frame"));
+    return {fmt::format(" {}.", counts)};
+  }
+
+  /// Those from one rank up to another.
+  TextLines take_slow_frames(int first, int last) {
+    TextLines lines;
     SlowFrames all(analysis_);
-    for (int count = 0; count < 3; ++count) {
+    for (int rank = 0; rank < last && figures_.fps; ++rank) {
       const std::optional<SlowFrame> slow = all.next();
       if (!slow) break;
+      if (rank < first) continue;
       const FrameStream& stream = capture_.streams[slow->frame.stream];
       const std::string text = fmt::format("Frame {}{} took {}{}.", stream.frame_at(slow->frame.index),
                                            capture_.streams.size() > 1 ? " of " + shortened(stream.name, 30) : "",
@@ -182,7 +206,7 @@ class Overview {
   }
 
   TextLines caveats() {
-    for (const auto& [name, text] : summary_caveats(analysis_)) caveats_.push_back(name);
+    for (const Diagnostic& caveat : summary_caveats(analysis_)) caveats_.push_back(caveat.name);
     if (figures_.fps && !figures_.gpu_time) caveats_.emplace_back("No GPU time");
     if (figures_.fps && !figures_.cpu_time) caveats_.emplace_back("No CPU time");
     if (caveats_.empty()) return {};
@@ -193,17 +217,17 @@ class Overview {
   const Analysis& analysis_;
   const Capture& capture_;
   RunSummary figures_;
-  std::size_t room_ = screen_lines;
+  std::size_t room_;
   TextLines caveats_;
   TextLines shown_;  ///< The messages of the diagnostics that are printed in full.
 };
 
 }  // namespace
 
-void print_overview(const std::string& path, std::FILE* out) {
+void print_overview(const std::string& path, std::size_t lines_after, std::FILE* out) {
   const std::unique_ptr<CaptureReader> reader = open_capture(path);
   const Analysis analysis(*reader, {}, RunSummary::folds | needs::causes);
-  put(join(Overview(analysis).lines(main_call_report(reader->capture())), "\n") + '\n', out);
+  put(join(Overview(analysis, lines_after).lines(main_call_report(reader->capture())), "\n") + '\n', out);
 }
 
 }  // namespace frametap::inline jobs

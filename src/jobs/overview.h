@@ -10,6 +10,6 @@ namespace frametap::inline jobs {
 inline constexpr char overview_heading[] = " ** Run Summary";
 
 /// It takes at most 22 lines of 100 columns, which leaves two lines of a terminal for the command to type next.
-void print_overview(const std::string& path, std::FILE* out);
+void print_overview(const std::string& path, std::size_t lines_after, std::FILE* out);
 
 }  // namespace frametap::inline jobs

@@ -33,7 +33,7 @@ void refuse_sudo(const std::vector<std::string>& command, std::vector<std::strin
   fail("the recorder cannot pass through {0}. Put {0} first:\n{1}", name, shell_line(without_secrets(flags)));
 }
 
-void print_result(const RecordingResult& result, bool all_stats) {
+void print_result(const RecordingResult& result, const ProfileOptions& options) {
   if (result.path.empty()) {
     for (const Diagnostic& diagnostic : result.diagnostics) {
       if (diagnostic.kind != Diagnostic::Kind::note) warn(diagnostic.message);
@@ -43,11 +43,12 @@ void print_result(const RecordingResult& result, bool all_stats) {
     return;
   }
   try {
-    if (all_stats) {
+    if (options.all_stats) {
       run_stats({.input = {result.path}, .console = stderr});
       std::fputc('\n', stderr);
     } else {
-      print_overview(result.path, stderr);
+      // Two lines name the capture, and one names each export.
+      print_overview(result.path, 2 + options.exports.size(), stderr);
     }
     const std::string argument = result.path.starts_with('-') ? "./" + result.path : result.path;
     say(fmt::format("wrote {}. For all of its tables:\n{}", result.path, shell_line({"frametap", "stats", argument})));
@@ -96,7 +97,7 @@ int run_profile(const ProfileOptions& options) {
   std::signal(SIGXFSZ, SIG_IGN);
   bool wrote_all = result.write_error == 0;
   if (!options.only_records) {
-    print_result(result, options.all_stats);
+    print_result(result, options);
     wrote_all = export_result(result, options) && wrote_all;
   }
   // A shell leaves its loop or script only if the program died of the interrupt. It reports that as 130 too.

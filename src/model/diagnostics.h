@@ -310,6 +310,12 @@ inline constexpr DiagnosticType python_without_stacks{
     "Stacks show only the native code of Python {subjects}. frametap reads the frames of 3.10 to 3.14 with the GIL. "
     "--enable-python-profiling times its functions instead."};
 
+// Found by an analysis, which writes the message.
+inline constexpr DiagnosticType gpu_time_estimated{"gpu_time_estimated", "GPU time estimated", note};
+inline constexpr DiagnosticType refresh_rate_corrected{"refresh_rate_corrected", "Refresh rate corrected", note};
+inline constexpr DiagnosticType unpaced_display{"unpaced_display", "Unpaced display", note};
+inline constexpr DiagnosticType no_display_times{"no_display_times", "No display times", note};
+
 // Found when a file is read. The reader writes the message.
 inline constexpr DiagnosticType cuda_graphs{"cuda_graphs", "CUDA graphs", note};
 inline constexpr DiagnosticType capture_cut_short{"capture_cut_short", "Capture cut short", loss};

@@ -13,12 +13,19 @@ assert trace.ByteSize() == size
 assert trace.packet[0].sequence_flags & TracePacket.SEQ_INCREMENTAL_STATE_CLEARED
 
 tracks, names, categories, locations, stacks, reached = {}, {}, {}, {}, {}, {}
-found = {"slices": [], "instants": [], "values": []}
+found = {"slices": [], "instants": [], "values": [], "samples": []}
+functions, frames, callstacks = {}, {}, {}
 for packet in trace.packet:
     assert packet.trusted_packet_sequence_id == 1
     names.update((entry.iid, entry.name) for entry in packet.interned_data.event_names)
     categories.update((entry.iid, entry.name) for entry in packet.interned_data.event_categories)
     locations.update((e.iid, f"{e.file_name}:{e.line_number}") for e in packet.interned_data.source_locations)
+    functions.update((entry.iid, entry.str.decode()) for entry in packet.interned_data.function_names)
+    frames.update((entry.iid, functions[entry.function_name_id]) for entry in packet.interned_data.frames)
+    callstacks.update((each.iid, [frames[n] for n in each.frame_ids]) for each in packet.interned_data.callstacks)
+    if packet.HasField("perf_sample"):
+        sample = packet.perf_sample
+        found["samples"].append([packet.timestamp, sample.tid, ";".join(callstacks[sample.callstack_iid])])
     if packet.HasField("track_descriptor"):
         about = packet.track_descriptor
         assert about.uuid not in tracks

@@ -15,6 +15,7 @@ from harness import (
     metric,
     profile,
     profile_vulkan,
+    query,
     report_names,
     run,
     scripted,
@@ -66,3 +67,11 @@ def test_both_processors_read_a_capture_alike():
         arguments = ["stats", "-q", "-r", ",".join(report_names()), "-f", "csv", path]
         on_arm, native = (run([program, *arguments]) for program in (FRAMETAP, READER))
         assert (on_arm.returncode, on_arm.stdout, "Frames" in native.stdout) == (0, native.stdout, True), path
+
+
+def test_stacks_are_unwound_and_named():
+    """The emulator has no perf, and maps the program's code as data, which the collector then has to accept."""
+    profile(app("stalls 35 60 code sleep inlined"), env={"FRAMETAP_SAMPLER": "timers"})
+    stacks = [row[0] for row in query("select stack from samples")]
+    for end in ("update;nav::Mesh::rebuild", "update;wait_for_server", "update;load_mesh"):
+        assert any(stack.startswith("_start;") and f";main;{end}" in stack for stack in stacks)

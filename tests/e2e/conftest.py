@@ -103,6 +103,15 @@ def state_source(request, monkeypatch):
     return request.param
 
 
+@pytest.fixture(params=["perf", "timers"])
+def sampler(request, monkeypatch):
+    """Runs a test with each source of stack samples."""
+    monkeypatch.setenv("FRAMETAP_SAMPLER", request.param)
+    if request.param == "perf" and frametap("profile", "-o", "none", "true").returncode != 0:
+        pytest.skip("this user may not use perf")
+    return request.param
+
+
 @pytest.fixture
 def samples():
     if "FRAMETAP_SAMPLES" not in os.environ:

@@ -8,6 +8,7 @@ import seeds
 from harness import ROOT, run
 
 RUNS = {
+    "elf_file": 1000,
     "ftap_file": 1500,
     "nsys_file": 300,
     "settings": 5000,
@@ -16,7 +17,7 @@ RUNS = {
     "tracy_file": 600,
     "tracy_stream": 5000,
 }
-OWN_SEEDS = ("ftap_file", "settings", "shared_memory")
+OWN_SEEDS = ("elf_file", "ftap_file", "settings", "shared_memory")
 
 
 @pytest.mark.parametrize("target", sorted({path.stem for path in ROOT.glob("tests/fuzz/*.cpp")} - {"mutate"}))

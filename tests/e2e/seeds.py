@@ -35,6 +35,10 @@ CHUNK, CHUNKS = 65536, 4096
 RECORDS, THREAD_ENDS, NAMES, REQUEST = 0, 1, 2, 5
 
 
+def elf_file(_samples):
+    shutil.copy(APPS / "libworker_first.so", ".")
+
+
 def ftap_file(_samples):
     for path in (ROOT / "tests/golden").glob("*.ftap"):
         shutil.copy(path, ".")

@@ -14,7 +14,7 @@ from selenium.webdriver.common.by import By
 
 import ftap
 from comparing import write_frames, write_runs, write_totals, zone_row
-from harness import AT_60_HZ, CAPTURE, frametap, profile, refused, report, scripted, summary
+from harness import AT_60_HZ, CAPTURE, app, frametap, profile, refused, report, scripted, summary
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1"><!--'
 
@@ -265,3 +265,22 @@ def test_a_page_is_not_replaced_unasked():
     assert "--force-overwrite" in refused("report", CAPTURE)
     assert "after -o" in refused("report", CAPTURE, "out.html")
     assert "file to be read" in refused("report", "-f", "-o", CAPTURE, CAPTURE)
+
+
+def test_flame_graphs_show_the_run_a_slow_frame_and_a_difference(show):
+    profile(app("stalls 60 6 code"), "-o", "before")
+    profile(app("stalls 60 90 sleep code none none none none"))
+    page = show(CAPTURE)
+    page.pointer().click(page.one("circle[data-frame='10']")).perform()
+    assert page.one("#function b").text.startswith("wait_for_server (stalls.cpp:")
+    assert {"wait_for_server", "usleep"} <= set(page.each("#frame .flame text"))
+    assert {"draw_scene", "nav::Mesh::rebuild"} <= set(page.each("#flames text"))
+
+    label = next(each for each in page.browser.find_elements(By.CSS_SELECTOR, "#flames text") if each.text == "nav::Mesh::rebuild")
+    page.pointer().move_to_element(label).click().perform()
+    assert ("draw_scene" in page.each("#flames text"), "main" in page.each("#flames text")) == (False, True)
+
+    page = show("before.ftap", CAPTURE)
+    colours = dict(page.each("#flames text", "[node.textContent, node.previousSibling.style.cssText]"))
+    assert "--slow" in colours["nav::Mesh::rebuild"]
+    assert "Functions that moved most, in CPU time" in page.each("#changes h2")

@@ -111,6 +111,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
 
   wire::Settings settings{wire::Clock::monotonic, 1, 1, 1, 1, 1, 1, 1, 0, 1};
   settings.time_display = 1;
+  settings.sample_period = 1'000'000;
   settings.frame_marker = choices.has_marker % 2 == 0 ? wire::no_marker : 0;
   WindowOptions window{.skip_frames = choices.skip_frames % 4};
   if (choices.frame_count != 0) window.frame_count = choices.frame_count;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "base/text.h"
 #include "model/held_capture.h"
 
 namespace frametap {
@@ -28,6 +29,16 @@ class Scene {
   }
   void gl_call(const char* text, Nanoseconds time) { call({text, calls_of(Api::opengl)}, time, true); }
   void finish(Nanoseconds time) { call({"glFinish", calls_of(Api::opengl), {.blocking = true}}, time, false); }
+  /// Work with a sample each millisecond. The stack is outermost first, and a name may have its module before a "!".
+  void work_in(const std::string& stack, Nanoseconds time) {
+    for (Nanoseconds at = 500us; at < time; at += 1ms) capture.add(StackSample{{}, now + at, 1ms, stack_of(stack)});
+    work(time);
+  }
+  void os_call_in(const std::string& stack, const char* text, Nanoseconds time) {
+    capture.add(
+        StackSample{{}, now, time, stack_of(stack), StackSample::Kind::call, id_of({text, category::os}), time});
+    os_call(text, time);
+  }
   void range(const char* text, const std::function<void()>& content) {
     const Nanoseconds start = now;
     content();
@@ -68,6 +79,18 @@ class Scene {
     const auto [entry, is_new] = ids_.try_emplace(name.text);
     return is_new ? entry->second = capture.held.names.add(name) : entry->second;
   }
+  StackId stack_of(const std::string& stack) {
+    StackId id = no_stack;
+    for (const std::string& frame : split(stack, ';')) {
+      const std::vector<std::string> parts = split(frame, '!');
+      const std::uint32_t number = node_count_++;
+      capture.add(CodeModule{ModuleId{number}, {}, parts.size() > 1 ? parts.front() : "/home/app"});
+      capture.add(CodeAddress{ModuleId{number}});
+      capture.add(CodeName{AddressId{number}, false, parts.back()});
+      capture.add(StackNode{std::exchange(id, StackId{number}), AddressId{number}});
+    }
+    return id;
+  }
   void call(const Name& name, Nanoseconds time, bool runs) {
     capture.batches[0].add(id_of(name), now, time);
     pass(time, is_driver_call(name.category) && name.traits.blocking ? id_of(name) : no_name, runs ? time : 0ns, 0ns);
@@ -77,6 +100,7 @@ class Scene {
   }
 
   std::map<std::string, NameId> ids_;
+  std::uint32_t node_count_ = 0;
   std::optional<Analysis> analysis_;
 };
 

@@ -70,7 +70,8 @@ void FrameStudy::finish(const CaptureReader& reader, const Selection& selection,
     }
     if (typical.frames > 0) study.typical = break_down(capture_, typical, timed);
     study.pacing = find_pacing(stream, study.range, study.sample, study.typical);
-    study.verdict = judge(study.typical, study.pacing, capture_.has_traced("osrt"));
+    study.verdict =
+        judge(study.typical, study.pacing, capture_.has_traced("osrt") || study.typical.lock.time > Nanoseconds{});
     // A camera sets an app's pace as a timer does, even if it is read as a file is.
     const bool is_steady = study.sample.has_own_beat || study.sample.spread < study.sample.median / 10;
     const bool sets_own_pace = study.verdict == Verdict::sleep || study.verdict == Verdict::producer ||

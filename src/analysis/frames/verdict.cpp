@@ -21,7 +21,7 @@ bool display_sets_pace(const Breakdown& typical, const Pacing& pacing) {
 
 }  // namespace
 
-Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_os_calls) {
+Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_waits) {
   const Nanoseconds frame = typical.frame;
   if (frame <= 0ns) return Verdict::no_frames;
   const Nanoseconds gpu = typical.certain_gpu();
@@ -33,7 +33,7 @@ Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_os_calls)
 
   const Nanoseconds graphics_wait = typical.graphics_wait.time;
   if (gpu >= percent(graphics_wait >= percent(10, frame) ? 85 : 97, frame)) return Verdict::gpu_saturated;
-  if (!typical.has_states && !has_os_calls) return Verdict::nothing_to_go_by;
+  if (!typical.has_states && !has_waits) return Verdict::nothing_to_go_by;
 
   const Nanoseconds for_gpu = typical.wait_for_gpu();
   const Nanoseconds unexplained = typical.unexplained_wait();

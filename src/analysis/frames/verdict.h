@@ -23,7 +23,7 @@ enum class Verdict {
   window_system,
 };
 
-Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_os_calls);
+Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_waits);
 
 Bound bound_of(Verdict verdict);
 

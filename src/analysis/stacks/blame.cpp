@@ -104,7 +104,8 @@ Blame Blamer::describe(const std::vector<const Path*>& paths, FunctionId functio
     lines[inner.front().line] += path->time;
     const std::span<const StackFrame> below = inner.subspan(1);
     const auto named = std::ranges::find_if(below, [this](StackFrame each) { return stacks_[each.function].is_named; });
-    if (!below.empty()) callees[(named != below.end() ? *named : below.back()).function] += path->time;
+    if (named != below.end() || (!below.empty() && stacks_[below.back().function].owner != Owner::glue))
+      callees[(named != below.end() ? *named : below.back()).function] += path->time;
   }
   Blame blame{{function, heaviest_of(lines).first}, Nanoseconds(static_cast<std::int64_t>(growth))};
   const Path* heaviest = nullptr;
@@ -121,7 +122,8 @@ Blame Blamer::describe(const std::vector<const Path*>& paths, FunctionId functio
   const std::size_t outer = blame.stack.size() - from_innermost(blame.stack, function).size();
   for (std::size_t at = outer; at-- > 0 && !blame.caller && !(blamed.is_named && blamed.owner == Owner::app);) {
     const Function& each = stacks_[blame.stack[at].function];
-    if (each.is_named && each.owner > Owner::system && (!blamed.is_named || each.owner > blamed.owner))
+    if (each.is_named && each.owner > Owner::system && (each.name != "main" || blame.stack[at].line != 0) &&
+        (!blamed.is_named || each.owner > blamed.owner))
       blame.caller = blame.stack[at];
   }
   return blame;

@@ -10,6 +10,10 @@ namespace {
 
 constexpr std::size_t deepest_stack = 2048;
 
+bool only_dispatches(const std::string& name) {
+  return name.starts_with("_PyEval_") || name.find("ectorcall") != std::string::npos || name == "_PyObject_MakeTpCall";
+}
+
 std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 }  // namespace
@@ -38,8 +42,12 @@ void CallStacks::read_addresses(const CaptureReader& reader) {
     names[row.address].push_back(row);
     if (row.line != 0) has_lines[addresses[row.address].module] = true;
   });
+  std::vector<std::string> homes;
+  for (const auto& [id, module] : modules) {
+    if (std::string home = home_of(module); !home.empty() && homes.size() < 100) homes.push_back(std::move(home));
+  }
   std::map<ModuleId, Owner> owners;
-  for (const auto& [id, module] : modules) owners[id] = owner_of_module(module, has_lines[id]);
+  for (const auto& [id, module] : modules) owners[id] = owner_of_module(module, has_lines[id], homes);
 
   // Two static functions may have one name.
   std::unordered_map<std::string, FunctionId> known;
@@ -53,7 +61,7 @@ void CallStacks::read_addresses(const CaptureReader& reader) {
       const auto [entry, is_new] = known.try_emplace(text + '\n' + module.path + '\n' + name.file);
       if (is_new)
         entry->second = functions_.add({text, file_name(module.path), name.file,
-                                        owner_of_function(owners[module.id], module.kind, name.function, name.file),
+                                        owner_of_function(owners[module.id], module, name.function, name.file),
                                         is_named, is_named ? "" : module.debug_package});
       frames.push_back({entry->second, name.line});
     }
@@ -70,11 +78,11 @@ std::vector<StackFrame> CallStacks::frames_of(StackId stack, NameId call) const 
     const Owner owner = functions_[frame.function].owner;
     const bool is_python = functions_[frame.function].module == python_module;
     is_above_other_code = is_above_other_code || owner > Owner::system || is_python;
-    if (is_python) {
-      // So is what runs a line of Python, where that line itself takes the time.
-      while (!frames.empty() && functions_[frames.back().function].name.starts_with("_PyEval_")) frames.pop_back();
-    }
-    if (owner == Owner::glue && is_above_other_code) return;
+    if (owner == Owner::glue &&
+        (is_above_other_code || (!frames.empty() && only_dispatches(functions_[frame.function].name))))
+      return;
+    // Where a line of Python itself takes the time, the interpreter's loop is not shown below it.
+    if (is_python && frames.size() == 1 && only_dispatches(functions_[frames.back().function].name)) frames.clear();
     if (frame.function != cut || frames.empty() || frames.back().function != cut) frames.push_back(frame);
   };
   for (std::size_t below = nodes_.size(); stack != no_stack || frames.empty();) {
@@ -110,7 +118,9 @@ std::string CallStacks::location_of(StackFrame frame) const {
 
 std::string CallStacks::describe(StackFrame frame) const {
   const Function& function = functions_[frame.function];
-  const std::string place = frame.line != 0 ? location_of(frame) : function.module;
+  const std::string place = frame.line != 0                    ? location_of(frame)
+                            : function.module == python_module ? file_name(function.file)
+                                                               : function.module;
   return function.is_named && !place.empty() ? fmt::format("{} ({})", function.name, place) : function.name;
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/stacks/owners.h"
 
 #include <re2/re2.h>
+#include <algorithm>
 
 namespace frametap::inline analysis {
 namespace {
@@ -9,10 +10,23 @@ bool has_match(std::string_view text, const RE2& pattern) {
   return RE2::PartialMatch({text.data(), text.size()}, pattern);
 }
 
+bool is_program(const CodeModule& module) {
+  return module.path.find(".so", module.path.rfind('/') + 1) == std::string::npos;
+}
+
 }  // namespace
 
-Owner owner_of_module(const CodeModule& module, bool has_lines) {
-  static const RE2 glue(R"((^|/)((lib)?python\d[^/]*|libffi[-.][^/]*|_ctypes\.[^/]*)$)");
+std::string home_of(const CodeModule& module) {
+  static const RE2 own_folder(R"((/usr/lib(?:64|/\w+-linux-\w+)?/[^/]+/)[^/]+)");
+  std::string home;
+  return is_program(module) && RE2::FullMatch(module.path, own_folder, &home) &&
+                 home.find("-linux-gnu/") + 11 != home.size()
+             ? home
+             : "";
+}
+
+Owner owner_of_module(const CodeModule& module, bool has_lines, std::span<const std::string> homes) {
+  static const RE2 glue(R"((^|/)((lib)?python\d[^/]*|libffi[-.][^/]*)$|/lib-dynload/)");
   static const RE2 runtime(
       R"(^\[|(^|/)(ld-|lib(c|m|mvec|dl|rt|pthread|stdc\+\+|c\+\+|gcc_s|gomp|omp|[atl]san|frametap-recorder)[-.])[^/]*$)");
   static const RE2 driver(
@@ -22,25 +36,27 @@ Owner owner_of_module(const CodeModule& module, bool has_lines) {
   if (module.kind != CodeModule::Kind::file) return Owner::app;
   if (has_match(module.path, glue)) return Owner::glue;
   if (has_match(module.path, runtime) || has_match(module.path, driver)) return Owner::system;
-  const bool is_program = module.path.find(".so", module.path.rfind('/') + 1) == std::string::npos;
-  return !is_program && (has_match(module.path, installed) || (!has_lines && has_match(module.path, bundled)))
-             ? Owner::library
-             : Owner::app;
+  if (is_program(module) ||
+      std::ranges::any_of(homes, [&](const std::string& home) { return module.path.starts_with(home); }))
+    return Owner::app;
+  return has_match(module.path, installed) || (!has_lines && has_match(module.path, bundled)) ? Owner::library
+                                                                                              : Owner::app;
 }
 
-Owner owner_of_function(Owner of_module, CodeModule::Kind kind, std::string_view function, std::string_view file) {
+Owner owner_of_function(Owner of_module, const CodeModule& module, std::string_view function, std::string_view file) {
   static const RE2 python_runtime(R"(^<frozen |/lib/python3[.\d]*/[^-]*$|/frametap/_\w+\.py$)");
   static const RE2 python_library(R"(-packages/|/(kit|exts\w*)/)");
   static const RE2 glue(R"(^(pybind11|nanobind|boost::python)::|^_?Py[A-Z_])");
   static const RE2 runtime(R"(^(<?&?(mut )?(std|core|alloc|__gnu_cxx)::|_start$|runtime\.|java\.|jdk\.|__libc_csu))");
   static const RE2 runtime_files(R"(^/rustc/|/include/c\+\+/|/lib/(gcc|clang|llvm[^/]*)/|/bits/)");
   static const RE2 library_files(R"(^/usr/(local/)?include/|/\.cargo/|/go/pkg/)");
-  if (kind == CodeModule::Kind::python)
+  if (module.kind == CodeModule::Kind::python)
     return has_match(file, python_runtime)   ? Owner::system
            : has_match(file, python_library) ? Owner::library
                                              : Owner::app;
-  if (kind == CodeModule::Kind::generated && function.empty()) return Owner::system;
+  if (module.kind == CodeModule::Kind::generated && function.empty()) return Owner::system;
   if (of_module <= Owner::system) return of_module;
+  if (function.empty() && module.path.find(".cpython-") != std::string::npos) return Owner::glue;
   if (has_match(function, glue)) return Owner::glue;
   if (has_match(function, runtime) || has_match(file, runtime_files)) return Owner::system;
   return has_match(file, library_files) ? Owner::library : of_module;

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include <span>
 #include "model/stacks.h"
 
 namespace frametap::inline analysis {
@@ -14,10 +15,14 @@ enum class Owner : std::uint8_t {
   app,
 };
 
-/// `has_lines` says that the module has debug data, as the user's own builds mostly do.
-Owner owner_of_module(const CodeModule& module, bool has_lines);
+/// `has_lines` says that the module has debug data, as the user's own builds mostly do. `homes` are those of
+/// the programs.
+Owner owner_of_module(const CodeModule& module, bool has_lines, std::span<const std::string> homes);
+
+/// The folder that a program has to itself, such as /usr/lib/game/. Empty if the module is no program or has none.
+std::string home_of(const CodeModule& module);
 
 /// A function in the app's module may come from a library's headers. `file` is empty if it is not known.
-Owner owner_of_function(Owner of_module, CodeModule::Kind kind, std::string_view function, std::string_view file);
+Owner owner_of_function(Owner of_module, const CodeModule& module, std::string_view function, std::string_view file);
 
 }  // namespace frametap::inline analysis

@@ -20,15 +20,17 @@ std::string columns_of(const sql::Database& database, const std::string& table) 
 }
 
 [[noreturn]] void refuse_query(const sql::Database& database, std::string_view text, const std::string& cause) {
-  std::vector<std::string> named;
-  for (const std::string& table : table_names()) {
+  // An older export has fewer.
+  std::vector<std::string> tables = table_names(), named;
+  std::erase_if(tables, [&](const std::string& table) { return columns_of(database, table).ends_with("()"); });
+  for (const std::string& table : tables) {
     if (cause.starts_with("no such column") && lower_case(text).find(table) != std::string::npos)
       named.push_back(columns_of(database, table));
   }
   if (!named.empty()) fail("the query failed: {}. The columns are:\n{}", printable(cause), join(named, "\n"));
   const bool is_lost = cause.starts_with("no such table") || trim(text).starts_with('.');
   fail("the query failed: {}.{}", printable(cause),
-       is_lost ? fmt::format(" The tables are {}.", join(table_names(), ", ")) : "");
+       is_lost ? fmt::format(" The tables are {}.", join(tables, ", ")) : "");
 }
 
 /// SQLite does not tell of a table that a statement reads only through USING, so any that it names is taken to be read.

@@ -7,6 +7,7 @@
 #include "export/byte_buffer.h"
 #include "export/tables/declared_table.h"
 #include "export/tables/inserter.h"
+#include "reports/frames/caveats.h"
 #include "reports/report.h"
 
 namespace frametap::inline exports {
@@ -112,7 +113,9 @@ void fill_totals(const Analysis& analysis, Inserter& rows) {
 
 void fill_diagnostics(const Analysis& analysis, Inserter& rows) {
   constexpr const char* kinds[] = {"note", "gap", "loss"};
-  for (const Diagnostic& each : analysis.capture.diagnostics)
+  std::vector<Diagnostic> all = analysis.capture.diagnostics;
+  std::ranges::move(summary_caveats(analysis), std::back_inserter(all));
+  for (const Diagnostic& each : all)
     rows.add(each.code, each.name, kinds[static_cast<std::size_t>(each.kind)], to_cell(each.count), each.message);
 }
 
@@ -153,7 +156,7 @@ std::vector<Filling> all_fillings() {
        [](const Analysis& analysis, Inserter& rows) { fill_report("summary", analysis, rows); }},
       {"frames", needs::frame_calls | needs::frame_costs,
        [](const Analysis& analysis, Inserter& rows) { fill_report("frame_trace", analysis, rows); }},
-      {"diagnostics", needs::nothing, fill_diagnostics},
+      {"diagnostics", needs::study, fill_diagnostics},
       {"names", needs::nothing, fill_names},
       {"threads", needs::nothing, fill_threads},
       {"devices", needs::nothing, fill_devices},

@@ -147,8 +147,8 @@ function showFrame(frame, ranked, open) {
     add(buttons, 'button', other ? {} : {disabled: ''}, label).addEventListener('click', () => open(other));
     buttons.append(' ');
   }
+  if (frame.function) add(add(card, 'p', {id: 'function'}, 'Function: '), 'b', {}, frame.function);
   const line = add(card, 'p', {id: 'cause'});
-  if (frame.function) line.append('Function: ', add(line, 'b', {}, frame.function), '. ');
   if (frame.cause) line.append('Cause: ', add(line, 'b', {}, frame.cause), frame.detail ? ` (${frame.detail})` : '');
   if (hasTimeline) return addTimelines(card, frame.frame, frame.cause);
   if (!data.timelines)

@@ -5,12 +5,11 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/diagnostics.h"
 #include "reports/why_empty.h"
 
 namespace frametap::inline reports {
 namespace {
-
-using Named = std::pair<std::string, std::string>;
 
 /// What the selected frames of some streams have and lack.
 struct Census {
@@ -61,7 +60,7 @@ Census take_census(const Analysis& analysis, FrameDetail detail) {
   return census;
 }
 
-std::vector<Named> gpu_time_caveats(const Capture& capture, const Census& census) {
+std::vector<Diagnostic> gpu_time_caveats(const Capture& capture, const Census& census) {
   Api api = main_api(capture);
   std::string text = census.with_gpu > 0 ? capture.run.timing_of(api).caveat : "";
   if (census.estimates > 0 && census.estimates >= census.with_gpu / 20) {
@@ -73,18 +72,18 @@ std::vector<Named> gpu_time_caveats(const Capture& capture, const Census& census
         has_remedy ? "--gpu calls leaves most idle time out." : text);
   }
   if (text.empty()) return {};
-  return {{"GPU time estimated", std::string(trim(text))}};
+  return {{diagnostics::gpu_time_estimated, 1, std::string(trim(text))}};
 }
 
 double hertz(Nanoseconds period) { return 1 / to_seconds(period); }
 
-std::vector<Named> named_display_caveats(const Analysis& analysis, StreamId id) {
+std::vector<Diagnostic> named_display_caveats(const Analysis& analysis, StreamId id) {
   const FrameStream& stream = analysis.capture.streams[id];
   const Pacing& pacing = analysis.study->of(id).pacing;
-  std::vector<Named> caveats;
+  std::vector<Diagnostic> caveats;
   if (pacing.is_corrected && pacing.period && stream.display.refresh) {
     caveats.emplace_back(
-        "Refresh rate corrected",
+        diagnostics::refresh_rate_corrected, 1,
         fmt::format("The display of {} states {:.1f} Hz, but keeps {:.1f} Hz while frames are waiting for it.",
                     stream.name, hertz(*stream.display.refresh), hertz(*pacing.period)));
   }
@@ -92,15 +91,15 @@ std::vector<Named> named_display_caveats(const Analysis& analysis, StreamId id) 
     const char* reason = pacing.interval == 0            ? "its swap interval is 0"
                          : stream.display.has_no_refresh ? "its display is a virtual one, with no refresh rate"
                                                          : "its frames come faster than the display could show them";
-    caveats.emplace_back("Unpaced display", fmt::format("{} is unpaced: {}.", stream.name, reason));
+    caveats.emplace_back(diagnostics::unpaced_display, 1, fmt::format("{} is unpaced: {}.", stream.name, reason));
   }
   return caveats;
 }
 
-std::vector<std::string> texts_of(const std::vector<Named>& caveats) {
+std::vector<std::string> texts_of(const std::vector<Diagnostic>& caveats) {
   std::vector<std::string> texts;
   texts.reserve(caveats.size());
-  for (const Named& caveat : caveats) texts.push_back(caveat.second);
+  for (const Diagnostic& caveat : caveats) texts.push_back(caveat.message);
   return texts;
 }
 
@@ -186,17 +185,17 @@ std::string gpu_time_caveat(const Analysis& analysis) {
   return join(texts_of(gpu_time_caveats(analysis.capture, census)), " ");
 }
 
-std::vector<Named> summary_caveats(const Analysis& analysis) {
+std::vector<Diagnostic> summary_caveats(const Analysis& analysis) {
   const std::optional<StreamId> id = analysis.selection.main_stream();
   if (!id) return {};
   Census census;
   census.add(analysis, *id, FrameDetail::streams);
-  std::vector<Named> caveats = gpu_time_caveats(analysis.capture, census);
-  for (Named& caveat : named_display_caveats(analysis, *id)) caveats.push_back(std::move(caveat));
+  std::vector<Diagnostic> caveats = gpu_time_caveats(analysis.capture, census);
+  for (Diagnostic& caveat : named_display_caveats(analysis, *id)) caveats.push_back(std::move(caveat));
   const FrameStream& stream = analysis.capture.streams[*id];
   if (census.is_inferred && analysis.study->of(*id).pacing.kind != Pacing::Kind::unpaced) {
     caveats.emplace_back(
-        "No display times",
+        diagnostics::no_display_times, 1,
         fmt::format("The display did not say when it showed the frames{}, so they are inferred from the presents.",
                     stream.display.refresh ? "" : ", nor what its refresh rate is"));
   }

@@ -24,7 +24,7 @@ std::vector<std::string> display_caveats(const Analysis& analysis, StreamId stre
 
 /// Why the main stream's GPU time is an estimate. Empty if it is none.
 std::string gpu_time_caveat(const Analysis& analysis);
-/// Those of the main stream, each with a name, as diagnostics have.
-std::vector<std::pair<std::string, std::string>> summary_caveats(const Analysis& analysis);
+/// Those of the main stream, as diagnostics.
+std::vector<Diagnostic> summary_caveats(const Analysis& analysis);
 
 }  // namespace frametap::inline reports

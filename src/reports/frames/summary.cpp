@@ -39,7 +39,7 @@ class Summary {
     }
     add_losses();
     for (const Diagnostic& diagnostic : capture_.diagnostics) add(diagnostic.name, diagnostic.message);
-    for (const auto& [name, text] : summary_caveats(analysis_)) add(name, text);
+    for (const Diagnostic& caveat : summary_caveats(analysis_)) add(caveat.name, caveat.message);
     add_machine();
     return {.columns = {{"Name", Quantity::text}, {"Value", Quantity::text, Column::Overflow::wrapped}},
             .next_row = rows_from(std::move(rows_)),

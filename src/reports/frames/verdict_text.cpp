@@ -88,7 +88,7 @@ class VerdictText {
     std::vector<std::string> details;
     const Nanoseconds in_driver =
         std::min(typical_.cpu(), typical_.graphics_work.time + typical_.cpu() - typical_.work);
-    if (in_driver > typical_.cpu() / 10) details.push_back(in_ms(in_driver) + " in graphics calls");
+    if (in_driver > typical_.cpu() / 10) details.push_back(in_ms(in_driver) + " in driver calls");
     if (typical_.runnable > typical_.cpu() / 5) details.push_back(in_ms(typical_.runnable) + " waiting for a CPU");
     return details.empty() ? "" : fmt::format(" ({})", join(details, ", "));
   }
@@ -154,6 +154,8 @@ std::string explain_verdict(const Analysis& analysis) {
     return "The file does not say what the threads did. `frametap profile` records that.";
   const std::optional<StreamId> id = analysis.selection.main_stream();
   std::string sentence = id ? VerdictText(analysis.capture, analysis.study->of(*id)).clause()
+                         : analysis.capture.progress.begin == analysis.capture.progress.end
+                             ? "There are no frames to judge by, since nothing was recorded"
                          : analysis.capture.run.frame_marker.empty()
                              ? "There are no frames to judge by; for an app that never presents, use --frame-marker"
                              : "There are no frames to judge by, since the app never reached the frame marker";

@@ -47,7 +47,7 @@ Table function_table(const Analysis& analysis, std::vector<Node> nodes, Nanoseco
                {"Location", Quantity::text}}};
   if (is_tree) table.columns.push_back({"Depth", Quantity::id});
   table.caveats = sampling_caveats(analysis, all);
-  table.notes = symbol_advice(stacks, nodes, all);
+  if (!analysis.capture.is_imported()) table.notes = symbol_advice(stacks, nodes, all);
   table.notes.emplace_back("Location is n/a for code that was built without -g.");
   if (const RE2 pattern(analysis.filter.match); !analysis.filter.match.empty())
     std::erase_if(nodes, [&](const Node& node) { return !RE2::PartialMatch(stacks[node.function].name, pattern); });
