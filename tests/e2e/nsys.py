@@ -60,6 +60,19 @@ class Export:
     def switch(self, time, is_in, thread=MAIN, **row):
         return self.add("SCHED_EVENTS", start=time, isSchedIn=is_in, globalTid=thread, **row)
 
+    def chain(self, table, number, frames):
+        """A frame is a symbol in /app/game, or a row. The innermost is first."""
+        for depth, frame in enumerate(frames):
+            row = {"module": "/app/game", **({"symbol": frame} if isinstance(frame, str) else frame)}
+            row |= {key: self.string(row[key]) for key in ("symbol", "module") if isinstance(row[key], str)}
+            self.add(table, **{"id": number, "stackDepth": depth, **row})
+        return self
+
+    def sample(self, time, *frames, thread=MAIN, cycles=1):
+        number = len(self.tables.get("COMPOSITE_EVENTS", [])) + 1
+        self.add("COMPOSITE_EVENTS", id=number, start=time, globalTid=thread, cpuCycles=cycles)
+        return self.chain("SAMPLING_CALLCHAINS", number, frames)
+
     def write(self, path=PATH):
         Path(path).unlink(missing_ok=True)
         with closing(sqlite3.connect(path)) as database, database:

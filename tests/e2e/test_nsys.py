@@ -430,4 +430,64 @@ def test_sql_has_the_arguments_of_each_kernel_and_its_launch():
         ("void add(int)", "cudaLaunchKernel", 110, 8, 100),
         ("void add(int)", "cudaLaunchKernel", 200, 16, 100),
     ]
-    assert query("select ended_by from range_handovers", path=PATH) == [{"ended_by": "app"}]
+    assert query("select ended_by from range_handovers", path=PATH) == [("app",)]
+
+
+def test_periodic_samples_weigh_the_time_that_their_thread_ran_between_them():
+    export = Export().nvtx("step", 0, 100_000)
+    # It runs for 500 ns in every 10,000, and is sampled in every second of those turns.
+    for start in range(1000, 81_000, 10_000):
+        export.switch(start, 1).switch(start + 500, 0).sample(start + 500, "wait", "main", cycles=0)
+    for time in (1100, 21_100, 41_100):
+        export.sample(time, "void game::step<float>(int) const", "main")
+    export.sample(61_100, "_ZN4game4drawEv", "main").sample(5, "other", "main", thread=global_id(200, 200)).write()
+    assert rows("cpu_sum", "Function", "Self Time", "Total Time", "Module") == [
+        ("game::step", 3000, 3000, "game"),
+        ("game::draw", 1000, 1000, "game"),
+        ("main", 0, 4000, "game"),
+    ]
+    assert query("SELECT code FROM diagnostics", path=PATH) == []
+
+
+def test_frames_that_nsys_could_not_read_are_addresses_or_cuts():
+    stacks = {
+        "main;libcuda.so+0x7f10": [
+            {"symbol": "0x7f10", "module": "/lib/libcuda.so", "unresolved": 1, "originalIP": 0x7F10},
+            "main",
+        ],
+        "main;game+0x20": [{"symbol": "a_guess", "unresolved": 1, "originalIP": 0x20}, "main"],
+        "main;game+0x30": [{"symbol": 9999, "originalIP": 0x30}, "main"],
+        "[cut];draw": ["draw", {"symbol": "[Broken backtraces]", "module": "[Broken backtraces]", "specialEntry": 1}],
+        "main;[cut];draw": ["draw", {"symbol": "main", "stackDepth": 2**63 - 1}],
+        "[cut];alone": ["alone"],
+        "[cut]": [],
+    }
+    export = Export()
+    for number, frames in enumerate(stacks.values(), 1):
+        export.sample(1000 * number, *frames)
+    export.tables["SAMPLING_CALLCHAINS"].reverse()
+    export.write()
+    found = query("SELECT coalesce(stack, '[cut]'), weight_ns FROM samples ORDER BY time_ns", path=PATH)
+    assert found == [(stack, 1000) for stack in stacks]
+
+
+def test_a_single_sample_has_no_period():
+    Export().nvtx("step", 0, 100).sample(50, "draw", "main").write()
+    assert "too few CPU samples" in why_empty("cpu_sum", path=PATH)
+
+
+def test_the_stack_of_a_slow_call_names_the_function_behind_a_slow_frame():
+    export, time = Export(), 0
+    for frame in range(60):
+        if frame == 30:
+            export.os("read", time + 1000, time + 50_001_000, callchainId=1, nestingLevel=0)
+            time += 50_000_000
+        export.os("ioctl", time + 2000, time + 3000, callchainId=0)
+        time += 10_000_000
+        export.gl("eglSwapBuffers", time - 1000, time)
+    called = {"symbol": "__GI___libc_read", "module": "/lib/libc.so.6"}
+    export.chain("OSRT_CALLCHAINS", 1, [called, "load_level(char const*)", "main"]).write()
+    assert query("SELECT kind, call, weight_ns, stack FROM samples", path=PATH) == [
+        ("call", "read", 50_000_000, "main;load_level")
+    ]
+    assert rows("frame_slow", "Function") == [("load_level",)]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import statistics
 import struct
 from collections import defaultdict
@@ -9,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import CAPTURE, FRAMETAP, counts, frametap, profile, report, run, scripted, summary, why_empty
-from tracy_data import PROTOCOLS, export_csv, pack_file, replayed_client, tracys_rows, unpack_file
+from harness import CAPTURE, FRAMETAP, counts, frametap, profile, query, report, run, scripted, summary, why_empty
+from tracy_data import PROTOCOLS, export_csv, pack_file, replayed_client, tracys_rows, unpack_file, with_samples
 
 
 @pytest.fixture(params=PROTOCOLS)
@@ -225,3 +226,49 @@ def test_a_zone_that_stays_open_while_its_children_go_to_disk_keeps_them_all():
     assert frametap("export", "-t", "tracy", CAPTURE).returncode == 0
     counts = {row["Name"]: row["Num Calls"] for row in report("zone_sum", path="run.tracy")}
     assert (counts["outer"], counts["inner"]) == (1, 250_000)
+
+
+def test_samples_have_the_stacks_that_tracy_stored(release):
+    # The scene's first stack is that of its zone "With call stack". It has no ninth.
+    content = with_samples(release / "scene.zstd.tracy", 125_000, [(1000, 1), (2000, 1), (4000, 9)], [(3000, 1)])
+    Path(CAPTURE).write_bytes(pack_file(content))
+    assert query("SELECT time_ns, weight_ns, kind, thread FROM samples") == [
+        (time, 125_000, "cpu", "Main thread") for time in (1000, 2000, 4000)
+    ]
+    frames = query("SELECT function, module, file, line FROM stack_frames ORDER BY depth")
+    names = [frame[0] for frame in frames]
+    assert names[0].startswith("scene+0x")
+    assert names[1:7] == [
+        "__libc_start_main_impl",
+        "call_init",
+        "__libc_start_call_main",
+        "main",
+        "Update",
+        "WithStack",
+    ]
+    assert frames[3][1] == "libc.so.6"
+    (zone,) = [row for row in tracys_rows(release / "scene.csv") if row[0] == "With call stack"]
+    assert frames[6] == ("WithStack", "scene", "././scene.cpp", int(zone[2]))
+    # It is inlined there.
+    assert names[7] == "tracy::ScopedZone::ScopedZone"
+    totals = {row["Function"]: row["Total Time (ns)"] for row in report("cpu_sum")}
+    assert totals["Update"] == 250_000
+    assert totals["[cut]"] == 125_000
+
+
+@pytest.mark.parametrize("period", [0, -1, 2**62])
+def test_samples_without_a_period_are_left_out_with_a_warning(scene, period):
+    Path(CAPTURE).write_bytes(pack_file(with_samples(beside(scene, "zstd.tracy"), period, [(1000, 1)])))
+    assert "no valid sampling period" in why_empty("cpu_sum")
+
+
+def test_stacks_are_read_only_for_samples_and_damage_to_them_loses_no_time(scene):
+    scene = beside(scene, "zstd.tracy")
+    for samples in ([], [(1000, 1)]):
+        content = with_samples(scene, 500, samples)
+        # The count of the stacks, and the depth and first address of the first.
+        stacks = max(match.end() for match in re.finditer(rb"\x03\0{7}[\x05-\x10]\0.{5}[\x55-\x7f]\0\0", content, re.S))
+        for damaged in (content[:stacks], content[:stacks] + b"\xff" * 5000):
+            Path(CAPTURE).write_bytes(pack_file(damaged))
+            assert ("is cut short" in frametap("stats", CAPTURE).stderr) == bool(samples)
+            assert query("SELECT weight_ns FROM samples") == [(500,)] * len(samples)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import socket
 import struct
@@ -36,6 +37,24 @@ def unpack_file(path):
 def pack_file(content):
     packed = (lz4.block.compress(content[at : at + 65536], store_size=False) for at in range(0, len(content), 65536))
     return b"tlZ\x04" + b"".join(struct.pack("<I", len(block)) + block for block in packed)
+
+
+def with_samples(scene, period, periodic, at_switches=()):
+    """The content of a scene, with these samples in its main thread. Each is a time and the number of a call stack."""
+
+    def stored(samples):
+        times = [0, *(time for time, _ in samples)]
+        rows = (struct.pack("<qI", time - last, stack)[:11] for last, (time, stack) in zip(times, samples))
+        return struct.pack("<Q", len(samples)) + b"".join(rows)
+
+    content = unpack_file(scene)
+    main, second, _ = json.loads(scene.with_name("scene.truth.json").read_text())["threads"]
+    # The period follows the process's id, and a thread's two lists come just before the next thread.
+    content = content.replace(struct.pack("<Qq", main["id"], 0), struct.pack("<Qq", main["id"], period), 1)
+    next_thread = struct.pack("<QQ", second["id"], second["zones"])
+    assert content.count(bytes(16) + next_thread) == 1
+    lists = stored(sorted(at_switches)) + stored(sorted([*periodic, *at_switches]))
+    return content.replace(bytes(16) + next_thread, lists + next_thread)
 
 
 def unpack_events(blocks):

@@ -93,7 +93,7 @@ class EventSorter {
 
   ExternalSorter<Span, OuterFirst> spans_;  ///< With the switches and messages, which have negative durations.
   std::tuple<Rows<CounterSample>, Rows<CallArguments>, Rows<MpiCall>, Rows<RangeHandover>, Rows<PageFaults>,
-             Rows<QueuedPacket>>
+             Rows<QueuedPacket>, Rows<StackSample>>
       rows_;
   Correlator<Span, GpuOperation> operations_;
   Correlator<Launch, WorkOnGpu> gpu_work_;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "import/nsys/arguments.h"
 #include "import/nsys/opengl_clock.h"
+#include "import/nsys/samples.h"
 #include "model/diagnostics.h"
 
 namespace frametap::nsys {
@@ -51,7 +52,11 @@ class EventReader {
     }
     arguments_.read_page_faults();
     arguments_.read_queued_packets();
-    read_switches();
+    // A capture of the whole system has every thread's switches and samples. Only traced processes keep theirs.
+    const bool is_all_there_is = sorter_.dictionary.threads().empty();
+    read_switches(is_all_there_is);
+    read_samples(source_, is_all_there_is);
+    read_.insert(composite_events);
     read_thread_names();
     tell_of_the_rest();
   }
@@ -268,9 +273,7 @@ class EventReader {
                                 counted(count, "launched graph"))});
   }
 
-  /// A capture of the whole system has every thread's. Those of processes that were not traced are left out.
-  void read_switches() {
-    const bool is_all_there_is = sorter_.dictionary.threads().empty();
+  void read_switches(bool is_all_there_is) {
     bool has_any = false, has_states = false;
     scan("SCHED_EVENTS", {"start", "isSchedIn", "globalTid", "threadState"}, [&](const Row& row) {
       const std::optional<std::int64_t> is_in = row.integer(1), global = row.integer(2);

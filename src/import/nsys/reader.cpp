@@ -64,7 +64,10 @@ std::unique_ptr<CaptureReader> open(const std::string& path, bool skips_argument
     fail("{} is a SQLite database, but has none of the tables that Nsight Systems exports.", path);
   RunInfo run = describe_run(source);
   read_events(source, skips_arguments, run);
-  return store::import(path, [&](CaptureSink& sink) { source.sorter.finish(run, EventSorter::Origin::kept, sink); });
+  return store::import(path, [&](CaptureSink& sink) {
+    source.sorter.finish(run, EventSorter::Origin::kept, sink);
+    source.stacks.give(sink);
+  });
 }
 
 }  // namespace frametap::nsys

@@ -22,6 +22,7 @@ inline constexpr char kernels[] = "CUPTI_ACTIVITY_KIND_KERNEL";
 inline constexpr char copies[] = "CUPTI_ACTIVITY_KIND_MEMCPY";
 inline constexpr char fills[] = "CUPTI_ACTIVITY_KIND_MEMSET";
 inline constexpr char graphs[] = "CUPTI_ACTIVITY_KIND_GRAPH_TRACE";
+inline constexpr char composite_events[] = "COMPOSITE_EVENTS";
 inline constexpr char point_to_point[] = "MPI_P2P_EVENTS";
 inline constexpr char collectives[] = "MPI_COLLECTIVES_EVENTS";
 

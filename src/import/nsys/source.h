@@ -8,6 +8,7 @@
 #include "import/events/event_sorter.h"
 #include "import/nsys/schema.h"
 #include "import/nsys/tables.h"
+#include "import/stacks/stack_builder.h"
 
 namespace frametap::nsys {
 
@@ -43,6 +44,7 @@ class Source {
   std::string path;
   Tables tables;
   EventSorter sorter;
+  StackBuilder stacks;
   const char* kernel_column;  ///< The one with their whole names, if it is there.
 
  private:

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "import/tracy/file_layout.h"
+#include "import/tracy/file_samples.h"
 #include "import/tracy/file_tables.h"
 #include "model/diagnostics.h"
 #include "store/temporary.h"
@@ -22,7 +23,7 @@ std::string version_text(std::uint32_t version) {
 class FileReader {
  public:
   FileReader(Input& in, const std::string& path, Reading reading, CaptureSink& sink)
-      : in_(in), path_(path), reading_(reading), sink_(sink), tables_(in, sink) {}
+      : in_(in), path_(path), reading_(reading), sink_(sink), tables_(in, sink), samples_(in, tables_) {}
 
   /// Up to where there is something to report.
   void read_start() {
@@ -46,12 +47,14 @@ class FileReader {
     read_gpu_contexts();
     read_plots();
     read_pools();
-    // Call stacks, frame images, context switches, symbols and source files follow.
+    samples_.read_stacks();
+    // Frame images, context switches, symbols and source files follow.
   }
 
   void finish() {
     write_batch();
     for (const auto& [address, message] : messages_) sink_.add(message);
+    samples_.give(sampling_period_, sink_);
     if (open_zones_ > 0) sink_.warn(open_zones(open_zones_));
   }
 
@@ -78,7 +81,8 @@ class FileReader {
     const auto last_time = std::clamp<std::int64_t>(in_.read<std::int64_t>(), 0, latest_time);
     frames_before_ = in_.read<std::int64_t>() & latest_time;
     pid_ = in_.read<std::uint64_t>() & latest_time;
-    in_.skip(8 + 1 + 4 + 12);
+    sampling_period_ = Nanoseconds(in_.read<std::int64_t>());
+    in_.skip(1 + 4 + 12);
     is_on_demand_ = layout_.on_demand_flag != 0 ? in_.read<std::uint8_t>() != 0 : frames_before_ != 0;
     in_.skip_list(1);
     RunInfo run{.command = {in_.text(in_.count()).substr(0, longest_name)}, .traced = {"tracy"}};
@@ -178,9 +182,7 @@ class FileReader {
         if (const auto message = messages_.find(in_.read<std::uint64_t>()); message != messages_.end())
           message->second.thread = batch_.thread;
       }
-      // Two kinds of samples.
-      in_.skip_list(11);
-      in_.skip_list(11);
+      reading_ == Reading::everything ? samples_.read_lists(batch_.thread) : samples_.skip_lists();
     }
   }
 
@@ -343,7 +345,9 @@ class FileReader {
   Reading reading_;
   CaptureSink& sink_;
   FileTables tables_;
+  FileSamples samples_;
   FileLayout layout_{};
+  Nanoseconds sampling_period_{};
   std::uint64_t pid_ = 0;
   std::int64_t frames_before_ = 0;
   bool is_on_demand_ = false;
