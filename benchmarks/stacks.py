@@ -15,14 +15,15 @@ from statistics import median
 from measuring import BUILD, CAPTURE, FRAMETAP, PROFILE, print_table, run, seconds_for, spread
 
 SECONDS = 2
-NATIVE = (str(BUILD / "benchmarks/stack_loop"), str(SECONDS))
-PYTHON_SPIN = f"""
+NATIVE = (str(BUILD / "benchmarks/stack_loop"),)
+PYTHON_SPIN = """
+import sys
 from time import monotonic_ns
 def spin(depth):
     if depth: return spin(depth - 1)
-    lost = total = 0
+    lost, total, length = 0, 0, float(sys.argv[1]) * 1e9
     last = monotonic_ns()
-    while total < {SECONDS}e9:
+    while total < length:
         now = monotonic_ns()
         gap, last = now - last, now
         if gap < 200_000:
@@ -55,11 +56,17 @@ GUILTY = {
 
 
 def cost_of(command: tuple[str, ...]) -> tuple[float, float]:
-    """The percentage of its time that the app lost, and that of a core which all else took."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    lost = float(re.findall(r"^\d\.[\de-]+$", run(*command), flags=re.M)[0])
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return 100 * lost, 100 * ((after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / SECONDS - 1)
+    """The percentage of its time that the app lost, and that of a core which all else took.
+
+    A short run shows what a tool takes to start and to end, which is left out.
+    """
+    used = []
+    for seconds in (0.1, 0.1 + SECONDS):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        lost = float(re.findall(r"^\d\.[\de-]+$", run(*command, str(seconds)), flags=re.M)[0])
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        used.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+    return 100 * lost, 100 * ((used[1] - used[0]) / SECONDS - 1)
 
 
 def compare_costs(title: str, app: tuple[str, ...], tools: dict[str, tuple[str, ...]], rounds: int) -> None:
@@ -107,7 +114,8 @@ def measure_naming() -> None:
 
 def measure_stacks(rounds: int) -> None:
     compare_costs("A busy native thread.", NATIVE, TOOLS, rounds)
-    spies = {"py-spy": (*PY_SPY, "--"), "py-spy with `--native`": (*PY_SPY, "--native", "--")}
+    # It stops the app for each sample, mostly for longer than the gaps that are counted.
+    spies = {"py-spy": (*PY_SPY, "--")}
     compare_costs("A busy Python thread.", PYTHON, {**TOOLS, **(spies if shutil.which("py-spy") else {})}, rounds)
     compare_reading(rounds)
     measure_naming()

@@ -31,7 +31,6 @@ perf_event_attr stack_event(std::uint64_t config, std::uint64_t period, std::siz
   attributes.sample_regs_user = register_mask;
   // A record takes its full size, however shallow the stack is.
   attributes.sample_stack_user = ring_bytes >= 512 << 10 ? 32 << 10 : 16 << 10;
-  attributes.wakeup_events = 1;
   return attributes;
 }
 
@@ -45,6 +44,8 @@ PerfSampler::PerfSampler(pid_t pid, Nanoseconds period) {
     attributes.exclude_kernel = sees_kernel_ ? 0 : 1;
     try {
       rings_ = std::make_unique<PerfRings>(attributes, pid, bytes);
+      attributes.disabled = attributes.wakeup_events = 1;
+      waking_event_ = rings_->add(attributes);
     } catch (const Error& error) {
       // The rings count against the user's limit on locked memory.
       const bool is_too_large = std::string_view(error.what()).starts_with("mapping");
@@ -52,6 +53,12 @@ PerfSampler::PerfSampler(pid_t pid, Nanoseconds period) {
     }
   }
   if (!sees_kernel_) rings_->add(stack_event(PERF_COUNT_SW_PAGE_FAULTS, page_faults_a_sample, bytes));
+}
+
+void PerfSampler::wake_for_each_sample(bool wakes) {
+  if (!waking_event_ || std::exchange(wakes_, wakes) == wakes) return;
+  rings_->enable(wakes ? 0 : *waking_event_, false);
+  rings_->enable(wakes ? *waking_event_ : 0, true);
 }
 
 void PerfSampler::drain(const std::function<void(const Sample&)>& take) {

@@ -23,12 +23,18 @@ class PerfSampler {
 
   void drain(const std::function<void(const Sample&)>& take);
 
+  /// Whether each sample wakes whoever polls the rings. That doubles a sample's cost to the app, and cannot be changed
+  /// in an event that is open, so there are two that take turns.
+  void wake_for_each_sample(bool wakes);
+
   /// If not, the samples that would fall in the kernel are dropped.
   [[nodiscard]] bool sees_kernel() const { return sees_kernel_; }
   [[nodiscard]] PerfRings& rings() const { return *rings_; }
 
  private:
   std::unique_ptr<PerfRings> rings_;
+  std::optional<std::size_t> waking_event_;
+  bool wakes_ = false;
   bool sees_kernel_ = true;
 };
 

@@ -153,6 +153,11 @@ std::span<const PythonFrame> PythonStacks::read(std::int64_t tid, std::uint64_t 
       std::mismatch(frames.rbegin(), frames.rend(), thread.earlier.rbegin(), thread.earlier.rend(), is_same_code)
           .first -
       frames.rbegin());
+  // A function that has moved on meanwhile has no line.
+  for (std::size_t outer = 1; outer <= shared; ++outer) {
+    PythonFrame& frame = frames[frames.size() - outer];
+    if (frame.instruction != thread.earlier[thread.earlier.size() - outer].instruction) frame.instruction = INT64_MAX;
+  }
   return frames.last(shared);
 }
 

@@ -16,6 +16,9 @@ namespace {
 void name_module(ModuleToName& module, DebugFiles& debug_files) {
   std::ranges::sort(module.addresses, {}, &WantedAddress::offset);
   const stacks::ElfFile* own = module.file != nullptr && module.file->is_unchanged() ? module.file : nullptr;
+  // It is in every stack, and its lines are not worth the time that they take to unpack.
+  const std::string& path = module.row->path;
+  const bool is_c_library = path.find("/libc.so") != std::string::npos || path.find("/ld-linux") != std::string::npos;
   std::optional<stacks::ElfFile> other;
   if (own == nullptr || !own->section(".debug_info")) {
     other = debug_files.find(*module.row, own);
@@ -26,6 +29,7 @@ void name_module(ModuleToName& module, DebugFiles& debug_files) {
   for (const stacks::ElfFile* file : {other ? &std::as_const(*other) : nullptr, own}) {
     if (file == nullptr) continue;
     name_from_symbols(*file, module.addresses);
+    if (is_c_library) continue;
     name_from_dwarf(*file, module.addresses);
     module.lacks_libdw = module.lacks_libdw || (file->section(".debug_info") && !has_libdw());
   }

@@ -57,12 +57,20 @@ PerfRings::PerfRings(perf_event_attr attributes, pid_t pid, std::size_t ring_byt
   }
 }
 
-bool PerfRings::add(perf_event_attr attributes) {
-  for (std::size_t cpu = 0; cpu < rings_.size(); ++cpu) {
-    const Descriptor& event = added_.emplace_back(open_event(attributes, pid_, cpu));
-    if (ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, rings_[cpu].event.get()) != 0) return added_.clear(), false;
+std::optional<std::size_t> PerfRings::add(perf_event_attr attributes) {
+  std::vector<Descriptor> events;
+  for (const Ring& ring : rings_) {
+    events.push_back(open_event(attributes, pid_, events.size()));
+    if (ioctl(events.back().get(), PERF_EVENT_IOC_SET_OUTPUT, ring.event.get()) != 0) return std::nullopt;
   }
-  return true;
+  added_.push_back(std::move(events));
+  return added_.size();
+}
+
+void PerfRings::enable(std::size_t event, bool is_on) {
+  for (std::size_t cpu = 0; cpu < rings_.size(); ++cpu)
+    ioctl((event == 0 ? rings_[cpu].event : added_[event - 1][cpu]).get(),
+          is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void PerfRings::drain(const std::function<void(const perf_event_header&, Bytes)>& take) {

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <optional>
 #include "base/file.h"
 
 namespace frametap::inline system {
@@ -26,8 +27,9 @@ class PerfRings {
   /// `ring_bytes` is a power of two. Throws Error, with the reason, if this user may not have them.
   PerfRings(perf_event_attr attributes, pid_t pid, std::size_t ring_bytes);
 
-  /// Sends the records of another event to the same rings. Returns false if that is refused.
-  bool add(perf_event_attr attributes);
+  /// Sends the records of another event to the same rings. Returns its number, unless it is refused. The first has 0.
+  std::optional<std::size_t> add(perf_event_attr attributes);
+  void enable(std::size_t event, bool is_on);
 
   /// Calls `take` with each new record and its body, ring after ring. Records of losses are only counted.
   void drain(const std::function<void(const perf_event_header&, Bytes body)>& take);
@@ -46,7 +48,7 @@ class PerfRings {
   std::size_t page_bytes_;
   std::size_t data_bytes_;
   std::vector<Ring> rings_;
-  std::vector<Descriptor> added_;
+  std::vector<std::vector<Descriptor>> added_;
   std::vector<std::uint8_t> wrapped_;
   std::uint64_t lost_ = 0;
 };

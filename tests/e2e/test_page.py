@@ -276,7 +276,11 @@ def test_flame_graphs_show_the_run_a_slow_frame_and_a_difference(show):
     assert {"wait_for_server", "usleep"} <= set(page.each("#frame .flame text"))
     assert {"draw_scene", "nav::Mesh::rebuild"} <= set(page.each("#flames text"))
 
-    label = next(each for each in page.browser.find_elements(By.CSS_SELECTOR, "#flames text") if each.text == "nav::Mesh::rebuild")
+    label = next(
+        each
+        for each in page.browser.find_elements(By.CSS_SELECTOR, "#flames text")
+        if each.text == "nav::Mesh::rebuild"
+    )
     page.pointer().move_to_element(label).click().perform()
     assert ("draw_scene" in page.each("#flames text"), "main" in page.each("#flames text")) == (False, True)
 

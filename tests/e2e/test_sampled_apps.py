@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import APPS, app, profile_transparently, query
+from harness import APPS, app, counts, profile_transparently, query
 
 USES = ["waits", "reset_all", "handle_all", "wait_for_all", "own_stack", "children"]
 
@@ -19,5 +19,6 @@ def test_the_app_sees_its_own_signals_masks_and_stacks(use, sampler):
 @pytest.mark.usefixtures("sampler")
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
 def test_a_sanitized_build_runs_and_is_sampled(sanitizer):
-    profile_transparently(app(f"play_{sanitizer} threads 3 [ draw 300000 ] swap 1"))
+    profile_transparently(app(f"play_{sanitizer} repeat 30 [ draw 3000 swap 1 ]"))
+    assert counts()["glDrawArrays"] == 30
     assert query("select count(*) > 0 from samples where kind = 'cpu'") == [(1,)]

@@ -108,7 +108,7 @@ def test_the_samples_of_every_thread_add_up_to_the_time_that_it_worked():
     totals = [rows[name]["Total Time (ns)"] / 1e6 for name in ("draw_scene", "decode_audio", "nav::Mesh::rebuild")]
     assert totals == approx([200, 150, 150], rel=0.3)
     assert (rows["draw_scene"]["Module"], rows["draw_scene"]["Location"]) == ("stalls", line_of("draw_scene"))
-    assert sum(row["Self (%)"] for row in rows.values()) == approx(100, abs=1.5)
+    assert sum(row["Self (%)"] for row in report("cpu_sum")) == approx(100, abs=1.5)
     assert rows["main"]["Total Time (ns)"] > rows["update"]["Total Time (ns)"] > rows["update"]["Self Time (ns)"]
 
 

@@ -94,7 +94,7 @@ fn main() {
     let mut mesh = nav::Mesh((0..20000).collect());
     for frame in 1..20 { mesh.rebuild(if frame == 10 { 60000 } else { 1000 }); unsafe { sched_yield() } }
 }""")
-    must_run("rustc", "-O", "-g", *mangling, "game.rs")
+    must_run("/usr/bin/rustc", "-O", "-g", *mangling, "game.rs")
     profile(["./game"], "--frame-marker", "sched_yield")
     assert re.search(r";game::main;game::nav::Mesh::rebuild", next(iter(stacks_in(10))))
     row = next(row for row in report("frame_slow") if row["Frame"] == 10)

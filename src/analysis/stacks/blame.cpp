@@ -107,6 +107,8 @@ Blame Blamer::describe(const std::vector<const Path*>& paths, FunctionId functio
     if (named != below.end() || (!below.empty() && stacks_[below.back().function].owner != Owner::glue))
       callees[(named != below.end() ? *named : below.back()).function] += path->time;
   }
+  // Some samples may have no line.
+  if (std::ranges::any_of(lines, [](const auto& each) { return each.first != 0 && each.second > 0; })) lines.erase(0);
   Blame blame{{function, heaviest_of(lines).first}, Nanoseconds(static_cast<std::int64_t>(growth))};
   const Path* heaviest = nullptr;
   for (const Path* path : paths) {

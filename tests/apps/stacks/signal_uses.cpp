@@ -60,7 +60,7 @@ void waits() {
   sigset_t none;
   sigemptyset(&none);
   int interrupted = 0, cut_short = 0;
-  FOR_MS(700) {
+  FOR_MS(300) {
     epoll_event event{};
     interrupted += nanosleep(&moment, nullptr) != 0 ? 1 : 0;
     interrupted += ppoll(nullptr, 0, &moment, &none) != 0 ? 1 : 0;

@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A process that the recorder is not in gets into the capture once it has run for so many samples.
-constexpr std::uint64_t samples_to_be_noticed = 100;
+constexpr std::size_t samples_to_be_noticed = 40;
 /// After so long without a frame, a thread's stack is taken even in a recorded call, which may never return.
 constexpr Nanoseconds may_be_hung = 500ms;
 constexpr Nanoseconds between_looks_at_thread = 3ms, between_looks_at_blocked_thread = 1ms;
@@ -60,12 +60,17 @@ void StackLog::add_thread(const Thread& thread, ThreadId id, bool is_visible) {
   process.threads[thread.tid] = id;
 }
 
-std::optional<ThreadId> StackLog::thread_of(std::int64_t pid, std::int64_t tid) {
-  Process& process = process_of(pid);
+void StackLog::add_early(Process& process) {
+  for (Pending& each : std::exchange(process.early, {})) {
+    each.sample.thread = thread_of(process, each.pid, each.tid);
+    add(each.sample, each.frames);
+  }
+}
+
+ThreadId StackLog::thread_of(Process& process, std::int64_t pid, std::int64_t tid) {
   if (const std::optional<ThreadId> id = process.id ? states_.id_of(static_cast<pid_t>(pid), tid) : std::nullopt)
-    return id;
+    return *id;
   if (const auto known = process.threads.find(tid); known != process.threads.end()) return known->second;
-  if (!process.id && ++process.samples_without_recorder < samples_to_be_noticed) return std::nullopt;
   const auto name_of = [pid](std::int64_t of) { return thread_name(static_cast<pid_t>(pid), static_cast<pid_t>(of)); };
   // The recorder's own numbers for processes count up from 1.
   return process.threads[tid] =
@@ -214,11 +219,13 @@ void StackLog::look_for_blocked_threads(Nanoseconds now) {
 
 void StackLog::poll(Nanoseconds now) {
   for (Pending& each : pending_) {
-    const std::optional<ThreadId> thread =
-        target_.window.contains(each.sample.time) ? thread_of(each.pid, each.tid) : std::nullopt;
-    if (thread) each.sample.thread = *thread, add(each.sample, each.frames);
+    if (!target_.window.contains(each.sample.time)) continue;
+    Process& process = process_of(each.pid);
+    process.early.push_back(std::move(each));
+    if (process.id || !process.threads.empty() || process.early.size() >= samples_to_be_noticed) add_early(process);
   }
   pending_.clear();
+  if (perf_) perf_->wake_for_each_sample(has_python_ && target_.window.contains(now));
   if (target_.window.contains(now) && !target_.is_finishing) look_for_blocked_threads(now);
 }
 
@@ -240,7 +247,11 @@ void StackLog::flush() {
   }
   if (modules_.size() > most_open_modules) {
     const std::vector<std::shared_ptr<stacks::Module>> unused = modules_.take(false);
-    if (!unused.empty()) hot_ = {}, code_.name(unused);
+    if (unused.empty()) return;
+    // Nothing may point into them afterwards.
+    hot_ = {};
+    for (auto& [pid, process] : processes_) process.early.clear();
+    code_.name(unused);
   }
 }
 

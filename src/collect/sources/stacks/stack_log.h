@@ -34,6 +34,12 @@ class StackLog final : public Source {
   std::vector<live::HotFunction> hottest_functions() { return hot_.hottest(target_.now()); }
 
  private:
+  /// One of perf's, which waits for the round to tell its thread and whether it is in the window.
+  struct Pending {
+    std::int64_t pid, tid;
+    StackSample sample;
+    std::vector<stacks::Frame> frames;
+  };
   struct Process {
     stacks::AddressSpace space;
     std::string program;
@@ -41,15 +47,9 @@ class StackLog final : public Source {
     std::optional<stacks::PythonStacks> python;
     std::uint64_t round = 0;  ///< The last that it was looked at in.
     std::map<std::int64_t, ThreadId> threads;
-    std::uint64_t samples_without_recorder = 0;
+    std::vector<Pending> early;  ///< Its first samples, while it has no thread in the capture.
     bool has_ended = false;
     Nanoseconds next_look{}, last_blocked{};  ///< For its presenting thread.
-  };
-  /// One of perf's, which waits for the round to tell its thread and whether it is in the window.
-  struct Pending {
-    std::int64_t pid, tid;
-    StackSample sample;
-    std::vector<stacks::Frame> frames;
   };
 
   Process& process_of(std::int64_t pid);
@@ -61,7 +61,8 @@ class StackLog final : public Source {
   void take_from_perf(const stacks::PerfSampler::Sample& sample);
   void take_from_recorder(const Note& note);
   void look_for_blocked_threads(Nanoseconds now);
-  std::optional<ThreadId> thread_of(std::int64_t pid, std::int64_t tid);
+  ThreadId thread_of(Process& process, std::int64_t pid, std::int64_t tid);
+  void add_early(Process& process);
   void add(StackSample sample, std::vector<stacks::Frame>& frames);
 
   Target& target_;
