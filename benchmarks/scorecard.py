@@ -75,7 +75,9 @@ PROGRAMS = {
     "Minetest": "/usr/games/minetest --config minetest.conf --world world --gameid minetest_game --go",
     "MuJoCo": f"{CLIENTS} falling.py",
     "PyBullet": f"{os.environ.get('PYBULLET_PYTHON', sys.executable)} robots.py",
-    "mpv": "mpv --no-config --vo=gpu --gpu-sw=yes --geometry=320x240 av://lavfi:mandelbrot=size=320x240",
+    # A costly filter is on for one frame in forty.
+    "mpv": "mpv --no-config --vo=gpu --gpu-sw=yes --geometry=320x240 --untimed "
+    "av://lavfi:testsrc2=size=320x240,nlmeans=enable='not(mod(n,40))'",
 }
 
 
@@ -97,6 +99,7 @@ def score(command: list[str], display: str) -> tuple[list[dict[str, str]], float
 
 
 def measure_scorecard() -> None:
+    Path("world").mkdir(exist_ok=True)
     for name, text in FILES.items():
         Path(name).write_text(text)
     rows = [["Program", "Worst frames", "With a function", "Preempted", "Seconds after the run", "The worst"]]

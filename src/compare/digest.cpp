@@ -5,9 +5,9 @@
 #include "analysis/analysis.h"
 #include "analysis/counters.h"
 #include "base/text.h"
+#include "compare/function_changes.h"
 #include "compare/zone_digest.h"
 #include "model/diagnostics.h"
-#include "compare/function_changes.h"
 
 namespace frametap::inline compare {
 namespace {
@@ -171,6 +171,10 @@ void describe_conditions(const Analysis& analysis, Digest& digest) {
     display += fmt::format(" at {:.0f} Hz", 1 / to_seconds(*stream->display.refresh));
   add("displays", display);
   add("CPU governors", capture.run.cpu_governor);
+  // Sampling takes a little of each thread's time.
+  const bool is_sampled = capture.run.sampler != Sampler::off && capture.run.sampler != Sampler::none;
+  const char* sampler = capture.run.sampler == Sampler::timers ? "timers" : "perf";
+  add("stack samples", is_sampled ? fmt::format("{} every {} ns", sampler, capture.run.sample_period.count()) : "none");
   if (stream != nullptr) add("frame markers", stream->is_marked() ? stream->marker : "presents");
   std::vector<std::string> variables;
   for (const auto& [name, value] : capture.run.environment) variables.push_back(fmt::format("{}={}", name, value));

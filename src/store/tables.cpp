@@ -45,7 +45,8 @@ struct Encoder {
       *value = std::min(field.size(), longest_column_text);
       texts.append(field, 0, *value);
     } else if constexpr (std::is_same_v<T, Nanoseconds>) {
-      *value = field.count();
+      // A reader refuses any other time, and one stray value must not cost the user the whole capture.
+      *value = std::clamp<std::int64_t>(field.count(), 0, (std::int64_t{1} << time_bits) - 1);
     } else if constexpr (std::is_same_v<T, double>) {
       *value = std::bit_cast<std::uint64_t>(field);
     } else if constexpr (is_optional<T>) {

@@ -20,7 +20,7 @@ RATE_UNKNOWN = {"DISPLAY_HZ": "60", "DISPLAY_TWO_BUFFERS": "1"}
     [
         ("work 12000 draw 2000", UNPACED, "cpu", "at work"),
         ("work 25000 draw 2000", AT_60_HZ, "cpu", "at work"),
-        ("compile 12000 draw 2000", UNPACED, "cpu", "in graphics calls"),
+        ("compile 12000 draw 2000", UNPACED, "cpu", "in driver calls"),
         ("work 12000 draw 9000", UNPACED, "cpu", "at work"),
         ("work 1000 draw 20000", UNPACED, "gpu", "in eglSwapBuffers"),
         ("work 1000 draw 20000", SPINNING, "gpu", "GPU is busy"),
@@ -211,3 +211,10 @@ def test_many_warnings_and_long_names_still_fit_on_that_screen():
     assert max(map(len, text.splitlines())) <= 100
     assert "Child not seen: No program named none" in text
     assert re.search(r"Caveats.*Unmatched pops", text)
+
+
+def test_exports_and_a_second_stream_fit_on_that_screen_too():
+    script = "window repeat 40 [ every 8 compile 60000 draw 1000 swap ] window repeat 5 [ draw 1000 swap ]"
+    text = profile(scripted(script), "--export", "sqlite,perfetto,chrome", env=AT_60_HZ).stderr
+    assert len(text.splitlines()) <= 24
+    assert "#1, the main stream of 2: 40 frames" in " ".join(text.split())

@@ -204,7 +204,7 @@ def test_the_same_calls_give_the_rows_that_nsys_printed(samples, published, tabl
 
 
 def test_by_default_only_the_summaries_with_data_are_printed():
-    profile(app("play flush"), "--osrt-threshold", "10s", env={"FRAMETAP_THREAD_STATES": "none"})
+    profile(app("play flush"), "--osrt-threshold", "10s", "-s", "none", env={"FRAMETAP_THREAD_STATES": "none"})
     result = frametap("stats", CAPTURE)
     titles = [line for line in result.stdout.splitlines() if line.startswith(" **")]
     assert titles == [" ** Run Summary (summary):", " ** OpenGL API Summary (opengl_api_sum):"]
@@ -222,6 +222,9 @@ def test_every_report_is_listed_and_described():
     listed = report_names()
     assert sorted(listed) == sorted(
         [
+            "cpu_sum",
+            "cpu_tree",
+            "stutter_sum",
             "cuda_api_sum",
             "cuda_api_trace",
             "cuda_gpu_kern_sum",

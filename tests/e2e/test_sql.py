@@ -141,7 +141,7 @@ def test_any_file_can_be_queried(samples):
 def test_the_manual_has_every_column():
     frametap("export", "-t", "sqlite", CAPTURE)
     rows = re.findall(r"^\| `(\w+)` \|[^|]*\|(.*)\|$", (ROOT / "docs/sql.md").read_text(), flags=re.M)
-    assert len(rows) == 16
+    assert len(rows) == 18
     # The manual states these once for the tables of arguments.
     shared = {"name", "category", "start_ns", "duration_ns", "frame", "pid", "tid", "thread"}
     for table, columns in rows:
@@ -161,7 +161,10 @@ def test_an_export_of_version_1_opens_whole():
 
 def test_diagnostics_have_a_code_whether_or_not_the_file_stored_one():
     profile(scripted("window pop swap"))
-    assert query("select code, kind, count from diagnostics") == [("unmatched_pops", "note", 1)]
+    assert query("select code, kind, count from diagnostics") == [
+        ("unmatched_pops", "note", 1),
+        ("no_display_times", "note", 1),
+    ]
     old = {"name": "GPU waited for the display", "kind": "note", "count": 2, "message": "as it was stored"}
     Path(CAPTURE).write_bytes(ftap.header() + ftap.catalog(diagnostics=[old]) + ftap.block(4))
     assert query("select code from diagnostics") == [("gpu_waited_for_the_display",)]

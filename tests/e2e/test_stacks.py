@@ -237,3 +237,10 @@ def test_a_stored_capture_keeps_its_stacks():
         "update;load_mesh;weld_vertices",
         "update;wait_for_server;usleep",
     ]
+
+
+def test_compare_warns_if_only_one_side_was_sampled():
+    profile([APPS / "stalls", "30", "1", "code"], "-o", "with")
+    profile([APPS / "stalls", "30", "1", "code"], "-o", "without", "--sample", "none")
+    warnings = json.loads(frametap("compare", "-f", "json", "without.ftap", "with.ftap").stdout)["warnings"]
+    assert [each for each in warnings if each.startswith("the stack samples differ: without.ftap has none")]

@@ -120,8 +120,8 @@ def test_a_user_who_may_not_use_perf_gets_scheduler_statistics():
 @needs_root
 @pytest.mark.usefixtures("state_source")
 def test_in_another_pid_namespace_a_thread_times_itself():
-    profile(["unshare", "-pf", "--mount-proc", *scripted("window name main repeat 20 [ work 3000 sleep 2000 swap ]")])
-    assert states()["main"][0] == approx(60, rel=0.2)
+    profile(["unshare", "-pf", "--mount-proc", *scripted("window name main repeat 20 [ work 9000 sleep 6000 swap ]")])
+    assert states()["main"][0] == approx(180, rel=0.2)
     assert "Other PID namespace" in summary()
 
 

@@ -5,6 +5,7 @@
 #include "model/diagnostics.h"
 #include "store/block_ring.h"
 #include "store/reader.h"
+#include "store/tables.h"
 #include "store/writer.h"
 
 namespace frametap {
@@ -111,6 +112,19 @@ TEST(CompactTimes, KeepsLongAndMissingTimes) {
   EXPECT_EQ(times[3], CompactTimes::not_measured);
   EXPECT_EQ(times[4].count(), UINT32_MAX);
   EXPECT_EQ(times[5].count(), UINT32_MAX - 1);
+}
+
+TEST(Tables, ANegativeTimeDoesNotMakeItsBlockUnreadable) {
+  Capture capture;
+  capture.threads.add({});
+  std::vector<StackSample> rows = {{{}, Nanoseconds(10), Nanoseconds(-3)}, {{}, Nanoseconds(20), Nanoseconds(5)}}, back;
+  TableCodec codec;
+  std::vector<std::uint8_t> payload;
+  codec.pack(&rows, payload);
+  codec.unpack(payload, capture, &back);
+  ASSERT_EQ(back.size(), 2U);
+  EXPECT_EQ(back[0].weight.count(), 0);
+  EXPECT_EQ(back[1].weight.count(), 5);
 }
 
 }  // namespace

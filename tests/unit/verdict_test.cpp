@@ -45,6 +45,13 @@ TEST(Verdict, AnAppThatSleepsSetsItsOwnPace) {
   EXPECT_EQ(scene.study().verdict, Verdict::sleep);
 }
 
+TEST(Verdict, AWaitForOtherRanksIsSeenInAFileWithNoOsCalls) {
+  Scene scene;
+  scene.capture.held.run.traced = {"opengl"};
+  scene.repeat(50, [&](int) { scene.work(2ms), scene.library_call("MPI_Barrier", 14ms), scene.swap(); });
+  EXPECT_EQ(scene.study().verdict, Verdict::sleep);
+}
+
 TEST(Verdict, AnAppThatReadsForMostOfEachFrameIsBoundByInput) {
   Scene scene;
   scene.repeat(50, [&](int) { scene.submit(1ms), scene.work(2ms), scene.os_call("read", 14ms), scene.swap(); });

@@ -48,7 +48,8 @@ Owner owner_of_function(Owner of_module, const CodeModule& module, std::string_v
   static const RE2 python_library(R"(-packages/|/(kit|exts\w*)/)");
   static const RE2 glue(R"(^(pybind11|nanobind|boost::python)::|^_?Py[A-Z_])");
   static const RE2 runtime(R"(^(<?&?(mut )?(std|core|alloc|__gnu_cxx)::|_start$|runtime\.|java\.|jdk\.|__libc_csu))");
-  static const RE2 runtime_files(R"(^/rustc/|/include/c\+\+/|/lib/(gcc|clang|llvm[^/]*)/|/bits/)");
+  static const RE2 runtime_files(
+      R"(^/rustc/|/library/(core|std|alloc)/src/|/include/c\+\+/|/lib/(gcc|clang|llvm[^/]*)/|/bits/)");
   static const RE2 library_files(R"(^/usr/(local/)?include/|/\.cargo/|/go/pkg/)");
   if (module.kind == CodeModule::Kind::python)
     return has_match(file, python_runtime)   ? Owner::system

@@ -46,12 +46,12 @@ struct Gpu {
   /// By whether it is dynamic, and whether it has two views.
   Target targets[2][2];
   std::vector<std::function<void()>> clean_ups;  ///< Run in reverse.
+  static inline std::mutex making;
 
   /// Makes an object that lasts as long as the device.
   template <class Handle, class Info, class Create, class Destroy>
   Handle make(Create create, Destroy destroy, const Info& info) {
-    static std::mutex mutex;
-    const std::lock_guard lock(mutex);
+    const std::lock_guard lock(making);
     Handle handle = VK_NULL_HANDLE;
     create(device, &info, nullptr, &handle);
     clean_ups.emplace_back([=, this] { destroy(device, handle, nullptr); });

@@ -191,7 +191,8 @@ void StackLog::look_for_blocked_threads(Nanoseconds now) {
     const Thread& thread = recorded->track.thread;
     Process& process = process_of(thread.pid);
     const Nanoseconds without_frames = now - frames.present.end;
-    if (now >= process.next_look) {
+    // The frame may have ended since `now` was read.
+    if (now >= process.next_look && without_frames > 0ns) {
       const std::optional<BlockedThread> blocked =
           BlockedThread::look_at(thread.pid, thread.tid, *slot, without_frames > may_be_hung);
       const Nanoseconds last = std::exchange(process.last_blocked, blocked ? now : 0ns);
