@@ -118,7 +118,7 @@ TEST(Tables, ANegativeTimeDoesNotMakeItsBlockUnreadable) {
   Capture capture;
   capture.threads.add({});
   std::vector<StackSample> rows = {{{}, Nanoseconds(10), Nanoseconds(-3)}, {{}, Nanoseconds(20), Nanoseconds(5)}}, back;
-  TableCodec codec;
+  store::TableCodec codec;
   std::vector<std::uint8_t> payload;
   codec.pack(&rows, payload);
   codec.unpack(payload, capture, &back);
