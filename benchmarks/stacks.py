@@ -84,8 +84,8 @@ def compare_costs(title: str, app: tuple[str, ...], tools: dict[str, tuple[str, 
 def compare_reading(rounds: int) -> None:
     """Both tools sample one run, so that their shares can be held against each other."""
     run(*PERF, *PROFILE, STALLS, "1000", "24", "code", "inlined", "template", "spread")
-    report = ("perf", "report", "--stdio", "--children", "--no-inline", "-g", "none", "--sort", "symbol", "-q")
-    report += ("--comms", "stalls", "--percentage", "relative")
+    report = ["perf", "report", "--stdio", "--children", "--no-inline", "-g", "none", "--sort", "symbol", "-q"]
+    report += ["--comms", "stalls", "--percentage", "relative"]
     shares = {name: share for share, name in re.findall(r"([\d.]+)% +[\d.]+% +\[\.\] (\S+)", run(*report))}
     ours = json.loads(run(FRAMETAP, "stats", "-r", "cpu_sum", "-f", "json", CAPTURE))
     rows = [["Function", "frametap (%)", "perf (%)"]]

@@ -25,7 +25,8 @@ struct frametap_recorder {
   void (*end)(void);
   void (*frame_mark)(void);
   void (*counter)(const char* name, double value);
-  void* (*make_python_zones)(const void* in_interpreter, void* bases, void* token_of, void* other); /* For the package. */
+  void* (*make_python_zones)(const void* in_interpreter, void* bases, void* token_of,
+                             void* other); /* For the package. */
 };
 
 /* No kernel has this option of prctl. The recorder answers it with the address of its functions, which works however

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "compare/zone_changes.h"
 #include "compare/function_changes.h"
+#include "compare/zone_changes.h"
 
 namespace frametap::inline compare {
 namespace {

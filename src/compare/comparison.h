@@ -73,8 +73,8 @@ struct Contrast {
   std::vector<Zone> zones;                        ///< Those that both have, by their total time on `side`.
   std::vector<std::size_t> added;                 ///< Rows, by their total time.
   std::vector<std::size_t> removed;
-  std::vector<FunctionChange> functions;  ///< The real changes come first, and then the largest.
-  bool functions_by_frame = false;  ///< If not, their times are those of whole runs.
+  std::vector<FunctionChange> functions;    ///< The real changes come first, and then the largest.
+  bool functions_by_frame = false;          ///< If not, their times are those of whole runs.
   Outcome outcome = Outcome::inconclusive;  ///< That of the frame time, or with no frames that of the zones.
   bool is_indicative = false;
 };

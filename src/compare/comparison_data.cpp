@@ -162,7 +162,8 @@ class ComparisonJson {
     write_lone_zones("removed", contrast.removed, contrast.side);
     list("functions", first_of(contrast.functions, top_), [&](const FunctionChange& each) {
       field("name", each.name), field("module", each.module), field("location", each.location);
-      field("unit", contrast.functions_by_frame ? "ns/frame" : "ns"), field("ref", each.before), field("new", each.after);
+      field("unit", contrast.functions_by_frame ? "ns/frame" : "ns"), field("ref", each.before),
+          field("new", each.after);
       write_judgement("change_pct", &each.judgement);
     });
   }
@@ -220,7 +221,9 @@ void add_flat_rows(const Comparison& comparison, const Contrast& contrast, std::
   for (const std::size_t row : first_of(contrast.added, top)) add_zone("added", row, nullptr);
   for (const std::size_t row : first_of(contrast.removed, top)) add_zone("removed", row, nullptr);
   for (const FunctionChange& each : first_of(contrast.functions, top)) {
-    rows.push_back(flat_row("function", {each.name, each.location.empty() ? each.module : each.location, contrast.functions_by_frame ? "ns/frame" : "ns"},
+    rows.push_back(flat_row("function",
+                            {each.name, each.location.empty() ? each.module : each.location,
+                             contrast.functions_by_frame ? "ns/frame" : "ns"},
                             each.before, each.after, 1, &each.judgement));
     rows.back().insert(rows.back().end(), {{}, {}, {}, {}, against});
   }

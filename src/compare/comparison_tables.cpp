@@ -29,8 +29,9 @@ void add_judgement(const Judgement* judgement, bool is_of_memory, Row& row) {
 }
 
 std::vector<Column> change_columns(const char* first) {
-  return {{first, Quantity::text}, figure_column("Before"), figure_column("After"), figure_column("Difference"),
-          figure_column("Change"), figure_column("95% interval"), {"Verdict", Quantity::text}};
+  return {{first, Quantity::text},     figure_column("Before"), figure_column("After"),
+          figure_column("Difference"), figure_column("Change"), figure_column("95% interval"),
+          {"Verdict", Quantity::text}};
 }
 
 class PeoplesTables {
@@ -167,8 +168,8 @@ class PeoplesTables {
       if (!each.judgement.is_real() || ++count > top_) continue;
       const double gain = each.after - each.before;
       add_judgement(&each.judgement, false,
-                    rows.emplace_back(Row{function_label(each, widest_), short_time(each.before), short_time(each.after),
-                                          (gain > 0 ? "+" : "") + short_time(gain)}));
+                    rows.emplace_back(Row{function_label(each, widest_), short_time(each.before),
+                                          short_time(each.after), (gain > 0 ? "+" : "") + short_time(gain)}));
     }
     add(fmt::format("Functions that changed{}, by CPU time{}", since, contrast.functions_by_frame ? " a frame" : ""),
         change_columns("Function"), std::move(rows), count);

@@ -26,7 +26,8 @@ class Conclusion {
     std::vector<std::string> sentences;
     if (frames != nullptr) sentences.push_back(about_frames(*frames) + about_cpu_and_gpu(*frames) + ".");
     const std::string functions = about_functions();
-    if (std::string zones = about_zones(functions.empty() ? frames : nullptr); !zones.empty()) sentences.push_back(std::move(zones));
+    if (std::string zones = about_zones(functions.empty() ? frames : nullptr); !zones.empty())
+      sentences.push_back(std::move(zones));
     if (!functions.empty()) sentences.push_back(functions);
     if (sentences.empty()) sentences.emplace_back("The two sides have no frame time and no zone in common.");
     if (contrast_.is_indicative) sentences.emplace_back("With a single run on a side, this is only indicative.");
@@ -88,8 +89,9 @@ class Conclusion {
     for (const FunctionChange& each : contrast_.functions) {
       const Outcome outcome = each.judgement.outcome;
       if (!each.judgement.is_real() || (outcome == Outcome::faster) != (contrast_.outcome == Outcome::faster)) continue;
-      return fmt::format("The function that {} most is {}, from {} to {}{}.", outcome == Outcome::slower ? "grew" : "shrank",
-                         function_label(each, 80), short_time(each.before), short_time(each.after),
+      return fmt::format("The function that {} most is {}, from {} to {}{}.",
+                         outcome == Outcome::slower ? "grew" : "shrank", function_label(each, 80),
+                         short_time(each.before), short_time(each.after),
                          contrast_.functions_by_frame ? " a frame" : "");
     }
     return "";
@@ -218,7 +220,8 @@ std::string zone_label(const ZoneRow& row, std::size_t widest) {
 
 std::string function_label(const FunctionChange& function, std::size_t widest) {
   const std::string& place = function.location.empty() ? function.module : function.location;
-  return shortened(function.name, widest) + (place.empty() || place == function.name ? "" : fmt::format(" ({})", place));
+  return shortened(function.name, widest) +
+         (place.empty() || place == function.name ? "" : fmt::format(" ({})", place));
 }
 
 std::string conclusion_of(const Comparison& comparison, const Contrast& contrast) {

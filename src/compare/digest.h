@@ -44,7 +44,8 @@ struct ZoneDigest {
   Time own;
 };
 
-/// A function's name and, unless it is the app's own, its module. Two builds of an app often differ in their file names.
+/// A function's name and, unless it is the app's own, its module. Two builds of an app often differ in their file
+/// names.
 using FunctionKey = std::pair<std::string, std::string>;
 
 /// The CPU time that counts for a function: its own, and that of the libraries that it calls.
@@ -95,7 +96,7 @@ struct Digest {
   std::vector<ZoneDigest> zones;
   std::map<FunctionKey, FunctionDigest> functions;
   std::map<std::vector<std::string>, double> stacks;  ///< The CPU time of each, if that was asked for.
-  double sample_time = 0;  ///< What a sample stands for, on average.
+  double sample_time = 0;                             ///< What a sample stands for, on average.
 
   [[nodiscard]] const Metric* find(std::string_view name) const;
 };

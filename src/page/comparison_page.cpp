@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "compare/comparison_tables.h"
 #include "compare/comparison_words.h"
+#include "page/flames.h"
 #include "page/page.h"
 #include "page/pages.h"
-#include "page/flames.h"
 
 namespace frametap::inline page {
 namespace {
@@ -79,10 +79,13 @@ json changes_of(const Comparison& comparison) {
   json functions = json::array();
   for (const FunctionChange& each : comparison.contrasts.front().functions) {
     if (functions.size() < charted_zones / 2)
-      functions.push_back(change_row(function_label(each, 60), short_time(each.before), short_time(each.after), each.judgement, false));
+      functions.push_back(
+          change_row(function_label(each, 60), short_time(each.before), short_time(each.after), each.judgement, false));
   }
-  return {
-      {"metrics", metrics}, {"zones", zones}, {"functions", functions}, {"zoneScale", comparison.is_by_frame ? "time a frame" : "total time"}};
+  return {{"metrics", metrics},
+          {"zones", zones},
+          {"functions", functions},
+          {"zoneScale", comparison.is_by_frame ? "time a frame" : "total time"}};
 }
 
 json trends_of(const Comparison& comparison) {

@@ -17,7 +17,11 @@ class FlameNames {
  public:
   std::size_t number_of(const std::string& name, const std::string& place, Owner owner) {
     const auto [entry, is_new] = numbers_.try_emplace({name, place}, all.size());
-    if (is_new) all.push_back({shortened(name, 120), shortened(place, 60), owner == Owner::app ? "app" : owner == Owner::library ? "library" : "system"});
+    if (is_new)
+      all.push_back({shortened(name, 120), shortened(place, 60),
+                     owner == Owner::app       ? "app"
+                     : owner == Owner::library ? "library"
+                                               : "system"});
     return entry->second;
   }
 
@@ -55,7 +59,8 @@ class Flame {
       for (const auto& [its_name, child] : nodes_[at].children) {
         if (nodes_[child].time > least) left.push_back({depth + 1, its_name, child});
       }
-      std::ranges::stable_sort(std::span(left).subspan(first), {}, [this](const auto& each) { return nodes_[each[2]].time; });
+      std::ranges::stable_sort(std::span(left).subspan(first), {},
+                               [this](const auto& each) { return nodes_[each[2]].time; });
     }
     return all;
   }
@@ -73,7 +78,8 @@ class Flame {
 json run_flames(const Analysis& analysis) {
   if (!has_rows_of<StackSample>(analysis.reader)) return {};
   const CallStacks& stacks = analysis.stacks();
-  // A flame graph has functions, not lines. So that names count for only the nodes that are kept, they are numbered last.
+  // A flame graph has functions, not lines. So that names count for only the nodes that are kept, they are numbered
+  // last.
   const auto path_of = [&](StackId stack, NameId call) {
     std::vector<std::size_t> path;
     for (const StackFrame& frame : stacks.frames_of(stack, call)) path.push_back(index_of(frame.function));
@@ -84,7 +90,9 @@ json run_flames(const Analysis& analysis) {
     json nodes = flame.widest(most);
     for (json& node : nodes) {
       const Function& function = stacks[node[1].get<FunctionId>()];
-      node[1] = names.number_of(function.name, function.file.empty() ? function.module : function.file.substr(function.file.rfind('/') + 1), function.owner);
+      node[1] = names.number_of(
+          function.name, function.file.empty() ? function.module : function.file.substr(function.file.rfind('/') + 1),
+          function.owner);
     }
     return nodes;
   };
@@ -98,8 +106,10 @@ json run_flames(const Analysis& analysis) {
     const StreamStudy& study = analysis.study->of(*id);
     Flame normal;
     for (const StackTime& each : time_by_stack(study.normal.samples))
-      normal.add(path_of(each.stack, each.call), 0, static_cast<double>(each.weight.time.count()) / static_cast<double>(study.normal.frames));
-    for (const std::uint32_t index : std::span(study.sample.slow).first(std::min(study.sample.slow.size(), most_flame_frames))) {
+      normal.add(path_of(each.stack, each.call), 0,
+                 static_cast<double>(each.weight.time.count()) / static_cast<double>(study.normal.frames));
+    for (const std::uint32_t index :
+         std::span(study.sample.slow).first(std::min(study.sample.slow.size(), most_flame_frames))) {
       const FrameProfile* profile = analysis.study->profile_of({*id, index});
       if (profile == nullptr || profile->samples.empty()) continue;
       Flame slow = normal;
@@ -120,7 +130,8 @@ json comparison_flame(const Comparison& comparison) {
   Flame flame;
   for (const Side* side : {&comparison.sides.front(), &comparison.sides.back()}) {
     for (const Digest& run : side->runs) {
-      const double scale = 1 / static_cast<double>(side->runs.size()) / (contrast.functions_by_frame ? run.timed_frames : 1);
+      const double scale =
+          1 / static_cast<double>(side->runs.size()) / (contrast.functions_by_frame ? run.timed_frames : 1);
       for (const auto& [stack, time] : run.stacks) {
         std::vector<std::size_t> path;
         for (const std::string& name : stack) {

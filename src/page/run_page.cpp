@@ -6,6 +6,7 @@
 #include "analysis/frames/run_summary.h"
 #include "base/text.h"
 #include "output/writers.h"
+#include "page/flames.h"
 #include "page/page.h"
 #include "page/pages.h"
 #include "page/series.h"
@@ -13,7 +14,6 @@
 #include "reports/frames/caveats.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/report.h"
-#include "page/flames.h"
 
 namespace frametap::inline page {
 namespace {

@@ -64,7 +64,8 @@ int main(void) {{ return run_extension(dlopen("{library}", RTLD_NOW | RTLD_GLOBA
 def test_mujocos_step_shows_under_the_function_that_calls_it():
     Path("sim.py").write_text("""import mujoco
 boxes = "".join(f'<body pos="0 0 {n / 4}"><freejoint/><geom type="box" size=".1 .1 .1"/></body>' for n in range(20))
-model = mujoco.MjModel.from_xml_string(f'<mujoco><worldbody><geom type="plane" size="5 5 1"/>{boxes}</worldbody></mujoco>')
+world = f'<mujoco><worldbody><geom type="plane" size="5 5 1"/>{boxes}</worldbody></mujoco>'
+model = mujoco.MjModel.from_xml_string(world)
 def physics(data):
     mujoco.mj_step(model, data, 1500)
 physics(mujoco.MjData(model))
@@ -72,5 +73,5 @@ physics(mujoco.MjData(model))
     profile([client_python(), "sim.py"])
     rows = report("cpu_tree")
     at = next(at for at, row in enumerate(rows) if row["Function"] == "physics")
-    assert (rows[at]["Location"], rows[at + 1]["Function"]) == ("sim.py:5", "mj_step")
+    assert (rows[at]["Location"], rows[at + 1]["Function"]) == ("sim.py:6", "mj_step")
     assert rows[at + 1]["Total Time (ns)"] > 0.9 * rows[at]["Total Time (ns)"]

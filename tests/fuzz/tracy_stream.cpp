@@ -18,7 +18,12 @@ class StrictSink final : public CaptureSink {
   }
   void add_frame(const FrameSet& /*set*/, const Present& frame) override { check(no_name, frame.start, frame.end); }
   void add_row(AllTables::AnyRow row) override {
-    const Span at = std::visit([](const auto* its) { return its->anchor(); }, row);
+    Span at;
+    std::visit(
+        [&at](const auto* its) {
+          if constexpr (requires { its->anchor(); }) at = its->anchor();
+        },
+        row);
     check(at.name, at.start, at.start);
     if (const auto* work = std::get_if<const GpuWork*>(&row)) check(no_name, (*work)->start, (*work)->end);
     if (const auto* message = std::get_if<const Message*>(&row)) check((*message)->zone, at.start, at.start);

@@ -1,7 +1,11 @@
 // Flame graphs, with the callers on top. A click zooms in on a function, and one on a caller zooms out again.
 
 const flameRow = 17;
-const ownerColours = {app: 'zone', library: 'api', system: 'idle'};
+const ownerColours = {
+  app: 'zone',
+  library: 'api',
+  system: 'idle'
+};
 
 /** Gives each node its start, and the place of the first node that is not below it. */
 function placedNodes(nodes) {
@@ -24,7 +28,9 @@ function addFlame(parent, nodes, against) {
   const describe = node => {
     const [name, place] = node.depth ? data.flames.names[node.name] : ['All', ''];
     const share = `${duration(node.time)}, ${digits(100 * node.time / root.time)}% of all`;
-    return [place ? `${name} (${place})` : name, share, against ? `${duration(node.before)} ${against}` : ''].join('\n').trim();
+    return [place ? `${name} (${place})` : name, share, against ? `${duration(node.before)} ${against}` : '']
+        .join('\n')
+        .trim();
   };
   const styleOf = node => {
     if (!against) return colour(node.depth ? ownerColours[data.flames.names[node.name][2]] : 'idle');
@@ -39,13 +45,16 @@ function addFlame(parent, nodes, against) {
     for (const node of shown) {
       const left = Math.max(0, x(node.start)), room = Math.min(width, x(node.start + node.time)) - left;
       const y = node.depth * flameRow;
-      const box = draw(svg, 'rect', {class: 'slice', style: styleOf(node), x: left, y, width: room, height: flameRow - 1, rx: 2});
+      const box = draw(
+          svg, 'rect', {class: 'slice', style: styleOf(node), x: left, y, width: room, height: flameRow - 1, rx: 2});
       explain(box, describe(node)).addEventListener('click', () => {
         focus = node;
         tip.hidden = true;
         repaint();
       });
-      drawLabel(svg, node.depth ? data.flames.names[node.name][0] : `All: ${duration(node.time)}`, left + 4, y + 12, room - 8, {class: 'label'});
+      drawLabel(
+          svg, node.depth ? data.flames.names[node.name][0] : `All: ${duration(node.time)}`, left + 4, y + 12, room - 8,
+          {class: 'label'});
     }
   });
 }
@@ -57,7 +66,8 @@ function addFlameKeys(head, keys) {
 function addRunFlame(title, against) {
   if (!data.flames || !data.flames.run[0][2]) return;
   const [card, head] = addCard(document.getElementById('flames'), title);
-  addFlameKeys(head, against ? {slow: 'Grew', gpu: 'Shrank'} : {zone: 'The app', api: 'Libraries', idle: 'Runtime and drivers'});
+  addFlameKeys(
+      head, against ? {slow: 'Grew', gpu: 'Shrank'} : {zone: 'The app', api: 'Libraries', idle: 'Runtime and drivers'});
   addFlame(card, data.flames.run, against);
 }
 

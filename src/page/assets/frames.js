@@ -6,7 +6,13 @@ function slowFrames() {
   let frame = 0;
   return gaps.map((gap, at) => {
     frame += gap;
-    return {frame, time: times[at] * data.frames.unit, cause: names[causes[at] - 1], detail: details[frame], function: functions[frame]};
+    return {
+      frame,
+      time: times[at] * data.frames.unit,
+      cause: names[causes[at] - 1],
+      detail: details[frame],
+      function: functions[frame]
+    };
   });
 }
 

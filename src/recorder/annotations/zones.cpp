@@ -5,8 +5,8 @@
 
 #include <bit>
 
-#include "recorder/annotations/ranges.h"
 #include "recorder/annotations/python_zones.h"
+#include "recorder/annotations/ranges.h"
 
 namespace frametap::recorder {
 namespace {
@@ -59,7 +59,8 @@ void counter(const char* text, double value) {
   store_note(now(), wire::CounterValue{token, std::bit_cast<std::uint64_t>(value)});
 }
 
-constexpr frametap_recorder functions{sizeof functions, name, begin_scope, record, begin, end, frame_mark, counter, make_python_zones};
+constexpr frametap_recorder functions{sizeof functions, name,    begin_scope,      record, begin, end,
+                                      frame_mark,       counter, make_python_zones};
 
 int give_functions(int /*option*/, const frametap_recorder** out) {
   *out = recording_is_on() ? &functions : nullptr;
