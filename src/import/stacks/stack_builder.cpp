@@ -55,12 +55,12 @@ void StackBuilder::name(AddressId id, std::string_view symbol, std::string_view 
 StackId StackBuilder::add_stack(std::span<const AddressId> frames) {
   if (known_nodes_.size() > most_known_nodes) known_nodes_.clear();
   StackId stack = no_stack;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    const std::uint64_t key = std::uint64_t{index_of(stack)} << 32 | index_of(*frame);
+  for (std::size_t at = frames.size(); at-- > 0;) {
+    const std::uint64_t key = std::uint64_t{index_of(stack)} << 32 | index_of(frames[at]);
     if (const auto known = known_nodes_.find(key); known != known_nodes_.end()) {
       stack = known->second;
     } else if (take_room(2 * sizeof(StackNode))) {
-      stack = known_nodes_[key] = nodes_.add({stack, *frame});
+      stack = known_nodes_[key] = nodes_.add({stack, frames[at]});
     } else {
       return no_stack;
     }

@@ -88,9 +88,10 @@ void FileSamples::read_frame() {
                  : image == "[unknown]" ? ""
                                         : image,
                  outer.symbol == "[unresolved]" ? start : address, start);
-  for (auto each = functions.rbegin(); each != functions.rend(); ++each) {
-    const std::string_view file = if_real(each->file);
-    builder_.name(wanted.mapped(), without_offset(if_real(each->symbol)), file, file.empty() ? 0 : each->line);
+  for (std::size_t at = functions.size(); at-- > 0;) {
+    const auto& each = functions[at];
+    const std::string_view file = if_real(each.file);
+    builder_.name(wanted.mapped(), without_offset(if_real(each.symbol)), file, file.empty() ? 0 : each.line);
   }
 }
 

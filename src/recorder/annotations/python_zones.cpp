@@ -9,9 +9,9 @@
 namespace frametap::recorder {
 namespace {
 
-struct Object {
+struct PyObject {
   long references;
-  Object* type;
+  PyObject* type;
 };
 
 struct Method {
@@ -38,19 +38,19 @@ struct TypeSpec {
 };
 
 struct Interpreter {
-  Object *none, *string_type;
-  Object* (*make_type)(TypeSpec*, Object*);
-  Object* (*make_function)(Method*, Object*, Object*);
-  Object* (*make_tuple)(long, ...);
-  Object* (*allocate)(Object*, long);
-  Object* (*call)(Object*, ...);
-  Object* (*from_number)(unsigned long long);
-  unsigned long long (*as_number)(Object*);
-  Object* (*current_frame)();
-  Object* (*code_of)(Object*);
-  int (*position_of)(Object*);
-  void (*hold)(Object*);
-  void (*release)(Object*);
+  PyObject *none, *string_type;
+  PyObject* (*make_type)(TypeSpec*, PyObject*);
+  PyObject* (*make_function)(Method*, PyObject*, PyObject*);
+  PyObject* (*make_tuple)(long, ...);
+  PyObject* (*allocate)(PyObject*, long);
+  PyObject* (*call)(PyObject*, ...);
+  PyObject* (*from_number)(unsigned long long);
+  unsigned long long (*as_number)(PyObject*);
+  PyObject* (*current_frame)();
+  PyObject* (*code_of)(PyObject*);
+  int (*position_of)(PyObject*);
+  void (*hold)(PyObject*);
+  void (*release)(PyObject*);
   void* (*take_memory)(std::size_t);
   void (*free_memory)(void*);
 };
@@ -65,7 +65,7 @@ struct Entry {
   Entry* earlier;
 };
 
-struct Zone : Object {
+struct Zone : PyObject {
   Token token;
   Entry latest;
 };
@@ -74,29 +74,29 @@ struct Zone : Object {
 struct Package {
   /// It holds its name and its code, so that no others get their addresses.
   struct Site {
-    Object *name, *code;
+    PyObject *name, *code;
     int position;
     Token token;
   };
 
-  Object *zone_type, *token_of, *other;
+  PyObject *zone_type, *token_of, *other;
   Site sites[512];
 };
 
-Object* none() { return api.hold(api.none), api.none; }
+PyObject* none() { return api.hold(api.none), api.none; }
 
 wire::Ticks begin_zone(Token token) {
   whereabouts.enter_zone(token & token::place);
   return begin_range(token);
 }
 
-Object* end_zone(Token token, wire::Ticks start, wire::Ticks end) {
+PyObject* end_zone(Token token, wire::Ticks start, wire::Ticks end) {
   store_range(token, start, end);
   whereabouts.leave_zone();
   return none();
 }
 
-Object* enter(Zone* zone, Object* /*nothing*/) {
+PyObject* enter(Zone* zone, PyObject* /*nothing*/) {
   Entry* earlier = zone->latest.start != 0 ? static_cast<Entry*>(api.take_memory(sizeof(Entry))) : nullptr;
   if (earlier != nullptr) *earlier = zone->latest;
   zone->latest = {0, api.current_frame(), &stream, earlier};
@@ -104,7 +104,7 @@ Object* enter(Zone* zone, Object* /*nothing*/) {
   return none();
 }
 
-Object* leave(Zone* zone, Object* const* /*arguments*/, long /*count*/) {
+PyObject* leave(Zone* zone, PyObject* const* /*arguments*/, long /*count*/) {
   const wire::Ticks end = now();
   if (zone->latest.start == 0) return none();
   // The latest that this frame has entered, or else this thread.
@@ -125,23 +125,23 @@ Object* leave(Zone* zone, Object* const* /*arguments*/, long /*count*/) {
   return end_zone(zone->token, start, end);
 }
 
-Object* token_of_zone(Zone* zone, Object* /*nothing*/) { return api.from_number(zone->token); }
+PyObject* token_of_zone(Zone* zone, PyObject* /*nothing*/) { return api.from_number(zone->token); }
 
-Object* make_zone(Object* self, Object* const* arguments, long count, Object* keywords) {
+PyObject* make_zone(PyObject* self, PyObject* const* arguments, long count, PyObject* keywords) {
   auto& package = *reinterpret_cast<Package*>(api.as_number(self));
   // Given nothing, it raises the error that Python would.
   if (count != (keywords == nullptr ? 1 : 0)) return api.call(package.other, nullptr);
-  Object* name = arguments[0];
-  Object* frame = api.current_frame();
+  PyObject* name = arguments[0];
+  PyObject* frame = api.current_frame();
   if (name->type != api.string_type || frame == nullptr) return api.call(package.other, name, nullptr);
 
-  Object* code = api.code_of(frame);
+  PyObject* code = api.code_of(frame);
   const int position = api.position_of(frame);
   Package::Site& site = package.sites[((reinterpret_cast<Word>(code) ^ reinterpret_cast<Word>(name)) / 16 + position) %
                                       std::size(package.sites)];
   Token token = site.token;
   if (site.name != name || site.code != code || site.position != position) {
-    Object* number = api.call(package.token_of, name, nullptr);
+    PyObject* number = api.call(package.token_of, name, nullptr);
     if (number == nullptr) return api.release(code), nullptr;
     token = static_cast<Token>(api.as_number(number));
     api.release(number), api.hold(name);
@@ -154,18 +154,18 @@ Object* make_zone(Object* self, Object* const* arguments, long count, Object* ke
   return zone;
 }
 
-Object* start(Object* /*self*/, Object* token) {
+PyObject* start(PyObject* /*self*/, PyObject* token) {
   return api.from_number(begin_zone(static_cast<Token>(api.as_number(token))));
 }
 
-Object* record(Object* /*self*/, Object* const* arguments, long /*count*/) {
+PyObject* record(PyObject* /*self*/, PyObject* const* arguments, long /*count*/) {
   const wire::Ticks end = now();
   return end_zone(static_cast<Token>(api.as_number(arguments[0])), api.as_number(arguments[1]), end);
 }
 
 bool find_api(const Module& module) {
-  Interpreter found{static_cast<Object*>(variable_in_use(module, "_Py_NoneStruct")),
-                    static_cast<Object*>(variable_in_use(module, "PyUnicode_Type"))};
+  Interpreter found{static_cast<PyObject*>(variable_in_use(module, "_Py_NoneStruct")),
+                    static_cast<PyObject*>(variable_in_use(module, "PyUnicode_Type"))};
   const auto get = [&module]<class Function>(Function*& function, const char* name) {
     return (function = reinterpret_cast<Function*>(module.definition(name))) != nullptr;
   };
@@ -200,10 +200,10 @@ void* make_python_zones(const void* in_interpreter, void* bases, void* token_of,
   auto* package =
       find_api(module_with_code_at(in_interpreter)) ? static_cast<Package*>(map_pages(sizeof(Package))) : nullptr;
   if (package == nullptr) return nullptr;
-  api.hold(package->token_of = static_cast<Object*>(token_of));
-  api.hold(package->other = static_cast<Object*>(other));
-  package->zone_type = api.make_type(&spec, static_cast<Object*>(bases));
-  Object* self = api.from_number(reinterpret_cast<Word>(package));
+  api.hold(package->token_of = static_cast<PyObject*>(token_of));
+  api.hold(package->other = static_cast<PyObject*>(other));
+  package->zone_type = api.make_type(&spec, static_cast<PyObject*>(bases));
+  PyObject* self = api.from_number(reinterpret_cast<Word>(package));
   if (package->zone_type == nullptr || self == nullptr) return nullptr;
   return api.make_tuple(3, api.make_function(&functions[0], self, nullptr),
                         api.make_function(&functions[1], self, nullptr),

@@ -75,12 +75,13 @@ Table make_cpu_sum(const Analysis& analysis) {
     all += weight.time;
     sums[frames.back().function].self += weight;
     // A function that calls itself counts once, at its innermost line.
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-      Node& sum = sums[frame->function];
-      if (std::exchange(last_stack[frame->function], stack) == stack && sum.total.samples > 0) continue;
-      sum.function = frame->function;
+    for (std::size_t at = frames.size(); at-- > 0;) {
+      const StackFrame& frame = frames[at];
+      Node& sum = sums[frame.function];
+      if (std::exchange(last_stack[frame.function], stack) == stack && sum.total.samples > 0) continue;
+      sum.function = frame.function;
       sum.total += weight;
-      if (frame->line != 0) sum.lines[frame->line] += weight.time;
+      if (frame.line != 0) sum.lines[frame.line] += weight.time;
     }
   }
   std::vector<Node> nodes;
