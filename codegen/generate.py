@@ -65,6 +65,7 @@ def template_values(
         "ids": {name: index for index, name in enumerate(names)},
         "fingerprint": zlib.crc32(" ".join(names).encode()),
         "os_exports": os_functions.exports(machine),
+        "signal_waits": os_functions.SIGNAL_WAITS,
         "written_by_hand": os_functions.WRITTEN_BY_HAND,
     }
 

@@ -36,6 +36,9 @@ STAT = ("stat", "stat64", "fstat", "fstat64", "lstat", "lstat64", "fstatat", "fs
 
 TIMED_WAITS = ("pthread_cond_timedwait", "pthread_cond_clockwait", "cnd_timedwait")
 
+# They may unblock or take a pending signal.
+SIGNAL_WAITS = ("ppoll", "pselect", "epoll_pwait", "sigsuspend", "sigwait", "sigtimedwait")
+
 # Their wrappers are in src/recorder: os/locks.cpp, display/page_flips.cpp, annotations/tracy.cpp and
 # loader/shell_commands.cpp.
 WRITTEN_BY_HAND = ("pthread_mutex_lock", "futex", "ioctl", "read", "listen", "recv", "system")

@@ -102,6 +102,13 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return fmt::format("{}", fmt::join(parts, separator));
 }
 
+std::string listed(std::vector<std::string> items) {
+  if (items.size() < 2) return join(items, "");
+  const std::string last = std::move(items.back());
+  items.pop_back();
+  return join(items, ", ") + " and " + last;
+}
+
 std::string first_few(std::vector<std::string> items) {
   if (constexpr std::size_t most = 20; items.size() > most) {
     items.resize(most);

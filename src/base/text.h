@@ -15,6 +15,8 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 /// A list for a message: at most 20 items, or "none".
 std::string first_few(std::vector<std::string> items);
+/// Such as "a, b and c".
+std::string listed(std::vector<std::string> items);
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 

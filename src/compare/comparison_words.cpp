@@ -10,13 +10,6 @@
 namespace frametap::inline compare {
 namespace {
 
-std::string listed(std::vector<std::string> items) {
-  if (items.size() < 2) return join(items, "");
-  const std::string last = std::move(items.back());
-  items.pop_back();
-  return join(items, ", ") + " and " + last;
-}
-
 class Conclusion {
  public:
   Conclusion(const Comparison& comparison, const Contrast& contrast) : comparison_(comparison), contrast_(contrast) {}

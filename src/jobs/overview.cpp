@@ -134,20 +134,22 @@ class Overview {
     StackWeight all;
     for (const auto& [stack, weight] : cpu_time_by_stack(analysis_.reader, analysis_.selection)) {
       const std::vector<StackFrame> frames = stacks.frames_of(stack);
-      const Function& function = stacks[frames[stacks.own_frame(frames)].function];
-      times[function.is_named || function.owner == Owner::app || function.module.empty() ? function.name
-                                                                                         : function.module] +=
-          weight.time;
+      const FunctionId own = frames[stacks.own_frame(frames)].function;
+      const Function& function = stacks[own];
+      if (own != CallStacks::cut)
+        times[function.is_named || function.owner == Owner::app || function.module.empty() ? function.name
+                                                                                           : function.module] +=
+            weight.time;
       all += weight;
     }
     constexpr std::uint64_t fewest_samples = 50;
-    if (all.samples < fewest_samples) return {};
+    if (all.samples < fewest_samples || times.empty()) return {};
     std::vector<std::pair<std::string, Nanoseconds>> ranked(times.begin(), times.end());
     std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.second; });
     std::vector<std::string> shares;
     for (const auto& [name, time] : std::span(ranked).first(std::min<std::size_t>(ranked.size(), 3)))
       shares.push_back(fmt::format("{:.0f}% {}", 100 * to_seconds(time) / to_seconds(all.time), shortened(name, 40)));
-    return paragraph(fmt::format("CPU time (cpu_sum): {}.", join(shares, ", ")), 1);
+    return paragraph(fmt::format("CPU time, with libraries: {}.", join(shares, ", ")), 1);
   }
 
   [[nodiscard]] TextLines slow_frame_count() const {

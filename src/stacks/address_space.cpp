@@ -80,8 +80,12 @@ void AddressSpace::read_mappings() {
   std::vector<Mapping> fresh;
   for (std::string line; std::getline(file, line);) {
     const std::size_t blank = line.find(' ');
-    if (blank + 3 >= line.size() || line[blank + 3] != 'x') continue;
+    if (blank + 4 >= line.size()) continue;
+    // An emulator maps its guest's code as data.
+    const bool may_be_emulated = line.compare(blank + 1, 4, "r--p") == 0 && line.find('/') != std::string::npos;
+    if (line[blank + 3] != 'x' && !may_be_emulated) continue;
     Mapping& mapping = fresh.emplace_back();
+    mapping.is_data = may_be_emulated;
     int path = 0;
     // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel wrote these numbers.
     std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %n", &mapping.begin,
@@ -99,6 +103,7 @@ void AddressSpace::read_mappings() {
   for (Mapping& old : mappings_) {
     const auto same = std::ranges::lower_bound(fresh, old.begin, {}, &Mapping::begin);
     if (same != fresh.end() && same->begin == old.begin && same->offset == old.offset && same->inode == old.inode &&
+        (same->is_data || !old.is_data) &&
         (!old.module || !old.module->file || !is_stale_ || old.module->file->is_unchanged())) {
       old.end = same->end;
       *same = std::move(old);
@@ -127,8 +132,10 @@ void AddressSpace::open_module(Mapping& mapping) {
   if (mapping.path == vdso_name || mapping.path.starts_with('/')) {
     mapping.module = modules_.open(pid_, mapping.path, mapping.inode);
     const std::optional<ElfFile>& file = mapping.module->file;
-    mapping.bias =
-        mapping.begin - (file ? file->address_of_code(mapping.offset) : std::nullopt).value_or(mapping.offset);
+    const std::optional<std::uint64_t> code = file ? file->address_of_code(mapping.offset) : std::nullopt;
+    mapping.bias = mapping.begin - code.value_or(mapping.offset);
+    mapping.is_data =
+        mapping.is_data && !(file && file->has_code_segment_in(mapping.offset, mapping.end - mapping.begin));
     // Some compilers put their code in a memory file.
     if (file || !(mapping.path.starts_with("/memfd:") || mapping.path.starts_with("/dev/"))) return;
   }
@@ -146,7 +153,7 @@ Place* AddressSpace::find(std::uint64_t address, Nanoseconds time) {
   }
   if (mapping == nullptr) return nullptr;
   if (!mapping->module) open_module(*mapping);
-  return &mapping->module->place_at(address - mapping->bias);
+  return mapping->is_data ? nullptr : &mapping->module->place_at(address - mapping->bias);
 }
 
 }  // namespace frametap::stacks

@@ -57,6 +57,7 @@ class AddressSpace {
     Nanoseconds until = Nanoseconds::max();
     std::shared_ptr<Module> module;  ///< Once it is needed.
     std::uint64_t bias = 0;
+    bool is_data = false;  ///< It is not executable, and is not known to hold the code of its file.
   };
 
   void read_mappings();

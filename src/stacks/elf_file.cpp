@@ -44,6 +44,13 @@ std::optional<std::uint64_t> ElfFile::address_of_code(std::uint64_t offset) cons
   return std::nullopt;
 }
 
+bool ElfFile::has_code_segment_in(std::uint64_t offset, std::uint64_t size) const {
+  return std::ranges::any_of(segments_, [&](const Elf64_Phdr& each) {
+    return each.p_type == PT_LOAD && (each.p_flags & PF_X) != 0 && each.p_offset >= offset &&
+           each.p_offset + each.p_filesz <= offset + size;
+  });
+}
+
 const Elf64_Phdr* ElfFile::segment(std::uint32_t type) const {
   const auto found = std::ranges::find(segments_, type, &Elf64_Phdr::p_type);
   return found != segments_.end() ? &*found : nullptr;

@@ -33,6 +33,7 @@ class ElfFile {
 
   /// The address of the code that is mapped from this offset.
   [[nodiscard]] std::optional<std::uint64_t> address_of_code(std::uint64_t offset) const;
+  [[nodiscard]] bool has_code_segment_in(std::uint64_t offset, std::uint64_t size) const;
   [[nodiscard]] const Elf64_Phdr* segment(std::uint32_t type) const;
 
   [[nodiscard]] std::vector<Elf64_Shdr> sections() const;

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include <algorithm>
 #include <array>
 #include "stacks/byte_reader.h"
 
@@ -48,6 +49,10 @@ class Walk {
       : registers(first), stack_(stack), bottom_(first.values[Registers::stack_pointer]), reached_(bottom_) {}
 
   Step follow(const UnwindRule& rule) {
+    const auto has_no_caller = [&](const UnwindRule::Saved& saved) {
+      return saved.number == rule.return_register && saved.how == UnwindRule::Saved::How::undefined;
+    };
+    if (std::ranges::any_of(rule.saved, has_no_caller)) return Step::reached_start;
     const Value cfa = cfa_of(rule);
     // Only a function that has called nothing may take no room, and only a signal may change stacks.
     if (!cfa || (*cfa < reached_ + (is_innermost_ ? 0 : 1) && !rule.is_signal_frame)) return Step::failed;
@@ -55,8 +60,6 @@ class Walk {
     bool has_return_address = is_innermost_ && Registers::count == 32;
     for (std::size_t at = 0; at < rule.saved.size(); ++at) {
       const UnwindRule::Saved& saved = rule.saved[at];
-      if (saved.number == rule.return_register && saved.how == UnwindRule::Saved::How::undefined)
-        return Step::reached_start;
       has_return_address = has_return_address || saved.number == rule.return_register;
       restored_[at] = restore(saved, *cfa);
     }

@@ -54,12 +54,16 @@ void name_from_symbols(const stacks::ElfFile& file, Wanted wanted) {
   SymbolList list(file, SHT_SYMTAB);
   if (list.symbols.empty()) list = SymbolList(file, SHT_DYNSYM);
   std::vector<std::string> functions(wanted.size());
+  std::vector<std::uint64_t> starts(wanted.size());
   for (const Elf64_Sym& symbol : list.symbols) {
     if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
     const Wanted inside = between(wanted, symbol.st_value, symbol.st_value + symbol.st_size);
     const std::string name = inside.empty() ? "" : function_name(list.name_of(file, symbol));
     for (const WantedAddress& address : inside) {
-      if (std::string& best = functions[&address - wanted.data()]; is_plainer(name, best)) best = name;
+      const auto at = static_cast<std::size_t>(&address - wanted.data());
+      // Where symbols overlap, as in a damaged table, the one that starts nearest is right.
+      if (symbol.st_value > starts[at] || (symbol.st_value == starts[at] && is_plainer(name, functions[at])))
+        functions[at] = name, starts[at] = symbol.st_value;
     }
   }
   give_names(wanted, functions);

@@ -148,7 +148,7 @@ def test_stutters_add_up_by_cause_and_function():
 def test_profile_ends_with_the_function_and_its_line():
     printed = profile([APPS / "stalls", 40, 300, "none", "sleep", "none", "none"]).stderr
     assert re.search(rf"Frame 20 took [\d.]+ ms: [\d.]+ ms more in wait_for_server \({line_of('sleep')}\)", printed)
-    assert re.search(r"CPU time \(cpu_sum\): \d+% draw_scene", printed)
+    assert re.search(r"CPU time, with libraries: \d+% draw_scene", printed)
 
 
 def test_without_stacks_the_reports_say_why():

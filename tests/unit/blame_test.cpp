@@ -29,7 +29,25 @@ TEST(Blame, GoesToTheCallerOfWhatGrewInSeveralPlaces) {
     scene.work_in("main;load;parse", 7ms), scene.work_in("main;load;upload", 6ms);
     scene.os_call_in("main;load;read_file", "read", 8ms);
   };
-  EXPECT_EQ(function_blamed_for(load), "load");
+  std::string detail;
+  EXPECT_EQ(function_blamed_for(load, &detail), "load");
+  EXPECT_EQ(detail, "the time is spread over its calls of read_file, parse and upload");
+}
+
+TEST(Blame, TellsRustsLibraryFromAnAppsNamespaceOfTheSameName) {
+  const auto blamed_in = [](const char* stack) {
+    return function_blamed_for([&](Scene& scene) { scene.work_in(stack, 9ms); });
+  };
+  EXPECT_EQ(blamed_in("main;index;core::slice::sort::recurse"), "index");
+  EXPECT_EQ(blamed_in("main;index;hashbrown::raw::RawTable::reserve_rehash"), "index");
+  EXPECT_EQ(blamed_in("main;update;core::rebuild_navmesh"), "core::rebuild_navmesh");
+}
+
+TEST(Blame, IsNotLaidOnALineThatWaitsForTheGil) {
+  const auto wait = [](Scene& scene) {
+    scene.os_call_in("main;draw;/usr/bin/python3!PyEval_RestoreThread", "pthread_cond_timedwait", 50ms);
+  };
+  EXPECT_EQ(function_blamed_for(wait), "");
 }
 
 TEST(Blame, GoesToTheAppAndNamesTheLibrarysFunction) {

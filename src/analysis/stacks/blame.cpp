@@ -118,8 +118,14 @@ Blame Blamer::describe(const std::vector<const Path*>& paths, FunctionId functio
   }
   if (heaviest != nullptr) blame.stack = heaviest->frames;
 
-  if (!callees.empty() && heaviest_of(callees).second > growth / 2 && heaviest_of(callees).first != CallStacks::cut)
-    blame.callee = StackFrame{heaviest_of(callees).first};
+  callees.erase(CallStacks::cut);
+  while (!callees.empty() && blame.callees.size() < 3) {
+    const auto [callee, its_growth] = heaviest_of(callees);
+    if (its_growth > growth / 5) blame.callees.push_back(callee);
+    if (its_growth <= growth / 5 || its_growth > growth / 2) break;
+    callees.erase(callee);
+  }
+  if (blame.callees.size() == 1 && !callees.contains(blame.callees.front())) blame.callees.clear();
   const Function& blamed = stacks_[function];
   const std::size_t outer = blame.stack.size() - from_innermost(blame.stack, function).size();
   for (std::size_t at = outer; at-- > 0 && !blame.caller && !(blamed.is_named && blamed.owner == Owner::app);) {

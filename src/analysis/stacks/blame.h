@@ -24,8 +24,9 @@ std::vector<StackTime> time_by_stack(std::vector<StackSample> samples);
 struct Blame {
   StackFrame frame;  ///< The function, with its line that grew most.
   Nanoseconds growth{};
-  std::vector<StackFrame> stack;     ///< The one through that line that grew most.
-  std::optional<StackFrame> callee;  ///< The library's function that most of the growth is in.
+  std::vector<StackFrame> stack;  ///< The one through that line that grew most.
+  /// The function below it that most of the growth is in, or else those that it is spread over, largest first.
+  std::vector<FunctionId> callees;
   std::optional<StackFrame> caller;  ///< The nearest that says more, if the function has no name or is not the app's.
 };
 

@@ -46,10 +46,14 @@ Owner owner_of_module(const CodeModule& module, bool has_lines, std::span<const 
 Owner owner_of_function(Owner of_module, const CodeModule& module, std::string_view function, std::string_view file) {
   static const RE2 python_runtime(R"(^<frozen |/lib/python3[.\d]*/[^-]*$|/frametap/_\w+\.py$)");
   static const RE2 python_library(R"(-packages/|/(kit|exts\w*)/)");
-  static const RE2 glue(R"(^(pybind11|nanobind|boost::python)::|^_?Py[A-Z_])");
-  static const RE2 runtime(R"(^(<?&?(mut )?(std|core|alloc|__gnu_cxx)::|_start$|runtime\.|java\.|jdk\.|__libc_csu))");
+  static const RE2 glue(R"(^(pybind11|nanobind|boost::python)::|^_?Py[A-Z_]|_vectorcall$)");
+  static const RE2 runtime(R"(^(<?&?(mut )?(std|hashbrown|__gnu_cxx)::|_start$|runtime\.|java\.|jdk\.|__libc_csu))");
+  // A C++ app may have namespaces called core and alloc too, so this is only for code that has no file name.
+  static const RE2 rust_runtime(
+      R"(^<?&?(mut )?((core|alloc)::(slice|iter|ptr|ops|fmt|str|num|option|result|cmp|mem|hash|cell|char|array|sync|)"
+      R"(convert|hint|f32|f64|vec|raw_vec|string|alloc|boxed|collections|rc)::|\[.*\]::|(str|[iuf]\d+)::))");
   static const RE2 runtime_files(
-      R"(^/rustc/|/library/(core|std|alloc)/src/|/include/c\+\+/|/lib/(gcc|clang|llvm[^/]*)/|/bits/)");
+      R"(^/rustc/|^/rust/deps/|/library/(core|std|alloc)/src/|/include/c\+\+/|/lib/(gcc|clang|llvm[^/]*)/|/bits/)");
   static const RE2 library_files(R"(^/usr/(local/)?include/|/\.cargo/|/go/pkg/)");
   if (module.kind == CodeModule::Kind::python)
     return has_match(file, python_runtime)   ? Owner::system
@@ -59,7 +63,9 @@ Owner owner_of_function(Owner of_module, const CodeModule& module, std::string_v
   if (of_module <= Owner::system) return of_module;
   if (function.empty() && module.path.find(".cpython-") != std::string::npos) return Owner::glue;
   if (has_match(function, glue)) return Owner::glue;
-  if (has_match(function, runtime) || has_match(file, runtime_files)) return Owner::system;
+  if (has_match(function, runtime) || has_match(file, runtime_files) ||
+      (file.empty() && has_match(function, rust_runtime)))
+    return Owner::system;
   return has_match(file, library_files) ? Owner::library : of_module;
 }
 

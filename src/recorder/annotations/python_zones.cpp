@@ -154,7 +154,7 @@ PyObject* make_zone(PyObject* self, PyObject* const* arguments, long count, PyOb
   return zone;
 }
 
-PyObject* start(PyObject* /*self*/, PyObject* token) {
+PyObject* start_by_token(PyObject* /*self*/, PyObject* token) {
   return api.from_number(begin_zone(static_cast<Token>(api.as_number(token))));
 }
 
@@ -193,7 +193,7 @@ void* make_python_zones(const void* in_interpreter, void* bases, void* token_of,
   static Method functions[] = {
       {"zone", reinterpret_cast<void*>(make_zone), Method::array | Method::with_keywords,
        "zone(name)\n--\n\nTimes a `with` block, or each call of the function that it decorates."},
-      {"start", reinterpret_cast<void*>(start), Method::one_argument},
+      {"start", reinterpret_cast<void*>(start_by_token), Method::one_argument},
       {"record", reinterpret_cast<void*>(record), Method::array}};
   static TypeSlot slots[] = {{TypeSlot::methods, methods}, {}};
   static TypeSpec spec{"frametap.Zone", sizeof(Zone), 0, 0, slots};

@@ -15,7 +15,6 @@ constexpr std::size_t least_signal_stack = 8 << 10;
 #else
 constexpr std::size_t least_signal_stack = 16 << 10;
 #endif
-constexpr std::uint64_t timer_bit = std::uint64_t{1} << (timer_signal - 1);
 
 std::uint64_t& first_signals(sigset_t& set) { return *reinterpret_cast<std::uint64_t*>(&set); }
 
@@ -47,17 +46,19 @@ sighandler_t change_handler(NextSymbol& next, int signal, sighandler_t handler) 
 /// The timers' signal stays out of a sampled thread's real mask.
 int change_mask(NextSymbol& next, int how, const sigset_t* set, sigset_t* old) {
   auto* real = next.as<decltype(sigprocmask)>();
-  if (sampled_thread.blocks_signal && !holds_timer_signal()) give_signal_back();
-  if (sampled_thread.memory == nullptr || !holds_timer_signal()) return real(how, set, old);
   sigset_t changed;
-  if (set != nullptr) copy_bytes(&changed, set, sizeof changed);
-  const bool has_signal = set != nullptr && (first_signals(changed) & timer_bit) != 0;
-  const bool was_blocked = sampled_thread.blocks_signal;
-  if (set != nullptr && (has_signal ? how >= 0 && how <= SIG_SETMASK : how == SIG_SETMASK))
-    sampled_thread.blocks_signal = has_signal && how != SIG_UNBLOCK;
-  if (has_signal && how != SIG_UNBLOCK) first_signals(changed) &= ~timer_bit;
+  if (set != nullptr && holds_timer_signal()) {
+    copy_bytes(&changed, set, sizeof changed);
+    if (app_blocks_signal(first_signals(changed)) != ((first_signals(changed) & timer_bit) != 0)) give_signal_back();
+  }
+  if (!holds_timer_signal()) {
+    if (sampled_thread.hides_signal) give_signal_back();
+    return real(how, set, old);
+  }
+  sampled_thread.hides_signal = true;
+  if (set != nullptr && how != SIG_UNBLOCK) first_signals(changed) &= ~timer_bit;
   const int result = real(how, set != nullptr ? &changed : nullptr, old);
-  if (result == 0 && old != nullptr && was_blocked) first_signals(*old) |= timer_bit;
+  if (result == 0 && old != nullptr && app_blocks_signal(first_signals(*old))) first_signals(*old) |= timer_bit;
   return result;
 }
 
@@ -83,6 +84,14 @@ FRAMETAP_HANDLER_WRAPPER(__sysv_signal)
 FRAMETAP_HANDLER_WRAPPER(sigset)
 FRAMETAP_MASK_WRAPPER(sigprocmask)
 FRAMETAP_MASK_WRAPPER(pthread_sigmask)
+
+// The other waits of its kind are OS calls, whose wrappers are generated.
+FRAMETAP_EXPORT int frametap_sigwaitinfo(const sigset_t* set, siginfo_t* info) asm("sigwaitinfo");
+int frametap_sigwaitinfo(const sigset_t* set, siginfo_t* info) {
+  static constinit NextSymbol next{"sigwaitinfo"};
+  unblock_timer_signal();
+  return next.as<decltype(frametap_sigwaitinfo)>()(set, info);
+}
 
 FRAMETAP_EXPORT int frametap_sigaltstack(const stack_t* stack, stack_t* old) asm("sigaltstack");
 int frametap_sigaltstack(const stack_t* stack, stack_t* old) {

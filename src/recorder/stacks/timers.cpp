@@ -31,9 +31,8 @@ namespace {
 
 /// A thread's memory has a guard, the stack for the kernel's signal frame, and the handler's stack. A handler of the
 /// app's that asks for an alternate stack, and has set none, gets the second too. So that is large.
-constexpr std::size_t guard_bytes = 64 << 10, signal_stack_bytes = 240 << 10, handler_stack_bytes = 16 << 10;
+constexpr std::size_t guard_bytes = 64 << 10, signal_stack_bytes = 944 << 10, handler_stack_bytes = 16 << 10;
 constexpr std::size_t thread_bytes = guard_bytes + signal_stack_bytes + handler_stack_bytes;
-constexpr std::uint64_t signal_bit = std::uint64_t{1} << (timer_signal - 1);
 constexpr char app_uses_signal[] = "the app uses SIGURG, the signal of frametap's timers";
 
 enum class Timers { unused, starting, running, stopped };
@@ -44,6 +43,13 @@ constinit pthread_key_t thread_end{};
 
 int set_action(const struct sigaction* action, struct sigaction* old) {
   return reinterpret_cast<decltype(sigaction)*>(find_in_c_library("sigaction"))(timer_signal, action, old);
+}
+
+/// Returns the mask as it was.
+std::uint64_t change_real_mask(int how, std::uint64_t signals) {
+  std::uint64_t before = 0;
+  system_call(SYS_rt_sigprocmask, how, &signals, &before, sizeof signals);
+  return before;
 }
 
 void delete_timer(std::atomic<std::int32_t>& place) {
@@ -73,8 +79,9 @@ void take_sample(const siginfo_t& info, const mcontext_t& context) {
 /// The app ignores the signal, or else blocks it in this thread, perhaps to take it with sigwait.
 void pass_on(siginfo_t& info, ucontext_t& context) {
   stop_timers(app_uses_signal);
-  if (!sampled_thread.blocks_signal) return;
-  *reinterpret_cast<std::uint64_t*>(&context.uc_sigmask) |= signal_bit;
+  auto& mask = *reinterpret_cast<std::uint64_t*>(&context.uc_sigmask);
+  if (!app_blocks_signal(mask)) return;
+  mask |= timer_bit;
   const long pid = system_call(SYS_getpid);
   if (info.si_code == SI_TKILL) {
     system_call(SYS_rt_tgsigqueueinfo, pid, system_call(SYS_gettid), timer_signal, &info);
@@ -153,16 +160,14 @@ void arm() {
   stop_own_timer("too many ran at once");
 }
 
-void begin_thread(char* memory, bool blocks_signal) {
+void begin_thread(char* memory) {
   if (memory == nullptr) return stop_own_timer("there was no address space left for their signal stacks");
   stack_t current{};
   system_call(SYS_sigaltstack, nullptr, &current);
-  std::uint64_t mask = 0;
-  system_call(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &mask, sizeof mask);
-  sampled_thread = {memory, blocks_signal || (mask & signal_bit) != 0, (current.ss_flags & SS_DISABLE) == 0};
+  sampled_thread = {memory, false, (current.ss_flags & SS_DISABLE) == 0};
   if (!sampled_thread.has_own_signal_stack) use_recorders_signal_stack();
   pthread_setspecific(thread_end, memory);
-  system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &signal_bit, nullptr, sizeof signal_bit);
+  unblock_timer_signal();
   arm();
 }
 
@@ -170,14 +175,15 @@ void begin_thread(char* memory, bool blocks_signal) {
 struct ThreadStart {
   void* (*function)(void*);
   void* argument;
-  bool blocks_signal;
+  bool hides_signal;
 };
 
 ThreadStart& start_in(char* memory) { return reinterpret_cast<ThreadStart*>(memory + thread_bytes)[-1]; }
 
 void* run_thread(void* memory) {
   const ThreadStart start = start_in(static_cast<char*>(memory));
-  begin_thread(static_cast<char*>(memory), start.blocks_signal);
+  begin_thread(static_cast<char*>(memory));
+  sampled_thread.hides_signal = sampled_thread.hides_signal || start.hides_signal;
   if (!holds_signal.load()) give_signal_back();
   return start.function(start.argument);
 }
@@ -187,7 +193,7 @@ void* run_thread(void* memory) {
 bool holds_timer_signal() { return holds_signal.load(std::memory_order_relaxed); }
 
 void start_own_timer() {
-  if (are_timers_running() && sampled_thread.memory == nullptr) begin_thread(map_thread_memory(), false);
+  if (are_timers_running() && sampled_thread.memory == nullptr) begin_thread(map_thread_memory());
 }
 
 void restart_timer_in_child() {
@@ -211,9 +217,18 @@ void stop_timers(const char* why) {
 
 void give_signal_back() {
   stop_timers(app_uses_signal);
-  if (std::exchange(sampled_thread.blocks_signal, false))
-    system_call(SYS_rt_sigprocmask, SIG_BLOCK, &signal_bit, nullptr, sizeof signal_bit);
+  if (std::exchange(sampled_thread.hides_signal, false) && app_blocks_signal(change_real_mask(SIG_BLOCK, 0)))
+    change_real_mask(SIG_BLOCK, timer_bit);
   if (holds_signal.exchange(false)) set_action(&apps_action, nullptr);
+}
+
+void unblock_timer_signal() {
+  if (!holds_timer_signal()) return;
+  sampled_thread.hides_signal = true;
+  const std::uint64_t before = change_real_mask(SIG_UNBLOCK, timer_bit);
+  if ((before & timer_bit) == 0 || app_blocks_signal(before)) return;
+  give_signal_back();
+  change_real_mask(SIG_BLOCK, timer_bit);
 }
 
 void use_recorders_signal_stack() {
@@ -232,10 +247,10 @@ int frametap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                             void* argument) {
   auto* next = next_pthread_create.as<decltype(frametap_pthread_create)>();
   // The new thread inherits this one's real mask, which may have to catch up with the app's.
-  if (!holds_timer_signal() && sampled_thread.blocks_signal) give_signal_back();
+  if (!holds_timer_signal() && sampled_thread.hides_signal) give_signal_back();
   char* memory = are_timers_running() || holds_timer_signal() ? map_thread_memory() : nullptr;
   if (memory == nullptr) return next(thread, attributes, function, argument);
-  start_in(memory) = {function, argument, sampled_thread.blocks_signal};
+  start_in(memory) = {function, argument, sampled_thread.hides_signal};
   const int result = next(thread, attributes, run_thread, memory);
   if (result != 0) unmap_pages(memory, thread_bytes);
   return result;

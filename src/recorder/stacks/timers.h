@@ -8,16 +8,23 @@
 
 #include <csignal>
 
+#include <cstdint>
 #include "recorder/core/abi.h"
 
 namespace frametap::recorder {
 
 inline constexpr int timer_signal = SIGURG;
+inline constexpr std::uint64_t timer_bit = std::uint64_t{1} << (timer_signal - 1);
+
+/// The signal is kept out of the threads' real masks. The app's choice for it is read from the bit of SIGSTKFLT, which
+/// Linux never raises, so a program blocks both signals or neither unless it has a use for one. Being part of the mask,
+/// that choice survives siglongjmp, a handler's return, a new thread and exec.
+inline bool app_blocks_signal(std::uint64_t mask) { return (mask >> (SIGSTKFLT - 1) & 1) != 0; }
 
 /// What the app believes of a thread.
 struct SampledThread {
-  char* memory = nullptr;  ///< Null unless the thread is or was sampled. It holds the signal stacks.
-  bool blocks_signal = false;
+  char* memory = nullptr;     ///< Null unless the thread is or was sampled. It holds the signal stacks.
+  bool hides_signal = false;  ///< Its real mask may lack the signal where the app's has it.
   bool has_own_signal_stack = false;
   int timer_place = -1;  ///< In ProcessIdentity::timers.
 };
@@ -39,6 +46,9 @@ void stop_timers(const char* why);
 /// Stops the timers, and puts the app's action and this thread's mask back in force.
 void give_signal_back();
 
+/// The signal is blocked for real in a handler that blocks all, and after setcontext. A sample may then be pending,
+/// which a wait that unblocks or takes signals would get. This is called before such a wait, and has the sample taken.
+void unblock_timer_signal();
 /// The thread has disabled its own signal stack.
 void use_recorders_signal_stack();
 

@@ -172,6 +172,12 @@ Table make_frame_slow(const Analysis& analysis) {
   };
 }
 
+/// A stripped interpreter has only the public ones of these names.
+bool takes_the_gil(const std::string& function) {
+  return function == "take_gil" || function == "PyEval_RestoreThread" || function == "PyEval_AcquireThread" ||
+         function == "PyGILState_Ensure";
+}
+
 }  // namespace
 
 SlowFrames::SlowFrames(const Analysis& analysis)
@@ -189,11 +195,23 @@ void SlowFrames::find_function(SlowFrame& slow, const std::vector<StackSample>& 
   slow.blame = blamers_.try_emplace(stream, stacks, analysis_.study->of(stream).normal)
                    .first->second.blame(samples, call, growth);
   if (!slow.blame) return;
-  const auto& [frame, amount, stack, callee, caller] = *slow.blame;
+  const auto& [frame, amount, stack, callees, caller] = *slow.blame;
+  if (std::ranges::any_of(stack, [&](StackFrame each) { return takes_the_gil(stacks[each.function].name); }) &&
+      call != no_name) {
+    // The line that wanted the lock back has done nothing wrong.
+    slow.detail += "; it waited for Python's GIL, which another thread held";
+    return slow.blame.reset();
+  }
   const Function& function = stacks[frame.function];
-  std::vector<std::string> parts;
-  if (callee && stacks[callee->function].name != slow.cause)
-    parts.push_back("the function calls " + stacks.describe(*callee));
+  std::vector<std::string> parts, called;
+  for (const FunctionId callee : callees) {
+    const bool is_beside_it = stacks[callee].module == function.module;
+    called.push_back(is_beside_it && function.module != python_module ? stacks[callee].name
+                                                                      : stacks.describe({callee}));
+  }
+  if (called.size() > 1) parts.push_back("the time is spread over its calls of " + listed(called));
+  if (called.size() == 1 && stacks[callees.front()].name != slow.cause)
+    parts.push_back("the function calls " + called.front());
   if (caller) parts.push_back("the function is called from " + stacks.describe(*caller));
   if (!function.debug_package.empty())
     parts.push_back(fmt::format("the package {} would name it", function.debug_package));

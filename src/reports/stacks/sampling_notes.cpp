@@ -36,6 +36,10 @@ std::string why_no_cpu_samples(const Analysis& analysis) {
   if (const Diagnostic* stopped = capture.diagnostic(diagnostics::sampling_stopped)) why = stopped->message;
   if (why.empty() && !analysis.filter.as_typed.empty() && has_rows_of<StackSample>(analysis.reader))
     why = fmt::format("none passes the filter ({}). Widen it or leave it out.", analysis.filter.as_typed);
+  if (why.empty() && capture.run.sampler == Sampler::timers)
+    why =
+        "no thread that the recorder is in ran for long enough. perf samples any program. To allow it: sudo sysctl "
+        "kernel.perf_event_paranoid=1";
   if (why.empty()) why = capture.is_imported() ? "the file has none." : "no thread ran for long enough.";
   return fmt::format("no stack samples in {}: {}", capture.path, why);
 }
@@ -45,7 +49,8 @@ std::string why_no_function(const Analysis& analysis) {
   if (why.empty() && analysis.capture.is_imported() && !has_rows_of<StackSample>(analysis.reader))
     why = "the file has no stacks.";
   if (!why.empty()) return "Function is n/a: " + why;
-  return "Function is n/a where the thread was preempted or stopped, or no function has most of the growth in three "
+  return "Function is n/a where the thread was preempted, stopped or kept from the GIL, or no function has most of the "
+         "growth in three "
          "samples or more. Location is n/a for code that was built without -g.";
 }
 

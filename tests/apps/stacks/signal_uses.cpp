@@ -4,9 +4,12 @@
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
+#include <threads.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <csetjmp>
 #include <csignal>
 #include <cstdio>
 #include <map>
@@ -123,6 +126,62 @@ void own_stack() {
   work();
 }
 
+/// The C library changes the mask in these without calling its own sigprocmask.
+void restored_masks() {
+  const sigset_t all = all_signals();
+  sigset_t none;
+  sigemptyset(&none);
+  work();
+  static ucontext_t context;
+  static int rounds = 0;
+  getcontext(&context);
+  if (rounds++ == 0) context.uc_sigmask = all, setcontext(&context);
+  const timespec moment{0, 1'000'000};
+  work();
+  std::printf("%d\n", ppoll(nullptr, 0, &moment, &none));
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+
+  struct sigaction action {};
+  action.sa_mask = all;
+  action.sa_handler = [](int) {
+    const sigset_t awaited = all_signals();
+    const timespec now{};
+    work();
+    handled[0] = sigtimedwait(&awaited, nullptr, &now);
+  };
+  sigaction(SIGUSR1, &action, nullptr), std::raise(SIGUSR1);
+  std::printf("%d\n", handled[0].load());
+
+  static sigjmp_buf place;
+  if (sigsetjmp(place, 1) == 0) pthread_sigmask(SIG_BLOCK, &all, nullptr), siglongjmp(place, 1);
+  print_state();
+  std::signal(SIGURG, [](int number) { ++handled[number]; }), std::raise(SIGURG);
+  std::printf("%d\n", handled[SIGURG].load());
+}
+
+void inherited_masks() {
+  const sigset_t all = all_signals();
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  work();
+  thrd_t thread{};
+  thrd_create(
+      &thread, [](void*) { return print_state(), 0; }, nullptr);
+  thrd_join(thread, nullptr);
+  std::fflush(stdout);
+  execl("/proc/self/exe", "signal_uses", "reset_all", nullptr);
+}
+
+void large_handler() {
+  struct sigaction action {};
+  action.sa_flags = SA_ONSTACK;
+  action.sa_handler = [](int) {
+    volatile char locals[600 << 10];
+    for (std::size_t at = sizeof locals; at > 0; at -= 512) locals[at - 1] = 1;
+    work();
+  };
+  sigaction(SIGUSR1, &action, nullptr), std::raise(SIGUSR1);
+}
+
 void children() {
   for (int count = 0; count < 200; ++count) std::thread([] { pthread_exit(nullptr); }).join();
   if (fork() == 0) work(), _exit(7);
@@ -131,12 +190,28 @@ void children() {
   std::printf("%d\n", status);
 }
 
+[[gnu::noinline]] void work_briefly() { BURN(15); }
+
+void short_children() {
+  for (int count = 0; count < 6; ++count) {
+    if (fork() == 0) work_briefly(), _exit(0);
+    wait(nullptr);
+  }
+}
+
 }  // namespace
 
 int main(int /*count*/, char** arguments) {
-  const std::map<std::string, void (*)()> uses = {{"waits", waits},           {"reset_all", reset_all},
-                                                  {"handle_all", handle_all}, {"wait_for_all", wait_for_all},
-                                                  {"own_stack", own_stack},   {"children", children}};
+  const std::map<std::string, void (*)()> uses = {{"waits", waits},
+                                                  {"reset_all", reset_all},
+                                                  {"handle_all", handle_all},
+                                                  {"wait_for_all", wait_for_all},
+                                                  {"own_stack", own_stack},
+                                                  {"children", children},
+                                                  {"short_children", short_children},
+                                                  {"restored_masks", restored_masks},
+                                                  {"inherited_masks", inherited_masks},
+                                                  {"large_handler", large_handler}};
   print_state();
   uses.at(arguments[1])();
   print_state();

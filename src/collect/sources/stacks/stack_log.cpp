@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A process that the recorder is not in gets into the capture once it has run for so many samples.
+/// A process that the recorder has not announced gets into the capture after so many samples, or when it has ended.
 constexpr std::size_t samples_to_be_noticed = 40;
 /// After so long without a frame, a thread's stack is taken even in a recorded call, which may never return.
 constexpr Nanoseconds may_be_hung = 500ms;
@@ -71,11 +71,11 @@ ThreadId StackLog::thread_of(Process& process, std::int64_t pid, std::int64_t ti
   if (const std::optional<ThreadId> id = process.id ? states_.id_of(static_cast<pid_t>(pid), tid) : std::nullopt)
     return *id;
   if (const auto known = process.threads.find(tid); known != process.threads.end()) return known->second;
-  const auto name_of = [pid](std::int64_t of) { return thread_name(static_cast<pid_t>(pid), static_cast<pid_t>(of)); };
+  const std::string name = thread_name(static_cast<pid_t>(pid), static_cast<pid_t>(tid));
   // The recorder's own numbers for processes count up from 1.
   return process.threads[tid] =
              target_.builder.add_thread({process.id.value_or(ProcessId{~static_cast<std::uint32_t>(pid)}), pid, tid,
-                                         name_of(tid), process.id ? process.program : name_of(pid), true});
+                                         name.empty() ? process.program : name, process.program, true});
 }
 
 void StackLog::unwind(Process& process, Nanoseconds time, const wire::Registers& registers, Bytes stack,
@@ -222,6 +222,11 @@ void StackLog::poll(Nanoseconds now) {
   for (Pending& each : pending_) {
     if (!target_.window.contains(each.sample.time)) continue;
     Process& process = process_of(each.pid);
+    if (!process.id && process.threads.empty()) {
+      // It may be gone by the time that its samples are stored.
+      const std::string name = thread_name(static_cast<pid_t>(each.pid), static_cast<pid_t>(each.pid));
+      if (!name.empty()) process.program = name;
+    }
     process.early.push_back(std::move(each));
     if (process.id || !process.threads.empty() || process.early.size() >= samples_to_be_noticed) add_early(process);
   }
@@ -243,6 +248,7 @@ void StackLog::flush() {
     if (process.id && !has_ended && (process.space.was_refused() || (process.python && process.python->was_refused())))
       target_.findings.add(diagnostics::stacks_not_read, process.program);
     has_python_ = has_python_ || (process.python && !has_ended);
+    if (has_ended && process.has_ended) add_early(process);
     // Its last stacks may still be on their way.
     entry = std::exchange(process.has_ended, has_ended) && has_ended ? processes_.erase(entry) : std::next(entry);
   }
@@ -250,13 +256,14 @@ void StackLog::flush() {
     const std::vector<std::shared_ptr<stacks::Module>> unused = modules_.take(false);
     if (unused.empty()) return;
     // Nothing may point into them afterwards.
+    for (auto& [pid, process] : processes_) add_early(process);
     hot_ = {};
-    for (auto& [pid, process] : processes_) process.early.clear();
     code_.name(unused);
   }
 }
 
 void StackLog::finish() {
+  for (auto& [pid, process] : processes_) add_early(process);
   flush();
   // The rest is safe on disk first, since naming reads files that may be damaged, and takes a while.
   target_.builder.writer().write_tables();
