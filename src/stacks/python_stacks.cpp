@@ -46,6 +46,25 @@ bool is_same_code(const PythonFrame& a, const PythonFrame& b) {
          std::tie(b.code, b.name, b.file, b.line_table, b.first_line);
 }
 
+struct SharedCallers {
+  std::size_t first_skips = 0, second_skips = 0;  ///< The outermost frames of each stack that the other did not reach.
+  std::size_t count = 0;
+};
+
+/// Stacks that are too deep to be read whole end at different callers, so they are tried at several offsets.
+SharedCallers shared_callers(std::span<const PythonFrame> first, std::span<const PythonFrame> second) {
+  const std::ptrdiff_t reach = first.size() == PythonFrame::most && second.size() == PythonFrame::most ? 16 : 0;
+  SharedCallers best;
+  for (std::ptrdiff_t offset = -reach; offset <= reach; ++offset) {
+    const std::ptrdiff_t in_first = std::max(offset, 0L), in_second = std::max(-offset, 0L);
+    const auto from = first.rbegin() + in_first;
+    const auto end = std::mismatch(from, first.rend(), second.rbegin() + in_second, second.rend(), is_same_code).first;
+    if (const auto count = static_cast<std::size_t>(end - from); count > best.count)
+      best = {static_cast<std::size_t>(in_first), static_cast<std::size_t>(in_second), count};
+  }
+  return best;
+}
+
 void append_utf8(std::uint32_t point, std::string& text) {
   // Python keeps the bytes of a file name that are not UTF-8 as these surrogates.
   if (point < 0x80 || (point >= 0xDC80 && point <= 0xDCFF)) return text.push_back(static_cast<char>(point));
@@ -149,16 +168,14 @@ std::span<const PythonFrame> PythonStacks::read(std::int64_t tid, std::uint64_t 
   thread.latest.assign(frames.begin(), frames.end());
   thread.looked_at = now;
   if (age <= in_time) return frames;
-  const auto shared = static_cast<std::size_t>(
-      std::mismatch(frames.rbegin(), frames.rend(), thread.earlier.rbegin(), thread.earlier.rend(), is_same_code)
-          .first -
-      frames.rbegin());
+  const auto [now_from, then_from, count] = shared_callers(frames, thread.earlier);
   // A function that has moved on meanwhile has no line.
-  for (std::size_t outer = 1; outer <= shared; ++outer) {
-    PythonFrame& frame = frames[frames.size() - outer];
-    if (frame.instruction != thread.earlier[thread.earlier.size() - outer].instruction) frame.instruction = INT64_MAX;
+  for (std::size_t outer = 1; outer <= count; ++outer) {
+    PythonFrame& frame = frames[frames.size() - now_from - outer];
+    if (frame.instruction != thread.earlier[thread.earlier.size() - then_from - outer].instruction)
+      frame.instruction = INT64_MAX;
   }
-  return frames.last(shared);
+  return frames.last(now_from + count);
 }
 
 std::string PythonStacks::read_text(std::uint64_t address) const {
