@@ -18,27 +18,32 @@ constexpr Nanoseconds in_time = 400us;
 /// What is kept for a process starts afresh beyond this many code objects or threads.
 constexpr std::size_t most_kept = 50'000;
 
-/// A thread's frames mostly lie just below each other, so each read fetches some of what is below too.
+/// A thread's frames mostly lie near each other, so each read fetches a page. Single words are on the native stack, and
+/// have a page of their own.
 class Window {
  public:
-  Window(std::int64_t pid, std::size_t reach) : pid_(pid), reach_(reach) {}
+  explicit Window(std::int64_t pid) : pid_(pid) {}
 
   bool operator()(std::uint64_t address, void* to, std::size_t size) {
-    if (size <= sizeof address) return read_other_memory(pid_, address, to, size) == size;
-    if (address < begin_ || address - begin_ > size_ || size > size_ - (address - begin_)) {
-      begin_ = std::max(address / 4096 * 4096, address - std::min(address, reach_));
-      size_ = read_other_memory(pid_, begin_, bytes_.data(), address - begin_ + size);
-      if (size_ < address - begin_ + size) return false;
+    Page& page = pages_[size <= sizeof address ? 1 : 0];
+    const auto holds = [&] { return address - page.begin <= page.size && size <= page.size - (address - page.begin); };
+    if (!holds()) {
+      page.begin = address / 4096 * 4096;
+      page.size = read_other_memory(pid_, page.begin, page.bytes.data(), std::max(4096UL, address - page.begin + size));
+      if (!holds()) return false;
     }
-    std::memcpy(to, &bytes_[address - begin_], size);
+    std::memcpy(to, &page.bytes[address - page.begin], size);
     return true;
   }
 
  private:
+  struct Page {
+    std::uint64_t begin = 0, size = 0;
+    std::array<std::uint8_t, 4096 + 256> bytes;
+  };
+
   std::int64_t pid_;
-  std::size_t reach_;
-  std::uint64_t begin_ = 0, size_ = 0;
-  std::array<std::uint8_t, 4096 + 256> bytes_;
+  Page pages_[2];
 };
 
 bool is_same_code(const PythonFrame& a, const PythonFrame& b) {
@@ -159,7 +164,7 @@ std::span<const PythonFrame> PythonStacks::read(std::int64_t tid, std::uint64_t 
   PythonThread& thread = threads_[tid];
   wire::PythonThreadBytes state{};
   if (!find_state(tid, pthread, now, thread, state)) return {};
-  Window memory(pid_, layout_.minor_version == 10 ? 0 : 4096);
+  Window memory(pid_);
   const std::span frames =
       std::span(frames_).first(walk_python_frames(layout_, state, memory, frames_.data(), PythonFrame::most));
   if (!frames.empty()) describe(frames);
