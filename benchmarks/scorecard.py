@@ -38,17 +38,21 @@ Window {
 }
 """,
     "minetest.conf": "screen_w = 320\nscreen_h = 240\nenable_sound = false\nviewing_range = 40\n",
+    "world/world.mt": "gameid = devtest\n",
     "falling.py": """import mujoco, frametap
 boxes = "".join(f'<body pos="{n % 4 / 5} {n // 4 % 4 / 5} {1 + n // 16 / 4}"><freejoint/><geom type="box" size=".09 .09 .09"/></body>' for n in range(96))
 model = mujoco.MjModel.from_xml_string(f'<mujoco><worldbody><geom type="plane" size="5 5 1"/>{boxes}</worldbody></mujoco>')
 data, renderer = mujoco.MjData(model), mujoco.Renderer(model, 60, 80)
 def physics():
     for _ in range(5): mujoco.mj_step(model, data)
+def new_episode():
+    mujoco.mj_resetData(model, data)
+    mujoco.mj_step(model, data, 600)
 def draw():
     renderer.update_scene(data)
     renderer.render()
 for frame in range(300):
-    if frame % 60 == 0: mujoco.mj_resetData(model, data)
+    if frame % 50 == 49: new_episode()
     physics()
     draw()
     frametap.frame_mark()
@@ -72,7 +76,7 @@ PROGRAMS = {
     "+set r_fullscreen 0 +set s_initsound 0 +set timedemo 1 +demo demo088-test1",
     "Godot": "godot3 --path . --audio-driver Dummy --resolution 320x240",
     "Qt Quick": "/usr/lib/qt6/bin/qml list.qml",
-    "Minetest": "/usr/games/minetest --config minetest.conf --world world --gameid minetest_game --go",
+    "Minetest": "/usr/games/minetest --config minetest.conf --world world --go",
     "MuJoCo": f"{CLIENTS} falling.py",
     "PyBullet": f"{os.environ.get('PYBULLET_PYTHON', sys.executable)} robots.py",
     # A costly filter is on for one frame in forty.
@@ -113,7 +117,7 @@ def measure_scorecard() -> None:
                 continue
             slow, after = score(command.split(), display)
             shutil.copy(CAPTURE, f"{name}.ftap")
-            counts = [len(slow), sum(row["Function"] is not None for row in slow)]
+            counts = [len(slow), sum(row["Function"] not in (None, "main") for row in slow)]
             counts.append(sum(row["Cause"] == "preempted" for row in slow))
             rows.append([name, *map(str, counts), f"{after:.2f}", str(slow[0]["Function"]) if slow else ""])
         xvfb.terminate()

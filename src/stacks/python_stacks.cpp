@@ -168,10 +168,12 @@ std::span<const PythonFrame> PythonStacks::read(std::int64_t tid, std::uint64_t 
   const std::span frames =
       std::span(frames_).first(walk_python_frames(layout_, state, memory, frames_.data(), PythonFrame::most));
   if (!frames.empty()) describe(frames);
-  // All the samples that have waited are held against the last look before them.
-  if (now - age > thread.looked_at) thread.earlier.swap(thread.latest);
-  thread.latest.assign(frames.begin(), frames.end());
-  thread.looked_at = now;
+  // A sample that has waited is held against a look from before it. A look is kept until the samples have passed it.
+  if (now - age > thread.looked_at) {
+    thread.earlier.swap(thread.latest);
+    thread.latest.assign(frames.begin(), frames.end());
+    thread.looked_at = now;
+  }
   if (age <= in_time) return frames;
   const auto [now_from, then_from, count] = shared_callers(frames, thread.earlier);
   // A function that has moved on meanwhile has no line.
