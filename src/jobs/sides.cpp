@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include <mutex>
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
@@ -176,6 +177,10 @@ Side side_of_iteration(const fs::path& name, const ReadingOptions& options) {
 }  // namespace
 
 Digest read_run(const std::string& path, const std::string& log, const ReadingOptions& options) {
+  // The sides are read in parallel, but large captures take turns, since each takes about its own size in memory.
+  static std::mutex large_files;
+  std::unique_lock turn(large_files, std::defer_lock);
+  if (std::error_code error; fs::file_size(path, error) > 80 << 20 && !error) turn.lock();
   std::unique_ptr<CaptureReader> recorded = open_capture(path, {options.separator, true});
   if (!options.symbol_folders.empty()) recorded = symbols::with_symbols(std::move(recorded), options.symbol_folders);
   const std::string phase = recorded->capture().run.phase;
