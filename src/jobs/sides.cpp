@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include <malloc.h>
 #include <mutex>
 #include "base/error.h"
 #include "base/message.h"
@@ -186,6 +187,7 @@ Digest read_run(const std::string& path, const std::string& log, const ReadingOp
   const std::string phase = recorded->capture().run.phase;
   const std::string stop_text = recorded->capture().run.stop_on_output;
   Digest run = digest_from(std::move(recorded), options.digest);
+  if (turn) malloc_trim(0);
   if (run.is_printed_by_app && fs::is_regular_file(path)) look_for_crash(path, "", run);
   if (std::error_code ignored;
       log.empty() || run.is_printed_by_app || !fs::exists(log, ignored) || fs::is_empty(log, ignored))
