@@ -81,14 +81,15 @@ Room make_room(std::size_t lane, std::uint32_t count) {
   if (!have_slot()) return why_no_room();
   const wire::Counters& header = *recording.header;
   const wire::ChunkLink full = stream.newest[lane];
-  if (full != 0 && chunk_at(full)->used.load() <= wire::Chunk::capacity - count) return Room::found;
+  wire::Chunk* newest = full != 0 ? chunk_at(full) : nullptr;
+  if (newest != nullptr && newest->used.load() <= wire::Chunk::capacity - count) return Room::found;
 
   // Each thread may hold one chunk, however many there are. Only what waits for the collector is capped.
   const bool behind = full != 0 && stream.slot->oldest[lane].load() != full;
   const wire::ChunkLink fresh = claim_chunk(
       stream.slot_index, behind ? header.slots_ever_used.load() + wire::max_backlog_chunks : wire::chunk_count);
   if (fresh == 0) return behind ? Room::collector_is_behind : why_no_room();
-  (full == 0 ? stream.slot->oldest[lane] : chunk_at(full)->next).store(fresh, std::memory_order_release);
+  (newest == nullptr ? stream.slot->oldest[lane] : newest->next).store(fresh, std::memory_order_release);
   stream.newest[lane] = fresh;
   return Room::found;
 }

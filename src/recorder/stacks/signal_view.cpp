@@ -46,17 +46,14 @@ sighandler_t change_handler(NextSymbol& next, int signal, sighandler_t handler) 
 /// The timers' signal stays out of a sampled thread's real mask.
 int change_mask(NextSymbol& next, int how, const sigset_t* set, sigset_t* old) {
   auto* real = next.as<decltype(sigprocmask)>();
+  if (!holds_timer_signal() && !sampled_thread.hides_signal) return real(how, set, old);
   sigset_t changed;
-  if (set != nullptr && holds_timer_signal()) {
-    copy_bytes(&changed, set, sizeof changed);
-    if (app_blocks_signal(first_signals(changed)) != ((first_signals(changed) & timer_bit) != 0)) give_signal_back();
-  }
-  if (!holds_timer_signal()) {
-    if (sampled_thread.hides_signal) give_signal_back();
-    return real(how, set, old);
-  }
+  first_signals(changed) = 0;
+  if (set != nullptr) copy_bytes(&changed, set, sizeof changed);
+  const bool singles_it_out = app_blocks_signal(first_signals(changed)) != ((first_signals(changed) & timer_bit) != 0);
+  if (singles_it_out || !holds_timer_signal()) return give_signal_back(), real(how, set, old);
   sampled_thread.hides_signal = true;
-  if (set != nullptr && how != SIG_UNBLOCK) first_signals(changed) &= ~timer_bit;
+  if (how != SIG_UNBLOCK) first_signals(changed) &= ~timer_bit;
   const int result = real(how, set != nullptr ? &changed : nullptr, old);
   if (result == 0 && old != nullptr && app_blocks_signal(first_signals(*old))) first_signals(*old) |= timer_bit;
   return result;
