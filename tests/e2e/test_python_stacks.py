@@ -20,12 +20,15 @@ def line_of(comment):
 
 
 def check_stalls(command):
-    """A stall in which the machine held the thread up is made again."""
-    rows = {}
+    """A stall is made again if the machine held the thread up, or so many ticks missed it that it has few samples."""
+    rows, left = {}, set(range(5))
     for _ in range(5):
-        if len(rows) < 5:
+        if left:
             profile(command)
-            rows.update((number, row) for number, row in enumerate(stalled_frames(5)) if not is_preempted(row))
+            sampled = dict(query("select frame / 10 - 1, count(*) from samples where frame % 10 = 0 group by 1"))
+            rows.update((number, row) for number, row in enumerate(stalled_frames(5)) if number in left)
+            few = {n for n in left if rows[n]["Cause"] == "application code" and sampled.get(n, 0) < 7}
+            left = few | {n for n in left if is_preempted(rows[n])}
     guilty = ["physics", "save", "wait", "größe", "physics"]
     assert [(rows[n]["Function"], rows[n]["Location"]) for n in range(5)] == [(name, line_of(name)) for name in guilty]
     assert re.search(r";play;save;(.*;)?deflate", rows[1]["Stack"])

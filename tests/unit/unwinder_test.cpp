@@ -76,6 +76,8 @@ struct Snapshot {
 
 /// The stack passes through qsort and a signal's frame.
 [[gnu::no_sanitize_address]] void take_snapshot(int /*signal*/) {
+  // ASan's qsort compares twice.
+  snapshot.stack.clear();
   snapshot.callers.resize(200);
   snapshot.callers.resize(static_cast<std::size_t>(backtrace(snapshot.callers.data(), 200)));
   ucontext_t context;
