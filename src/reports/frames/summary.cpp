@@ -1,6 +1,7 @@
 // summary: the run in one list of facts.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include "analysis/frames/run_summary.h"
 #include "base/text.h"
 #include "reports/devices.h"
@@ -22,7 +23,7 @@ class Summary {
     add_run();
     if (!capture_.has_events) {
       add_reported();
-    } else if (capture_.threads.empty()) {
+    } else if (std::ranges::all_of(capture_.threads, &Thread::is_silent) && capture_.streams.empty()) {
       add_missing({"Frames", "FPS", "1% low FPS", "OpenGL calls", "Vulkan calls", "OS calls", "Processes", "Threads",
                    "Overhead (%)"},
                   "nothing was recorded.");
