@@ -22,6 +22,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "
   add_compile_options(-Wno-restrict)
 endif()
 
+if(FRAMETAP_TESTS)
+  # GCC spends a tenth of its time on collecting garbage, unless it may use more memory than a small board has.
+  add_compile_options("$<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>")
+endif()
+
 include(cmake/Dependencies.cmake)
 include(cmake/Folder.cmake)
 

@@ -29,7 +29,9 @@ def compile_commands() -> Iterator[tuple[Path, list[str]]]:
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         file = Path(entry["file"])
         names = re.findall(r'#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]
-        yield from ((Path(name), shlex.split(entry["command"])) for name in names)
+        # Clang knows neither GCC's parameters nor its precompiled headers.
+        words = shlex.split(re.sub(r" (--param=\S+|-Winvalid-pch|-include \S+cmake_pch.hxx)", "", entry["command"]))
+        yield from ((Path(name), words) for name in names)
 
 
 def batches_of(sources: set[Path]) -> list[tuple[list[str], list[Path]]]:

@@ -56,7 +56,7 @@ foreach(target IN ITEMS frametap_compare frametap_reports frametap_export framet
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endforeach()
 # No time is spent in these, and they compile in half the time this way.
-foreach(target IN ITEMS frametap frametap_jobs frametap_check frametap_devices)
+foreach(target IN ITEMS frametap frametap_jobs frametap_check frametap_devices frametap_bench frametap_import_isaac)
   target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>>:-O1>)
 endforeach()
 if(FRAMETAP_SANITIZE)

@@ -117,6 +117,8 @@ std::string first_few(std::vector<std::string> items) {
   return items.empty() ? "none" : join(items, ", ");
 }
 
+std::string file_name(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));

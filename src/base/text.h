@@ -17,6 +17,9 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string first_few(std::vector<std::string> items);
 /// Such as "a, b and c".
 std::string listed(std::vector<std::string> items);
+/// What follows the last slash.
+std::string file_name(std::string_view path);
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "base/secrets.h"
 
 namespace frametap::inline collect {
 
@@ -82,6 +83,14 @@ NameId CaptureBuilder::define(wire::FunctionId function) {
   function_names_[static_cast<std::uint32_t>(function)] = name;
   if (!traits.present && settings_.traces(function)) plain_call_names_[static_cast<std::uint32_t>(function)] = name;
   return name;
+}
+
+NameId CaptureBuilder::object_name(const std::string& text) {
+  constexpr std::size_t most_objects = 50'000;
+  const bool has_room = objects_.size() < most_objects || objects_.contains(text);
+  const auto [entry, is_new] = objects_.try_emplace(has_room ? text : "(other objects)");
+  if (is_new) entry->second = define({without_secrets(entry->first), category::text, {}});
+  return entry->second;
 }
 
 NameId CaptureBuilder::stall_name() {

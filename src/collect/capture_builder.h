@@ -55,6 +55,9 @@ class CaptureBuilder {
   void define(wire::Label label, std::string text);
   /// Empty until it has come.
   [[nodiscard]] std::string text_of(wire::Label label) const;
+  /// The name of a file, a lock or another object, with its secrets hidden. Past a limit, all further ones share a
+  /// name.
+  NameId object_name(const std::string& text);
   NameId define(const Name& name);
   void redefine(NameId id, const Name& name) { writer_.define(id, name); }
   [[nodiscard]] std::vector<std::string> range_names() const;
@@ -153,6 +156,7 @@ class CaptureBuilder {
   NameId stall_name_ = no_name;
   std::map<std::pair<wire::FunctionId, Category>, NameId> other_names_;
   std::unordered_map<wire::Label, LabelNames> labels_;
+  std::unordered_map<std::string, NameId> objects_;
   LabelNames nameless_{"(other ranges)"};
   std::uint64_t nameless_count_ = 0;
   std::uint32_t name_count_ = 0;

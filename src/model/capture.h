@@ -89,6 +89,8 @@ struct StreamInfo {
   std::string marker;            ///< The call or range that ends its frames, if no present does.
   bool has_gaps = false;         ///< Each frame is then all of its Present, and does not begin where the last ended.
   Display display;
+  std::int64_t marker_every = 1;  ///< So many markers make one frame.
+  bool is_inferred = false;       ///< frametap chose the marker, as the step of a loop that never presents.
 
   [[nodiscard]] bool is_marked() const { return !marker.empty(); }
   [[nodiscard]] std::int64_t frame_at(std::size_t index) const {

@@ -44,6 +44,30 @@ struct GpuWork {
   [[nodiscard]] Nanoseconds certain() const { return busy - uncertain; }
 };
 
+/// The GPU's work for draws or dispatches that follow each other with one shader and one render target.
+struct GpuDraws {
+  static constexpr TableInfo table{24, "gpu_draws"};
+
+  ThreadId thread{};
+  Nanoseconds issued{};
+  QueueId queue = opengl_queue;
+  NameId shader = no_name;  ///< no_name for work that uses none, such as a clear.
+  NameId target = no_name;  ///< This and the next two are no_name for work that has none, such as a dispatch.
+  NameId size = no_name, format = no_name;
+  std::int32_t draws = 0;
+  Nanoseconds start{};
+  Nanoseconds busy{};
+
+  static void columns(auto& row, auto& column) {
+    column("thread", row.thread), column("issued_ns", row.issued, timestamp), column("device", row.queue);
+    column("shader", row.shader), column("target", row.target), column("size", row.size), column("format", row.format);
+    column("draws", row.draws), column("start_ns", row.start, {.is_timestamp = true, .base = row.issued.count()});
+    column("busy_ns", row.busy);
+  }
+  [[nodiscard]] Span anchor() const { return {issued, {}, no_name, thread}; }
+  [[nodiscard]] bool is_sound() const { return draws >= 0; }
+};
+
 /// A stretch of a thread's life. A thread's stretches do not overlap.
 struct StateSpan {
   static constexpr TableInfo table{

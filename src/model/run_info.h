@@ -56,8 +56,8 @@ struct BenchPhase {
 
 /// How the GPU work of one API was timed.
 struct GpuTiming {
-  enum class Level { unknown, none, frame, ranges, calls };
-  static constexpr const char* level_names[] = {"", "none", "frame", "ranges", "calls"};
+  enum class Level { unknown, none, frame, ranges, calls, shaders };
+  static constexpr const char* level_names[] = {"", "none", "frame", "ranges", "calls", "shaders"};
 
   Level level = Level::unknown;
   std::string caveat;    ///< Why this device's times are rough.
@@ -100,6 +100,7 @@ struct RunInfo {
   std::string version, started, system, cpu_governor, clock, display, device, driver;
   std::string state_source;  ///< Where the thread states came from.
   std::string frame_marker, start_on_output, stop_on_output, child_args;
+  std::int64_t frame_marker_every = 1;
   Nanoseconds delay{};
   bool follows_memory = false;
   Sampler sampler = Sampler::off;

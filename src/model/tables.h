@@ -8,6 +8,7 @@
 #include "model/arguments.h"
 #include "model/measures.h"
 #include "model/stacks.h"
+#include "model/waits.h"
 
 namespace frametap::inline model {
 
@@ -26,7 +27,7 @@ struct TableList {
 
 /// Those whose rows have a thread and a time.
 using EventTables = TableList<GpuWork, StateSpan, CounterSample, Message, CallArguments, GpuOperation, MpiCall,
-                              RangeHandover, PageFaults, QueuedPacket, StackSample>;
+                              RangeHandover, PageFaults, QueuedPacket, StackSample, Wait, CallObject, GpuDraws>;
 using AllTables = EventTables::With<CodeModule, CodeAddress, CodeName, StackNode>;
 
 }  // namespace frametap::inline model

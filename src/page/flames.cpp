@@ -90,9 +90,8 @@ json run_flames(const Analysis& analysis) {
     json nodes = flame.widest(most);
     for (json& node : nodes) {
       const Function& function = stacks[node[1].get<FunctionId>()];
-      node[1] = names.number_of(
-          function.name, function.file.empty() ? function.module : function.file.substr(function.file.rfind('/') + 1),
-          function.owner);
+      node[1] = names.number_of(function.name, function.file.empty() ? function.module : file_name(function.file),
+                                function.owner);
     }
     return nodes;
   };

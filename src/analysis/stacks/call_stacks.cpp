@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include "base/text.h"
 
 namespace frametap::inline analysis {
 namespace {
@@ -13,8 +14,6 @@ constexpr std::size_t deepest_stack = 2048;
 bool only_dispatches(const std::string& name) {
   return name.starts_with("_PyEval_") || name.find("ectorcall") != std::string::npos || name == "_PyObject_MakeTpCall";
 }
-
-std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 }  // namespace
 

@@ -116,7 +116,7 @@ class SampleReader {
   /// Whether it is nsys's wrapper, or the called function under a name such as __GI___ioctl. Reports add the call to
   /// the stack themselves.
   [[nodiscard]] bool is_part_of_call(const Link& link) const {
-    const std::string path = tables_.text(link.module), file = path.substr(path.rfind('/') + 1);
+    const std::string path = tables_.text(link.module), file = file_name(path);
     return file.starts_with("libToolsInjection") ||
            (link.depth == 0 &&
             (file.starts_with("libc.") || file.starts_with("libc-") || file.starts_with("libpthread")));
