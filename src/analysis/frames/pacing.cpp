@@ -35,16 +35,16 @@ std::optional<Nanoseconds> kept_period(const FrameStream& stream, Nanoseconds st
   std::vector<Nanoseconds> steps;
   steps.reserve(stream.shown.size());
   std::size_t all_steps = 0;
-  std::optional<Nanoseconds> last;
+  Nanoseconds last = FrameStream::not_known;
   for (std::size_t index = 0; index < stream.shown.size(); ++index) {
     const Nanoseconds shown = stream.shown[index];
-    if (shown == FrameStream::not_known) last.reset();
+    if (shown == FrameStream::not_known) last = shown;
     if (shown < 0ns) continue;
-    if (last && shown > *last) {
+    if (last >= 0ns && shown > last) {
       ++all_steps;
       // A frame that was discarded for this one had been waiting too.
-      if (stream.presents[index].end <= *last || stream.shown[index - 1] == FrameStream::discarded)
-        steps.push_back(shown - *last);
+      if (stream.presents[index].end <= last || stream.shown[index - 1] == FrameStream::discarded)
+        steps.push_back(shown - last);
     }
     last = shown;
   }
