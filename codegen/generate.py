@@ -32,7 +32,7 @@ def classify(name: str, is_of_device: bool) -> dict[str, object]:
     traits = [trait for trait, pattern in classes.TRAITS.items() if re.fullmatch(pattern, name)]
     traits += ["of_device"] if is_of_device else []
     hooks = ((hook, argument) for pattern, hook, argument in classes.HOOKS if re.fullmatch(pattern, name))
-    return {"traits": ["timed_wait"] if name in os_functions.TIMED_WAITS else traits, "hook": next(hooks, ("none", 0))}
+    return {"traits": traits, "hook": next(hooks, ("none", 0))}
 
 
 def template_values(

@@ -5,6 +5,7 @@ Each takes at most six integer or pointer arguments, so one wrapper serves them 
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 # In glibc 2.31 and later, with one behaviour under all their symbol versions.
@@ -34,7 +35,37 @@ RENAMED = {
 
 STAT = ("stat", "stat64", "fstat", "fstat64", "lstat", "lstat64", "fstatat", "fstatat64")
 
-TIMED_WAITS = ("pthread_cond_timedwait", "pthread_cond_clockwait", "cnd_timedwait")
+# What a call waits for or works on, as OsUse in src/recorder/os/uses.h has it, and the place of that argument.
+USES = [
+    ("pread(64)?|recv(from)?", "read", 0),
+    ("p?write(64)?|send(to)?", "write", 0),
+    ("p?readv(64)?|recvm?msg", "receive", 0),
+    ("p?writev(64)?|sendm?msg", "send", 0),
+    ("fsync|fdatasync|(ftruncate|(posix_)?fallocate|sendfile)(64)?|flock|accept4?|connect", "descriptor", 0),
+    ("fread", "read_items", 3),
+    ("fwrite", "write_items", 3),
+    ("fgets|getline", "read_line", 2),
+    ("getdelim", "read_line", 3),
+    ("fflush", "flush", 0),
+    ("close", "close", 0),
+    ("dup[23]", "close", 1),
+    ("fclose", "close_stream", 0),
+    ("(f?open|creat|l?stat)(64)?|access|mkdir|rename|unlink|opendir", "path", 0),
+    ("(openat|fstatat)(64)?|statx", "path", 1),
+    ("socketpair", "socket_pair", 3),
+    ("p?poll", "poll", 0),
+    ("p?select", "select", 0),
+    ("epoll_p?wait", "epoll", 0),
+    (".*sleep", "sleep", 0),
+    ("pause|sig.*|waitid", "block", 0),
+    ("pthread_mutex_.*|mtx_lock", "mutex", 0),
+    ("pthread_rwlock_.*", "rwlock", 0),
+    ("pthread_cond_.*|cnd_.*", "condition", 0),
+    ("sem_.*", "semaphore", 0),
+    ("pthread_barrier_wait", "barrier", 0),
+    ("pthread_join", "join", 0),
+    ("wait(pid|3|4)?", "child", 0),
+]
 
 # They may unblock or take a pending signal.
 SIGNAL_WAITS = ("ppoll", "pselect", "epoll_pwait", "sigsuspend", "sigwait", "sigtimedwait")
@@ -50,6 +81,12 @@ class Export:
     name: str
     version: str = ""  # Empty: serves a reference to any version.
     default: bool = False  # Whether dlsym finds this version.
+
+    @property
+    def use(self) -> tuple[str, int]:
+        use, place = next(((use, place) for name, use, place in USES if re.fullmatch(name, self.name)), ("none", 0))
+        # The checking variants take the buffer's size as well, before the stream.
+        return use, place + 1 if self.symbol in ("__fread_chk", "__fgets_chk") else place
 
 
 def exports(machine: str) -> list[Export]:

@@ -37,7 +37,7 @@ Analysis::Analysis(const CaptureReader& source, const Filter& chosen, unsigned f
   if (wants(needs::frame_calls)) frame_calls.emplace(capture);
   if (wants(needs::frame_costs | needs::study | needs::causes)) {
     const FrameCosts& costs = frame_costs.emplace(reader, selection);
-    if (wants(needs::study | needs::causes)) study.emplace(capture, selection, costs, wants(needs::causes));
+    if (wants(needs::study | needs::causes)) study.emplace(reader, selection, costs, wants(needs::causes));
   }
   std::optional<DurationFold> duration_fold;
   if (wants(needs::durations)) duration_fold.emplace(capture.names.size());

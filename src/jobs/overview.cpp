@@ -9,6 +9,7 @@
 #include "output/writers.h"
 #include "reports/frames/caveats.h"
 #include "reports/frames/frame_slow.h"
+#include "reports/frames/next_step.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/report.h"
 #include "reports/stats_table.h"
@@ -99,7 +100,9 @@ class Overview {
 
   [[nodiscard]] TextLines verdict() const {
     const std::string why = explain_verdict(analysis_);
-    return paragraph(figures_.fps ? fmt::format("{}. {}", headline_of(figures_.bound, true), why) : why, 4);
+    const std::string next = next_step(analysis_);
+    return joined(paragraph(figures_.fps ? fmt::format("{}. {}", headline_of(analysis_), why) : why, 4),
+                  next.empty() ? TextLines() : paragraph("Next: " + next, 3));
   }
 
   TextLines take_warnings() {
@@ -124,7 +127,9 @@ class Overview {
     // The calls around application code are of no interest once its function is known.
     if (slow.cause != "application code" || !slow.cause_time)
       return fmt::format("{}{}: {}", function, cause, slow.detail);
-    return slow.of_function.empty() ? function : fmt::format("{}; {}", function, slow.of_function);
+    std::vector<std::string> parts = {function, slow.of_thread, slow.of_function};
+    std::erase(parts, "");
+    return join(parts, "; ");
   }
 
   /// By the app's own functions, each with the libraries that it calls.
@@ -157,11 +162,11 @@ class Overview {
     std::string counts = counted(figures_.slow_frames.value_or(0), "slow frame");
     if (figures_.missed_vsyncs) counts += " and " + counted(*figures_.missed_vsyncs, "missed vsync");
     const auto others = std::ranges::count_if(analysis_.study->slow_frames(), [this](FrameRef frame) {
-      return frame.stream != analysis_.selection.main_stream();
+      return frame.stream != analysis_.selection.main_stream() && !analysis_.study->is_loading(frame);
     });
     if (others > 0)
       counts += fmt::format(", and {} in other streams", counted(static_cast<std::uint64_t>(others), "slow frame"));
-    return {fmt::format(" {}.", counts)};
+    return paragraph(std::string(trim(fmt::format("{}. {}", counts, describe_loading(analysis_)))), 2);
   }
 
   /// Those from one rank up to another.
@@ -170,7 +175,7 @@ class Overview {
     SlowFrames all(analysis_);
     for (int rank = 0; rank < last && figures_.fps; ++rank) {
       const std::optional<SlowFrame> slow = all.next();
-      if (!slow) break;
+      if (!slow || slow->is_loading) break;
       if (rank < first) continue;
       const FrameStream& stream = capture_.streams[slow->frame.stream];
       const std::string text = fmt::format("Frame {}{} took {}{}.", stream.frame_at(slow->frame.index),

@@ -4,6 +4,7 @@
 
 #include "analysis/stacks/blame.h"
 #include "base/text.h"
+#include "reports/frames/frame_slow.h"
 
 namespace frametap::inline page {
 namespace {
@@ -103,16 +104,18 @@ json run_flames(const Analysis& analysis) {
 
   if (const std::optional<StreamId> id = analysis.selection.main_stream()) {
     const StreamStudy& study = analysis.study->of(*id);
-    Flame normal;
-    for (const StackTime& each : time_by_stack(study.normal.samples))
-      normal.add(path_of(each.stack, each.call), 0,
-                 static_cast<double>(each.weight.time.count()) / static_cast<double>(study.normal.frames));
+    std::map<const FrameProfile*, Flame> normals;
     for (const std::uint32_t index :
          std::span(study.sample.slow).first(std::min(study.sample.slow.size(), most_flame_frames))) {
-      const FrameProfile* profile = analysis.study->profile_of({*id, index});
-      if (profile == nullptr || profile->samples.empty()) continue;
-      Flame slow = normal;
-      for (const StackTime& each : time_by_stack(profile->samples))
+      if (analysis.study->profile_of({*id, index}) == nullptr) continue;
+      const Suspect suspect = suspect_in(analysis, {*id, index});
+      if (suspect.slow.samples.empty()) continue;
+      const auto [normal, is_new] = normals.try_emplace(&suspect.normal);
+      for (const StackTime& each : is_new ? time_by_stack(suspect.normal.samples) : std::vector<StackTime>())
+        normal->second.add(path_of(each.stack, each.call), 0,
+                           static_cast<double>(each.weight.time.count()) / static_cast<double>(suspect.normal.frames));
+      Flame slow = normal->second;
+      for (const StackTime& each : time_by_stack(suspect.slow.samples))
         slow.add(path_of(each.stack, each.call), static_cast<double>(each.weight.time.count()), 0);
       data["frames"][std::to_string(analysis.capture.streams[*id].frame_at(index))] = finish(slow, most_frame_nodes);
     }

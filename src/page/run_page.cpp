@@ -12,6 +12,7 @@
 #include "page/series.h"
 #include "page/timelines.h"
 #include "reports/frames/caveats.h"
+#include "reports/frames/next_step.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/report.h"
 
@@ -102,8 +103,9 @@ void write_run_page(const CaptureReader& reader, const Filter& filter, std::FILE
   for (const std::string& fact : {shell_line(capture.run.command), capture.run.device, filter.as_typed}) {
     if (!fact.empty()) subject.push_back(shortened(printable(fact), 90));
   }
-  Page page(out, Page::Kind::run, join(subject, " · "), headline_of(figures.bound, has_frames), name_of(figures.bound));
+  Page page(out, Page::Kind::run, join(subject, " · "), headline_of(analysis), name_of(figures.bound));
   page.add_lead(join(split(explain_verdict(analysis), '`'), ""));
+  if (const std::string next = next_step(analysis); !next.empty()) page.add_lead(join(split("Next: " + next, '`'), ""));
   for (const Diagnostic& diagnostic : capture.diagnostics) {
     if (diagnostic.kind != Diagnostic::Kind::note) page.add_warning(diagnostic.message);
   }

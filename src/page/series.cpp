@@ -116,7 +116,7 @@ json slow_frame_list(const Analysis& analysis, StreamId id) {
   while (const std::optional<SlowFrame> slow = all.next()) {
     const FrameRef frame = slow->frame;
     if (frame.index == analysis.capture.streams[frame.stream].presents.size()) continue;
-    if (slow->cause.empty()) break;
+    if (slow->cause.empty() || slow->is_loading) break;
     if (frame.stream != id) continue;
     const std::string cause = shortened(slow->cause, 100);
     if (!numbers.contains(cause) && numbers.size() == most_causes) continue;

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "export/timeline/trace.h"
 #include "page/page.h"
+#include "reports/devices.h"
+#include "reports/frames/frame_slow.h"
 
 namespace frametap::inline page {
 namespace {
@@ -39,6 +41,8 @@ struct ShownFrame {
   Nanoseconds begin;
   Nanoseconds end;
   ThreadId thread;
+  ThreadId guilty;  ///< The thread that held it up.
+  TimelineRow path;
   std::map<ThreadId, TimelineRow> threads;
   std::map<std::pair<QueueId, Track::Content>, TimelineRow> devices;
   std::vector<StateSpan> states;
@@ -68,8 +72,12 @@ struct ShownFrame {
   }
 };
 
+/// Stands for the steps of a critical path, which have no category in the model.
+constexpr Category path_step{Api::frametap, Role::mark};
+
 /// As the style sheet colours them.
 const char* kind_of(Category category) {
+  if (category == path_step) return "path";
   if (is_on_gpu(category) || category == category::other) return "gpu";
   return is_driver_call(category) ? "api" : is_call(category) ? "os" : "zone";
 }
@@ -93,9 +101,13 @@ class TimelineWriter final : public TraceWriter {
         slowest = frame_time(stream_, index) > frame_time(stream_, slowest) ? index : slowest;
       ranked_.push_back(static_cast<std::uint32_t>(slowest));
     }
-    for (const std::uint32_t index : std::set(ranked_.begin(), ranked_.end()))
-      frames_.push_back(
-          {index, frame_begin(stream_, index), stream_.presents[index].end, stream_.presents[index].thread});
+    for (const std::uint32_t index : std::set(ranked_.begin(), ranked_.end())) {
+      const Holdup* holdup =
+          analysis.study->holdup_of({id, index}) != nullptr ? suspect_in(analysis, {id, index}).holdup : nullptr;
+      const ThreadId thread = stream_.presents[index].thread;
+      frames_.push_back({index, frame_begin(stream_, index), stream_.presents[index].end, thread,
+                         holdup != nullptr ? holdup->thread : thread});
+    }
   }
 
   json make() && {
@@ -119,12 +131,14 @@ class TimelineWriter final : public TraceWriter {
 
   void declare(const Track& track) override { tracks_.add(track); }
   void declare(const Label& label) override {
-    labels_.add({shortened(label.name, 120), category_named(label.category)});
+    labels_.add(
+        {shortened(label.name, 120), label.category == path_category ? path_step : category_named(label.category)});
   }
   void begin(TrackId id, const TraceEvent& slice) override {
     const Track& track = tracks_[id];
     for (auto frame = first_after(slice.time); overlaps(frame, slice.time, slice.time + slice.duration); ++frame) {
-      if (capture_.threads[track.thread].pid == capture_.threads[frame->thread].pid) add(track, slice, *frame);
+      if (capture_.threads[track.thread].pid == capture_.threads[frame->thread].pid || track.thread == frame->guilty)
+        add(track, slice, *frame);
     }
   }
   void end(TrackId /*track*/, Nanoseconds /*time*/) override {}
@@ -148,9 +162,12 @@ class TimelineWriter final : public TraceWriter {
       if (frame.devices.size() < most_rows || frame.devices.contains(key))
         frame.add(frame.devices[key], slice.time, slice.duration, slice.label);
     }
+    if (track.content == Track::Content::path && track.name.ends_with(stream_.name))
+      frame.add(frame.path, slice.time, slice.duration, slice.label);
+    const bool is_needed = is_own || track.thread == frame.guilty;
     // Idle threads wait all frame long, and would crowd out those at work.
-    if (track.content != Track::Content::calls || (!is_own && is_os_call(labels_[slice.label].second))) return;
-    if (!is_own && frame.threads.size() >= most_rows && !frame.threads.contains(track.thread)) return;
+    if (track.content != Track::Content::calls || (!is_needed && is_os_call(labels_[slice.label].second))) return;
+    if (!is_needed && frame.threads.size() >= most_rows && !frame.threads.contains(track.thread)) return;
     TimelineRow& its = frame.threads[is_own ? frame.thread : track.thread];
     frame.add(its, slice.time, slice.duration, slice.label);
     its.weight += std::min(slice.time + slice.duration, frame.end) - std::max(slice.time, frame.begin);
@@ -195,18 +212,22 @@ class TimelineWriter final : public TraceWriter {
     for (auto& [key, row] : frame.devices) frame.keep_longest(row);
     std::vector<ThreadId> others;
     for (const auto& [thread, row] : frame.threads) {
-      if (thread != frame.thread) others.push_back(thread);
+      if (thread != frame.thread && thread != frame.guilty) others.push_back(thread);
     }
     std::ranges::stable_sort(others, std::greater(), [&](ThreadId thread) { return frame.threads[thread].weight; });
     others.resize(std::min(others.size(), most_other_threads));
+    if (frame.guilty != frame.thread) others.insert(others.begin(), frame.guilty);
     others.insert(others.begin(), frame.thread);
     json rows;
-    for (const ThreadId id : others)
-      rows.push_back(
-          describe(fmt::format("{} ({})", capture_.threads[id].name, capture_.threads[id].tid), frame.threads[id]));
+    for (const ThreadId id : others) rows.push_back(describe(describe_thread(capture_, id), frame.threads[id]));
     for (const auto& [key, row] : frame.devices)
       rows.push_back(describe(key.second == Track::Content::gpu_work ? "GPU work" : "GPU", row));
-    return {{"length", (frame.end - frame.begin).count()}, {"rows", rows}, {"states", describe_states(frame)}};
+    frame.keep_longest(frame.path);
+    if (!frame.path.slices.empty()) rows.push_back(describe("Critical path", frame.path));
+    return {{"length", (frame.end - frame.begin).count()},
+            {"rows", rows},
+            {"states", describe_states(frame)},
+            {"guilty", frame.guilty != frame.thread ? describe_thread(capture_, frame.guilty) : ""}};
   }
 
   const Analysis& analysis_;

@@ -163,8 +163,9 @@ std::string why_no_slow_frames(const Analysis& analysis) {
   if (!id || analysis.study->of(*id).range.size() == 0) return why_no_frames(analysis);
   const FrameSample& sample = analysis.study->of(*id).sample;
   return sentence("slow frames", analysis,
-                  sample.typical.empty()
-                      ? "a frame time needs two presents."
+                  sample.typical.empty() ? "a frame time needs two presents."
+                  : !sample.loading.empty()
+                      ? "only those of the start-up stand out, and frame_slow lists them."
                       : fmt::format("none stands out from the median of {:.1f} ms. frame_trace lists them all.",
                                     1000 * to_seconds(sample.median)));
 }

@@ -5,9 +5,8 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <cinttypes>
-#include <fstream>
 
+#include "system/mappings.h"
 #include "system/scheduler.h"
 #include "wire/channel.h"
 
@@ -25,7 +24,8 @@ Descriptor own_vdso() {
   return file;
 }
 
-/// It may be in another mount namespace, or be a program that has been replaced since it started.
+}  // namespace
+
 std::optional<ElfFile> open_mapped_file(std::int64_t pid, const std::string& path, std::uint64_t inode) {
   if (path == vdso_name) return ElfFile::open(own_vdso());
   for (const std::string& way : {path, fmt::format("/proc/{}/root{}", pid, path), fmt::format("/proc/{}/exe", pid)}) {
@@ -34,8 +34,6 @@ std::optional<ElfFile> open_mapped_file(std::int64_t pid, const std::string& pat
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 std::shared_ptr<Module> Modules::open(std::int64_t pid, const std::string& path, std::uint64_t inode) {
   std::optional<ElfFile> file = open_mapped_file(pid, path, inode);
@@ -75,23 +73,24 @@ void AddressSpace::read_mappings() {
   has_read_in_round_ = true;
   const Nanoseconds cpu_time = own_cpu_time();
   const Nanoseconds unload_before = read_last_unload_();
-  std::ifstream file(fmt::format("/proc/{}/maps", pid_));
-  was_refused_ = !file && errno == EACCES;
+  const std::optional<std::vector<MappedRange>> ranges = read_mapped_ranges(pid_);
+  was_refused_ = !ranges;
+  if (!ranges) return;
   std::vector<Mapping> fresh;
-  for (std::string line; std::getline(file, line);) {
-    const std::size_t blank = line.find(' ');
-    if (blank + 4 >= line.size()) continue;
+  for (const MappedRange& range : *ranges) {
     // An emulator maps its guest's code as data.
-    const bool may_be_emulated = line.compare(blank + 1, 4, "r--p") == 0 && line.find('/') != std::string::npos;
-    if (line[blank + 3] != 'x' && !may_be_emulated) continue;
-    Mapping& mapping = fresh.emplace_back();
-    mapping.is_data = may_be_emulated;
-    int path = 0;
-    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel wrote these numbers.
-    std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %n", &mapping.begin,
-                &mapping.end, &mapping.offset, &mapping.inode, &path);
-    constexpr std::string_view deleted = " (deleted)";
-    mapping.path = line.substr(path, line.size() - path - (line.ends_with(deleted) ? deleted.size() : 0));
+    const bool may_be_emulated = std::string_view(range.permissions) == "r--p" && range.path.starts_with('/');
+    if (range.permissions[2] == 'x' || may_be_emulated)
+      fresh.push_back({range.begin,
+                       range.end,
+                       range.offset,
+                       range.inode,
+                       range.path,
+                       {},
+                       Nanoseconds::max(),
+                       {},
+                       0,
+                       may_be_emulated});
   }
   // A damaged stack may ask for this in every round, so it gets at most a twentieth of the time.
   next_reading_ = now_ + (own_cpu_time() - cpu_time) * 20;

@@ -15,6 +15,10 @@
 
 namespace frametap::stacks {
 
+/// The file that a process has mapped. It may be in another mount namespace, or be a program that has been replaced
+/// since it started.
+std::optional<ElfFile> open_mapped_file(std::int64_t pid, const std::string& path, std::uint64_t inode);
+
 /// The modules of all processes. Each file is opened once.
 class Modules {
  public:

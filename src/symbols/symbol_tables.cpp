@@ -13,6 +13,13 @@
 namespace frametap::symbols {
 namespace {
 
+std::string symbol_text(const stacks::ElfFile& file, const Elf64_Shdr& strings, const Elf64_Sym& symbol) {
+  if (symbol.st_name >= strings.sh_size) return "";
+  const std::vector<char> text = file.read<char>(strings.sh_offset + symbol.st_name,
+                                                 std::min<std::uint64_t>(4096, strings.sh_size - symbol.st_name));
+  return {text.begin(), std::ranges::find(text, '\0')};
+}
+
 struct SymbolList {
   SymbolList(const stacks::ElfFile& file, std::uint32_t type) {
     const std::vector<Elf64_Shdr> sections = file.sections();
@@ -23,10 +30,7 @@ struct SymbolList {
   }
 
   [[nodiscard]] std::string name_of(const stacks::ElfFile& file, const Elf64_Sym& symbol) const {
-    if (symbol.st_name >= strings.sh_size) return "";
-    const std::vector<char> text = file.read<char>(strings.sh_offset + symbol.st_name,
-                                                   std::min<std::uint64_t>(4096, strings.sh_size - symbol.st_name));
-    return {text.begin(), std::ranges::find(text, '\0')};
+    return symbol_text(file, strings, symbol);
   }
 
   std::vector<Elf64_Sym> symbols;
@@ -67,6 +71,28 @@ void name_from_symbols(const stacks::ElfFile& file, Wanted wanted) {
     }
   }
   give_names(wanted, functions);
+}
+
+Variables::Variables(stacks::ElfFile file) : file_(std::move(file)) {
+  SymbolList list(file_, SHT_SYMTAB);
+  if (list.symbols.empty()) list = SymbolList(file_, SHT_DYNSYM);
+  strings_ = list.strings;
+  std::ranges::copy_if(list.symbols, std::back_inserter(symbols_), [](const Elf64_Sym& symbol) {
+    return ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_shndx != SHN_UNDEF && symbol.st_size > 0;
+  });
+  std::ranges::sort(symbols_, {}, &Elf64_Sym::st_value);
+}
+
+std::string Variables::name_at(std::uint64_t distance) const {
+  const Elf64_Phdr* first = file_.segment(PT_LOAD);
+  const std::uint64_t address = distance + (first != nullptr ? first->p_vaddr - first->p_offset : 0);
+  const auto next = std::ranges::upper_bound(symbols_, address, {}, &Elf64_Sym::st_value);
+  if (next == symbols_.begin()) return "";
+  const Elf64_Sym& symbol = *std::prev(next);
+  const std::uint64_t offset = address - symbol.st_value;
+  if (offset >= symbol.st_size) return "";
+  const std::string name = function_name(symbol_text(file_, strings_, symbol));
+  return offset == 0 ? name : fmt::format("{}+{}", name, offset);
 }
 
 void name_indirect_functions(const stacks::ElfFile& file, const std::string& path, Wanted wanted) {

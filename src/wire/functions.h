@@ -10,8 +10,8 @@ enum class FunctionId : std::uint32_t {};
 
 /// Bits of Function::traits. The *_classes.py of codegen/ assign them, and the hooks.
 namespace trait {
-inline constexpr std::uint8_t present = 1, draw = 2, gpu_work = 4, flush_point = 8, blocking = 16, timed_wait = 32,
-                              display_wait = 64, of_device = 128;
+inline constexpr std::uint8_t present = 1, draw = 2, gpu_work = 4, flush_point = 8, blocking = 16, display_wait = 64,
+                              of_device = 128;
 }
 
 /// What the recorder does around a call, besides timing it.

@@ -19,7 +19,10 @@ enum class NoteType : std::uint32_t {
   swap_interval,
   showing,
   sync_values,
-  wake_up,
+  wake,
+  wait,
+  socket_pair,
+  file_use,
   device,
   untimed_edges,
   also_presented,
@@ -175,14 +178,6 @@ struct ThreadMark {
   std::uint8_t for_producer = 0;    ///< Since its last mark, it has waited for a stream's producer.
   std::uint16_t polling_share = 0;  ///< Of the time since its last mark, in parts of `whole`.
   std::int64_t cpu_time = -1;       ///< In nanoseconds. Negative where the collector sees the context switches itself.
-};
-
-/// A long OS call was not what its name suggests: a timed wait was woken before its time, or a read was one of a timer
-/// or of an event counter. The head has its start.
-struct WakeUp {
-  static constexpr NoteType type = NoteType::wake_up;
-  std::uint64_t function;
-  Ticks end;
 };
 
 /// `direct` is any other way to a display with no window system.

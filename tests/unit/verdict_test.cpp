@@ -49,7 +49,7 @@ TEST(Verdict, AWaitForOtherRanksIsSeenInAFileWithNoOsCalls) {
   Scene scene;
   scene.capture.held.run.traced = {"opengl"};
   scene.repeat(50, [&](int) { scene.work(2ms), scene.library_call("MPI_Barrier", 14ms), scene.swap(); });
-  EXPECT_EQ(scene.study().verdict, Verdict::sleep);
+  EXPECT_EQ(scene.study().verdict, Verdict::wait_not_explained);
 }
 
 TEST(Verdict, AnAppThatReadsForMostOfEachFrameIsBoundByInput) {
@@ -93,7 +93,7 @@ TEST(Pacing, AFrameOfThreeRefreshesMissesTwo) {
   EXPECT_EQ(scene.study().missed_vsyncs, 2);
 }
 
-TEST(Breakdown, EachKindOfTimeGoesToItsOwnShare) {
+TEST(Budget, EachKindOfTimeGoesToItsOwnShare) {
   Scene scene;
   scene.repeat(20, [&](int) {
     scene.work(3ms), scene.wait_for_cpu(1ms), scene.gl_call("glTexImage2D", 2ms);
@@ -101,18 +101,16 @@ TEST(Breakdown, EachKindOfTimeGoesToItsOwnShare) {
     scene.os_call("poll", 6ms), scene.os_call("read", 7ms);
     scene.submit(8ms), scene.swap(9ms);
   });
-  const Breakdown& typical = scene.study().typical;
-  EXPECT_EQ(typical.frame, 47ms);
-  EXPECT_EQ(typical.work, 6ms);
-  EXPECT_EQ(typical.graphics_work.time, 2ms);
-  EXPECT_EQ(typical.runnable, 1ms);
-  EXPECT_EQ(typical.timer.time, 4ms);
-  EXPECT_EQ(typical.lock.time, 15ms);
-  EXPECT_EQ(typical.events.time, 6ms);
-  EXPECT_EQ(typical.io.time, 7ms);
-  EXPECT_EQ(typical.graphics_wait.time, 9ms);
-  EXPECT_EQ(typical.wait_for_gpu(), 8ms);
-  EXPECT_EQ(typical.blocked, 0ms);
+  using enum Budget::Kind;
+  const Budget& budget = scene.study().budget;
+  EXPECT_EQ(budget.frame, 47ms);
+  EXPECT_EQ(budget.of(code), 3ms);
+  EXPECT_EQ(budget.of(driver), 2ms);
+  EXPECT_EQ(budget.of(cpu_wait), 1ms);
+  EXPECT_EQ(budget.of(sleep), 4ms + 6ms);
+  EXPECT_EQ(budget.of(io), 7ms);
+  EXPECT_EQ(budget.of(gpu), 8ms);
+  EXPECT_EQ(budget.of(unknown), 5ms + 10ms + 1ms);
 }
 
 /// Each frame has 4 ms of work on each of two queues, and the second starts after `delay`.

@@ -1,7 +1,5 @@
 #include "analysis/frames/breakdown.h"
 
-#include <algorithm>
-
 #include "analysis/calls/os_waits.h"
 
 namespace frametap::inline analysis {
@@ -9,117 +7,184 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Breakdown::Share* share_for(OsWait wait, Breakdown& parts) {
-  if (wait == OsWait::timer) return &parts.timer;
-  if (wait == OsWait::lock) return &parts.lock;
-  if (wait == OsWait::events) return &parts.events;
-  return wait == OsWait::io ? &parts.io : nullptr;
-}
+/// Calls that are quicker than this on average are work, whatever their names.
+constexpr Nanoseconds quick_call = 200us;
+
+/// Works on sums over all of the profile's frames.
+class TimeSorter {
+ public:
+  TimeSorter(const Capture& capture, const FrameProfile& profile) : capture_(capture), profile_(profile) {}
+
+  Breakdown run(Nanoseconds most_blocked) && {
+    look_inside_calls();
+    for (const auto& [id, amount] : profile_.parts) {
+      const Name& name = capture_.names[id];
+      left_ = amount.time;
+      if (const auto camera = profile_.for_producer.find(id); camera != profile_.for_producer.end()) {
+        add(TimeUse::camera, id, camera->second.time);
+        left_ = std::max(0ns, left_ - camera->second.time);
+        asleep_between_polls_ += std::clamp(camera->second.time - amount.time, 0ns, camera->second.blocked);
+      }
+      if (is_driver_call(name.category)) {
+        sort_driver_call(id, name);
+      } else if (is_os_call(name.category) || wait_in(name) != OsWait::none) {
+        sort_os_call(id, name, amount.count);
+      } else if (name.category == category::profiler) {
+        take(TimeUse::unknown, id, left_);
+      }
+    }
+    move(TimeUse::sleep, std::nullopt, asleep_between_polls_);
+    result_.has_states = profile_.with_states > profile_.time / 2;
+    if (result_.has_states) add_blocked(most_blocked);
+    add(TimeUse::code, no_name, profile_.time - result_.of(TimeUse::code, TimeUse::unknown));
+    if (result_.has_states) find_cpu_wait();
+    for (Breakdown::Part& part : result_.parts) part.time = profile_.each(part.time);
+    result_.frame = profile_.each(profile_.time);
+    return std::move(result_);
+  }
+
+ private:
+  /// What a driver asked of the OS inside one of its calls.
+  struct Inside {
+    Nanoseconds waiting{}, on_socket{}, working{};
+  };
+
+  void add(TimeUse use, NameId call, Nanoseconds time) {
+    if (time > 0ns) result_.parts.push_back({use, call, time});
+  }
+
+  /// From what is left of the call's time.
+  Nanoseconds take(TimeUse use, NameId call, Nanoseconds time) {
+    time = std::clamp(time, 0ns, left_);
+    left_ -= time;
+    add(use, call, time);
+    return time;
+  }
+
+  /// Each part gives in proportion. Returns how much was moved.
+  Nanoseconds move(TimeUse from, std::optional<TimeUse> to, Nanoseconds time) {
+    const Nanoseconds all = result_.of(from);
+    time = std::clamp(time, 0ns, all);
+    for (std::size_t at = 0, count = result_.parts.size(); at < count && time > 0ns; ++at) {
+      if (result_.parts[at].use != from) continue;
+      const Nanoseconds given = in_proportion(time, result_.parts[at].time, all);
+      result_.parts[at].time -= given;
+      if (to) add(*to, *to == TimeUse::cpu_wait ? no_name : result_.parts[at].call, given);
+    }
+    return time;
+  }
+
+  [[nodiscard]] FrameProfile::InCall states_in(NameId call) const {
+    const auto found = profile_.states_in.find(call);
+    return found != profile_.states_in.end() ? found->second : FrameProfile::InCall{};
+  }
+
+  /// Drivers hold an app back in any call, such as the first draw of a frame. Their ioctls are mostly work.
+  void look_inside_calls() {
+    for (const auto& [calls, amount] : profile_.inner) {
+      const Name& os_call = capture_.names[calls.second];
+      const OsWait wait = wait_in(os_call);
+      const bool is_long_ioctl =
+          os_call.text == "ioctl" && amount.time > quick_call * static_cast<std::int64_t>(amount.count);
+      Inside& inside = inside_[calls.first];
+      (wait == OsWait::none || (wait == OsWait::io && !is_long_ioctl) ? inside.working : inside.waiting) += amount.time;
+      if (wait == OsWait::events) inside.on_socket += amount.time;
+    }
+    for (const auto& [id, amount] : profile_.parts) {
+      if (capture_.names[id].category == category::wake_up) woken_[capture_.names[id].text] = amount.time;
+    }
+  }
+
+  void sort_driver_call(NameId id, const Name& name) {
+    const FrameProfile::InCall states = states_in(id);
+    const Inside inside = inside_[id];
+    const Nanoseconds waited = states.blocked + states.spinning;
+    // The states of a blocking call are exact where it has them. Other calls have states only if they were long.
+    const Nanoseconds idle =
+        name.traits.blocking && states.time > left_ / 2 ? waited : std::max(waited, inside.waiting);
+    Nanoseconds taken = take(TimeUse::window_socket, id, std::min(idle, inside.on_socket));
+    taken += take(TimeUse::graphics_idle, id, idle - taken);
+    explained_blocked_ += std::max(0ns, taken - states.time);
+    running_in_waits_ += states.spinning;
+    if (!name.traits.blocking) return void(take(TimeUse::driver, id, left_));
+    stateless_blocking_calls_ += std::max(0ns, left_ + taken - std::max(states.time, taken));
+    runnable_in_waits_ += take(TimeUse::graphics_runnable, id, states.runnable);
+    take(TimeUse::kernel, id, inside.working);
+    running_in_waits_ += take(TimeUse::graphics_busy, id, left_);
+  }
+
+  void sort_os_call(NameId id, const Name& name, std::uint64_t count) {
+    const OsWait wait = wait_in(name);
+    // An OS call has states of its own where it waited for a page flip, as a swap does elsewhere.
+    take(TimeUse::flip, id, states_in(id).time);
+    const Nanoseconds before = left_;
+    if (const auto found = profile_.waits.find(id); found != profile_.waits.end()) {
+      runnable_in_waits_ += take(TimeUse::cpu_wait, id, found->second.waking);
+      take(TimeUse::sleep, id, found->second.on_timer);
+      take(wait == OsWait::events ? TimeUse::events : TimeUse::io, id, found->second.on_outside);
+      take(TimeUse::unknown, id, found->second.otherwise);
+    }
+    take(wait == OsWait::timer ? TimeUse::unknown : TimeUse::sleep, id, woken_[name.text]);
+    const bool is_quick = left_ < quick_call * static_cast<std::int64_t>(count);
+    const TimeUse use = wait == OsWait::io                 ? TimeUse::io
+                        : wait == OsWait::timer            ? TimeUse::sleep
+                        : wait == OsWait::none || is_quick ? TimeUse::kernel
+                        : wait == OsWait::events           ? TimeUse::sleep
+                                                           : TimeUse::unknown;
+    explained_blocked_ += before - (use == TimeUse::kernel ? left_ : 0ns);
+    take(use, id, left_);
+  }
+
+  void add_blocked(Nanoseconds most) {
+    Nanoseconds blocked = std::max(0ns, profile_.blocked_elsewhere - explained_blocked_);
+    // A driver may block in a call that was told not to wait.
+    blocked -= move(TimeUse::graphics_busy, TimeUse::graphics_idle, std::min(blocked, stateless_blocking_calls_));
+    if (profile_.each(blocked) > most) blocked = most * profile_.frames;
+    add(TimeUse::unknown, no_name, std::min(blocked, profile_.time - result_.of(TimeUse::code, TimeUse::unknown)));
+  }
+
+  /// The thread's work took longer than it ran, by the time for which it was preempted.
+  void find_cpu_wait() {
+    const Nanoseconds work = result_.of(TimeUse::code, TimeUse::kernel);
+    const Nanoseconds preempted =
+        std::min(work - (profile_.running - running_in_waits_), profile_.runnable - runnable_in_waits_);
+    if (preempted <= 0ns) return;
+    for (const TimeUse use : {TimeUse::code, TimeUse::driver, TimeUse::kernel})
+      move(use, TimeUse::cpu_wait, in_proportion(std::min(preempted, work), result_.of(use), work));
+  }
+
+  const Capture& capture_;
+  const FrameProfile& profile_;
+  Breakdown result_;
+  std::map<NameId, Inside> inside_;
+  std::map<std::string_view, Nanoseconds> woken_;
+  Nanoseconds left_{};
+  Nanoseconds explained_blocked_{};  ///< Of the blocked time outside calls that have states of their own.
+  Nanoseconds stateless_blocking_calls_{};
+  Nanoseconds asleep_between_polls_{};
+  Nanoseconds running_in_waits_{}, runnable_in_waits_{};
+};
 
 }  // namespace
 
-void Breakdown::Share::add(NameId name, Nanoseconds amount) {
-  time += amount;
-  if (amount <= in_call) return;
-  call = name;
-  in_call = amount;
+Nanoseconds Breakdown::of(TimeUse first, TimeUse last) const {
+  Nanoseconds sum{};
+  for (const Part& part : parts) sum += part.use >= first && part.use <= last ? part.time : 0ns;
+  return sum;
 }
 
-Breakdown break_down(const Capture& capture, const FrameProfile& typical, const FrameProfile& timed) {
-  Breakdown parts{typical.each(typical.time)};
+std::pair<NameId, Nanoseconds> Breakdown::main_call(TimeUse first, TimeUse last) const {
+  std::map<NameId, Nanoseconds> sums;
+  std::pair<NameId, Nanoseconds> most{no_name, {}};
+  for (const Part& part : parts) {
+    if (part.use >= first && part.use <= last && (sums[part.call] += part.time) > most.second)
+      most = {part.call, sums[part.call]};
+  }
+  return most;
+}
 
-  // Drivers hold an app back in any call, such as the first draw of a frame. Their ioctls are mostly work.
-  std::map<NameId, Nanoseconds> waits_inside;
-  Nanoseconds all_waits_inside{};
-  for (const auto& [calls, amount] : typical.inner) {
-    const Name& os_call = capture.names[calls.second];
-    if (!is_driver_call(capture.names[calls.first].category)) continue;
-    const OsWait wait = wait_in(os_call);
-    const bool is_long_ioctl = os_call.text == "ioctl" && amount.time > 200us * static_cast<std::int64_t>(amount.count);
-    if (wait == OsWait::none || (wait == OsWait::io && !is_long_ioctl)) {
-      if (capture.names[calls.first].traits.blocking) parts.in_kernel += typical.each(amount.time);
-      continue;
-    }
-    waits_inside[calls.first] += typical.each(amount.time);
-    all_waits_inside += typical.each(amount.time);
-    if (wait == OsWait::events) parts.on_socket += typical.each(amount.time);
-  }
-
-  std::map<std::string_view, Nanoseconds> woken;
-  for (const auto& [id, amount] : typical.parts) {
-    if (capture.names[id].category == category::wake_up) woken[capture.names[id].text] = typical.each(amount.time);
-  }
-
-  Nanoseconds asleep_between_polls{};
-  std::map<NameId, Nanoseconds> for_producer;
-  for (const auto& [id, states] : typical.for_producer) {
-    parts.producer.add(id, for_producer[id] = typical.each(states.time));
-    asleep_between_polls += typical.each(std::clamp(states.time - typical.of(id).time, 0ns, states.blocked));
-  }
-
-  Nanoseconds idle_by_states{};
-  Nanoseconds stateless_waits{};           // In calls that do not block by design, and were too short to have states.
-  Nanoseconds stateless_blocking_calls{};  // A driver may block in a call that was told not to wait.
-  for (const auto& [id, amount] : typical.parts) {
-    const Name& name = capture.names[id];
-    const Nanoseconds time = std::max(0ns, typical.each(amount.time) - for_producer[id]);
-    const auto states = typical.states_in.find(id);
-    const Nanoseconds with_states = states != typical.states_in.end() ? typical.each(states->second.time) : 0ns;
-    const Nanoseconds waited = std::min(time, typical.each(typical.waited_in(id)));
-    if (wait_in(name) != OsWait::none || is_os_call(name.category)) {
-      const OsWait wait = wait_in(name);
-      // An OS call has states of its own where it waited for a page flip, as a swap does elsewhere.
-      const Nanoseconds for_flip = std::min(time, with_states);
-      parts.graphics_wait.add(id, for_flip);
-      parts.for_flip += for_flip;
-      idle_by_states += waited;
-      const Nanoseconds until_woken = std::min(time - for_flip, woken[name.text]);
-      if (Breakdown::Share* share = share_for(wait, parts)) share->add(id, time - for_flip - until_woken);
-      (wait == OsWait::timer ? parts.lock : parts.events).add(id, until_woken);
-    } else if (is_driver_call(name.category) && name.traits.blocking) {
-      parts.graphics_wait.add(id, time);
-      idle_by_states += waited;
-      stateless_blocking_calls += std::max(0ns, time - with_states);
-    } else if (is_driver_call(name.category)) {
-      const Nanoseconds wait = std::clamp(waits_inside[id], waited, time);
-      parts.graphics_wait.add(id, wait);
-      parts.graphics_work.add(id, time - wait);
-      idle_by_states += wait;
-      stateless_waits += std::max(0ns, wait - with_states);
-    }
-  }
-  parts.timer.time -= std::min(parts.timer.time, asleep_between_polls);
-  parts.timer.in_call = std::min(parts.timer.in_call, parts.timer.time);
-
-  const Nanoseconds os_waits = parts.timer.time + parts.lock.time + parts.events.time + parts.io.time;
-  parts.has_states = typical.with_states > typical.time / 2;
-  parts.graphics_idle = std::min(all_waits_inside, parts.graphics_wait.time);
-  if (parts.has_states) {
-    parts.runnable = typical.each(typical.runnable);
-    const Nanoseconds elsewhere = std::max(0ns, typical.each(typical.blocked_elsewhere) - os_waits - stateless_waits);
-    const Nanoseconds unmarked = std::min(stateless_blocking_calls, elsewhere);
-    parts.blocked = elsewhere - unmarked;
-    parts.graphics_idle = std::min(idle_by_states + unmarked, parts.graphics_wait.time);
-  }
-  parts.in_kernel = std::min(parts.in_kernel, parts.graphics_wait.time - parts.graphics_idle);
-  parts.work = std::max(0ns, parts.frame - parts.graphics_wait.time - os_waits - parts.producer.time - parts.blocked);
-
-  Nanoseconds most{};
-  for (const auto& [thread, its] : typical.others) {
-    const double waits_a_frame = static_cast<double>(its.waits.count) / static_cast<double>(typical.frames);
-    parts.has_pacing_thread =
-        parts.has_pacing_thread || (waits_a_frame > 0.75 && waits_a_frame < 1.3 && its.waits.time > typical.time / 2);
-    if (its.for_producer > typical.time / 2) parts.thread_for_producer = thread;
-    if (its.busy > most) parts.busiest_other = thread;
-    most = std::max(most, its.busy);
-  }
-  parts.busiest_other_busy = typical.each(typical.busiest_other);
-  // If only odd frames were timed, such as the quick ones that fill a queue, they say nothing of the others.
-  if (timed.time > 0ns && timed.each(timed.time) >= parts.frame / 4) {
-    parts.gpu = {in_proportion(parts.frame, timed.gpu_busy, timed.time),
-                 in_proportion(parts.frame, timed.gpu_certain, timed.time)};
-  }
-  return parts;
+Breakdown break_down(const Capture& capture, const FrameProfile& profile, Nanoseconds most_blocked) {
+  return TimeSorter(capture, profile).run(most_blocked);
 }
 
 }  // namespace frametap::inline analysis

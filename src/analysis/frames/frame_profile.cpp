@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/calls/os_waits.h"
 #include "analysis/frames/frames.h"
 #include "model/capture.h"
 
@@ -21,6 +20,14 @@ void operator+=(FrameProfile::InCall& sum, const FrameProfile::InCall& states) {
   sum.time += states.time;
   sum.blocked += states.blocked;
   sum.spinning += states.spinning;
+  sum.runnable += states.runnable;
+}
+
+void operator+=(FrameProfile::Waited& sum, const FrameProfile::Waited& waits) {
+  sum.on_timer += waits.on_timer;
+  sum.on_outside += waits.on_outside;
+  sum.otherwise += waits.otherwise;
+  sum.waking += waits.waking;
 }
 
 Nanoseconds spinning_with_preemptions(const StateSpan& span) {
@@ -30,12 +37,6 @@ Nanoseconds spinning_with_preemptions(const StateSpan& span) {
 template <class Map>
 void add_all(Map& sums, const Map& amounts) {
   for (const auto& [key, amount] : amounts) sums[key] += amount;
-}
-
-/// The first frame that ends after `time`.
-template <class Frames>
-auto first_ending_after(Frames& frames, Nanoseconds time) {
-  return frames.upper_bound({time, UINT32_MAX});
 }
 
 }  // namespace
@@ -50,6 +51,14 @@ Nanoseconds FrameProfile::waited_in(NameId name) const {
   return found != states_in.end() ? found->second.blocked + found->second.spinning : 0ns;
 }
 
+std::pair<NameId, Amount> FrameProfile::object_of(NameId call) const {
+  std::pair<NameId, Amount> most{no_name, {}};
+  for (auto next = objects.lower_bound({call, NameId{}}); next != objects.end() && next->first.first == call; ++next) {
+    if (next->second.time > most.second.time) most = {next->first.second, next->second};
+  }
+  return most;
+}
+
 void FrameProfile::add(const FrameProfile& other) {
   frames += other.frames;
   for (const auto member : {&FrameProfile::time, &FrameProfile::in_calls, &FrameProfile::with_states,
@@ -62,169 +71,117 @@ void FrameProfile::add(const FrameProfile& other) {
   add_all(inner, other.inner);
   add_all(states_in, other.states_in);
   add_all(for_producer, other.for_producer);
-  Nanoseconds busiest{};
-  for (const auto& [thread, its] : other.others) {
-    others[thread].busy += its.busy;
-    others[thread].for_producer += its.for_producer;
-    others[thread].waits += its.waits;
-    busiest = std::max(busiest, its.busy);
-  }
-  busiest_other += busiest;
+  add_all(waits, other.waits);
+  add_all(objects, other.objects);
 }
 
 FrameProfileFold::FrameProfileFold(const Capture& capture)
-    : capture_(capture),
-      gpus_(gpus_of_queues(capture)),
-      streams_(capture.streams.size()),
-      scratch_(capture.names.size()) {}
+    : capture_(capture), gpus_(gpus_of_queues(capture)), scratch_(capture.names.size()) {
+  for (const Name& name : capture_.names) is_traced_.add(was_traced(capture_, name.category.api));
+}
 
-void FrameProfileFold::choose(StreamId stream, std::uint32_t index, Nanoseconds negligible) {
-  const Presents& presents = capture_.streams[stream].presents;
-  const Nanoseconds begin = frame_begin(capture_.streams[stream], index);
-  const Present& present = presents[index];
+std::size_t FrameProfileFold::add_profile(ThreadId thread, std::int64_t frames, Nanoseconds negligible) {
+  subjects_.push_back({thread, negligible, {frames}});
+  return subjects_.size() - 1;
+}
 
-  Chosen& frame = streams_[stream]
-                      .try_emplace({present.end, index},
-                                   Chosen{&capture_.streams[stream], begin, present.thread, negligible, begin})
-                      .first->second;
-  frame.negligible = std::min(frame.negligible, negligible);
-  frame.profile.time = present.end - begin;
-  frame.profile.stopped = {};
-  for (const Stop& stop : capture_.run.stops) {
-    if (stop.pid == capture_.threads[present.thread].pid) frame.profile.stopped += stop.between(begin, present.end);
+void FrameProfileFold::cover(std::size_t profile, FrameRef frame, std::span<const Interval> stretches) {
+  Subject& subject = subjects_[profile];
+  const Interval whole = interval_of(capture_, frame);
+  // Another thread's work for a frame may well begin before that frame does.
+  const Nanoseconds earliest = whole.begin - (subject.thread != presenter_of(capture_, frame) ? whole.length() : 0ns);
+  for (const Interval& stretch : stretches) {
+    of_threads_.add(index_of(subject.thread), {stretch, &subject, earliest, stretch.begin});
+    subject.profile.time += stretch.length();
   }
+  of_processes_.add(index_of(capture_.threads[subject.thread].process),
+                    {whole, &subject, &capture_.streams[frame.stream]});
+}
+
+const FrameProfile& FrameProfileFold::choose(FrameRef frame, Nanoseconds negligible) {
+  const ThreadId thread = presenter_of(capture_, frame);
+  const auto [entry, is_new] = chosen_.try_emplace({frame.stream, frame.index});
+  if (is_new) entry->second = add_profile(thread, 1, negligible);
+  Subject& subject = subjects_[entry->second];
+  subject.negligible = std::min(subject.negligible, negligible);
+  if (!is_new) return subject.profile;
+  const Interval whole = interval_of(capture_, frame);
+  cover(entry->second, frame, {&whole, 1});
+  for (const Stop& stop : capture_.run.stops) {
+    if (stop.pid == capture_.threads[thread].pid) subject.profile.stopped += stop.between(whole.begin, whole.end);
+  }
+  return subject.profile;
 }
 
 void FrameProfileFold::begin() {
-  for (const StreamId id : streams_.ids()) {
-    if (streams_[id].empty()) continue;
-    const Chosen& first = streams_[id].begin()->second;
-    streams_of_process_[capture_.threads[first.thread].process].push_back(
-        {id, first.begin, streams_[id].rbegin()->first.first});
-  }
-  for (auto& [process, lifetimes] : streams_of_process_) {
-    std::ranges::sort(lifetimes, {}, &Lifetime::begin);
-    for (std::size_t i = 1; i < lifetimes.size(); ++i)
-      lifetimes[i].latest_end = std::max(lifetimes[i].latest_end, lifetimes[i - 1].latest_end);
-  }
-  for (const Name& name : capture_.names) {
-    const OsWait wait = !streams_of_process_.empty() ? wait_in(name) : OsWait::none;
-    waits_for_outside_.add(wait != OsWait::none && wait != OsWait::lock);
-    is_traced_.add(was_traced(capture_, name.category.api));
-  }
+  of_threads_.seal();
+  of_processes_.seal();
 }
 
-const FrameProfile* FrameProfileFold::of(StreamId stream, std::uint32_t index) const {
-  const auto found = streams_[stream].find({capture_.streams[stream].presents[index].end, index});
-  return found != streams_[stream].end() ? &found->second.profile : nullptr;
+const FrameProfile* FrameProfileFold::of(FrameRef frame) const {
+  const auto found = chosen_.find({frame.stream, frame.index});
+  return found != chosen_.end() ? &subjects_[found->second].profile : nullptr;
 }
 
-void FrameProfileFold::put_away(Chosen& frame) {
+void FrameProfileFold::put_away(Subject& subject) {
   for (const NameId name : in_scratch_) {
     const Amount amount = std::exchange(scratch_[name], {});
-    if (amount.time >= frame.negligible) frame.profile.parts[name] += amount;
+    if (amount.time >= subject.negligible) subject.profile.parts[name] += amount;
   }
   in_scratch_.clear();
 }
 
-inline void FrameProfileFold::add_row(const SpanBatch& batch, std::size_t row, Nanoseconds end, Chosen& frame) {
+inline void FrameProfileFold::add_row(const SpanBatch& batch, std::size_t row, Piece& piece) {
   const NameId name = batch.names[row];
-  const Nanoseconds start = batch.starts[row];
-  const Nanoseconds duration = std::min(batch.durations[row], end - start);
-  FrameProfile& profile = frame.profile;
+  const Nanoseconds start = std::max(batch.starts[row], piece.begin);
+  const Nanoseconds duration = std::min(batch.starts[row] + batch.durations[row], piece.end) - start;
+  FrameProfile& profile = piece.subject->profile;
   if (batch.inside[row] != no_name) return profile.inner[{batch.inside[row], name}] += {duration, 1};
+  const bool is_a_call = is_call(capture_.names[name].category);
+  if (!is_a_call && batch.starts[row] < piece.earliest_range) return;
   if (scratch_[name].count == 0) in_scratch_.push_back(name);
   scratch_[name] += {duration, 1};
-  if (!is_call(capture_.names[name].category)) return;
-
-  if (start - frame.reached > profile.longest_gap.length)
-    profile.longest_gap = {start - frame.reached, frame.last_call, name};
+  if (!is_a_call) return;
+  if (start - piece.reached > profile.longest_gap.length)
+    profile.longest_gap = {start - piece.reached, piece.last_call, name};
   profile.in_calls += duration;
-  frame.reached = std::max(frame.reached, start + duration);
-  frame.last_call = name;
+  piece.reached = std::max(piece.reached, start + duration);
+  piece.last_call = name;
 }
 
-void FrameProfileFold::add_other_rows(const SpanBatch& batch, std::size_t first, std::size_t last,
-                                      FrameProfile& profile) const {
-  for (std::size_t row = first; row < last; ++row) {
-    if (batch.durations[row] > 1ms && waits_for_outside_[batch.names[row]])
-      profile.others[batch.thread].waits += {batch.durations[row], 1};
-  }
-}
-
-void FrameProfileFold::add_overhang(const SpanBatch& batch, std::size_t row, Frames::iterator frame, Frames& frames) {
-  const NameId name = batch.names[row];
-  if (batch.inside[row] != no_name || !is_call(capture_.names[name].category)) return;
-  const Nanoseconds end = batch.starts[row] + batch.durations[row];
-  for (; frame != frames.end() && frame->second.begin < end; ++frame) {
-    Chosen& chosen = frame->second;
-    if (chosen.begin <= batch.starts[row] || chosen.thread != batch.thread) continue;
-    const Nanoseconds until = std::min(end, frame->first.first);
-    if (until - chosen.begin >= chosen.negligible) chosen.profile.parts[name] += {until - chosen.begin, 1};
-    chosen.profile.in_calls += until - chosen.begin;
-    chosen.reached = std::max(chosen.reached, until);
-    chosen.last_call = name;
-  }
-}
-
-void FrameProfileFold::add_rows(const SpanBatch& batch, Frames& frames) {
-  const Nanoseconds* starts = batch.starts.data();
+void FrameProfileFold::add_rows(const SpanBatch& batch, Windows<Piece>::Layer& layer) {
+  std::vector<Piece>& pieces = layer.windows;
+  const auto lies_in = [&](std::size_t row, Interval time) {
+    return row < batch.size() && batch.starts[row] >= time.begin && batch.starts[row] < time.end &&
+           batch.starts[row] + batch.durations[row] <= time.end;
+  };
   for (std::size_t row = 0; row < batch.size();) {
-    // The rows up to the next edge are all in one chosen frame, or all between two.
-    const auto next = first_ending_after(frames, starts[row]);
-    const bool is_inside = next != frames.end() && starts[row] >= next->second.begin;
-    Nanoseconds low = next == frames.begin() ? Nanoseconds::min() : std::prev(next)->first.first;
-    Nanoseconds high = next == frames.end() ? Nanoseconds::max() : next->second.begin;
-    if (is_inside) low = std::exchange(high, next->first.first);
-    const std::size_t first = row;
-    while (++row < batch.size() && starts[row] >= low && starts[row] < high) {
+    // Most rows are in the same piece as the one before, or between the same two.
+    std::size_t next = layer.first_ending_after(batch.starts[row]);
+    const Interval between{next > 0 ? pieces[next - 1].end : Nanoseconds::min(),
+                           next < pieces.size() ? pieces[next].begin : Nanoseconds::max()};
+    if (next == pieces.size() || lies_in(row, between)) {
+      while (lies_in(++row, between)) {
+      }
+    } else if (Piece& piece = pieces[next]; lies_in(row, piece)) {
+      do add_row(batch, row, piece);
+      while (lies_in(++row, piece));
+      put_away(*piece.subject);
+    } else {
+      for (; next < pieces.size() && pieces[next].begin < batch.starts[row] + batch.durations[row]; ++next) {
+        add_row(batch, row, pieces[next]);
+        put_away(*pieces[next].subject);
+      }
+      ++row;
     }
-    add_overhang(batch, row - 1, next, frames);
-    if (!is_inside) continue;
-    if (next->second.thread != batch.thread) {
-      if (next->second.negligible == 0ns) add_other_rows(batch, first, row, next->second.profile);
-      continue;
-    }
-    for (std::size_t inside = first; inside < row; ++inside) add_row(batch, inside, high, next->second);
-    put_away(next->second);
   }
-}
-
-/// Visits at least the streams of the thread's process that have chosen frames around this time, and narrows the lull
-/// by the rest.
-template <class Visit>
-void FrameProfileFold::for_streams(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit) {
-  lull_ = {thread, Nanoseconds::min(), Nanoseconds::max()};
-  const auto found = streams_of_process_.find(capture_.threads[thread].process);
-  if (found == streams_of_process_.end()) return;
-  const std::vector<Lifetime>& all = found->second;
-  auto stream = std::ranges::upper_bound(all, start, {}, &Lifetime::latest_end);
-  if (stream != all.begin()) lull_.begin = std::prev(stream)->latest_end;
-  for (; stream != all.end() && stream->begin <= end; ++stream) visit(streams_[stream->stream]);
-  if (stream != all.end()) lull_.end = std::min(lull_.end, stream->begin);
 }
 
 void FrameProfileFold::add(const SpanBatch& batch) {
-  // With few streams, it is not worth finding the batch's times.
-  const auto [earliest, latest] = streams_.size() > 2
-                                      ? std::ranges::minmax(batch.starts)
-                                      : std::ranges::minmax_result<Nanoseconds>{Nanoseconds::min(), Nanoseconds::max()};
-  for_streams(batch.thread, earliest, latest, [&](Frames& frames) { add_rows(batch, frames); });
-  lull_ = {};
+  for (Windows<Piece>::Layer& layer : of_threads_.layers_of(index_of(batch.thread))) add_rows(batch, layer);
 }
 
-template <class Visit>
-void FrameProfileFold::for_overlapping(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit) {
-  if (thread == lull_.thread && start >= lull_.begin && end <= lull_.end) return;
-  for_streams(thread, start, end, [&](Frames& frames) {
-    auto frame = first_ending_after(frames, start);
-    if (frame != frames.begin()) lull_.begin = std::max(lull_.begin, std::prev(frame)->first.first);
-    if (frame != frames.end()) lull_.end = std::min(lull_.end, frame->second.begin);
-    for (; frame != frames.end() && frame->second.begin < end; ++frame) visit(frame->second, frame->first.first);
-  });
-}
-
-void FrameProfileFold::add_own_states(const StateSpan& span, FrameProfile& profile) const {
+void FrameProfileFold::add_states(const StateSpan& span, FrameProfile& profile) const {
   profile.with_states += span.duration;
   profile.running += span.running;
   profile.runnable += span.runnable;
@@ -233,8 +190,9 @@ void FrameProfileFold::add_own_states(const StateSpan& span, FrameProfile& profi
     return;
   }
   FrameProfile::InCall& states = (span.for_producer ? profile.for_producer : profile.states_in)[span.inside];
-  states +=
-      {span.duration - (span.for_producer ? span.working() : 0ns), span.blocked(), spinning_with_preemptions(span)};
+  const Nanoseconds spinning = spinning_with_preemptions(span);
+  states += {span.duration - (span.for_producer ? span.working() : 0ns), span.blocked(), spinning,
+             std::max(0ns, span.runnable - (spinning - span.spinning))};
 
   Amount unlisted{span.duration, 1};
   if (is_traced_[span.inside]) {
@@ -247,48 +205,66 @@ void FrameProfileFold::add_own_states(const StateSpan& span, FrameProfile& profi
 }
 
 void FrameProfileFold::add(const StateSpan& whole) {
-  for_overlapping(whole.thread, whole.start, whole.end(), [&](Chosen& frame, Nanoseconds end) {
-    const StateSpan span = clipped(whole, frame.begin, end);
-    if (span.thread == frame.thread) return add_own_states(span, frame.profile);
-    if (frame.negligible != 0ns) return;
-    if (span.for_producer) {
-      frame.profile.others[span.thread].for_producer += span.duration;
-    } else if (span.running > 0ns) {
-      frame.profile.others[span.thread].busy += span.running + span.runnable - spinning_with_preemptions(span);
-    }
+  of_threads_.for_overlapping(index_of(whole.thread), whole.start, whole.end(), [&](const Piece& piece) {
+    add_states(clipped(whole, piece.begin, piece.end), piece.subject->profile);
   });
 }
 
 void FrameProfileFold::add(const StackSample& sample) {
   const Nanoseconds until = sample.time + std::max(sample.duration, 1ns);
-  for_overlapping(sample.thread, sample.time, until, [&](Chosen& frame, Nanoseconds end) {
-    if (sample.thread != frame.thread) return;
-    StackSample& part = frame.profile.samples.emplace_back(sample);
-    part.time = std::max(sample.time, frame.begin);
-    if (sample.weight == sample.duration) part.weight = part.duration = std::min(until, end) - part.time;
+  of_threads_.for_overlapping(index_of(sample.thread), sample.time, until, [&](const Piece& piece) {
+    StackSample& part = piece.subject->profile.samples.emplace_back(sample);
+    part.time = std::max(sample.time, piece.begin);
+    if (sample.weight == sample.duration) part.weight = part.duration = std::min(until, piece.end) - part.time;
+  });
+}
+
+void FrameProfileFold::add(const Wait& wait) {
+  of_threads_.for_overlapping(index_of(wait.span.thread), wait.span.start, wait.span.end(), [&](const Piece& piece) {
+    const Nanoseconds waited = piece.within({wait.span.start, wait.woken});
+    const Nanoseconds waking = piece.within({wait.woken, wait.span.end()});
+    if (waited + waking <= piece.subject->negligible) return;
+    FrameProfile& profile = piece.subject->profile;
+    FrameProfile::Waited& sum = profile.waits[wait.span.name];
+    (wait.end == Wait::End::timer     ? sum.on_timer
+     : wait.end == Wait::End::outside ? sum.on_outside
+                                      : sum.otherwise) += waited;
+    sum.waking += waking;
+    if (wait.object != no_name) profile.objects[{wait.span.name, wait.object}].time += waited + waking;
+  });
+}
+
+void FrameProfileFold::add(const CallObject& object) {
+  const Span& span = object.span;
+  of_threads_.for_overlapping(index_of(span.thread), span.start, span.end(), [&](const Piece& piece) {
+    const Nanoseconds time = piece.within({span.start, span.end()});
+    const auto bytes = static_cast<std::uint64_t>(span.start >= piece.begin ? object.bytes.value_or(0) : 0);
+    piece.subject->profile.objects[{span.name, object.object}] += {time, bytes};
   });
 }
 
 void FrameProfileFold::add(const GpuWork& work) {
   if (!work.is_measured) return;
   // By when it ran, not by the frame that issued it: that is when the app waits for it.
-  for_overlapping(work.thread, work.start, work.end, [&](Chosen& frame, Nanoseconds end) {
+  const std::size_t process = index_of(capture_.threads[work.thread].process);
+  of_processes_.for_overlapping(process, work.start, work.end, [&](const GpuWindow& frame) {
+    FrameProfile& profile = frame.subject->profile;
     const Nanoseconds from = std::max(frame.begin, work.start);
-    const Nanoseconds to = std::min(end, work.end);
+    const Nanoseconds to = std::min(frame.end, work.end);
     const Nanoseconds busy = in_proportion(work.busy, to - from, work.end - work.start);
     if (!work.is_batch()) {
-      if (busy >= frame.negligible) frame.profile.parts[work.name] += {busy, 1};
+      if (busy >= frame.subject->negligible) profile.parts[work.name] += {busy, 1};
       return;
     }
-    frame.profile.gpu_by_frame[frame.stream->frame_at(frame.stream->presents.first_ending_after(work.issued))] += busy;
-    GpuLoad& load = frame.gpus[gpus_[work.queue]];
+    profile.gpu_by_frame[frame.stream->frame_at(frame.stream->presents.first_ending_after(work.issued))] += busy;
+    GpuLoad& load = frame.subject->gpus[gpus_[work.queue]];
     load.busy.add(from, to, busy);
     // Only the end of a batch is known to be busy time: the GPU may have idled before that.
     load.certain +=
         work.uncertain == 0ns ? busy : std::clamp(to - std::max(frame.begin, work.end - work.certain()), 0ns, busy);
-    if (load.busy.time() < frame.profile.gpu_busy) return;
-    frame.profile.gpu_busy = load.busy.time();
-    frame.profile.gpu_certain = std::min(load.certain, load.busy.time());
+    if (load.busy.time() < profile.gpu_busy) return;
+    profile.gpu_busy = load.busy.time();
+    profile.gpu_certain = std::min(load.certain, load.busy.time());
   });
 }
 

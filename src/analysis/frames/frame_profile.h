@@ -1,5 +1,4 @@
-// Takes chosen frames apart: what the presenting thread did in each, what state it was in, and what the GPU did
-// meanwhile.
+// Takes stretches of a thread's time apart: what it did, what state it was in, and what the GPU did meanwhile.
 #pragma once
 
 #include <compare>
@@ -7,6 +6,11 @@
 #include <map>
 #include <vector>
 
+#include <deque>
+#include <span>
+#include "analysis/frames/frame_map.h"
+#include "analysis/frames/frames.h"
+#include "analysis/path/windows.h"
 #include "model/busy_union.h"
 #include "model/spans.h"
 
@@ -17,7 +21,7 @@ struct Amount {
   std::uint64_t count = 0;
 };
 
-/// Of one frame, or of several added up.
+/// Of one thread in one frame, or in several added up. It may cover only parts of them.
 struct FrameProfile {
   /// The longest stretch of the app's own code, and the calls around it. no_name is the frame's edge.
   struct Gap {
@@ -41,6 +45,7 @@ struct FrameProfile {
     Nanoseconds time{};
     Nanoseconds blocked{};
     Nanoseconds spinning{};  ///< With the waits for a CPU meanwhile.
+    Nanoseconds runnable{};  ///< Without those.
   };
   std::map<NameId, InCall> states_in;
   std::map<NameId, InCall> for_producer;  ///< Its waits for a camera or the like, which are not in `states_in`.
@@ -49,14 +54,15 @@ struct FrameProfile {
   Nanoseconds running{};
   Nanoseconds runnable{};
   Nanoseconds blocked_elsewhere{};
-  /// Of the process's other threads.
-  struct Other {
-    Nanoseconds busy{};  ///< Running or runnable, and not waiting in a loop.
-    Nanoseconds for_producer{};
-    Amount waits;  ///< Long ones, for a timer or for input.
+  /// How the waits in an OS call ended.
+  struct Waited {
+    Nanoseconds on_timer{}, on_outside{};
+    Nanoseconds otherwise{};
+    Nanoseconds waking{};  ///< It had been woken, and had no CPU yet.
   };
-  std::map<ThreadId, Other> others;
-  Nanoseconds busiest_other{};  ///< In a sum, that of each frame's busiest.
+  std::map<NameId, Waited> waits;
+  /// By the call, then the object. The count is of bytes.
+  std::map<std::pair<NameId, NameId>, Amount> objects;
 
   /// Of the GPU that was busiest.
   Nanoseconds gpu_busy{};
@@ -74,6 +80,8 @@ struct FrameProfile {
   [[nodiscard]] Amount of(NameId name) const;
   /// How long the thread is known to have waited for the driver inside this call.
   [[nodiscard]] Nanoseconds waited_in(NameId name) const;
+  /// The object that has most of a call's time, or no_name.
+  [[nodiscard]] std::pair<NameId, Amount> object_of(NameId call) const;
   void add(const FrameProfile& other);
 };
 
@@ -81,9 +89,13 @@ class FrameProfileFold {
  public:
   explicit FrameProfileFold(const Capture& capture);
 
-  /// Before any span is added. Parts shorter than `negligible` are not listed. The frame must have a time.
-  void choose(StreamId stream, std::uint32_t index, Nanoseconds negligible);
-
+  /// The profile of the thread that presents the frame, which must have a time. Parts shorter than `negligible` are
+  /// not listed. All profiles are chosen before any span is added, and stay where they are.
+  const FrameProfile& choose(FrameRef frame, Nanoseconds negligible);
+  /// A profile of any thread, which covers nothing so far. Returns its number.
+  std::size_t add_profile(ThreadId thread, std::int64_t frames, Nanoseconds negligible = {});
+  /// Has it cover some stretches of a frame.
+  void cover(std::size_t profile, FrameRef frame, std::span<const Interval> stretches);
   /// After the last choice.
   void begin();
 
@@ -91,60 +103,58 @@ class FrameProfileFold {
   void add(const StateSpan& whole);
   void add(const GpuWork& work);
   void add(const StackSample& sample);
+  void add(const Wait& wait);
+  void add(const CallObject& object);
 
   /// Null if the frame was not chosen.
-  [[nodiscard]] const FrameProfile* of(StreamId stream, std::uint32_t index) const;
+  [[nodiscard]] const FrameProfile* of(FrameRef frame) const;
+  FrameProfile& operator[](std::size_t profile) { return subjects_[profile].profile; }
 
  private:
   struct GpuLoad {
     BusyUnion busy;
     Nanoseconds certain{};
   };
-  struct Chosen {
-    const FrameStream* stream;
-    Nanoseconds begin;
+  struct Subject {
     ThreadId thread;
     Nanoseconds negligible;
-    Nanoseconds reached;  ///< The end of its latest call so far.
-    NameId last_call = no_name;
     FrameProfile profile;
     std::map<GpuId, GpuLoad> gpus;
   };
-  /// By the frame's end, then its index.
-  using Frames = std::map<std::pair<Nanoseconds, std::uint32_t>, Chosen>;
+  struct Piece : Interval {
+    Subject* subject;
+    Nanoseconds earliest_range;  ///< A range that began before this holds more than the frame, and is left out.
+    Nanoseconds reached;         ///< The end of its latest call so far.
+    NameId last_call = no_name;
+  };
+  struct GpuWindow : Interval {
+    Subject* subject;
+    const FrameStream* stream;
+  };
 
-  void add_rows(const SpanBatch& batch, Frames& frames);
-  void add_row(const SpanBatch& batch, std::size_t row, Nanoseconds end, Chosen& frame);
-  /// Where several threads end frames, one may be in a call when its frame begins. Looks from `frame` on.
-  void add_overhang(const SpanBatch& batch, std::size_t row, Frames::iterator frame, Frames& frames);
-  void add_other_rows(const SpanBatch& batch, std::size_t first, std::size_t last, FrameProfile& profile) const;
-  void add_own_states(const StateSpan& span, FrameProfile& profile) const;
-  void put_away(Chosen& frame);
-  template <class Visit>
-  void for_streams(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit);
-  template <class Visit>
-  void for_overlapping(ThreadId thread, Nanoseconds start, Nanoseconds end, Visit visit);
+  void add_rows(const SpanBatch& batch, Windows<Piece>::Layer& layer);
+  void add_row(const SpanBatch& batch, std::size_t row, Piece& piece);
+  void add_states(const StateSpan& span, FrameProfile& profile) const;
+  void put_away(Subject& subject);
 
   const Capture& capture_;
   ById<QueueId, GpuId> gpus_;
-  ById<StreamId, Frames> streams_;
-  /// An app that makes surface after surface has many streams, and few at any one time.
-  struct Lifetime {
-    StreamId stream;
-    Nanoseconds begin;
-    Nanoseconds latest_end;  ///< Of this stream and those that began before it.
-  };
-  std::map<ProcessId, std::vector<Lifetime>> streams_of_process_;
-  ById<NameId, bool> waits_for_outside_;
+  std::deque<Subject> subjects_;
+  std::map<std::pair<StreamId, std::uint32_t>, std::size_t> chosen_;
+  Windows<Piece> of_threads_;
+  Windows<GpuWindow> of_processes_;
   ById<NameId, bool> is_traced_;
-  /// A time in which this thread's process has no chosen frame. Most items fall in the same one as the item before.
-  struct {
-    ThreadId thread{UINT32_MAX};
-    Nanoseconds begin{};
-    Nanoseconds end{};
-  } lull_;
-  ById<NameId, Amount> scratch_;  ///< For the frame that rows are being added to.
+  ById<NameId, Amount> scratch_;  ///< For the piece that rows are being added to.
   std::vector<NameId> in_scratch_;
 };
+
+inline Interval interval_of(const Capture& capture, FrameRef frame) {
+  const FrameStream& stream = capture.streams[frame.stream];
+  return {frame_begin(stream, frame.index), stream.presents.ends()[frame.index]};
+}
+
+inline ThreadId presenter_of(const Capture& capture, FrameRef frame) {
+  return capture.streams[frame.stream].presents[frame.index].thread;
+}
 
 }  // namespace frametap::inline analysis

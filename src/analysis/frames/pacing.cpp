@@ -64,7 +64,8 @@ std::optional<Nanoseconds> kept_period(const FrameStream& stream, Nanoseconds st
 /// With no word from the display: steady frames at a rate that displays have, and a good part of each spent in graphics
 /// waits that the GPU does not explain.
 bool looks_paced(const FrameSample& sample, const Breakdown& typical, std::int64_t interval) {
-  const Nanoseconds unexplained = typical.gpu ? typical.graphics_wait.time - typical.gpu->busy : typical.graphics_idle;
+  const Nanoseconds unexplained =
+      typical.gpu ? typical.graphics_wait() - typical.gpu->busy : typical.of(TimeUse::graphics_idle, TimeUse::flip);
   if (interval == 0 || sample.has_own_beat || sample.is_average || sample.spread > sample.pace / 10 ||
       unexplained < typical.frame / 5)
     return false;
@@ -105,7 +106,8 @@ Pacing find_pacing(const FrameStream& stream, FrameRange range, const FrameSampl
   } else if (pacing.interval == 0) {
     // Toolkits set this, and then wait for the compositor themselves.
     const bool waits_itself =
-        !stream.shown.empty() && typical.events.time + typical.lock.time + typical.for_flip >= typical.frame / 10;
+        !stream.shown.empty() &&
+        typical.of(TimeUse::events) + typical.of(TimeUse::unknown) + typical.of(TimeUse::flip) >= typical.frame / 10;
     pacing.kind = is_at_rate && waits_itself && !gpu_is_saturated(typical) ? in_step : unpaced;
   } else {
     pacing.kind = is_at_rate ? in_step : sample.pace < period ? unpaced : slower;

@@ -55,10 +55,34 @@ bool is_gpus_rhythm(const FrameStream& stream, const FrameSample& sample, const 
   return gpu_time > in_quick / std::ssize(quick) * 101 / 100 && gpu_time >= average * 3 / 4;
 }
 
+/// The index of the first frame after the start-up, or 0. An app is loading for as long as most of its time since the
+/// launch has gone on the launch itself and on very long frames, and then until some frames in a row are normal.
+std::uint32_t end_of_loading(const FrameStream& stream, Nanoseconds median, Nanoseconds limit) {
+  constexpr std::size_t settling_frames = 5;
+  const Nanoseconds very_long = std::max<Nanoseconds>(100ms, median * 4);
+  const std::size_t count = stream.presents.size();
+  std::size_t end = first_timed(stream);
+  Nanoseconds in_normal{}, lost{}, lost_in_loading{};
+  for (std::size_t index = end; index < count; ++index) {
+    const Nanoseconds time = frame_time(stream, index);
+    (time <= limit ? in_normal : lost) += time <= limit ? time : time - median;
+    const bool goes_on =
+        index < end + settling_frames || (time >= very_long && in_normal <= stream.presents[index].end / 2);
+    if (time > limit && goes_on && index < count / 2) end = index + 1, lost_in_loading = lost;
+  }
+  if (lost_in_loading == 0ns) return 0;
+  // A stutter that goes on as it began is not loading.
+  const Nanoseconds loaded = stream.presents[end - 1].end;
+  const double before = to_seconds(lost_in_loading) / to_seconds(loaded - stream.presents.front().end);
+  const double after =
+      to_seconds(lost - lost_in_loading) / to_seconds(std::max(1ns, stream.presents.back().end - loaded));
+  return before > 2 * after ? static_cast<std::uint32_t>(end) : 0;
+}
+
 }  // namespace
 
 FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanoseconds gpu_time,
-                          std::size_t sample_size) {
+                          std::size_t most_sampled, bool has_start_up) {
   selected.first = std::max(selected.first, first_timed(stream));
   if (selected.first >= selected.last) return {};
   const FrameRange basis = widened(selected, stream);
@@ -80,21 +104,27 @@ FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanose
   if (sample.has_own_beat) limit = std::max(limit, beat + stream.display.refresh.value_or(17ms));
 
   times = std::vector<Nanoseconds>();
+  if (has_start_up) sample.loaded = end_of_loading(stream, sample.median, limit);
+  // The quick frames of a loading screen are not typical either, unless only those are selected.
+  const std::size_t first_usual = sample.loaded < selected.first + selected.size() / 2 ? sample.loaded : 0;
   std::vector<std::uint32_t> indices;
   indices.reserve(basis.size());
   for (auto index = static_cast<std::uint32_t>(basis.first); index < basis.last; ++index) {
     if (frame_time(stream, index) <= limit) {
-      indices.push_back(index);
+      if (index >= first_usual) indices.push_back(index);
     } else if (index >= selected.first && index < selected.last) {
-      sample.slow.push_back(index);
+      (index < sample.loaded ? sample.loading : sample.slow).push_back(index);
     }
   }
-  sample.normal = spread_over(indices, sample_size);
+  // Typical frames should last long enough in all to hold some thousand stack samples.
+  const std::size_t sample_size =
+      std::min<std::size_t>(most_sampled, std::clamp<std::int64_t>(2s / std::max(sample.median, 1ns), 101, 1001));
+  sample.normal = spread_over(indices, std::min<std::size_t>(sample_size, 101));
   std::erase_if(indices, [selected](std::uint32_t index) { return index < selected.first || index >= selected.last; });
   std::stable_sort(sample.slow.begin(), sample.slow.end(),
                    [&](std::uint32_t a, std::uint32_t b) { return frame_time(stream, a) > frame_time(stream, b); });
   if (indices.empty()) {
-    indices = sample.slow;
+    indices = sample.slow.empty() ? sample.loading : sample.slow;
   } else if (is_gpus_rhythm(stream, sample, indices, gpu_time)) {
     sample.is_average = true;
     indices.insert(indices.end(), sample.slow.begin() + 1, sample.slow.end());
@@ -103,7 +133,7 @@ FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanose
   }
   sample.typical = spread_over(indices, sample_size);
   std::ranges::sort(sample.typical);
-  sample.pace = total_time(stream, indices) / std::ssize(indices);
+  if (!indices.empty()) sample.pace = total_time(stream, indices) / std::ssize(indices);
   return sample;
 }
 

@@ -1,8 +1,7 @@
 // What limits a stream's frame rate.
 #pragma once
 
-#include "analysis/frames/breakdown.h"
-#include "analysis/frames/pacing.h"
+#include "analysis/path/budget.h"
 
 namespace frametap::inline analysis {
 
@@ -11,7 +10,7 @@ enum class Bound { unknown, cpu, gpu, vsync, sleep, io };
 enum class Verdict {
   no_frames,
   nothing_to_go_by,
-  wait_not_explained,  ///< The thread waits in a graphics call, and not provably for the GPU or the display.
+  wait_not_explained,  ///< A thread on the path waits, and it is not known for what.
   own_thread,
   other_thread,
   gpu_saturated,
@@ -23,7 +22,8 @@ enum class Verdict {
   window_system,
 };
 
-Verdict judge(const Breakdown& typical, const Pacing& pacing, bool has_waits);
+/// `has_evidence` says that the capture has thread states or OS calls.
+Verdict judge(const Budget& budget, ThreadId presenter, bool has_evidence);
 
 Bound bound_of(Verdict verdict);
 

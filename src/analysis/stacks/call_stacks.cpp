@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 #include "base/text.h"
 
@@ -48,6 +49,10 @@ void CallStacks::read_addresses(const CaptureReader& reader) {
   std::map<ModuleId, Owner> owners;
   for (const auto& [id, module] : modules) owners[id] = owner_of_module(module, has_lines[id], homes);
 
+  std::set<ModuleId> drivers;
+  for (const auto& [id, module] : modules) {
+    if (is_graphics_driver(module)) drivers.insert(id);
+  }
   // Two static functions may have one name.
   std::unordered_map<std::string, FunctionId> known;
   for (const AddressId id : addresses.ids()) {
@@ -61,7 +66,7 @@ void CallStacks::read_addresses(const CaptureReader& reader) {
       if (is_new)
         entry->second = functions_.add({text, file_name(module.path), name.file,
                                         owner_of_function(owners[module.id], module, name.function, name.file),
-                                        is_named, is_named ? "" : module.debug_package});
+                                        is_named, is_named ? "" : module.debug_package, drivers.contains(module.id)});
       frames.push_back({entry->second, name.line});
     }
     frames_.add(std::move(frames));

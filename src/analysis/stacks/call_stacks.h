@@ -20,6 +20,7 @@ struct Function {
   Owner owner = Owner::system;
   bool is_named = false;      ///< If not, it is known by its module and offset.
   std::string debug_package;  ///< That which would name it.
+  bool is_of_driver = false;
 };
 
 struct StackFrame {

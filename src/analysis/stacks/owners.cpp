@@ -25,17 +25,21 @@ std::string home_of(const CodeModule& module) {
              : "";
 }
 
+bool is_graphics_driver(const CodeModule& module) {
+  static const RE2 driver(
+      R"(_dri\.so|(^|/)lib(E?GL|OpenGL|glapi|gallium|LLVM|vulkan|Vk|nvidia|nv[a-z_]*\.|cuda\.|drm|gbm|X11|xcb|wayland-)[^/]*$)");
+  return has_match(module.path, driver);
+}
+
 Owner owner_of_module(const CodeModule& module, bool has_lines, std::span<const std::string> homes) {
   static const RE2 glue(R"((^|/)((lib)?python\d[^/]*|libffi[-.][^/]*)$|/lib-dynload/)");
   static const RE2 runtime(
       R"(^\[|(^|/)(ld-|lib(c|m|mvec|dl|rt|pthread|stdc\+\+|c\+\+|gcc_s|gomp|omp|[atl]san|frametap-recorder)[-.])[^/]*$)");
-  static const RE2 driver(
-      R"(_dri\.so|(^|/)lib(E?GL|OpenGL|glapi|gallium|LLVM|vulkan|Vk|nvidia|nv[a-z_]*\.|cuda\.|drm|gbm|X11|xcb|wayland-)[^/]*$)");
   static const RE2 installed(R"(^/(usr|lib|lib64|snap|nix)/|-packages/)");
   static const RE2 bundled(R"(/(lib|lib64|kit|exts\w*)/)");
   if (module.kind != CodeModule::Kind::file) return Owner::app;
   if (has_match(module.path, glue)) return Owner::glue;
-  if (has_match(module.path, runtime) || has_match(module.path, driver)) return Owner::system;
+  if (has_match(module.path, runtime) || is_graphics_driver(module)) return Owner::system;
   if (is_program(module) ||
       std::ranges::any_of(homes, [&](const std::string& home) { return module.path.starts_with(home); }))
     return Owner::app;

@@ -19,6 +19,8 @@ enum class Owner : std::uint8_t {
 /// the programs.
 Owner owner_of_module(const CodeModule& module, bool has_lines, std::span<const std::string> homes);
 
+bool is_graphics_driver(const CodeModule& module);
+
 /// The folder that a program has to itself, such as /usr/lib/game/. Empty if the module is no program or has none.
 std::string home_of(const CodeModule& module);
 

@@ -4,6 +4,7 @@
 #include "collect/sources/gpu/gpu_log.h"
 #include "collect/sources/memory/memory_log.h"
 #include "collect/sources/scheduler/stop_log.h"
+#include "collect/sources/waits/wait_log.h"
 #include "live/answers.h"
 
 namespace frametap::inline collect {
@@ -22,6 +23,7 @@ AppSources add_app_sources(Collector& collector, CallLog::Setup calls, wire::Sta
       target.settings.sample_period != 0
           ? &collector.add(std::make_unique<StackLog>(target, header, log, followed, std::move(sampling)))
           : nullptr;
+  collector.add(std::make_unique<WaitLog>(target, followed));
   const GpuLog& gpu = collector.add(std::make_unique<GpuLog>(target));
   collector.add(std::make_unique<DisplayLog>(target, header));
   MemoryLog& memory = collector.add(std::make_unique<MemoryLog>(target));

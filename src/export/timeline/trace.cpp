@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/external_sorter.h"
+#include "export/timeline/paths.h"
 #include "export/timeline/tracks.h"
 #include "reports/devices.h"
 
@@ -48,13 +49,15 @@ class Layout {
         capture_(analysis.capture),
         selection_(analysis.selection),
         writer_(writer),
-        tracks_(capture_, writer) {}
+        tracks_(capture_, writer),
+        paths_(analysis, only) {}
 
   void write() {
     for (const StreamId id : capture_.streams.ids()) add_frames(id);
     add_spans();
     add_gpu_work();
     add_states();
+    paths_.write(tracks_);
     add_messages();
     add_counters();
     if (writer_.takes_samples()) add_samples();
@@ -147,6 +150,7 @@ class Layout {
   void add_gpu_work() {
     ExternalSorter<GpuWork, OuterWorkFirst> in_order;
     for_each_row<GpuWork>(analysis_.reader, [&](const GpuWork& work) {
+      if (selection_.keeps(work.queue)) paths_.add(work);
       if (work.is_measured && selection_.keeps(work) && is_wanted(work.start, work.end)) in_order.add(work);
     });
     const LabelId batch = tracks_.label("GPU busy", "gpu_batch");
@@ -165,6 +169,7 @@ class Layout {
   void add_states() {
     ExternalSorter<StateSpan, ByMember<&StateSpan::start>> in_order;
     for_each_row<StateSpan>(analysis_.reader, [&](const StateSpan& whole) {
+      paths_.add(whole);
       const StateSpan span = clipped(whole, selection_.begin(), selection_.end());
       if (span.duration > Nanoseconds{} && selection_.keeps(span.thread) && is_wanted(span.start, span.end()))
         in_order.add(span);
@@ -222,6 +227,7 @@ class Layout {
   const Selection& selection_;
   TraceWriter& writer_;
   Tracks tracks_;
+  PathTracks paths_;
   std::map<std::tuple<ProcessId, QueueId, Category>, Lanes*> gpu_lanes_;
 };
 

@@ -18,7 +18,7 @@ enum class LabelId : std::uint32_t {};
 
 struct Track {
   enum class Kind { process, thread, row, counter, bytes };
-  enum class Content { other, calls, states, gpu_batches, gpu_work };
+  enum class Content { other, calls, states, gpu_batches, gpu_work, path };
 
   Kind kind;
   std::string name;
@@ -29,6 +29,9 @@ struct Track {
   ThreadId thread{};  ///< The thread that it is about, or any one of its process.
   QueueId queue{};    ///< Of work on a GPU.
 };
+
+/// That of the steps of a critical path, each of which is named after its thread.
+inline constexpr std::string_view path_category = "critical_path";
 
 /// The name of many events.
 struct Label {

@@ -5,7 +5,8 @@ const sliceColours = {
   api: 'api',
   os: 'os',
   zone: 'zone',
-  gpu: 'on-gpu'
+  gpu: 'on-gpu',
+  path: 'idle'
 };
 
 /** Gives each slice the first depth at which the one before has ended, below all that are around it. */
@@ -43,7 +44,7 @@ function drawRow(svg, row, timeline, x, top, cause) {
     const left = x(Math.max(start, 0)), width = Math.max(1, x(Math.min(start + length, timeline.length)) - left);
     const y = top + depth * sliceHeight;
     const box = {
-      class: isCause(name, cause) ? 'slice cause' : 'slice',
+      class: isCause(name, kind === 'path' ? timeline.guilty : cause) ? 'slice cause' : 'slice',
       style: colour(sliceColours[kind]),
       x: left,
       y,

@@ -131,7 +131,7 @@ Word frametap_listen(Word socket, Word backlog) {
 FRAMETAP_EXPORT Word frametap_recv(Word socket, Word buffer, Word size, Word flags) asm("recv");
 Word frametap_recv(Word socket, Word buffer, Word size, Word flags) {
   static constinit NextSymbol next{"recv"};
-  const Word result = os_call(wire::recv_id, next, socket, buffer, size, flags);
+  const Word result = os_call<OsUse::read>(wire::recv_id, next, socket, buffer, size, flags);
   const bool has_lost_socket = static_cast<long>(result) < 0 && (errno == EBADF || errno == ENOTSOCK);
   return has_lost_socket && has_clients() && is_tracys_thread() ? 0 : result;
 }

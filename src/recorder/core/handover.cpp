@@ -84,9 +84,7 @@ long open_fallback(const Routes& routes) {
   const long place = system_call(SYS_openat, AT_FDCWD, routes.fallback, O_PATH | O_CLOEXEC);
   if (place < 0) return -1;
   char path[32] = "/proc/self/fd/";
-  char* digit = path + length_until(path);
-  for (long rest = place; rest >= 10; rest /= 10) ++digit;
-  for (long rest = place; *digit != '/'; rest /= 10) *digit-- = static_cast<char>('0' + rest % 10);
+  append_number(path, place);
   const long file = routes.is_the_memory(place) ? system_call(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC) : -1;
   system_call(SYS_close, place);
   return file;

@@ -43,6 +43,14 @@ void copy_text(char (&to)[Size], const char* from) {
   for (std::size_t i = 0; i < Size; ++i) to[i] = i + 1 < Size && *from != '\0' ? *from++ : '\0';
 }
 
+/// Appends a number that is not negative. The rest of `text` must be NUL, and have room for it.
+inline void append_number(char* text, long number) {
+  char* digit = text + length_until(text);
+  for (long rest = number; rest >= 10; rest /= 10) ++digit;
+  do *digit-- = static_cast<char>('0' + number % 10);
+  while ((number /= 10) > 0);
+}
+
 inline void copy_bytes(void* to, const void* from, std::size_t count) {
   auto* out = static_cast<char*>(to);
   const auto* in = static_cast<const char*>(from);

@@ -94,7 +94,7 @@ void take_events(int descriptor, const char* bytes, long length) {
 }
 
 [[gnu::always_inline]] inline Word read_through(NextSymbol& next, Word file, Word buffer, Word size, Word room) {
-  const Word result = os_call(wire::read_id, next, file, buffer, size, room);
+  const Word result = os_call<OsUse::read>(wire::read_id, next, file, buffer, size, room);
   const auto descriptor = static_cast<int>(file);
   if (descriptor == device.load(std::memory_order_relaxed) && static_cast<long>(result) > 0 && recording_is_on()) {
     note_wait_for_flip();

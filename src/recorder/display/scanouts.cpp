@@ -139,7 +139,7 @@ FRAMETAP_EXPORT Word frametap_ioctl(Word file, Word request, Word argument) asm(
 Word frametap_ioctl(Word file, Word request, Word argument) {
   const auto number = static_cast<std::uint32_t>(request);
   const wire::Ticks start = is_mode_request(number) && recording_is_on() ? now() : 0;
-  const Word result = os_call(wire::ioctl_id, next_ioctl, file, request, argument);
+  const Word result = os_call<OsUse::descriptor>(wire::ioctl_id, next_ioctl, file, request, argument);
   note_if_camera_frame(number, argument, static_cast<int>(result));
   if (start != 0 && static_cast<int>(result) == 0) note_mode_request(static_cast<int>(file), number, argument, start);
   return result;

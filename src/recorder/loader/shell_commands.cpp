@@ -79,7 +79,7 @@ class WrappedCommand {
 FRAMETAP_EXPORT Word frametap_system(const char* command) asm("system");
 Word frametap_system(const char* command) {
   static constinit NextSymbol next{"system"};
-  return os_call(wire::system_id, next, WrappedCommand(command).text());
+  return os_call<OsUse::block>(wire::system_id, next, WrappedCommand(command).text());
 }
 
 FRAMETAP_EXPORT void* frametap_popen(const char* command, const char* mode) asm("popen");

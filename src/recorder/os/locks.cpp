@@ -5,6 +5,7 @@
 #include "recorder/loader/tail_jump.h"
 #include "recorder/os/os_call.h"
 #include "recorder/os/sandbox.h"
+#include "recorder/os/wakes.h"
 #include "recorder/stacks/timers.h"
 
 namespace frametap::recorder {
@@ -16,18 +17,13 @@ constinit NextSymbol next_syscall{"syscall"};
 /// False if another tool, such as ThreadSanitizer, watches the locks: it must see the call that the app made.
 bool c_library_takes_the_locks() { return next_mutex_lock.address() == recording.c_library.mutex_lock; }
 
-/// Trying a robust or priority mutex has effects of its own.
-bool is_ordinary(const pthread_mutex_t& mutex) {
-  constexpr int robust_or_priority = 0x70;
-  return (__atomic_load_n(&mutex.__data.__kind, __ATOMIC_RELAXED) & robust_or_priority) == 0;
-}
-
 Word futex(Word number, Word a, Word b, Word c, Word d, Word e, Word f) {
-  return os_call(wire::futex_id, next_syscall, number, a, b, c, d, e, f);
+  return os_call<OsUse::futex>(wire::futex_id, next_syscall, number, a, b, c, d, e, f);
 }
 
 }  // namespace
 
+// Trying a robust or priority mutex has effects of its own.
 // Taking a free mutex costs less than reading the clock, and apps do it millions of times. Only a wait is timed.
 FRAMETAP_EXPORT int frametap_mutex_lock(pthread_mutex_t* mutex) asm("pthread_mutex_lock");
 int frametap_mutex_lock(pthread_mutex_t* mutex) {
@@ -35,7 +31,7 @@ int frametap_mutex_lock(pthread_mutex_t* mutex) {
       is_ordinary(*mutex) && recording.c_library.mutex_trylock(mutex) == 0) {
     return 0;
   }
-  return static_cast<int>(os_call(wire::pthread_mutex_lock_id, next_mutex_lock, mutex));
+  return static_cast<int>(os_call<OsUse::mutex>(wire::pthread_mutex_lock_id, next_mutex_lock, mutex));
 }
 
 FRAMETAP_TAIL_JUMP(syscall) {

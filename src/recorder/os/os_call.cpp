@@ -1,7 +1,5 @@
 #include "recorder/os/os_call.h"
 
-#include <sys/stat.h>
-
 #include "recorder/core/driver_waits.h"
 #include "recorder/core/frame_end.h"
 #include "recorder/core/own_work.h"
@@ -11,28 +9,7 @@
 #include "recorder/stacks/copies.h"
 
 namespace frametap::recorder {
-namespace {
-
-bool is_worth_a_note(wire::Ticks start) {
-  return now() - start > ticks_in(1e6) && stream.active_call.was_left() && recording_is_on();
-}
-
-}  // namespace
-
-void note_wake_up(wire::FunctionId function, wire::Ticks start) {
-  if (is_worth_a_note(start)) store_note(start, wire::WakeUp{static_cast<std::uint64_t>(function), now()});
-}
-
-void note_if_counter_read(int descriptor, wire::Ticks start) {
-  // A timerfd and an eventfd are of no file type.
-  struct stat status {};
-  if (is_worth_a_note(start) && system_call(SYS_fstat, descriptor, &status) == 0 && (status.st_mode & S_IFMT) == 0) {
-    note_wake_up(wire::read_id, start);
-  }
-}
-
-void finish_os_call(wire::FunctionId function, wire::Ticks start, Frame frame) {
-  const wire::Ticks end = now();
+void finish_os_call(wire::FunctionId function, wire::Ticks start, wire::Ticks end, Frame frame) {
   const bool stands_in = OwnWork::stands_in_since != 0 && end - OwnWork::stands_in_since >= ticks_in(long_call_ns);
   if (OwnWork::is_around(frame) && !stands_in) return;
   if (is_frame_marker(function)) {

@@ -9,6 +9,8 @@
 #include "recorder/core/thread_stream.h"
 #include "recorder/loader/modules.h"
 #include "recorder/loader/next_symbol.h"
+#include "recorder/os/os_call.h"
+#include "recorder/os/wakes.h"
 #include "recorder/stacks/copies.h"
 
 extern "C" [[gnu::visibility("hidden")]] void frametap_call_on_stack(siginfo_t*, void*, void (*)(siginfo_t*, void*),
@@ -249,10 +251,12 @@ int frametap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
   // The new thread inherits this one's real mask, which may have to catch up with the app's.
   if (!holds_timer_signal() && sampled_thread.hides_signal) give_signal_back();
   char* memory = are_timers_running() || holds_timer_signal() ? map_thread_memory() : nullptr;
-  if (memory == nullptr) return next(thread, attributes, function, argument);
-  start_in(memory) = {function, argument, sampled_thread.hides_signal};
-  const int result = next(thread, attributes, run_thread, memory);
-  if (result != 0) unmap_pages(memory, thread_bytes);
+  const wire::Ticks start = tracing_os_calls() ? now() : 0;
+  if (memory != nullptr) start_in(memory) = {function, argument, sampled_thread.hides_signal};
+  const int result =
+      memory != nullptr ? next(thread, attributes, run_thread, memory) : next(thread, attributes, function, argument);
+  if (result == 0) note_new_thread(thread, start);
+  if (result != 0 && memory != nullptr) unmap_pages(memory, thread_bytes);
   return result;
 }
 

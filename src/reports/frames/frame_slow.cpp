@@ -3,6 +3,7 @@
 
 #include "analysis/frames/causes.h"
 #include "base/text.h"
+#include "reports/devices.h"
 #include "reports/frames/frame_slow.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/report.h"
@@ -14,14 +15,13 @@ namespace {
 
 class Explanation {
  public:
-  Explanation(const Capture& capture, std::int64_t frame, const FrameProfile& slow, const StreamStudy& study,
-              bool trusts_gpu_ranges)
+  Explanation(const Capture& capture, std::int64_t frame, const Suspect& suspect)
       : capture_(capture),
         frame_(frame),
-        slow_(slow),
-        normal_(study.normal),
-        cause_(find_cause(capture, slow, study.normal, study.pacing.kind == Pacing::Kind::in_step, trusts_gpu_ranges)) {
-  }
+        slow_(suspect.slow),
+        normal_(suspect.normal),
+        cause_(suspect.cause),
+        holdup_(suspect.holdup) {}
 
   [[nodiscard]] Nanoseconds growth() const {
     if (cause_.kind != Cause::Kind::app_code || cause_.name == no_name) return cause_.growth;
@@ -39,7 +39,26 @@ class Explanation {
   [[nodiscard]] bool has_function() const {
     return cause_.kind != Cause::Kind::preempted && cause_.kind != Cause::Kind::stopped;
   }
-  [[nodiscard]] const Cause& found() const { return cause_; }
+
+  [[nodiscard]] std::string object() const {
+    if (const NameId object = object_of_call().first; object != no_name) return text(object);
+    const bool is_lock =
+        holdup_ != nullptr && holdup_->ended.end == Wait::End::unlock && holdup_->ended.object != no_name;
+    return is_lock ? text(holdup_->ended.object) : "";
+  }
+
+  /// How another thread held the frame up.
+  [[nodiscard]] std::string holdup() const {
+    if (holdup_ == nullptr) return "";
+    const Wait &first = holdup_->first_wait, &last = holdup_->ended;
+    const bool is_lock = last.end == Wait::End::unlock && last.object != no_name;
+    const std::string what = is_lock ? fmt::format("{}, held by thread", text(last.object)) : "thread";
+    const bool is_direct = first.span.thread == last.span.thread;
+    return fmt::format(
+        "{} waited{} for {} {}", text(first.span.name),
+        is_direct ? "" : fmt::format(", through thread {},", describe_thread(capture_, last.span.thread)), what,
+        describe_thread(capture_, holdup_->thread));
+  }
 
   [[nodiscard]] std::string detail() const {
     std::vector<std::string> parts;
@@ -76,6 +95,14 @@ class Explanation {
  private:
   [[nodiscard]] const std::string& text(NameId name) const { return capture_.names[name].text; }
 
+  /// The object that has a good part of the growth of the call that is the cause.
+  [[nodiscard]] std::pair<NameId, Amount> object_of_call() const {
+    const std::pair<NameId, Amount> found = slow_.object_of(cause_.call);
+    const bool is_cause =
+        cause_.kind == Cause::Kind::call && !cause_.waited_for_gpu && found.second.time >= cause_.growth / 4;
+    return is_cause ? found : std::pair(no_name, Amount{});
+  }
+
   [[nodiscard]] std::string against(Nanoseconds time, Nanoseconds normal_total) const {
     return fmt::format("{}, normally {}", in_ms(time), in_ms(normal_.each(normal_total)));
   }
@@ -89,6 +116,9 @@ class Explanation {
     if (usual != 0 && usual != now.count) normally = fmt::format("{} in {}", counted(usual, "call"), normally);
     std::vector<std::string> parts = {
         fmt::format("{} in {}, normally {}", counted(now.count, "call"), in_ms(now.time), normally)};
+    if (const auto [object, amount] = object_of_call(); object != no_name)
+      parts.push_back(amount.count > 0 ? fmt::format("{} of {}", counted(amount.count, "byte"), text(object))
+                                       : "on " + text(object));
     if (const Cause::Issuers& issuers = cause_.issuers; issuers.is_queue) {
       parts.push_back(
           fmt::format("waited for the GPU to finish a queue: {} of work from frames {} to {}, at most {} from each{}",
@@ -107,12 +137,13 @@ class Explanation {
   [[nodiscard]] std::vector<std::string> describe_app_code() const {
     std::vector<std::string> parts = {fmt::format("{}{}", cause_.name != no_name ? "application code for " : "",
                                                   against(slow_.app_code(), normal_.app_code()))};
-    if (const FrameProfile::Gap& gap = slow_.longest_gap; gap.length > cause_.growth / 2) {
+    if (const FrameProfile::Gap& gap = slow_.longest_gap; gap.length > cause_.growth / 2 && holdup_ == nullptr) {
       parts.push_back(gap.after == no_name ? fmt::format("from the frame's start to {}", text(gap.before))
                                            : fmt::format("between {} and {}", text(gap.after), text(gap.before)));
     }
     // Waits in recorded calls are blocked time too, but it is not those that grew.
-    if (slow_.blocked_elsewhere - normal_.each(normal_.blocked_elsewhere) > cause_.growth / 2) {
+    // Another thread's states may be too coarse to tell.
+    if (holdup_ == nullptr && slow_.blocked_elsewhere - normal_.each(normal_.blocked_elsewhere) > cause_.growth / 2) {
       parts.emplace_back("blocked, as in a page fault or a system call that is not recorded");
     }
     return parts;
@@ -122,7 +153,8 @@ class Explanation {
   std::int64_t frame_;
   const FrameProfile& slow_;
   const FrameProfile& normal_;
-  Cause cause_;
+  const Cause& cause_;
+  const Holdup* holdup_;
 };
 
 Row row_of(const Analysis& analysis, const SlowFrame& slow) {
@@ -131,15 +163,17 @@ Row row_of(const Analysis& analysis, const SlowFrame& slow) {
              to_cell(slow.time),   to_cell(slow.time - analysis.study->of(slow.frame.stream).sample.median),
              if_known(slow.cause), to_cell(slow.cause_time),
              if_known(slow.detail)};
-  const Thread& thread =
-      analysis.capture
-          .threads[stream.presents[std::min<std::size_t>(slow.frame.index, stream.presents.size() - 1)].thread];
   const bool has_thread = analysis.capture.has_events && analysis.capture.run.provenance.has_threads;
-  const Cell thread_cell = has_thread ? Cell(fmt::format("{} ({})", thread.name, thread.tid)) : Cell();
-  if (!slow.blame) return row.insert(row.end(), {{}, {}, thread_cell, {}}), row;
-  const CallStacks& stacks = analysis.stacks();
-  row.insert(row.end(), {stacks[slow.blame->frame.function].name, if_known(stacks.location_of(slow.blame->frame)),
-                         thread_cell, stacks.folded(slow.blame->stack)});
+  const Cell thread = has_thread ? Cell(describe_thread(analysis.capture, slow.thread)) : Cell();
+  if (slow.blame) {
+    const CallStacks& stacks = analysis.stacks();
+    row.insert(row.end(), {stacks[slow.blame->frame.function].name, if_known(stacks.location_of(slow.blame->frame)),
+                           thread, stacks.folded(slow.blame->stack)});
+  } else {
+    row.insert(row.end(), {{}, {}, thread, {}});
+  }
+  row.insert(row.end() - 1, if_known(slow.object));
+  row.emplace_back(slow.is_loading ? "loading" : "running");
   return row;
 }
 
@@ -150,6 +184,8 @@ Table make_frame_slow(const Analysis& analysis) {
                                                     counted(FrameStudy::most_explained, "frame"))};
   if (analysis.capture.has_events && analysis.study->slow_frames().size() <= FrameStudy::most_explained)
     notes.pop_back();
+  if (analysis.capture.has_events)
+    notes.emplace_back("Object is n/a unless the cause is a wait or a call on one file, shader or texture.");
   return {
       .columns = {{"Stream", Quantity::text},
                   {"Frame", Quantity::id},
@@ -161,7 +197,9 @@ Table make_frame_slow(const Analysis& analysis) {
                   {"Function", Quantity::text},
                   {"Location", Quantity::text},
                   {"Thread", Quantity::text},
-                  {"Stack", Quantity::text, Column::Overflow::cut_at_start}},
+                  {"Object", Quantity::text, Column::Overflow::cut_at_start},
+                  {"Stack", Quantity::text, Column::Overflow::cut_at_start},
+                  {"Phase", Quantity::text}},
       .next_row =
           [&analysis, frames = SlowFrames(analysis)](Row& row) mutable {
             const std::optional<SlowFrame> slow = frames.next();
@@ -180,63 +218,113 @@ bool takes_the_gil(const std::string& function) {
 
 }  // namespace
 
-SlowFrames::SlowFrames(const Analysis& analysis)
-    : analysis_(analysis),
-      trusts_gpu_ranges_(analysis.capture.run.timing_of(main_api(analysis.capture)).caveat.empty()) {
-  if (const auto& frame = analysis.capture.run.unfinished_frame)
-    unfinished_ = analysis.study->of(frame->stream).unfinished;
+Suspect suspect_in(const Analysis& analysis, FrameRef frame) {
+  const Capture& capture = analysis.capture;
+  const StreamStudy& study = analysis.study->of(frame.stream);
+  const FrameProfile& slow = *analysis.study->profile_of(frame);
+  const bool trusts_gpu_ranges = analysis.study->trusts_gpu_ranges();
+  const Cause cause =
+      find_cause(capture, slow, study.normal, study.pacing.kind == Pacing::Kind::in_step, trusts_gpu_ranges);
+  const Holdup* holdup = analysis.study->holdup_of(frame);
+  if (holdup == nullptr || cause.kind != Cause::Kind::call || !slow.waits.contains(cause.call) ||
+      holdup->growth < cause.growth / 3)
+    return {slow, study.normal, cause};
+  Cause its = find_cause(capture, *holdup->slow, *holdup->normal, false, trusts_gpu_ranges);
+  // If nothing is known of what the other thread did, the wait for it is all that can be named.
+  return its.growth >= cause.growth / 10 ? Suspect{*holdup->slow, *holdup->normal, its, holdup}
+                                         : Suspect{slow, study.normal, cause};
 }
 
-void SlowFrames::find_function(SlowFrame& slow, const std::vector<StackSample>& samples, NameId call,
-                               Nanoseconds growth) {
-  if (samples.empty()) return;
-  const CallStacks& stacks = analysis_.stacks();
-  const StreamId stream = slow.frame.stream;
-  slow.blame = blamers_.try_emplace(stream, stacks, analysis_.study->of(stream).normal)
-                   .first->second.blame(samples, call, growth);
-  if (!slow.blame) return;
-  const auto& [frame, amount, stack, callees, caller] = *slow.blame;
-  if (std::ranges::any_of(stack, [&](StackFrame each) { return takes_the_gil(stacks[each.function].name); }) &&
-      call != no_name) {
-    // The line that wanted the lock back has done nothing wrong.
-    slow.detail += "; it waited for Python's GIL, which another thread held";
-    return slow.blame.reset();
-  }
-  const Function& function = stacks[frame.function];
+std::string about_function(const CallStacks& stacks, const Blame& blame, const std::string& known_call) {
+  const Function& function = stacks[blame.frame.function];
   std::vector<std::string> parts, called;
-  for (const FunctionId callee : callees) {
+  for (const FunctionId callee : blame.callees) {
     const bool is_beside_it = stacks[callee].module == function.module;
     called.push_back(is_beside_it && function.module != python_module ? stacks[callee].name
                                                                       : stacks.describe({callee}));
   }
   if (called.size() > 1) parts.push_back("the time is spread over its calls of " + listed(called));
-  if (called.size() == 1 && stacks[callees.front()].name != slow.cause)
+  if (called.size() == 1 && stacks[blame.callees.front()].name != known_call)
     parts.push_back("the function calls " + called.front());
-  if (caller) parts.push_back("the function is called from " + stacks.describe(*caller));
+  if (blame.caller) parts.push_back("the function is called from " + stacks.describe(*blame.caller));
   if (!function.debug_package.empty())
     parts.push_back(fmt::format("the package {} would name it", function.debug_package));
-  if (!parts.empty()) slow.detail += "; " + (slow.of_function = join(parts, "; "));
+  return join(parts, "; ");
+}
+
+std::string describe_loading(const Analysis& analysis) {
+  const std::optional<StreamId> id = analysis.selection.main_stream();
+  if (!id || analysis.study->of(*id).sample.loading.empty()) return "";
+  const FrameSample& sample = analysis.study->of(*id).sample;
+  Nanoseconds time{};
+  for (const std::uint32_t index : sample.loading) time += interval_of(analysis.capture, {*id, index}).length();
+  const std::int64_t first_after = analysis.capture.streams[*id].frame_at(sample.loaded);
+  return fmt::format("The start-up has {} of {} in all, which `--frames {}:` leaves out.",
+                     counted(sample.loading.size(), "long frame"), in_ms(time), first_after);
+}
+
+SlowFrames::SlowFrames(const Analysis& analysis) : analysis_(analysis) {
+  if (const auto& frame = analysis.capture.run.unfinished_frame)
+    unfinished_ = analysis.study->of(frame->stream).unfinished;
+}
+
+std::optional<Blame> SlowFrames::blame(const FrameProfile& normal, const std::vector<StackSample>& samples, NameId call,
+                                       Nanoseconds growth) {
+  if (samples.empty()) return std::nullopt;
+  return blamers_.try_emplace(&normal, analysis_.stacks(), normal).first->second.blame(samples, call, growth);
+}
+
+void SlowFrames::describe_function(SlowFrame& slow, NameId call) {
+  if (!slow.blame) return;
+  const CallStacks& stacks = analysis_.stacks();
+  const auto wants_the_gil = [&](StackFrame each) { return takes_the_gil(stacks[each.function].name); };
+  if (call != no_name && std::ranges::any_of(slow.blame->stack, wants_the_gil)) {
+    // The line that wanted the lock back has done nothing wrong.
+    slow.detail += "; it waited for Python's GIL, which another thread held";
+    return slow.blame.reset();
+  }
+  slow.of_function = about_function(stacks, *slow.blame, slow.cause);
+  if (!slow.of_function.empty()) slow.detail += "; " + slow.of_function;
+}
+
+void SlowFrames::explain(SlowFrame& slow) {
+  const Suspect suspect = suspect_in(analysis_, slow.frame);
+  const Explanation why(analysis_.capture, analysis_.capture.streams[slow.frame.stream].frame_at(slow.frame.index),
+                        suspect);
+  slow.cause = why.cause();
+  slow.cause_time = why.growth();
+  slow.object = why.object();
+  slow.of_thread = why.holdup();
+  slow.detail = slow.of_thread.empty() ? why.detail() : fmt::format("{}; {}", slow.of_thread, why.detail());
+  if (suspect.holdup != nullptr) slow.thread = suspect.holdup->thread;
+  if (!why.has_function()) return;
+  slow.blame = blame(suspect.normal, suspect.slow.samples, suspect.cause.call, why.growth());
+  describe_function(slow, suspect.cause.call);
 }
 
 std::optional<SlowFrame> SlowFrames::next() {
   const Capture& capture = analysis_.capture;
   if (const std::optional<UnfinishedFrame> last = std::exchange(unfinished_, {})) {
-    const auto index = static_cast<std::uint32_t>(capture.streams[last->stream].presents.size());
-    SlowFrame slow{{last->stream, index}, last->time, last->cause, {}, "it never ended; " + last->whereabouts};
-    const std::vector<StackSample>& samples = analysis_.study->of(last->stream).unfinished_samples;
+    const Presents& presents = capture.streams[last->stream].presents;
+    const StreamStudy& study = analysis_.study->of(last->stream);
+    SlowFrame slow{{last->stream, static_cast<std::uint32_t>(presents.size())},
+                   last->time,
+                   last->cause,
+                   {},
+                   "it never ended; " + last->whereabouts};
+    slow.thread = presents.back().thread;
+    const std::vector<StackSample>& samples = study.unfinished_samples;
     const NameId call = samples.empty() ? no_name : std::ranges::max(samples, {}, &StackSample::weight).call;
-    if (last->cause != "stopped") find_function(slow, samples, call, last->time);
+    if (last->cause != "stopped") slow.blame = blame(study.normal, samples, call, last->time);
+    describe_function(slow, call);
     return slow;
   }
   if (next_ == analysis_.study->slow_frames().size()) return std::nullopt;
   const FrameRef frame = analysis_.study->slow_frames()[next_++];
-  const FrameStream& stream = capture.streams[frame.stream];
-  const FrameProfile* profile = capture.has_events ? analysis_.study->profile_of(frame) : nullptr;
-  if (profile == nullptr) return SlowFrame{frame, frame_time(stream, frame.index)};
-  const Explanation why(capture, stream.frame_at(frame.index), *profile, analysis_.study->of(frame.stream),
-                        trusts_gpu_ranges_);
-  SlowFrame slow{frame, frame_time(stream, frame.index), why.cause(), why.growth(), why.detail()};
-  if (why.has_function()) find_function(slow, profile->samples, why.found().call, why.growth());
+  SlowFrame slow{frame, interval_of(capture, frame).length()};
+  slow.thread = presenter_of(capture, frame);
+  slow.is_loading = analysis_.study->is_loading(frame);
+  if (capture.has_events && analysis_.study->profile_of(frame) != nullptr) explain(slow);
   return slow;
 }
 
@@ -253,6 +341,8 @@ extern const Report frame_slow{
     "preempted or stopped. "
     "Cause Time is how much it grew.\n"
     "Function is the innermost function of the app's own that has most of the growth, and Location is its line.\n"
-    "Stack lists the functions from the outermost to the innermost."};
+    "Thread is the one that held the frame up, and Object is the file, shader, texture or lock that the time went on.\n"
+    "Stack lists the functions from the outermost to the innermost.\n"
+    "Phase is loading for the frames of the app's start-up, which come last, and otherwise running."};
 
 }  // namespace frametap::inline reports

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "reports/devices.h"
 #include "reports/frames/caveats.h"
+#include "reports/frames/frame_slow.h"
+#include "reports/frames/next_step.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/report.h"
 #include "reports/stacks/sampling_notes.h"
@@ -109,6 +111,7 @@ class Summary {
     add_median("CPU time (ms)", figures_.cpu_time, why_no_states(capture_));
     add_median("GPU time (ms)", figures_.gpu_time, why_no_gpu_times(analysis_, main_api(capture_)));
     add("Slow frames", to_cell(figures_.slow_frames.value_or(0)));
+    add_fact("Loading", describe_loading(analysis_));
     if (figures_.missed_vsyncs) add("Missed vsyncs", to_cell(*figures_.missed_vsyncs));
   }
 
@@ -140,6 +143,7 @@ class Summary {
   void add_verdict() {
     add("Bound", name_of(figures_.bound));
     add("Why", explain_verdict(analysis_));
+    add_fact("Next", next_step(analysis_));
   }
 
   void add_calls(Api api) {
@@ -194,12 +198,13 @@ extern const Report summary{
     "summary",
     "Run Summary",
     Report::Kind::facts,
-    RunSummary::folds,
+    RunSummary::folds | needs::causes,
     make_summary,
     nullptr,
     "A row for each fact about the run, and one for each diagnostic.\n"
     "Frame figures are those of the frame marker's stream, or else of the longest. The times are medians.\n"
     "Bound is what limits a typical frame: cpu, gpu, vsync, sleep, io or unknown. Why gives the numbers.\n"
+    "Next says what to try first, and the most that it could gain.\n"
     "1% low FPS is the FPS of the slowest 1% of frames taken together.\n"
     "Overhead (%) is the recorder's estimated cost to the thread that paid most, as a share of the recorded time."};
 

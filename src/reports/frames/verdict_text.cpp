@@ -5,20 +5,36 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "reports/devices.h"
 
 namespace frametap::inline reports {
 namespace {
 
 using namespace std::chrono_literals;
 
+/// Whether the kind of part that the verdict names is the largest, but under half of the frame.
+bool is_split(const StreamStudy& study) {
+  using enum Budget::Kind;
+  const Budget& budget = study.budget;
+  const Bound bound = bound_of(study.verdict);
+  const Nanoseconds most = std::max({budget.cpu(), budget.of(gpu), budget.of(io)});
+  return (bound == Bound::cpu || bound == Bound::gpu || bound == Bound::io) && study.verdict != Verdict::producer &&
+         most < (budget.frame - budget.of(display)) / 2;
+}
+
 class VerdictText {
  public:
   VerdictText(const Capture& capture, const StreamStudy& study)
-      : capture_(capture), study_(study), typical_(study.typical) {}
+      : capture_(capture),
+        study_(study),
+        typical_(study.typical),
+        budget_(study.budget),
+        frame_(
+            fmt::format("{} {} frame", study.sample.is_average ? "an average" : "a typical", in_ms(typical_.frame))) {}
 
   [[nodiscard]] std::string clause() const {
-    const std::string frame =
-        fmt::format("of {} {} frame", study_.sample.is_average ? "an average" : "a typical", in_ms(typical_.frame));
+    using enum Budget::Kind;
+    const std::string work = in_ms(typical_.work());
     switch (study_.verdict) {
       case Verdict::no_frames:
         break;
@@ -27,51 +43,112 @@ class VerdictText {
             "A typical frame takes {}, but the capture has neither thread states nor OS calls to tell why",
             in_ms(study_.sample.median));
       case Verdict::wait_not_explained:
-        return fmt::format("The thread spends {} {} in {}, and {}", in_ms(typical_.graphics_wait.in_call), frame,
-                           call_of(typical_.graphics_wait), doubt());
+        return unexplained(*budget_.largest(unknown, unknown));
       case Verdict::own_thread:
-        return fmt::format("The thread is at work for {} {}{}, and {}", in_ms(typical_.cpu()), frame, cpu_details(),
-                           gpu());
-      case Verdict::other_thread:
-        return fmt::format("The thread waits {} {} in {} while thread {} is at work for {}, and {}",
-                           in_ms(typical_.lock.in_call), frame, call_of(typical_.lock),
-                           name_of_thread(typical_.busiest_other), in_ms(typical_.busiest_other_busy), gpu());
+      case Verdict::other_thread: {
+        const ThreadId thread = budget_.largest(code, cpu_wait)->thread;
+        return fmt::format("{} at work for {} of {}{}{}, and {}{}", workers(thread), in_ms(budget_.cpu()), frame_,
+                           cpu_details(), while_presenter_waits(thread), gpu_load(), other_parts(code, cpu_wait));
+      }
       case Verdict::gpu_saturated:
-      case Verdict::gpu_in_turn:
-        return fmt::format("The GPU is busy for {} {}, while the thread works for {}{}", in_ms(typical_.certain_gpu()),
-                           frame, in_ms(typical_.work),
-                           typical_.graphics_wait.call == no_name
-                               ? ""
-                               : fmt::format(" and waits {} in {}", in_ms(typical_.graphics_wait.in_call),
-                                             call_of(typical_.graphics_wait)));
+      case Verdict::gpu_in_turn: {
+        const auto [call, time] = typical_.main_call(TimeUse::graphics_idle, TimeUse::graphics_busy);
+        return fmt::format("The GPU is busy for {} of {}, while the thread works for {}{}{}",
+                           in_ms(typical_.certain_gpu()), frame_, work,
+                           call == no_name ? "" : fmt::format(" and waits {} in {}", in_ms(time), text_of(call)),
+                           other_parts(gpu, gpu));
+      }
       case Verdict::vsync:
         return fmt::format(
             "Frames come every {}, {}; the thread works for {} of that, and {}",
             in_ms(study_.sample.spread < study_.sample.median / 5 ? study_.sample.median : study_.sample.pace),
-            display(), in_ms(typical_.work), gpu());
-      case Verdict::sleep:
-        return fmt::format("The thread {} {}; it works for {}, and {}", sleep(), frame, in_ms(typical_.work), gpu());
-      case Verdict::io:
-        return fmt::format(
-            "The thread spends {} {} on input and output, most of it in {}; its other work takes {}, and {}",
-            in_ms(typical_.io.time), frame, call_of(typical_.io), in_ms(typical_.work), gpu());
-      case Verdict::producer:
-        return fmt::format("The thread waits {}; it works for {}, and {}", wait_for_producer(frame),
-                           in_ms(typical_.work), gpu());
-      case Verdict::window_system:
-        return fmt::format("The thread waits {} {} for the window system, mostly in {}; it works for {}, and {}",
-                           in_ms(typical_.unexplained_wait()), frame, call_of(typical_.graphics_wait),
-                           in_ms(typical_.work), gpu());
+            display_rate(), work, gpu_load());
+      case Verdict::sleep: {
+        const Budget::Part& part = *budget_.largest(sleep, sleep);
+        return fmt::format("{} sleeps in {} for {} of {}{}; {}", subject(part.thread), text_of(part.call),
+                           in_ms(part.time), frame_, while_presenter_waits(part.thread), the_rest(part.thread));
+      }
+      case Verdict::io: {
+        const Budget::Part& part = *budget_.largest(io, io);
+        return fmt::format("{} spends {} of {} on input and output, most of it in {}{}; {}{}", subject(part.thread),
+                           in_ms(budget_.of(io)), frame_, text_of(part.call), while_presenter_waits(part.thread),
+                           the_rest(part.thread), other_parts(io, io));
+      }
+      case Verdict::producer: {
+        const Budget::Part& part = *std::ranges::find(budget_.parts, TimeUse::camera, &Budget::Part::use);
+        return fmt::format("{} waits {} of {} for a camera or another stream's producer, in {}{}; {}",
+                           subject(part.thread), in_ms(budget_.of(TimeUse::camera)), frame_, text_of(part.call),
+                           while_presenter_waits(part.thread), the_rest(part.thread));
+      }
+      case Verdict::window_system: {
+        const Budget::Part& part = *budget_.largest(io, io);
+        return fmt::format("{} waits {} of {} for the window system, mostly in {}; {}{}", subject(part.thread),
+                           in_ms(budget_.of(TimeUse::window_socket)), frame_, text_of(part.call), the_rest(part.thread),
+                           other_parts(io, io));
+      }
     }
     return "There is no frame time to judge by: that takes two frames";
   }
 
  private:
-  [[nodiscard]] std::string call_of(const Breakdown::Share& share) const {
-    return share.call != no_name ? capture_.names[share.call].text : "a graphics call";
+  [[nodiscard]] std::string text_of(NameId call) const {
+    return call != no_name ? capture_.names[call].text : "no recorded call";
   }
 
-  [[nodiscard]] std::string gpu() const {
+  [[nodiscard]] std::string subject(ThreadId thread) const {
+    return thread == study_.presenter ? "The thread" : "The thread " + describe_thread(capture_, thread);
+  }
+
+  [[nodiscard]] std::string workers(ThreadId main) const {
+    Nanoseconds its{};
+    for (const Budget::Part& part : budget_.parts)
+      its += part.thread == main && part.kind <= Budget::Kind::cpu_wait ? part.time : 0ns;
+    if (its > budget_.cpu() * 9 / 10) return subject(main) + " is";
+    return fmt::format("Several threads in turn, chiefly {} with {}, are",
+                       main == study_.presenter ? "the presenting one" : describe_thread(capture_, main), in_ms(its));
+  }
+
+  [[nodiscard]] std::string while_presenter_waits(ThreadId thread) const {
+    const auto [call, time] = typical_.main_call(TimeUse::unknown, TimeUse::unknown);
+    if (thread == study_.presenter || call == no_name) return "";
+    return fmt::format(", while the presenting thread waits {} for it in {}", in_ms(time), text_of(call));
+  }
+
+  [[nodiscard]] std::string the_rest(ThreadId thread) const {
+    return fmt::format("{} works for {}, and {}", thread == study_.presenter ? "it" : "the presenting thread",
+                       in_ms(typical_.work()), gpu_load());
+  }
+
+  [[nodiscard]] std::string unexplained(const Budget::Part& part) const {
+    if (part.thread == no_thread)
+      return fmt::format("For {} of {}, the thread waits for one of which nothing was recorded", in_ms(part.time),
+                         frame_);
+    const std::string spends = fmt::format("{} spends {} of {} in {}{}", subject(part.thread), in_ms(part.time), frame_,
+                                           text_of(part.call), while_presenter_waits(part.thread));
+    if (part.use == TimeUse::unknown)
+      return fmt::format("{}, and it is not known what ended that wait; {}", spends, the_rest(part.thread));
+    return spends + (typical_.gpu ? ", and it is not certain what for: " + gpu_load()
+                                  : ", and with no GPU time it is not known what for");
+  }
+
+  /// Where the largest kind of part is under half of the frame, the reader needs the others too.
+  [[nodiscard]] std::string other_parts(Budget::Kind first, Budget::Kind last) const {
+    using enum Budget::Kind;
+    if (!is_split(study_)) return "";
+    std::vector<std::string> parts;
+    for (const auto& [from, to, words] : {std::tuple{code, cpu_wait, "on the CPU"},
+                                          {gpu, gpu, "on the GPU"},
+                                          {display, display, "waiting for a refresh"},
+                                          {io, io, "on input and output"},
+                                          {sleep, sleep, "asleep"},
+                                          {unknown, unknown, "in waits that are not explained"}}) {
+      if ((from != first || to != last) && budget_.of(from, to) >= budget_.frame / 10)
+        parts.push_back(fmt::format("{} {}", in_ms(budget_.of(from, to)), words));
+    }
+    return parts.empty() ? "" : "; the frame also spends " + listed(parts);
+  }
+
+  [[nodiscard]] std::string gpu_load() const {
     if (!typical_.gpu) return "the GPU's time is not measured";
     const auto [busy, certain] = *typical_.gpu;
     return is_wide_doubt(busy - certain, busy)
@@ -79,36 +156,18 @@ class VerdictText {
                : "the GPU is busy for " + in_ms(busy);
   }
 
-  [[nodiscard]] std::string doubt() const {
-    if (!typical_.gpu) return "with no GPU time it is not known what for";
-    return fmt::format("it is not certain what for: {}", gpu());
-  }
-
   [[nodiscard]] std::string cpu_details() const {
     std::vector<std::string> details;
-    const Nanoseconds in_driver =
-        std::min(typical_.cpu(), typical_.graphics_work.time + typical_.cpu() - typical_.work);
-    if (in_driver > typical_.cpu() / 10) details.push_back(in_ms(in_driver) + " in driver calls");
-    if (typical_.runnable > typical_.cpu() / 5) details.push_back(in_ms(typical_.runnable) + " waiting for a CPU");
+    for (const auto& [kind, words] : {std::pair{Budget::Kind::driver, " in driver calls"},
+                                      {Budget::Kind::kernel, " in system calls"},
+                                      {Budget::Kind::cpu_wait, " waiting for a CPU"}}) {
+      if (budget_.of(kind) > budget_.cpu() / (kind == Budget::Kind::driver ? 10 : 5))
+        details.push_back(in_ms(budget_.of(kind)) + words);
+    }
     return details.empty() ? "" : fmt::format(" ({})", join(details, ", "));
   }
 
-  [[nodiscard]] std::string name_of_thread(std::optional<ThreadId> id) const {
-    const Thread& thread = capture_.threads[id.value_or(ThreadId{})];
-    return fmt::format("{} ({})", thread.name, thread.tid);
-  }
-
-  [[nodiscard]] std::string wait_for_producer(const std::string& frame) const {
-    constexpr char producer[] = "a camera or another stream's producer";
-    if (typical_.thread_for_producer && typical_.lock.time > typical_.producer.time) {
-      return fmt::format("{} {} in {} while thread {} waits for {}", in_ms(typical_.lock.in_call), frame,
-                         call_of(typical_.lock), name_of_thread(typical_.thread_for_producer), producer);
-    }
-    return fmt::format("{} {} for {}, in {}", in_ms(typical_.producer.time), frame, producer,
-                       call_of(typical_.producer));
-  }
-
-  [[nodiscard]] std::string display() const {
+  [[nodiscard]] std::string display_rate() const {
     const Pacing& pacing = study_.pacing;
     if (!pacing.period) return "by all signs in step with the display, which gives no refresh rate";
     const bool skips = study_.sample.pace > *pacing.period * 3 / 2;
@@ -116,18 +175,11 @@ class VerdictText {
                        skips ? fmt::format(" at swap interval {}", pacing.interval) : "");
   }
 
-  [[nodiscard]] std::string sleep() const {
-    const Breakdown::Share& most = *std::max({&typical_.timer, &typical_.lock, &typical_.events},
-                                             [](auto* a, auto* b) { return a->in_call < b->in_call; });
-    if (typical_.blocked > most.in_call || most.call == no_name)
-      return "is blocked, in no recorded call, for " + in_ms(typical_.blocked);
-    return fmt::format("{} in {} for {}", &most == &typical_.timer ? "sleeps" : "waits", call_of(most),
-                       in_ms(most.in_call));
-  }
-
   const Capture& capture_;
   const StreamStudy& study_;
   const Breakdown& typical_;
+  const Budget& budget_;
+  std::string frame_;
 };
 
 }  // namespace
@@ -142,11 +194,16 @@ const char* name_of(Bound bound) {
   return names[static_cast<std::size_t>(bound)];
 }
 
-const char* headline_of(Bound bound, bool has_frames) {
+std::string headline_of(const Analysis& analysis) {
   constexpr const char* headlines[] = {"What limits it is not known", "Limited by the CPU",
                                        "Limited by the GPU",          "Paced by the display",
                                        "Paced by its own waits",      "Limited by input and output"};
-  return has_frames ? headlines[static_cast<std::size_t>(bound)] : "No frames to judge by";
+  const std::optional<StreamId> id = analysis.selection.main_stream();
+  if (!id || analysis.study->of(*id).sample.typical.empty()) return "No frames to judge by";
+  if (!analysis.capture.has_events) return headlines[0];
+  const StreamStudy& study = analysis.study->of(*id);
+  return is_split(study) ? "Limited by several things in turn"
+                         : headlines[static_cast<std::size_t>(bound_of(study.verdict))];
 }
 
 std::string explain_verdict(const Analysis& analysis) {

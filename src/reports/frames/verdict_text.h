@@ -9,7 +9,7 @@ namespace frametap::inline reports {
 
 const char* name_of(Bound bound);
 /// A few words, such as "Limited by the GPU".
-const char* headline_of(Bound bound, bool has_frames);
+std::string headline_of(const Analysis& analysis);
 
 /// One sentence on what limits the main stream, with its numbers. Needs the study.
 std::string explain_verdict(const Analysis& analysis);

@@ -49,8 +49,7 @@ std::string why_no_function(const Analysis& analysis) {
   if (why.empty() && analysis.capture.is_imported() && !has_rows_of<StackSample>(analysis.reader))
     why = "the file has no stacks.";
   if (!why.empty()) return "Function is n/a: " + why;
-  return "Function is n/a where the thread was preempted, stopped or kept from the GIL, or no function has most of the "
-         "growth in three "
+  return "Function is n/a where the thread was preempted or stopped, or no function has most of the growth in three "
          "samples or more. Location is n/a for code that was built without -g.";
 }
 

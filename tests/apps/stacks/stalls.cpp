@@ -20,13 +20,6 @@
 
 #include "burn.h"
 
-// Each is a function of its own, and its calls are no jumps.
-#ifdef __clang__
-#define STEP [[gnu::noinline, clang::disable_tail_calls]]
-#else
-#define STEP [[gnu::noinline, gnu::optimize("no-optimize-sibling-calls", "no-ipa-icf")]]
-#endif
-
 namespace {
 
 double ms = 0;

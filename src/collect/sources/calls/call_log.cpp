@@ -97,8 +97,6 @@ void CallLog::take(const Note& note) {
   };
   if (const auto range = note.as<wire::Range>())
     add_range(builder.name_of(range->label, ranges_of(range->is_vulkan != 0 ? Api::vulkan : Api::opengl)), range->end);
-  if (const auto woken = note.as<wire::WakeUp>(); woken && woken->function < wire::function_count)
-    add_range(builder.name_of(static_cast<wire::FunctionId>(woken->function), category::wake_up), woken->end);
   if (const auto counter = note.as<wire::CounterValue>()) {
     const auto slot = static_cast<std::uint32_t>(counter->name);
     const auto value = std::bit_cast<double>(counter->bits);

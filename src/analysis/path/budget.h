@@ -1,0 +1,52 @@
+// A typical frame's time along its critical path, in parts that add up to the frame.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "analysis/frames/breakdown.h"
+#include "analysis/frames/pacing.h"
+
+namespace frametap::inline analysis {
+
+/// For time that belongs to no thread that is known.
+inline constexpr ThreadId no_thread{UINT32_MAX};
+
+/// What a thread does in typical frames.
+struct ThreadOnPath {
+  const FrameProfile* on_path = nullptr;
+  /// Of all its time, on the path or not. The presenting thread's is the stream's own breakdown.
+  const FrameProfile* whole = nullptr;
+};
+
+struct Budget {
+  enum class Kind : std::uint8_t { code, driver, kernel, cpu_wait, gpu, display, io, sleep, unknown };
+  struct Part {
+    Kind kind;
+    ThreadId thread;  ///< For the GPU and the display, the one that waits for them.
+    NameId call;
+    Nanoseconds time;
+    TimeUse use;
+  };
+
+  Nanoseconds frame{};
+  std::vector<Part> parts;
+  bool is_gpu_saturated = false;
+  bool is_paced_by_display = false;
+
+  /// Of the kinds from the first to the last.
+  [[nodiscard]] Nanoseconds of(Kind first, Kind last) const;
+  [[nodiscard]] Nanoseconds of(Kind kind) const { return of(kind, kind); }
+  [[nodiscard]] Nanoseconds of(TimeUse use) const;
+  [[nodiscard]] Nanoseconds cpu() const { return of(Kind::code, Kind::cpu_wait); }
+  /// The largest of those parts, on the thread that has most of them. Null if there is none.
+  [[nodiscard]] const Part* largest(Kind first, Kind last) const;
+};
+
+const char* name_of(Budget::Kind kind);
+
+/// `typical` is the presenting thread's. `hidden_by_gpu` is as GpuSteps has it, for a frame.
+Budget make_budget(const Capture& capture, const std::map<ThreadId, ThreadOnPath>& threads, const Breakdown& typical,
+                   const Pacing& pacing, Nanoseconds hidden_by_gpu);
+
+}  // namespace frametap::inline analysis

@@ -1,0 +1,171 @@
+#include "analysis/path/budget_rows.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace frametap::inline analysis {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::uint64_t fewest_samples = 3;
+
+struct FunctionTime {
+  StackWeight weight;
+  std::map<std::uint32_t, Nanoseconds> lines;
+};
+
+/// By the app's own function.
+struct SampledTimes {
+  Nanoseconds all{};
+  std::map<FunctionId, FunctionTime> functions;
+
+  void add(StackFrame frame, StackWeight weight) {
+    all += weight.time;
+    functions[frame.function].weight += weight;
+    functions[frame.function].lines[frame.line] += weight.time;
+  }
+};
+
+class RowMaker {
+ public:
+  RowMaker(const Capture& capture, const StreamStudy& study, const CallStacks& stacks)
+      : capture_(capture), study_(study), stacks_(stacks) {}
+
+  void add(const Budget::Part& part) {
+    if (part.thread == no_thread || part.kind == Budget::Kind::cpu_wait) return add_row(part, part.time, nullptr);
+    const FrameProfile& profile = *study_.on_path.at(part.thread).on_path;
+    const bool is_code = part.kind == Budget::Kind::code;
+    const SampledTimes& sampled = times_of(part.thread)[is_code || part.call != no_name ? part.call : blocked];
+    // Stacks of calls are taken only of slow ones, which may be a small part of all.
+    const bool is_covered = is_code || profile.each(sampled.all) >= part.time / 3;
+    Nanoseconds left = part.time;
+    if (const Nanoseconds unseen = is_code ? in_kernel(part.time, profile, sampled.all) : 0ns; unseen > 0ns) {
+      add_row({Budget::Kind::kernel, part.thread, no_name}, unseen, nullptr);
+      left -= unseen;
+    }
+    const Nanoseconds shared = left;
+    for (const auto& entry : sampled.functions) {
+      if (!is_covered || entry.first == CallStacks::cut) continue;
+      const Nanoseconds time = in_proportion(shared, entry.second.weight.time, sampled.all);
+      add_row(part, time, &entry);
+      left -= time;
+    }
+    if (left > shared / 1000 || left == shared) return add_row(part, left, nullptr);
+    last_->row.time += left;
+  }
+
+  std::vector<BudgetRow> finish() && {
+    // Small parts, and functions with too few samples to be sure of, are put together.
+    for (auto next = sums_.begin(); next != sums_.end();) {
+      auto& [key, sum] = *next;
+      const bool is_small = sum.row.time < study_.budget.frame / 200;
+      const bool is_unsure = sum.row.frame && sum.row.kind == Budget::Kind::code && sum.samples < fewest_samples;
+      const Key plain{get<0>(key), is_small ? ThreadKey{} : get<1>(key), no_name, CallStacks::cut};
+      if ((!is_small && !is_unsure) || key == plain) {
+        ++next;
+        continue;
+      }
+      BudgetRow& rest = sums_.try_emplace(plain, Sum{{sum.row.kind}}).first->second.row;
+      rest.time += sum.row.time;
+      rest.threads.merge(sum.row.threads);
+      next = sums_.erase(next);
+    }
+    std::vector<BudgetRow> rows;
+    for (auto& [key, sum] : sums_) {
+      if (sum.row.frame)
+        sum.row.frame->line = std::ranges::max_element(sum.lines, {}, [](const auto& it) { return it.second; })->first;
+      if (sum.row.time > 0ns) rows.push_back(std::move(sum.row));
+    }
+    std::ranges::stable_sort(rows, std::greater(), &BudgetRow::time);
+    return rows;
+  }
+
+ private:
+  using ThreadKey = std::tuple<ProcessId, std::string, bool>;
+  using Key = std::tuple<Budget::Kind, ThreadKey, NameId, FunctionId>;
+  struct Sum {
+    BudgetRow row;
+    std::uint64_t samples = 0;
+    std::map<std::uint32_t, Nanoseconds> lines;
+  };
+  /// Stands for the time that is blocked in no recorded call.
+  static constexpr NameId blocked{UINT32_MAX - 1};
+
+  /// By the call, or no_name for code.
+  std::map<NameId, SampledTimes>& times_of(ThreadId thread) {
+    const auto [entry, is_new] = times_.try_emplace(thread);
+    if (!is_new) return entry->second;
+    std::vector<StackSample> samples, of_blocked;
+    for (const StackSample& sample : study_.on_path.at(thread).on_path->samples)
+      (sample.kind == StackSample::Kind::blocked ? of_blocked : samples).push_back(sample);
+    const auto add = [&](NameId call, StackId stack, StackWeight weight) {
+      const std::vector<StackFrame> frames = stacks_.frames_of(stack);
+      const StackFrame own = frames[stacks_.own_frame(frames)];
+      // A call needs no caller that is only the C library's or the driver's.
+      const bool says_nothing = call != no_name && stacks_[own.function].owner <= Owner::system;
+      entry->second[call].add(says_nothing ? StackFrame{CallStacks::cut} : own, weight);
+    };
+    for (const StackTime& each : time_by_stack(std::move(samples))) {
+      if (each.inside != no_name || is_sample_of_code(each, stacks_)) add(each.inside, each.stack, each.weight);
+    }
+    for (const StackSample& sample : of_blocked) add(blocked, sample.stack, {sample.weight, 1});
+    return entry->second;
+  }
+
+  /// Where perf may not sample the kernel, that is where the time went which has too few samples for chance.
+  [[nodiscard]] Nanoseconds in_kernel(Nanoseconds time, const FrameProfile& profile, Nanoseconds sampled) const {
+    if (capture_.run.sampler != Sampler::perf_without_kernel) return 0ns;
+    const Nanoseconds missing = time - profile.each(sampled);
+    const double expected = to_seconds(time * profile.frames) / to_seconds(capture_.run.sample_period);
+    return to_seconds(missing) > to_seconds(time) * std::max(0.1, 3 / std::sqrt(expected)) ? missing : 0ns;
+  }
+
+  void add_row(const Budget::Part& part, Nanoseconds time, const std::pair<const FunctionId, FunctionTime>* function) {
+    const bool has_thread = part.thread != no_thread;
+    ThreadKey thread;
+    if (has_thread)
+      thread = {capture_.threads[part.thread].process, capture_.threads[part.thread].name,
+                part.thread == study_.presenter};
+    const Key key{part.kind, thread, part.call, function != nullptr ? function->first : CallStacks::cut};
+    Sum& sum = *(last_ = &sums_.try_emplace(key, Sum{{part.kind}}).first->second);
+    sum.row.time += time;
+    sum.row.call = part.call;
+    if (has_thread) sum.row.threads.insert(part.thread);
+    if (has_thread && part.call != no_name) {
+      const FrameProfile& profile = *study_.on_path.at(part.thread).on_path;
+      const auto [object, amount] = profile.object_of(part.call);
+      if (amount.time > profile.of(part.call).time / 2) sum.row.object = object;
+    }
+    if (function == nullptr) return;
+    sum.row.frame = {function->first};
+    sum.samples += function->second.weight.samples;
+    for (const auto& [line, its_time] : function->second.lines) sum.lines[line] += its_time;
+  }
+
+  const Capture& capture_;
+  const StreamStudy& study_;
+  const CallStacks& stacks_;
+  std::map<ThreadId, std::map<NameId, SampledTimes>> times_;
+  std::map<Key, Sum> sums_;
+  Sum* last_ = nullptr;
+};
+
+}  // namespace
+
+bool is_sample_of_code(const StackTime& time, const CallStacks& stacks) {
+  if (time.inside != no_name) return false;
+  const std::vector<StackFrame> frames = stacks.frames_of(time.stack);
+  // A driver may call the app back, and a thread of the driver's own has no calls to hold its time.
+  const std::size_t own = stacks.own_frame(frames);
+  return std::none_of(frames.begin() + static_cast<std::ptrdiff_t>(own) + 1, frames.end(),
+                      [&](StackFrame frame) { return stacks[frame.function].is_of_driver; });
+}
+
+std::vector<BudgetRow> budget_rows(const Capture& capture, const StreamStudy& study, const CallStacks& stacks) {
+  RowMaker maker(capture, study, stacks);
+  for (const Budget::Part& part : study.budget.parts) maker.add(part);
+  return std::move(maker).finish();
+}
+
+}  // namespace frametap::inline analysis

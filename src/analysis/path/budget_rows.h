@@ -1,0 +1,29 @@
+// A frame's budget by function. The time in code is shared out by the stack samples that lie on the path.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "analysis/frames/frame_study.h"
+#include "analysis/stacks/blame.h"
+
+namespace frametap::inline analysis {
+
+/// Threads that have one name and do the same share a row.
+struct BudgetRow {
+  Budget::Kind kind;
+  Nanoseconds time{};
+  std::set<ThreadId> threads;
+  std::optional<StackFrame> frame;  ///< The function of the app's own that takes the time, or that makes the call.
+  NameId call = no_name;
+  NameId object = no_name;
+};
+
+/// The largest first. They add up to the frame.
+std::vector<BudgetRow> budget_rows(const Capture& capture, const StreamStudy& study, const CallStacks& stacks);
+
+/// Whether it is a sample of the app's code, and not of a recorded call or a driver.
+bool is_sample_of_code(const StackTime& time, const CallStacks& stacks);
+
+}  // namespace frametap::inline analysis
