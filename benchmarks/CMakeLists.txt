@@ -12,6 +12,9 @@ add_executable(stack_loop stack_loop.cpp)
 target_link_libraries(stack_loop PRIVATE frametap_wire)
 target_compile_options(stack_loop PRIVATE -g)
 
+add_executable(wake_loop wake_loop.cpp)
+target_link_libraries(wake_loop PRIVATE frametap_wire)
+
 add_library(floor MODULE floor.cpp)
 target_link_libraries(floor PRIVATE frametap_wire ${CMAKE_DL_LIBS})
 target_compile_options(floor PRIVATE -O2 -ftls-model=initial-exec)

@@ -19,6 +19,8 @@ from frames import compare_frame_costs, measure_million_frames
 from iterations import measure_iterations
 from long_runs import compare_with_build, measure_long_run
 from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, measure_stats, print_table, run, seconds_for
+from paths import measure_paths, measure_slowdown
+from real_limits import measure_real_limits
 from scorecard import measure_scorecard
 from stacks import measure_stacks
 from threaded_driver import measure_threaded_driver
@@ -157,8 +159,8 @@ def measure_on_gpu(rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
-    usual = ["calls", "frames", "threaded", "vulkan", "annotations", "stacks", "tracy", "compare", "exchange"]
-    parser.add_argument("--only", choices=[*usual, "verdicts", "iterations", "gpu", "long", "scorecard"])
+    usual = ["calls", "frames", "threaded", "vulkan", "annotations", "stacks", "paths", "tracy", "compare", "exchange"]
+    parser.add_argument("--only", choices=[*usual, "verdicts", "iterations", "gpu", "long", "scorecard", "limits", "slowdown"])
     parser.add_argument("--against", type=Path, help="only compare with the frametap program of an earlier build")
     options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)
@@ -187,6 +189,12 @@ def main() -> None:
             measure_stacks(options.rounds)
         if options.only == "scorecard":
             measure_scorecard()
+        if options.only in (None, "paths"):
+            measure_paths(options.rounds)
+        if options.only == "limits":
+            measure_real_limits()
+        if options.only == "slowdown":
+            measure_slowdown(options.rounds)
         if options.only in (None, "tracy"):
             measure_tracy(options.rounds)
         if options.only in (None, "compare"):

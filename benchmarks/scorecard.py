@@ -8,6 +8,8 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from measuring import BUILD, CAPTURE, FRAMETAP, PROFILE, print_table, run
@@ -85,13 +87,31 @@ PROGRAMS = {
 }
 
 
-def score(command: list[str], display: str) -> tuple[list[dict[str, str]], float]:
+@contextmanager
+def virtual_display() -> Iterator[dict[str, str]]:
+    """Gives the environment for the programs."""
+    server = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x960x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(server, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as xvfb:
+        assert xvfb.stdout
+        settings = {"HOME": os.getcwd(), "MUJOCO_GL": "egl", "PYTHONPATH": str(BUILD.parent / "python")}
+        try:
+            yield {**os.environ, **settings, "DISPLAY": ":" + xvfb.stdout.readline().strip()}
+        finally:
+            xvfb.terminate()
+
+
+def write_files(files: dict[str, str]) -> None:
+    for name, text in files.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+
+
+def score(command: list[str], environment: dict[str, str]) -> tuple[list[dict[str, str]], float]:
     """The five worst frames, and how long frametap went on after the program had ended."""
-    settings = {"DISPLAY": display, "HOME": os.getcwd(), "MUJOCO_GL": "egl", "PYTHONPATH": str(BUILD.parent / "python")}
     start = time.monotonic()
     subprocess.run(
         [*ALONE, *PROFILE, "--duration", "8", "--kill", "sigkill", *command],
-        env={**os.environ, **settings},
+        env=environment,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         check=False,
@@ -103,22 +123,16 @@ def score(command: list[str], display: str) -> tuple[list[dict[str, str]], float
 
 
 def measure_scorecard() -> None:
-    Path("world").mkdir(exist_ok=True)
-    for name, text in FILES.items():
-        Path(name).write_text(text)
+    write_files(FILES)
     rows = [["Program", "Worst frames", "With a function", "Preempted", "Seconds after the run", "The worst"]]
-    server = ["Xvfb", "-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(server, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as xvfb:
-        assert xvfb.stdout
-        display = ":" + xvfb.stdout.readline().strip()
+    with virtual_display() as environment:
         for name, command in PROGRAMS.items():
             if not shutil.which(command.split()[0]):
                 rows.append([name, "not installed", "", "", "", ""])
                 continue
-            slow, after = score(command.split(), display)
+            slow, after = score(command.split(), environment)
             shutil.copy(CAPTURE, f"{name}.ftap")
             counts = [len(slow), sum(row["Function"] not in (None, "main") for row in slow)]
             counts.append(sum(row["Cause"] == "preempted" for row in slow))
             rows.append([name, *map(str, counts), f"{after:.2f}", str(slow[0]["Function"]) if slow else ""])
-        xvfb.terminate()
     print_table("The scorecard.", rows)

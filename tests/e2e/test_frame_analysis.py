@@ -47,7 +47,8 @@ def test_a_slow_frames_row():
     capture.write(CAPTURE)
     expected = {"Stream": "app #1", "Frame": 30, "Frame Time (ms)": 28, "Over Median (ms)": 18, "Cause": "glDrawArrays"}
     expected |= {"Cause Time (ms)": 18, "Detail": "40 calls in 20.0 ms, normally 4 calls in 2.0 ms"}
-    expected |= {"Function": None, "Location": None, "Thread": "main (100)", "Stack": None}
+    expected |= {"Function": None, "Location": None, "Thread": "main (100)", "Object": None, "Stack": None}
+    expected |= {"Phase": "running"}
     assert report("frame_slow") == [expected]
     assert report("frame_slow", "--frames", "30") == [expected]
     assert "none stands out from the median of 10.0 ms" in why_empty("frame_slow", "--frames", "31:")

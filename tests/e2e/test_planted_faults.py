@@ -30,7 +30,7 @@ RATE_UNKNOWN = {"DISPLAY_HZ": "60", "DISPLAY_TWO_BUFFERS": "1"}
         ("work 1000 draw 15000", AT_60_HZ, "vsync", "60.0 Hz"),
         ("work 1000 draw 3000 sleep 15000", UNPACED, "sleep", "usleep"),
         ("work 1000 draw 3000 limit 60", AT_60_HZ, "sleep", "pthread_cond_"),
-        ("work 1000 sleep-unseen 15000", UNPACED, "sleep", "no recorded call"),
+        ("work 1000 sleep-unseen 15000", UNPACED, "unknown", "no recorded call"),
         ("work 1000 sleep 7000", AT_60_HZ, "vsync", "60.0 Hz"),
         ("work 1000 draw 3000", {**RATE_UNKNOWN, **SPINNING}, "vsync", "no refresh rate"),
         ("work 20000 draw 2000", RATE_UNKNOWN, "cpu", "at work"),

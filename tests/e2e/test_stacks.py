@@ -44,7 +44,7 @@ GUILTY = {
     "deep": "descend",
     "handler": "handle_alarm",
     "fiber": "run_on_fiber",
-    "thread": "join_decoder",
+    "thread": "decode_audio",
 }
 
 

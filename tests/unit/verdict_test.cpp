@@ -96,7 +96,7 @@ TEST(Pacing, AFrameOfThreeRefreshesMissesTwo) {
 TEST(Budget, EachKindOfTimeGoesToItsOwnShare) {
   Scene scene;
   scene.repeat(20, [&](int) {
-    scene.work(3ms), scene.wait_for_cpu(1ms), scene.gl_call("glTexImage2D", 2ms);
+    scene.work(4ms), scene.gl_call("glTexImage2D", 2ms);
     scene.os_call("usleep", 4ms), scene.os_call("pthread_mutex_lock", 5ms), scene.library_call("MPI_Recv", 10ms);
     scene.os_call("poll", 6ms), scene.os_call("read", 7ms);
     scene.submit(8ms), scene.swap(9ms);
@@ -104,9 +104,8 @@ TEST(Budget, EachKindOfTimeGoesToItsOwnShare) {
   using enum Budget::Kind;
   const Budget& budget = scene.study().budget;
   EXPECT_EQ(budget.frame, 47ms);
-  EXPECT_EQ(budget.of(code), 3ms);
+  EXPECT_EQ(budget.of(code), 4ms);
   EXPECT_EQ(budget.of(driver), 2ms);
-  EXPECT_EQ(budget.of(cpu_wait), 1ms);
   EXPECT_EQ(budget.of(sleep), 4ms + 6ms);
   EXPECT_EQ(budget.of(io), 7ms);
   EXPECT_EQ(budget.of(gpu), 8ms);

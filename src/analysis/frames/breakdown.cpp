@@ -35,6 +35,7 @@ class TimeSorter {
     }
     move(TimeUse::sleep, std::nullopt, asleep_between_polls_);
     result_.has_states = profile_.with_states > profile_.time / 2;
+    add_unconfirmed_waits();
     if (result_.has_states) add_blocked(most_blocked);
     add(TimeUse::code, no_name, profile_.time - result_.of(TimeUse::code, TimeUse::unknown));
     if (result_.has_states) find_cpu_wait();
@@ -125,14 +126,31 @@ class TimeSorter {
       take(TimeUse::unknown, id, found->second.otherwise);
     }
     take(wait == OsWait::timer ? TimeUse::unknown : TimeUse::sleep, id, woken_[name.text]);
-    const bool is_quick = left_ < quick_call * static_cast<std::int64_t>(count);
-    const TimeUse use = wait == OsWait::io                 ? TimeUse::io
-                        : wait == OsWait::timer            ? TimeUse::sleep
-                        : wait == OsWait::none || is_quick ? TimeUse::kernel
-                        : wait == OsWait::events           ? TimeUse::sleep
-                                                           : TimeUse::unknown;
-    explained_blocked_ += before - (use == TimeUse::kernel ? left_ : 0ns);
-    take(use, id, left_);
+    if (wait == OsWait::timer) take(TimeUse::sleep, id, left_);
+    // Even from the page cache, a file is input.
+    Nanoseconds on_files = left_ - before;
+    for (const auto& [key, amount] : profile_.objects) on_files += key.first == id ? amount.time : 0ns;
+    if (wait == OsWait::io && on_files > left_ / 2) take(TimeUse::io, id, left_);
+    explained_blocked_ += before - left_;
+    if (wait == OsWait::none || (wait != OsWait::io && left_ < quick_call * static_cast<std::int64_t>(count)))
+      take(TimeUse::kernel, id, left_);
+    by_name_alone_.push_back({wait == OsWait::io       ? TimeUse::io
+                              : wait == OsWait::events ? TimeUse::sleep
+                                                       : TimeUse::unknown,
+                              id, left_});
+  }
+
+  /// A call that is named like a wait was one only as far as the thread was blocked. The rest is the kernel's work.
+  void add_unconfirmed_waits() {
+    Nanoseconds all{};
+    for (const Breakdown::Part& part : by_name_alone_) all += part.time;
+    const Nanoseconds blocked =
+        result_.has_states ? std::clamp(profile_.blocked_elsewhere - explained_blocked_, 0ns, all) : all;
+    explained_blocked_ += blocked;
+    for (const auto& [use, call, time] : by_name_alone_) {
+      add(use, call, in_proportion(time, blocked, all));
+      add(TimeUse::kernel, call, time - in_proportion(time, blocked, all));
+    }
   }
 
   void add_blocked(Nanoseconds most) {
@@ -156,6 +174,7 @@ class TimeSorter {
   const Capture& capture_;
   const FrameProfile& profile_;
   Breakdown result_;
+  std::vector<Breakdown::Part> by_name_alone_;
   std::map<NameId, Inside> inside_;
   std::map<std::string_view, Nanoseconds> woken_;
   Nanoseconds left_{};

@@ -20,7 +20,11 @@ FrameStudy::FrameStudy(const CaptureReader& reader, const Selection& selection, 
     study.range = selection.frames_of(stream);
     const Nanoseconds gpu_time =
         median_of(measured_in(study.range, [&](std::size_t index) { return costs.gpu_certain(id, index); }));
-    study.sample = sample_frames(stream, study.range, gpu_time, most_sampled, began_at_launch(capture_, stream));
+    const FrameCost cost = [&](std::size_t index) {
+      return costs.cpu(id, index).value_or(Nanoseconds{}) + costs.gpu(id, index).value_or(Nanoseconds{});
+    };
+    study.sample =
+        sample_frames(stream, study.range, gpu_time, most_sampled, began_at_launch(capture_, stream) ? cost : nullptr);
     if (unfinished && unfinished->stream == id && study.range.size() > 0 && study.range.last == stream.presents.size())
       study.unfinished = unfinished;
     for (const auto* indices : {&study.sample.slow, &study.sample.loading}) {

@@ -55,20 +55,27 @@ bool is_gpus_rhythm(const FrameStream& stream, const FrameSample& sample, const 
   return gpu_time > in_quick / std::ssize(quick) * 101 / 100 && gpu_time >= average * 3 / 4;
 }
 
-/// The index of the first frame after the start-up, or 0. An app is loading for as long as most of its time since the
-/// launch has gone on the launch itself and on very long frames, and then until some frames in a row are normal.
-std::uint32_t end_of_loading(const FrameStream& stream, Nanoseconds median, Nanoseconds limit) {
+/// The index of the first frame after the start-up, or 0. It holds the slow frames among the first few, and the very
+/// long ones until the app has settled: a loading screen or a menu costs much less or more than the frames that follow.
+std::uint32_t end_of_loading(const FrameStream& stream, Nanoseconds median, Nanoseconds limit, const FrameCost& cost) {
   constexpr std::size_t settling_frames = 5;
   const Nanoseconds very_long = std::max<Nanoseconds>(100ms, median * 4);
   const std::size_t count = stream.presents.size();
   std::size_t end = first_timed(stream);
-  Nanoseconds in_normal{}, lost{}, lost_in_loading{};
+  std::vector<Nanoseconds> later_costs;
+  for (std::size_t index = count / 2; index < count; index += count / 200 + 1) later_costs.push_back(cost(index));
+  const Nanoseconds usual = median_in_place(later_costs);
+  std::size_t like_later = 0;
+  Nanoseconds lost{}, lost_in_loading{};
   for (std::size_t index = end; index < count; ++index) {
     const Nanoseconds time = frame_time(stream, index);
-    (time <= limit ? in_normal : lost) += time <= limit ? time : time - median;
-    const bool goes_on =
-        index < end + settling_frames || (time >= very_long && in_normal <= stream.presents[index].end / 2);
-    if (time > limit && goes_on && index < count / 2) end = index + 1, lost_in_loading = lost;
+    if (like_later < settling_frames)
+      like_later =
+          time <= limit && cost(index) > usual / 2 - 100us && cost(index) < usual * 2 + 100us ? like_later + 1 : 0;
+    if (time <= limit) continue;
+    lost += time - median;
+    if (index < count / 2 && (index < end + settling_frames || (time >= very_long && like_later < settling_frames)))
+      end = index + 1, lost_in_loading = lost;
   }
   if (lost_in_loading == 0ns) return 0;
   // A stutter that goes on as it began is not loading.
@@ -82,7 +89,7 @@ std::uint32_t end_of_loading(const FrameStream& stream, Nanoseconds median, Nano
 }  // namespace
 
 FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanoseconds gpu_time,
-                          std::size_t most_sampled, bool has_start_up) {
+                          std::size_t most_sampled, const FrameCost& start_up_cost) {
   selected.first = std::max(selected.first, first_timed(stream));
   if (selected.first >= selected.last) return {};
   const FrameRange basis = widened(selected, stream);
@@ -104,7 +111,7 @@ FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanose
   if (sample.has_own_beat) limit = std::max(limit, beat + stream.display.refresh.value_or(17ms));
 
   times = std::vector<Nanoseconds>();
-  if (has_start_up) sample.loaded = end_of_loading(stream, sample.median, limit);
+  if (start_up_cost) sample.loaded = end_of_loading(stream, sample.median, limit, start_up_cost);
   // The quick frames of a loading screen are not typical either, unless only those are selected.
   const std::size_t first_usual = sample.loaded < selected.first + selected.size() / 2 ? sample.loaded : 0;
   std::vector<std::uint32_t> indices;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <functional>
 #include "analysis/frames/frames.h"
 
 namespace frametap::inline analysis {
@@ -23,10 +24,14 @@ struct FrameSample {
   std::vector<std::uint32_t> normal;   ///< What a slow frame is held against. A short selection borrows its neighbours.
 };
 
+/// The work that went into the frame with this index.
+using FrameCost = std::function<Nanoseconds(std::size_t)>;
+
 /// Everything is empty if the range has no frame time. `most_sampled` limits `typical` and `normal`.
 /// `gpu_time` is what the GPU certainly takes for a median frame, or 0.
+/// `start_up_cost` is null unless the stream may have the frames of a start-up.
 FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanoseconds gpu_time,
-                          std::size_t most_sampled, bool has_start_up);
+                          std::size_t most_sampled, const FrameCost& start_up_cost);
 
 /// Whether the stream's first frames are those of the app's start.
 inline bool began_at_launch(const Capture& capture, const FrameStream& stream) {

@@ -9,7 +9,10 @@
 #include <cerrno>
 #include <cstdio>
 
+#include <sys/resource.h>
+#include <utility>
 #include "recorder/core/own_work.h"
+#include "recorder/core/system_call.h"
 #include "recorder/loader/next_symbol.h"
 #include "recorder/os/descriptors.h"
 #include "recorder/os/wakes.h"
@@ -118,6 +121,16 @@ Waitable first_ready(const OsCall& call, wire::Ticks time) {
     }
   }
   return {};
+}
+
+/// Whether the thread has given up its CPU since this was last asked. A call may also be long because it was preempted,
+/// as a write is by the very thread that it wakes.
+bool has_blocked() {
+  static constinit thread_local long switches = -1;
+  rusage usage;
+  usage.ru_nvcsw = switches + 1;
+  system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
+  return std::exchange(switches, usage.ru_nvcsw) != usage.ru_nvcsw;
 }
 
 /// Returns false if the call was no wait.
@@ -231,7 +244,7 @@ void after_use(const OsCall& call, Word result, wire::Ticks end) {
   wire::WaitNote note{call.object, end};
   note.function = static_cast<std::uint32_t>(call.function);
   note.inside = stream.active_call.around(call.frame);
-  if (describe_wait(call, result, note)) store_note(call.start, note);
+  if (describe_wait(call, result, note) && has_blocked()) store_note(call.start, note);
 }
 
 }  // namespace frametap::recorder

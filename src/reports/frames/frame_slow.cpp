@@ -297,6 +297,14 @@ void SlowFrames::explain(SlowFrame& slow) {
   slow.of_thread = why.holdup();
   slow.detail = slow.of_thread.empty() ? why.detail() : fmt::format("{}; {}", slow.of_thread, why.detail());
   if (suspect.holdup != nullptr) slow.thread = suspect.holdup->thread;
+  // Whatever a lock's holder did, the frame would not have been slow without the lock.
+  if (const Wait* wait = suspect.holdup != nullptr ? &suspect.holdup->first_wait : nullptr;
+      wait != nullptr && wait->end == Wait::End::unlock) {
+    slow.detail = fmt::format("{}; there, {} grew: {}", slow.of_thread, slow.cause, why.detail());
+    slow.cause = analysis_.capture.names[wait->span.name].text;
+    slow.cause_time = suspect.holdup->growth;
+    if (wait->object != no_name) slow.object = analysis_.capture.names[wait->object].text;
+  }
   if (!why.has_function()) return;
   slow.blame = blame(suspect.normal, suspect.slow.samples, suspect.cause.call, why.growth());
   describe_function(slow, suspect.cause.call);

@@ -161,14 +161,16 @@ STEP void run_plugin() {
   dlclose(plugin);
 }
 
-STEP void decode_audio() { BURN(ms); }
+STEP void decode_audio() {
+  BURN(ms);  // thread
+}
 STEP void join_decoder() {
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);
   std::thread decoder(decode_audio);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  decoder.join();  // thread
+  decoder.join();
 }
 
 /// With a frame pointer, and room of a size that the compiler cannot know.
