@@ -22,10 +22,15 @@ KINDS = {
 
 PYTHON_CALLS = 2_000_000
 PYTHON_LOOP = f"""
-import sys, time, frametap
+import math, sys, time, frametap
 def leaf(x): return x + 1
 def functions():
     for n in range({PYTHON_CALLS}): leaf(n)
+def steps():
+    for n in range({PYTHON_CALLS} // 1000): step()
+def step():
+    for n in range(1000): leaf(n)
+    math.sqrt(2)
 def zones():
     for n in range({PYTHON_CALLS}):
         with frametap.zone("leaf"): pass
@@ -79,6 +84,8 @@ def compare_python_costs(rounds: int) -> None:
         "a function, with no tool": (*python, "functions"),
         "under cProfile": (*python, "functions", "cProfile"),
         "with `--enable-python-profiling`": (*PROFILE, "--enable-python-profiling", *python, "functions"),
+        "beside a Python function as the marker": (*PROFILE, "--frame-marker", "step", *python, "steps"),
+        "beside a C function as the marker": (*PROFILE, "--frame-marker", "math.sqrt", *python, "steps"),
         "`with frametap.zone`, not profiled": (*python, "zones"),
         "`with frametap.zone`, profiled": (*PROFILE, *python, "zones"),
     }
@@ -86,7 +93,9 @@ def compare_python_costs(rounds: int) -> None:
     for _ in range(rounds):
         for name in random.sample(list(commands), len(commands)):
             times[name].append(float(run(*commands[name])))
-            if CAPTURE in commands[name]:
+            if "--frame-marker" in commands[name]:
+                check_calls("zone_sum", "^(step|math.sqrt)$", PYTHON_CALLS // 1000)
+            elif CAPTURE in commands[name]:
                 check_calls("zone_sum", "^leaf$", PYTHON_CALLS)
     rows = [["Python", "ns (range)"], *([name, spread(values)] for name, values in times.items())]
     print_table(f"Python {sys.version.split()[0]}.", rows)

@@ -69,3 +69,7 @@ def measure_million_frames(rounds: int) -> None:
     seconds, megabytes = measure_stats(rounds)
     size = Path(CAPTURE).stat().st_size / 1e6
     print(f"\nA million frames take {size:.0f} MB in the file, and `stats` {seconds:.2f} s and {megabytes:.0f} MB.")
+    step = "draw 0 draw 0 read-pixels draw 0 flush"
+    run(*PROFILE, str(BUILD / "tests/apps/render_scripted"), *f"pbuffer repeat 1000000 [ {step} ]".split())
+    seconds, megabytes = measure_stats(rounds)
+    print(f"`stats` finds and explains a million unpresented steps in {seconds:.2f} s and {megabytes:.0f} MB.")

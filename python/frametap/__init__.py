@@ -17,9 +17,11 @@ __version__ = "0.1.0"
 __all__ = ["CaptureWarning", "counter", "frame_mark", "install_omni_aliases", "is_profiled", "open", "settings", "zone"]
 
 
-def open(path: str | os.PathLike[str]) -> Capture:
-    """Opens any file that `frametap stats` reads."""
+def open(
+    path: str | os.PathLike[str], *, frame_marker: str | None = None, frame_marker_every: int | None = None
+) -> Capture:
+    """Opens any file that `frametap stats` reads. The keywords are its flags."""
     # Imported here, so that an app that only has zones does not load subprocess and json.
     from frametap.capture import Capture
 
-    return Capture(path)
+    return Capture(path, frame_marker, frame_marker_every)

@@ -11,8 +11,12 @@ from frametap._program import run_for_json
 class Capture:
     """Raises OSError for a file that cannot be read, and ValueError for one that is no capture."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], frame_marker: str | None = None, frame_marker_every: int | None = None
+    ) -> None:
         self.path = os.path.abspath(path)
+        marker = {"frame-marker": frame_marker, "frame-marker-every": frame_marker_every}
+        self._marker_flags = [f"--{flag}={value}" for flag, value in marker.items() if value is not None]
         with open(self.path, "rb"):
             pass
         self.report("vsync_sum", top=1)
@@ -48,11 +52,13 @@ class Capture:
         }
         given = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
         rows: list[dict[str, Any]] = run_for_json(
-            "stats", "--quiet", "--format=json", f"--report={name}", *given, self.path
+            "stats", "--quiet", "--format=json", f"--report={name}", *given, *self._marker_flags, self.path
         )
         return rows
 
     def query(self, sql: str) -> list[dict[str, Any]]:
         """A dict for each row of one statement, keyed by column. Raises ValueError for a statement that fails."""
-        rows: list[dict[str, Any]] = run_for_json("query", "--format=json", self.path, "-", given=sql)
+        rows: list[dict[str, Any]] = run_for_json(
+            "query", "--format=json", *self._marker_flags, self.path, "-", given=sql
+        )
         return rows

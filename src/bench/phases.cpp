@@ -11,6 +11,7 @@
 #include "base/output_files.h"
 #include "base/text.h"
 #include "collect/sources/cue_log.h"
+#include "import/marked.h"
 #include "import/registry.h"
 #include "model/diagnostics.h"
 #include "store/excerpt.h"
@@ -19,7 +20,7 @@ namespace frametap::inline bench {
 namespace {
 
 /// Applies skip_frames and num_frames to the phase's main stream. Returns false if no frame time is left.
-bool narrow_to_frames(const Plan& plan, const Capture& capture, BenchPhase& phase) {
+bool narrow_to_frames(const Plan& plan, const Capture& capture, BenchPhase& phase, std::int64_t skipped_frames) {
   const FrameStream* main = nullptr;
   store::FrameIndices indices;
   const auto rank = [&capture](const FrameStream& stream, store::FrameIndices its) {
@@ -29,7 +30,7 @@ bool narrow_to_frames(const Plan& plan, const Capture& capture, BenchPhase& phas
     const store::FrameIndices its = store::frames_between(stream, phase.begin, phase.end);
     if (main == nullptr || rank(stream, its) > rank(*main, indices)) main = &stream, indices = its;
   }
-  const auto skipped = static_cast<std::size_t>(plan.settings.count("skip_frames").value_or(0));
+  const auto skipped = static_cast<std::size_t>(skipped_frames);
   if (main == nullptr || indices.last - indices.first <= skipped + first_timed(*main)) return false;
   const auto edge_before = [main](std::size_t index) { return main->presents[index - 1].end + Nanoseconds(1); };
   indices.first += skipped;
@@ -56,7 +57,7 @@ std::vector<BenchPhase> measured_phases(const Plan& plan, const Capture& capture
   for (BenchPhase& phase : phases) {
     phase.begin = std::clamp(phase.begin, capture.progress.begin, capture.progress.end);
     phase.end = std::clamp(phase.end, phase.begin, capture.progress.end);
-    if (has_only_zones || narrow_to_frames(plan, capture, phase)) {
+    if (has_only_zones || narrow_to_frames(plan, capture, phase, plan.settings.count("skip_frames").value_or(0))) {
       measured.push_back(phase);
     } else {
       left_out.push_back(phase.name);
@@ -79,12 +80,20 @@ void write_phase(const Plan& plan, const CaptureReader& reader, const BenchPhase
   RunInfo run = reader.capture().run;
   run.phases.clear();
   run.phase = phase.name;
-  run.start_on_output = plan.phases.start;
+  if (plan.has_phases()) run.start_on_output = plan.phases.start;
   std::optional<Descriptor> file = create_new_file(path);
   const int error = file ? store::write_excerpt(reader, run, phase.begin, phase.end, std::move(*file)) : EEXIST;
   if (error == 0) return;
   if (file) remove_file(path);
   fail("cannot write {}: {}.", path, describe_errno(error));
+}
+
+void replace_with_phase(const Plan& plan, const CaptureReader& reader, const BenchPhase& phase, const Results& results,
+                        const std::string& stem) {
+  const std::string whole = results.file(stem, ".ftap"), draft = results.file('.' + stem, ".draft");
+  remove_file(draft);
+  write_phase(plan, reader, phase, draft);
+  if (const int error = rename_file(draft, whole)) fail("cannot replace {}: {}.", whole, describe_errno(error));
 }
 
 void copy_log(const std::string& from, const Descriptor& to, const std::string& to_path) {
@@ -107,15 +116,22 @@ std::string stem_with_phase(const Plan& plan, const std::string& stem, const std
 
 }  // namespace
 
+void cut_to_steps(const Plan& plan, std::int64_t skipped, const Results& results, const std::string& stem) {
+  const std::unique_ptr<CaptureReader> reader = with_frames(open_capture(results.file(stem, ".ftap")));
+  const Capture& capture = reader->capture();
+  BenchPhase all{"", capture.progress.begin, capture.progress.end};
+  if (!capture.is_whole || capture.streams.empty()) return;
+  if (!narrow_to_frames(plan, capture, all, skipped))
+    fail("fewer than two frames are left after skipping {}.", counted(static_cast<std::uint64_t>(skipped), "frame"));
+  replace_with_phase(plan, *reader, all, results, stem);
+}
+
 std::vector<RunPart> cut_into_phases(const Plan& plan, const Results& results, const std::string& stem) {
   const std::string whole = results.file(stem, ".ftap"), log = results.file(stem, ".log");
-  const std::unique_ptr<CaptureReader> reader = open_capture(whole);
+  const std::unique_ptr<CaptureReader> reader = with_frames(open_capture(whole));
   const std::vector<BenchPhase> phases = measured_phases(plan, reader->capture());
   if (phases.size() == 1) {
-    const std::string draft = results.file('.' + stem, ".draft");
-    remove_file(draft);
-    write_phase(plan, *reader, phases.front(), draft);
-    if (const int error = rename_file(draft, whole)) fail("cannot replace {}: {}.", whole, describe_errno(error));
+    replace_with_phase(plan, *reader, phases.front(), results, stem);
     return {{phases.front().name, stem}};
   }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/choosing.h"
 #include "cli/command.h"
 #include "cli/comparing.h"
 #include "cli/profile.h"
@@ -43,6 +44,14 @@ void add_setting_flags(Flags& flags, Settings& settings) {
       [](const std::string& value) { integer_value(value, 0); });
   add("--skip-frames", "N", "Leave out N frames of loading and warm-up.",
       [](const std::string& value) { integer_value(value, 0); });
+  flags.add("--frame-marker", "NAME", "A frame ends with this call, range, zone or Python function.",
+            [&settings](const std::string& value) {
+              if (value.empty()) fail("the name is empty.");
+              settings.of_profile["frame-marker"] = {value};
+            });
+  flags.add("--frame-marker-every", "N", "Only every Nth marker ends a frame.", [&settings](const std::string& value) {
+    settings.of_profile["frame-marker-every"] = {std::to_string(marker_count_value(value))};
+  });
   add("--timeout", "SEC", "End a run that takes longer (600). 0 is no limit.",
       [](const std::string& value) { parse_time(value, in_seconds); });
   add("--shutdown-timeout", "SEC", "End an app that runs on for longer after its stop_on_output text (30).",

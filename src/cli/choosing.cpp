@@ -76,12 +76,20 @@ void add_symbols_flag(Flags& flags, std::vector<std::string>& folders) {
   flags.offer("--symbols", any_file());
 }
 
-void add_frame_marker_flag(Flags& flags, std::string& frame_marker) {
-  flags.add("--frame-marker", "NAME", "Take a frame to end with this call, range or zone.",
-            [&](const std::string& value) { frame_marker = value; });
+std::int64_t marker_count_value(const std::string& value) {
+  const std::int64_t count = integer_value(value, 1);
+  if (count > 1'000'000) fail("'{}' is more than 1000000.", value);
+  return count;
 }
 
-void add_reading_flags(Flags& flags, std::string& frame_marker, std::string& separator) {
+void add_frame_marker_flag(Flags& flags, FrameMarker& frame_marker) {
+  flags.add("--frame-marker", "NAME", "Take a frame to end with this call, range or zone.",
+            [&](const std::string& value) { frame_marker.name = value; });
+  flags.add("--frame-marker-every", "N", "Take a frame to end with every Nth marker.",
+            [&](const std::string& value) { frame_marker.every = marker_count_value(value); });
+}
+
+void add_reading_flags(Flags& flags, FrameMarker& frame_marker, std::string& separator) {
   add_frame_marker_flag(flags, frame_marker);
   flags.add("--sep", "CHAR", "The separator of a CSV file that is read. By default it is guessed.",
             [&](const std::string& value) { separator = separator_value(value); });

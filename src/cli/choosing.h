@@ -4,6 +4,7 @@
 #include "cli/flags.h"
 #include "jobs/input.h"
 #include "jobs/output_file.h"
+#include "model/frame_marker.h"
 
 namespace frametap::inline cli {
 
@@ -15,8 +16,10 @@ Flags::Handler output_handler(OutputChoice& output);
 
 void add_filter_flags(Flags& flags, Filter& filter);
 void add_symbols_flag(Flags& flags, std::vector<std::string>& folders);
-void add_frame_marker_flag(Flags& flags, std::string& frame_marker);
+/// The value of --frame-marker-every.
+std::int64_t marker_count_value(const std::string& value);
+void add_frame_marker_flag(Flags& flags, FrameMarker& frame_marker);
 /// That, and the separator of a table.
-void add_reading_flags(Flags& flags, std::string& frame_marker, std::string& separator);
+void add_reading_flags(Flags& flags, FrameMarker& frame_marker, std::string& separator);
 
 }  // namespace frametap::inline cli

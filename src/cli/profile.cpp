@@ -17,7 +17,7 @@ constexpr char profile_purpose[] = "Run a program and its children, record their
 constexpr char profile_examples[] = R"(  frametap profile glmark2-es2 -b build:nframes=100
   frametap profile -o gears -f --duration 5 es2gears_x11
   frametap profile --skip-frames 60 --num-frames 600 -- ./game --level 3
-  frametap profile --gpu calls --frame-marker glReadPixels python render.py
+  frametap profile --gpu calls --frame-marker Env.step python train.py
   frametap profile --gpu calls vkcube --c 100
   frametap profile --child-args kit=--/app/profilerBackend=tracy ./run-tests.sh
   frametap profile -t opengl -e vblank_mode=0 glxgears)";
@@ -172,12 +172,14 @@ void add_frame_flags(Flags& flags, RecordingOptions& options, GpuFlags& gpu) {
             [&](const std::string& value) { gpu.opengl = nsys_gpu_timing(value); });
   flags.add("--vulkan-gpu-workload", "VALUE", "",
             [&](const std::string& value) { gpu.vulkan = nsys_gpu_timing(value); });
-  flags.add("--frame-marker", "NAME", "A frame ends with this call, range or zone, as well as with a present.",
+  flags.add("--frame-marker", "NAME", "A frame ends with this call, range, zone or Python function.",
             [&](const std::string& value) {
               if (value.empty())
                 fail("the name is empty. Give that of a call, such as glReadPixels, or of a range or a zone.");
               options.frame_marker = value;
             });
+  flags.add("--frame-marker-every", "N", "Only every Nth marker ends a frame, as when a step renders N cameras.",
+            [&](const std::string& value) { options.frame_marker_every = marker_count_value(value); });
   flags.add_switch("--vsync", "With false, display times are not asked for, only inferred.", options.time_display);
   flags.offer("--gpu", one_of({"frame", "ranges", "calls", "none"}));
 }

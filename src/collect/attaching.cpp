@@ -143,7 +143,8 @@ RecordingResult attach_to_tracy(const std::string& address, const RecordingOptio
   const RunInfo run{.traced = {"tracy"},
                     .provenance = {"Tracy"},
                     .version = "frametap " FRAMETAP_VERSION,
-                    .frame_marker = options.frame_marker};
+                    .frame_marker = options.frame_marker,
+                    .frame_marker_every = options.frame_marker_every};
   Collector collector({}, {run, {wire::Clock::monotonic}, window, TickScale(sample_clocks(wire::Clock::monotonic), 1)});
   Attachment& client = collector.add(std::make_unique<Attachment>(collector.target(), address, output));
   collector.run(

@@ -189,9 +189,12 @@ void CaptureBuilder::describe(Surface surface, const Display& display) {
   writer_.define(*state.stream, state.entry);
 }
 
-void CaptureBuilder::add_set(Surface surface, const FrameSet& set) {
+void CaptureBuilder::add_set(Surface surface, const FrameSet& set, std::int64_t every) {
   const auto [entry, is_new] = surfaces_.try_emplace(surface);
-  if (is_new) entry->second = {set.first_frame - 1, std::nullopt, {.marker = set.marker, .has_gaps = set.has_gaps}};
+  if (is_new)
+    entry->second = {(set.first_frame - 1) / every,
+                     std::nullopt,
+                     {.marker = set.marker, .has_gaps = set.has_gaps, .marker_every = every}};
 }
 
 void CaptureBuilder::add_present(Surface surface, const std::string& program, const Present& present) {
@@ -203,6 +206,7 @@ void CaptureBuilder::add_present(Surface surface, const std::string& program, co
     entry.name = fmt::format("{} #{}", program, stream_count_);
     entry.first_frame = state.skipped + 1;
     if (is_marker) entry.marker = marker_of(surface);
+    if (is_marker && settings_.frame_marker_every > 1) entry.marker_every = settings_.frame_marker_every;
     if (entry.is_marked()) entry.name += fmt::format(" ({})", entry.marker);
     writer_.define(*state.stream, entry);
   }

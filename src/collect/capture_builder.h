@@ -80,7 +80,7 @@ class CaptureBuilder {
   void add(const auto& row) { writer_.add(row); }
 
   /// Before the first frame of a set of Tracy's.
-  void add_set(Surface surface, const FrameSet& set);
+  void add_set(Surface surface, const FrameSet& set, std::int64_t every);
   /// For a present before the window, which only moves the frame numbers on.
   void skip_present(Surface surface) { ++surfaces_[surface].skipped; }
   void add_present(Surface surface, const std::string& program, const Present& present);

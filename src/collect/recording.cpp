@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include "base/message.h"
 #include "base/secrets.h"
 #include "base/text.h"
@@ -54,6 +55,12 @@ wire::Label frame_marker_of(const RecordingOptions& options) {
   return label_of(name);
 }
 
+/// Such as `step`, `Env.step` or `mujoco.mj_step`.
+bool is_python_name(const std::string& name) {
+  static const RE2 dotted(R"([\pL_][\pL\pN_]*(\.([\pL_][\pL\pN_]*|<locals>))*)");
+  return RE2::FullMatch(name, dotted) && name != own_frame_mark && name != tracy_frame_mark;
+}
+
 /// A little off the round figure, so that the samples do not keep step with an app's own timer.
 Nanoseconds sample_period_of(const RecordingOptions& options) {
   return options.takes_stacks ? Nanoseconds(1'003'009'000 / options.sampling_frequency) : 0ns;
@@ -64,24 +71,29 @@ wire::Settings settings_for(const RecordingOptions& options, wire::Clock clock, 
   const double threshold_ticks = static_cast<double>(options.os_threshold.count()) / tick_length * 0.99;
   const auto flag = [](bool value) { return value ? 1U : 0U; };
   const std::optional<CaptureRange>& range = options.window.range;
-  return {clock,
-          flag(options.trace_opengl),
-          flag(options.trace_vulkan),
-          flag(options.trace_os),
-          flag(options.trace_nvtx),
-          flag(options.trace_tracy),
-          flag(options.profile_python),
-          flag(options.track_memory),
-          static_cast<wire::Ticks>(threshold_ticks),
-          1 / tick_length,
-          options.opengl_timing,
-          options.vulkan_timing,
-          flag(options.time_display),
-          frame_marker_of(options),
-          range ? label_of(range->name) : 0,
-          range && range->domain ? label_of(*range->domain) : 0,
-          own_pid_namespace(),
-          static_cast<std::uint64_t>(sample_period_of(options).count())};
+  wire::Settings settings{clock,
+                          flag(options.trace_opengl),
+                          flag(options.trace_vulkan),
+                          flag(options.trace_os),
+                          flag(options.trace_nvtx),
+                          flag(options.trace_tracy),
+                          flag(options.profile_python),
+                          flag(options.track_memory),
+                          static_cast<wire::Ticks>(threshold_ticks),
+                          1 / tick_length,
+                          options.opengl_timing,
+                          options.vulkan_timing,
+                          flag(options.time_display),
+                          frame_marker_of(options),
+                          range ? label_of(range->name) : 0,
+                          range && range->domain ? label_of(*range->domain) : 0,
+                          own_pid_namespace(),
+                          static_cast<std::uint64_t>(sample_period_of(options).count()),
+                          static_cast<std::uint32_t>(options.frame_marker_every)};
+  if (const std::string& name = options.frame_marker;
+      settings.frame_marker > wire::no_marker && name.size() < sizeof settings.python_marker && is_python_name(name))
+    name.copy(settings.python_marker, name.size());
+  return settings;
 }
 
 /// Perf's records if this user may have them, and else the scheduler's statistics.
@@ -141,6 +153,7 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
   run.follows_memory = options.track_memory;
   run.delay = options.window.delay;
   run.frame_marker = options.frame_marker;
+  run.frame_marker_every = options.frame_marker_every;
   const WindowOptions& window = options.window;
   run.start_on_output = window.phases.start.empty() ? window.start_on_output : window.phases.start;
   run.stop_on_output = window.stop_on_output;

@@ -41,6 +41,7 @@ struct RecordingOptions {
   wire::GpuTiming vulkan_timing = wire::GpuTiming::automatic;
   bool time_display = true;
   std::string frame_marker;  ///< Empty for none.
+  std::int64_t frame_marker_every = 1;
   WindowOptions window;
   std::optional<int> kill_signal = SIGTERM;  ///< For the end of the window.
   bool range_ends_app = true;                ///< If not, the app goes on when the capture range closes the window.

@@ -175,7 +175,7 @@ void describe_conditions(const Analysis& analysis, Digest& digest) {
   const bool is_sampled = capture.run.sampler != Sampler::off && capture.run.sampler != Sampler::none;
   const char* sampler = capture.run.sampler == Sampler::timers ? "timers" : "perf";
   add("stack samples", is_sampled ? fmt::format("{} every {} ns", sampler, capture.run.sample_period.count()) : "none");
-  if (stream != nullptr) add("frame markers", stream->is_marked() ? stream->marker : "presents");
+  if (stream != nullptr) add("frame markers", stream->is_marked() ? counted_marker(*stream) : "presents");
   std::vector<std::string> variables;
   for (const auto& [name, value] : capture.run.environment) variables.push_back(fmt::format("{}={}", name, value));
   add("graphics variables", variables.empty() ? "none" : shell_line(variables));

@@ -8,6 +8,7 @@
 
 #include "analysis/selection.h"
 #include "compare/significance.h"
+#include "model/frame_marker.h"
 
 namespace frametap::inline compare {
 
@@ -103,7 +104,7 @@ struct Digest {
 
 struct DigestOptions {
   Filter filter;
-  std::string frame_marker;  ///< For a table of totals, the zone that has a call for each frame.
+  FrameMarker frame_marker;  ///< For a table of totals, it names the zone that has a call for each frame.
   bool self = false;
   bool keeps_stacks = false;
 };

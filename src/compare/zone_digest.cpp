@@ -159,7 +159,7 @@ class ZoneFold {
 void add_reported_zones(const Capture& capture, const Selection& selection, const DigestOptions& options,
                         Digest& digest) {
   const Reported& reported = capture.reported;
-  const std::string marker = options.frame_marker.empty() ? kit_frame_zone : options.frame_marker;
+  const std::string marker = options.frame_marker.name.empty() ? kit_frame_zone : options.frame_marker.name;
   double frames = 0;
   digest.zones.reserve(reported.zones.size());
   for (const NameId id : reported.zones.ids()) {
@@ -176,8 +176,9 @@ void add_reported_zones(const Capture& capture, const Selection& selection, cons
       deviation = std::sqrt(std::max(0.0, (*calls.max - calls.mean) * (calls.mean - *calls.min)));
     zone.standard_error = error_from_deviation(calls.mean, deviation, count);
   }
+  frames /= static_cast<double>(std::max<std::int64_t>(options.frame_marker.every, 1));
   if (frames > 0) digest.frames = digest.timed_frames = frames;
-  if (frames == 0 && !options.frame_marker.empty() && !reported.zones.empty())
+  if (frames == 0 && options.frame_marker.is_given() && !reported.zones.empty())
     fail("{} has no zone named '{}' to count its frames by.", capture.path, marker);
 }
 

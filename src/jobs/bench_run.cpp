@@ -13,6 +13,7 @@
 #include "bench/logged_run.h"
 #include "compare/comparison_tables.h"
 #include "compare/comparison_words.h"
+#include "import/marked.h"
 #include "import/registry.h"
 #include "import/text/lines.h"
 #include "jobs/export.h"
@@ -47,7 +48,7 @@ std::string last_words_in(const std::string& log) {
 }
 
 std::string why_it_has_no_frames(const Plan& plan, const std::string& path) {
-  const std::unique_ptr<CaptureReader> reader = open_capture(path);
+  const std::unique_ptr<CaptureReader> reader = with_frames(open_capture(path));
   const Capture& capture = reader->capture();
   const bool has_zones = has_any(capture, category::zone) || has_any(capture, category::nvtx_push_pop);
   // What has no frames to count may be measured by its zones.
@@ -79,6 +80,17 @@ void excuse_shutdown(const Plan& plan, const std::string& path, const std::strin
                      exit.describe()));
   }
   ending = {};
+}
+
+/// Whether the app used a GPU and ended, while the recording waited in vain for its first present.
+bool never_presented(const ProfileOptions& profile, const std::string& path) {
+  const RecordingOptions& recording = profile.recording;
+  if (recording.window.skip_frames == 0 || !recording.frame_marker.empty() || access(path.c_str(), F_OK) != 0)
+    return false;
+  const std::unique_ptr<CaptureReader> reader = open_capture(path);
+  const Capture& capture = reader->capture();
+  return capture.diagnostic(diagnostics::window_not_reached) != nullptr && !capture.run.device.empty() &&
+         capture.run.exit.is_success();
 }
 
 std::string failure_of_run(const Plan& plan, const RunEnding& ending, const Digest& digest) {
@@ -141,7 +153,12 @@ void tell_of(const Digest& digest, const std::string& title) {
 }  // namespace
 
 BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& results, std::string stem,
-                  const std::string& title) {
+                  const std::string& title, bool records_whole) {
+  const ProfileOptions as_planned = profile;
+  if (records_whole) {
+    profile.recording.window.skip_frames = 0;
+    profile.recording.window.frame_count.reset();
+  }
   if (stem.empty()) stem = usual_stem(plan.name);
   const Descriptor log = results.claim(stem);
   const std::string capture_path = results.file(stem, ".ftap");
@@ -150,9 +167,11 @@ BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& resul
   RunEnding ending = run_logged(plan, log, title, [&profile] { return run_profile(profile); });
   if (ending.interruption != 0) throw Interrupted{ending.interruption};
 
-  BenchRun run{{{{"", stem}, {.path = capture_path}}}};
+  BenchRun run{{{{"", stem}, {.path = capture_path}}}, "", records_whole};
   try {
     excuse_shutdown(plan, capture_path, title, ending);
+    if (records_whole && !ending.timed_out && ending.exit_status == 0)
+      cut_to_steps(plan, as_planned.recording.window.skip_frames, results, stem);
     if (plan.has_phases() && !ending.timed_out && ending.exit_status == 0) {
       const std::vector<RunPart> parts = cut_into_phases(plan, results, stem);
       run.parts.clear();
@@ -162,6 +181,14 @@ BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& resul
       if (ending.exit_status == 0 || access(part.digest.path.c_str(), F_OK) == 0)
         part.digest = read_run(results.file(part.stem, ".ftap"), results.file(part.stem, ".log"), {});
       if (run.failure.empty()) run.failure = failure_of_run(plan, ending, part.digest);
+      if (!run.failure.empty() && !ending.timed_out && never_presented(profile, capture_path)) {
+        say(fmt::format(
+            "{}: the app ended before it presented a frame to measure. It runs again and is recorded whole, "
+            "so that its steps can be found. With --frame-marker, that is not needed.",
+            title));
+        for (const char* extension : {".ftap", ".log"}) remove_file(results.file(stem, extension));
+        return run_once(plan, as_planned, results, stem, title, true);
+      }
       // An app that hangs or crashes as it exits has made all of its zones.
       if (run.failure.empty() || !part.digest.zones.empty()) export_run(plan.settings, profile, results, part.stem);
     }

@@ -42,7 +42,8 @@ Series::Series(const Config& config, const std::string& name, const BenchOptions
 
 bool Series::add_run(const Results& results, const std::string& stem, std::size_t of_runs) {
   const std::string title = of_runs > 1 ? fmt::format("{}, run {} of {}", plan.name, runs() + 1, of_runs) : plan.name;
-  BenchRun run = run_once(plan, profile_, results, stem, title);
+  BenchRun run = run_once(plan, profile_, results, stem, title, records_whole_);
+  records_whole_ = run.was_recorded_whole;
   if (runs() == 0) name_phases(run);
   std::vector<std::string> expected, found;
   for (const PhaseRuns& each : phases) expected.push_back(each.phase);

@@ -35,6 +35,7 @@ class Series {
   void warn_of_shortfall(const PhaseRuns& phase) const;
 
   ProfileOptions profile_;
+  bool records_whole_ = false;
 };
 
 }  // namespace frametap::inline jobs

@@ -9,7 +9,7 @@ namespace frametap::inline jobs {
 
 std::unique_ptr<CaptureReader> open_chosen(const InputChoice& input, bool needs_arguments) {
   std::unique_ptr<CaptureReader> reader = open_capture(input.path, {input.separator, !needs_arguments});
-  if (!input.frame_marker.empty()) reader = with_frame_marker(std::move(reader), input.frame_marker);
+  reader = with_frames(std::move(reader), input.frame_marker);
   if (!input.symbol_folders.empty()) reader = symbols::with_symbols(std::move(reader), input.symbol_folders);
   warn_of_losses(reader->capture().diagnostics);
   return reader;

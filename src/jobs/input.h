@@ -5,17 +5,18 @@
 #include <string>
 
 #include "analysis/selection.h"
+#include "model/frame_marker.h"
 
 namespace frametap::inline jobs {
 
 struct InputChoice {
   std::string path;
   std::string separator;  ///< Of a table. It is guessed if empty.
-  std::string frame_marker;
+  FrameMarker frame_marker;
   Filter filter;
   std::vector<std::string> symbol_folders;
 
-  [[nodiscard]] bool is_whole_file() const { return frame_marker.empty() && filter.as_typed.empty(); }
+  [[nodiscard]] bool is_whole_file() const { return !frame_marker.is_given() && filter.as_typed.empty(); }
 };
 
 /// It warns of what the file has lost. Without `needs_arguments`, those of calls and kernels may be left out.

@@ -4,11 +4,13 @@
 
 #include "analysis/frames/run_summary.h"
 #include "base/text.h"
+#include "import/marked.h"
 #include "import/registry.h"
 #include "model/diagnostics.h"
 #include "output/writers.h"
 #include "reports/frames/caveats.h"
 #include "reports/frames/frame_slow.h"
+#include "reports/frames/step_text.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/report.h"
 #include "reports/stats_table.h"
@@ -35,8 +37,9 @@ TextLines paragraph(const std::string& text, std::size_t most_lines, const std::
 /// A note changes the answer only if something that the user asked for did not happen.
 bool changes_answer(const Diagnostic& diagnostic) {
   constexpr std::array unmet = {
-      diagnostics::frame_marker_not_seen, diagnostics::fewer_frames_than_asked, diagnostics::no_python,
-      diagnostics::other_nvtx_tool,       diagnostics::stop_text_not_seen,      diagnostics::no_stack_samples};
+      diagnostics::frame_marker_not_seen,  diagnostics::fewer_frames_than_asked, diagnostics::no_python,
+      diagnostics::other_nvtx_tool,        diagnostics::stop_text_not_seen,      diagnostics::no_stack_samples,
+      diagnostics::several_python_markers, diagnostics::no_marker_to_count};
   return diagnostic.kind != Diagnostic::Kind::note ||
          std::ranges::count(unmet, diagnostic.code, &DiagnosticType::code) > 0;
 }
@@ -48,7 +51,7 @@ class Overview {
 
   /// The parts take their lines in order of importance, and are then put in the order of reading.
   TextLines lines(const Report& calls) {
-    const TextLines head = take(heading()), frames = take(frame_figures()), answer = take(verdict());
+    const TextLines head = take(heading()), frames = take(joined(frame_figures(), steps())), answer = take(verdict());
     --room_;  // For the caveats.
     const TextLines count = take(slow_frame_count()), slowest = take_slow_frames(0, 1), warnings = take_warnings();
     const TextLines next_slowest = take_slow_frames(1, 3), functions = take(hottest_functions());
@@ -95,6 +98,11 @@ class Overview {
                                               *figures_.fps, figures_.low_fps.value_or(0), time(figures_.frame_time),
                                               time(figures_.cpu_time), time(figures_.gpu_time)),
                                   2));
+  }
+
+  [[nodiscard]] TextLines steps() const {
+    const std::string text = explain_steps(analysis_);
+    return text.empty() ? TextLines() : paragraph(text, 3);
   }
 
   [[nodiscard]] TextLines verdict() const {
@@ -227,7 +235,7 @@ class Overview {
 }  // namespace
 
 void print_overview(const std::string& path, std::size_t lines_after, std::FILE* out) {
-  const std::unique_ptr<CaptureReader> reader = open_capture(path);
+  const std::unique_ptr<CaptureReader> reader = with_frames(open_capture(path));
   const Analysis analysis(*reader, {}, RunSummary::folds | needs::causes);
   put(join(Overview(analysis, lines_after).lines(main_call_report(reader->capture())), "\n") + '\n', out);
 }

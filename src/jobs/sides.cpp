@@ -25,11 +25,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view run_extensions[] = {".ftap", ".tracy", ".sqlite", ".csv", ".tsv", ".json", ".gz", ".log"};
 
 Digest digest_from(std::unique_ptr<CaptureReader> reader, const DigestOptions& options) {
-  if (options.frame_marker.empty()) {
-    reader = with_kit_frames(std::move(reader));
-  } else if (reader->capture().has_events) {
-    reader = with_frame_marker(std::move(reader), options.frame_marker);
-  }
+  if (options.frame_marker.name.empty()) reader = with_kit_frames(std::move(reader));
+  if (reader->capture().has_events) reader = with_frames(std::move(reader), options.frame_marker);
   return digest_of(*reader, options);
 }
 
@@ -205,7 +202,7 @@ Digest read_run(const std::string& path, const std::string& log, const ReadingOp
 
 Side side_of(const Results& results, const Iteration& iteration, const ReadingOptions& options) {
   Side side{iteration.name(), {}, iteration.pairing, iteration.setup.text()};
-  const bool is_as_stored = options.digest.frame_marker.empty() && options.digest.filter.processes.empty();
+  const bool is_as_stored = !options.digest.frame_marker.is_given() && options.digest.filter.processes.empty();
   for (const auto& [stem, figures] : iteration.runs) {
     const std::string path = results.file(stem, ".ftap");
     const bool is_there = access(path.c_str(), F_OK) == 0;

@@ -104,7 +104,12 @@ inline constexpr DiagnosticType write_failed{
     "choose another with --output."};
 inline constexpr DiagnosticType frame_marker_not_seen{
     "frame_marker_not_seen", "Frame marker not seen", note,
-    "The app made no call, and ended no range, named {subjects} `frametap stats` lists the names that it used."};
+    "The app ended no call, range or Python function named {subjects} `frametap stats` lists the names that it used."};
+inline constexpr DiagnosticType several_python_markers{
+    "several_python_markers", "Several frame markers", note,
+    "More than one Python function has the frame marker's name, and each ends a frame: {subjects}. To choose one, put "
+    "its class or module before the name."};
+inline constexpr DiagnosticType no_marker_to_count{"no_marker_to_count", "No marker to count", note};
 inline constexpr DiagnosticType unmatched_pops{
     "unmatched_pops", "Unmatched pops", note,
     "{subjects} was called with no range open ({count} in all), and ended none."};

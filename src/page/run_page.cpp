@@ -60,6 +60,12 @@ std::string input_words(const Analysis& analysis, const std::string& file) {
                                     {"--device", join(filter.devices, ",")}}) {
     if (!value.empty()) words.insert(words.end(), {flag, value});
   }
+  if (const std::optional<StreamId> id = analysis.selection.main_stream()) {
+    // A loop that frametap found may have been given any count, even 1.
+    const FrameStream& stream = analysis.capture.streams[*id];
+    if (stream.marker_every > 1 || stream.is_inferred)
+      words.insert(words.end(), {"--frame-marker-every", std::to_string(stream.marker_every)});
+  }
   words.push_back(file.starts_with('-') ? "./" + file : file);
   return shell_line(words);
 }

@@ -145,10 +145,11 @@ std::string why_no_frames_with(const Analysis& analysis, std::string_view marker
   const std::string never_swapped =
       fmt::format("a frame ends with a successful {}, and the app made none while it was recorded.", words.presents);
   const std::string marker = capture.run.frame_marker;
-  const std::string advice = marker.empty()
-                                 ? fmt::format(" Name a call from {}_api_sum, or a {}, that ends its frames with {}.",
-                                               info(api).trace_value, words.range, marker_setting)
-                                 : fmt::format(" Nor did it reach the frame marker '{}'.", marker);
+  const std::string advice = marker.empty() ? fmt::format(
+                                                  " Nor do its calls repeat as those of a loop do. Name a call from "
+                                                  "{}_api_sum, or a {}, that ends its frames with {}.",
+                                                  info(api).trace_value, words.range, marker_setting)
+                                            : fmt::format(" Nor did it reach the frame marker '{}'.", marker);
   const bool never_began = std::ranges::any_of(
       std::array{diagnostics::output_not_seen, diagnostics::capture_range_not_seen, diagnostics::window_not_reached},
       [&](const DiagnosticType& type) { return capture.diagnostic(type) != nullptr; });

@@ -79,6 +79,8 @@ void read(const json& entry, Queue& queue) { queue = {entry.at("name"), entry.va
 json write(const StreamInfo& stream) {
   json entry = {{"name", stream.name}, {"first_frame", stream.first_frame}, {"surface", stream.display.kind}};
   if (stream.is_marked()) entry["marker"] = stream.marker;
+  if (stream.marker_every > 1) entry["marker_every"] = stream.marker_every;
+  if (stream.is_inferred) entry["inferred"] = true;
   if (stream.has_gaps) entry["gaps"] = true;
   if (!stream.display.source.empty()) entry["display_source"] = stream.display.source;
   if (stream.display.refresh) entry["refresh"] = stream.display.refresh->count();
@@ -90,6 +92,8 @@ void read(const json& entry, FrameStream& stream) {
   entry.at("name").get_to(stream.name);
   stream.first_frame = amount(entry, "first_frame");
   stream.marker = entry.value("marker", "");
+  if (entry.contains("marker_every")) stream.marker_every = std::max<std::int64_t>(amount(entry, "marker_every"), 1);
+  stream.is_inferred = entry.value("inferred", false);
   stream.has_gaps = entry.value("gaps", false);
   stream.display = {entry.value("surface", Display::Kind::unknown), entry.value("display_source", ""), std::nullopt,
                     entry.value("no_refresh", false)};

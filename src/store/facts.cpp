@@ -24,7 +24,7 @@ void for_each_fact(RunInfo& run, auto fact) {
   fact("ending", run.exit), fact("origin", run.origin), fact("imported", run.provenance.tool);
   fact("memory", run.follows_memory, Spellings{"", "followed"});
   fact("sampler", run.sampler, Spellings{"", "none", "perf", "perf without the kernel", "timers"});
-  fact("sample_period", run.sample_period);
+  fact("sample_period", run.sample_period), fact("frame_marker_every", run.frame_marker_every);
   fact("python", run.python, Spellings{"", "asked", "profiled"});
   fact("vulkan", run.vulkan, Spellings{"", "loader", "driver", "under OpenGL", "instance"});
   for (const ApiInfo& each : apis) {
@@ -42,6 +42,12 @@ Nanoseconds time_in(const std::string& text) {
 
 std::string spelt(const std::string& text) { return text; }
 void parse(const std::string& text, std::string& out) { out = text; }
+
+/// A count is left out if it is 1.
+std::string spelt(std::int64_t count) { return count > 1 ? std::to_string(count) : ""; }
+void parse(const std::string& text, std::int64_t& count) {
+  count = std::clamp<std::int64_t>(parse_integer(text).value_or(1), 1, INT32_MAX);
+}
 
 std::string spelt(Nanoseconds time) { return time != Nanoseconds{} ? std::to_string(time.count()) : ""; }
 void parse(const std::string& text, Nanoseconds& time) {

@@ -62,6 +62,7 @@ enum class Topic : std::uint32_t {
   vulkan_seen,               ///< one of vulkan_use
   sampling_stopped,          ///< why
   python_without_stacks,     ///< its version
+  python_marker,             ///< one of several Python functions that the frame marker names
 };
 
 /// How far a process got with Vulkan, in order.

@@ -19,7 +19,7 @@
 
 namespace frametap::wire {
 
-inline constexpr std::uint32_t layout_version = 8;
+inline constexpr std::uint32_t layout_version = 9;
 inline constexpr std::uint32_t max_threads = 3072;
 inline constexpr std::uint32_t chunk_count = 4096;
 inline constexpr std::size_t chunk_bytes = std::size_t{64} * 1024;
@@ -85,11 +85,13 @@ struct Settings {
   GpuTiming opengl_timing;
   GpuTiming vulkan_timing;
   std::uint32_t time_display;
-  Label frame_marker;           ///< A FunctionId, the label of a range, or no_marker.
-  Label capture_range;          ///< 0 for none.
-  Label capture_domain;         ///< 0 for any.
-  std::uint64_t pid_namespace;  ///< The collector's, by inode. 0 if it has no /proc of its own.
-  std::uint64_t sample_period;  ///< In nanoseconds. With 0, no stacks are taken at all.
+  Label frame_marker;                ///< A FunctionId, the label of a range, or no_marker.
+  Label capture_range;               ///< 0 for none.
+  Label capture_domain;              ///< 0 for any.
+  std::uint64_t pid_namespace;       ///< The collector's, by inode. 0 if it has no /proc of its own.
+  std::uint64_t sample_period;       ///< In nanoseconds. With 0, no stacks are taken at all.
+  std::uint32_t frame_marker_every;  ///< So many markers make one frame. 0 counts as 1.
+  char python_marker[128];           ///< The frame marker's name, if it could be that of a Python function.
 
   [[nodiscard]] bool traces(FunctionId graphics_function) const {
     return (is_vulkan(graphics_function) ? trace_vulkan : trace_opengl) != 0;

@@ -157,6 +157,12 @@ def test_a_client_that_is_killed_leaves_a_good_capture():
     assert (zones(), complaints()) == ({"Item": 1000}, ["Tracy stream cut"])
 
 
+def test_every_nth_of_tracys_zones_ends_a_frame():
+    flags = ("--frame-marker", "App Update", "--frame-marker-every", "4")
+    profile_alone(with_tracy("engine connected repeat 40 [ update 200 ]"), *flags)
+    assert summary()["Frames"] == 10
+
+
 @pytest.mark.parametrize(
     ("frame", "flags"),
     [("frame", []), ("", ["--frame-marker", "App Update"]), ("tick", ["--frame-marker", "Tick"]), ("swap frame", [])],

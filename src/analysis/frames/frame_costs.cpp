@@ -45,6 +45,12 @@ ById<ThreadId, std::vector<Nanoseconds>> frame_ends_by_thread(const Capture& cap
   return ends;
 }
 
+bool is_flush_point(const Capture& capture, const std::string& call) {
+  return std::ranges::any_of(capture.names, [&](const Name& name) {
+    return name.text == call && (name.traits.flush_point || name.traits.blocking);
+  });
+}
+
 }  // namespace
 
 std::size_t FrameCosts::GroupCosts::reach(std::size_t index, std::size_t frames) {
@@ -208,6 +214,12 @@ void FrameCosts::add_gpu_times(const CaptureReader& reader, const Selection& sel
     if (capture.streams[id].marker != frames.marker() || streams_[id].groups.empty()) continue;
     streams_[id].take_busiest(capture.streams[id].presents.size());
     if (began_mid_frame) gpu.set(0, not_measured);
+    if (capture.streams[id].is_inferred && !is_flush_point(capture, frames.marker())) {
+      // Nothing ended a batch with each step, or the work is the viewer's.
+      gpu.resize(0);
+      streams_[id].groups.clear();
+      continue;
+    }
     for (std::size_t index = 0; index < gpu.size(); ++index) {
       // The recorder needs a few frames to learn that the GPU waits for flips, and those would be all that has a time.
       constexpr std::int64_t frames_to_learn = 5;

@@ -1,5 +1,6 @@
 #include "analysis/frames/frames.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <numeric>
 
@@ -13,9 +14,21 @@ std::optional<double> per_second(std::size_t count, Nanoseconds total) {
 
 }  // namespace
 
+std::string counted_marker(const StreamInfo& stream) {
+  return stream.marker_every > 1 ? fmt::format("{} x {}", stream.marker_every, stream.marker) : stream.marker;
+}
+
+bool is_beside_viewer(const Capture& capture, const FrameStream& steps) {
+  return std::ranges::any_of(capture.streams, [&](const FrameStream& other) {
+    return !other.is_marked() && other.presents.size() > 2 && !steps.presents.empty() &&
+           other.presents.back().end > steps.presents.front().end;
+  });
+}
+
 int standing_of(const Capture& capture, const FrameStream& stream) {
   if (!stream.is_marked()) return 2;
   if (stream.marker == capture.run.frame_marker) return 3;
+  if (stream.is_inferred) return is_beside_viewer(capture, stream) ? 0 : 3;
   return stream.marker == own_frame_mark || stream.marker == tracy_frame_mark ? 1 : 0;
 }
 

@@ -20,8 +20,14 @@ struct FrameRange {
   [[nodiscard]] std::size_t size() const { return last - first; }
 };
 
+/// As "glReadPixels", or "4 x glReadPixels" if that many make a frame.
+std::string counted_marker(const StreamInfo& stream);
+
+/// Whether something presents while these steps go on.
+bool is_beside_viewer(const Capture& capture, const FrameStream& steps);
+
 /// The stream of --frame-marker comes before those of presents, these before one of the app's own marks, and that
-/// before Tracy's named sets.
+/// before Tracy's named sets. A loop that frametap found comes first, unless it runs beside a viewer.
 int standing_of(const Capture& capture, const FrameStream& stream);
 
 /// The index of the first frame that has a time.

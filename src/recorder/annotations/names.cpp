@@ -1,5 +1,6 @@
 #include "recorder/annotations/names.h"
 
+#include "recorder/core/frame_end.h"
 #include "recorder/core/shared_parts.h"
 #include "recorder/core/strings.h"
 
@@ -29,6 +30,7 @@ Token bits_for(const NewName& name) {
   // As reports print it, too.
   const wire::Label with_domain = wire::label_of(name.text, length_of(name.text), wire::label_of(":", 1, domain));
   const bool ends_frame = text == settings.frame_marker || (is_nvtx && with_domain == settings.frame_marker);
+  if (ends_frame && !name.is_python_function) marker_is_annotated = true;
   const bool is_in_domain = settings.capture_domain == 0 || !is_nvtx || domain == settings.capture_domain;
   const bool is_capture_range = name.kind != Annotation::mark && ((text == settings.capture_range && is_in_domain) ||
                                                                   (is_nvtx && with_domain == settings.capture_range));

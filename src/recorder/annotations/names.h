@@ -47,6 +47,7 @@ struct NewName {
   const char* text;
   const char* source;
   std::uint32_t line;
+  bool is_python_function = false;
 };
 
 /// Null until the process has its first name.
@@ -69,11 +70,12 @@ template <class Describe>
 }
 
 /// Null counts as empty. The file goes by its text, since all processes share the names.
-[[gnu::always_inline]] inline Token name_in_file(wire::Annotation kind, const char* text, const char* file, int line) {
+[[gnu::always_inline]] inline Token name_in_file(wire::Annotation kind, const char* text, const char* file, int line,
+                                                 bool is_python_function = false) {
   text = text != nullptr ? text : "";
   const auto number = static_cast<std::uint32_t>(line);
   return find_name(hash_text(text, seed_of(kind, file != nullptr ? hash_text(file, 0) : 0, number)), [&] {
-    return NewName{kind, text, file != nullptr ? file : "", number};
+    return NewName{kind, text, file != nullptr ? file : "", number, is_python_function};
   });
 }
 

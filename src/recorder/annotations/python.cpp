@@ -1,13 +1,17 @@
-// Makes each Python function a zone, through the interpreter's hook for evaluating a frame (PEP 523). That one hook
-// serves every thread, however it was started, and leaves sys.setprofile and sys.settrace to the app.
+// Makes each Python function a zone, or finds the one that is the frame marker, through the interpreter's hook for
+// evaluating a frame (PEP 523). That one hook serves every thread, however it was started, and leaves sys.setprofile
+// and sys.settrace to the app.
 #include <pthread.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
 
+#include "recorder/annotations/python_api.h"
+#include "recorder/annotations/python_marker.h"
 #include "recorder/annotations/ranges.h"
 #include "recorder/core/abi.h"
+#include "recorder/core/frame_end.h"
 #include "recorder/core/own_work.h"
 #include "recorder/core/strings.h"
 #include "recorder/loader/modules.h"
@@ -15,58 +19,11 @@
 #include "recorder/stacks/interpreter.h"
 
 namespace frametap::recorder {
-namespace {
-
-using Object = void;
-/// It gets the thread, the frame and a flag. In 3.8 it gets only the last two.
-using Evaluate = Object*(Word, Word, Word);
-
-/// The app's own interpreter.
-struct Python {
-  int minor_version;
-  void* interpreter;
-  long extra_index;  ///< Where each code object keeps its token.
-  Evaluate* evaluate;
-  void (*set_evaluate)(void*, Evaluate*);  ///< Null in 3.8.
-  Evaluate* (*get_evaluate)(void*);
-  Object* (*code_of_frame)(Word);  ///< Null before 3.12.
-  long (*request_extra)(void (*)(void*));
-  int (*get_extra)(Object*, long, void**);
-  int (*set_extra)(Object*, long, void*);
-  Object* (*get_attribute)(Object*, const char*);
-  const char* (*as_utf8)(Object*);
-  long (*as_long)(Object*);
-  void (*release)(Object*);
-  void (*fetch_error)(Object**, Object**, Object**);
-  void (*restore_error)(Object*, Object*, Object*);
-  const char* (*get_version)();
-  void* (*main_interpreter)();
-  void* (*own_thread)();
-  int (*take_lock)();
-  void (*release_lock)(int);
-
-  bool find_in(const Module& module) {
-    const auto get = [&module]<class Function>(Function*& function, const char* name, const char* older = "") {
-      function = reinterpret_cast<Function*>(module.definition(name));
-      if (function == nullptr) function = reinterpret_cast<Function*>(module.definition(older));
-      return function != nullptr;
-    };
-    get(set_evaluate, "_PyInterpreterState_SetEvalFrameFunc");
-    get(get_evaluate, "_PyInterpreterState_GetEvalFrameFunc");
-    get(code_of_frame, "PyUnstable_InterpreterFrame_GetCode");
-    return get(evaluate, "_PyEval_EvalFrameDefault") && get(get_version, "Py_GetVersion") &&
-           get(request_extra, "PyUnstable_Eval_RequestCodeExtraIndex", "_PyEval_RequestCodeExtraIndex") &&
-           get(get_extra, "PyUnstable_Code_GetExtra", "_PyCode_GetExtra") &&
-           get(set_extra, "PyUnstable_Code_SetExtra", "_PyCode_SetExtra") &&
-           get(get_attribute, "PyObject_GetAttrString") && get(as_utf8, "PyUnicode_AsUTF8") &&
-           get(as_long, "PyLong_AsLong") && get(release, "Py_DecRef") && get(fetch_error, "PyErr_Fetch") &&
-           get(restore_error, "PyErr_Restore") && get(main_interpreter, "PyInterpreterState_Main") &&
-           get(own_thread, "PyGILState_GetThisThreadState") && get(take_lock, "PyGILState_Ensure") &&
-           get(release_lock, "PyGILState_Release");
-  }
-};
 
 constinit Python python{};
+
+namespace {
+
 constinit std::atomic<int> threads_too_deep{0};
 constinit thread_local std::uint32_t depth = 0;
 constinit thread_local Word stack_end = 0;  ///< Its lowest address.
@@ -91,7 +48,10 @@ constexpr std::uint32_t deepest = 200;
   lowest_hooked_frame = frame > stack_end ? frame - (frame - stack_end) / 4 : 0;
 }
 
-[[gnu::noinline]] Token name_code(Object* code) {
+bool is_hook_needed() { return recording.settings.profile_python != 0 || marker_needs_hook(); }
+
+/// Returns the code's word of code_bits, given what is known of it already.
+[[gnu::noinline]] Word examine_code(Object* code, Word bits) {
   // A generator may be resumed with an exception in flight. Restoring it also clears any of ours.
   Object* error[3];
   python.fetch_error(&error[0], &error[1], &error[2]);
@@ -101,22 +61,27 @@ constexpr std::uint32_t deepest = 200;
     const char* bytes = string != nullptr ? python.as_utf8(string) : nullptr;
     return bytes != nullptr ? bytes : "?";
   };
-  const Token name = name_in_file(wire::Annotation::zone, text(parts[0]), text(parts[1]),
-                                  parts[2] != nullptr ? static_cast<int>(python.as_long(parts[2])) : 0);
-  python.set_extra(code, python.extra_index, reinterpret_cast<void*>(Word{name} + 1));
+  bits |= code_bits::is_examined | marker_bits_of(code, text(parts[0]), text(parts[1]));
+  if (recording.settings.profile_python != 0 || (bits & code_bits::is_marker) != 0) {
+    const int line = parts[2] != nullptr ? static_cast<int>(python.as_long(parts[2])) : 0;
+    const Token name = name_in_file(wire::Annotation::zone, text(parts[0]), text(parts[1]), line, true);
+    bits |= (name & ~token::ends_frame) | ((name & token::ends_frame) != 0 ? code_bits::is_marker : 0);
+  }
+  python.set_extra(code, python.extra_index, reinterpret_cast<void*>(bits));
   for (Object* part : parts) python.release(part);
   python.restore_error(error[0], error[1], error[2]);
-  return name;
+  return bits;
 }
 
-[[gnu::always_inline]] inline Token name_of_frame(Word frame) {
+[[gnu::always_inline]] inline Word bits_of_frame(Word frame) {
   // In each of 3.8 to 3.11, the code is a frame's fifth word.
   Object* code = python.code_of_frame != nullptr ? python.code_of_frame(frame) : reinterpret_cast<Object**>(frame)[4];
   void* known = nullptr;
   python.get_extra(code, python.extra_index, &known);
-  const Token name = known != nullptr ? static_cast<Token>(reinterpret_cast<Word>(known) - 1) : name_code(code);
+  auto bits = reinterpret_cast<Word>(known);
+  if ((bits & code_bits::is_examined) == 0) bits = examine_code(code, bits);
   if (python.code_of_frame != nullptr) python.release(code);
-  return name;
+  return bits;
 }
 
 Object* evaluate(Word first, Word second, Word third);
@@ -129,23 +94,47 @@ Object* evaluate(Word first, Word second, Word third);
   ++threads_too_deep;
   Object* result = python.evaluate(first, second, third);
   --threads_too_deep;
-  if (is_ours && python.get_evaluate(python.interpreter) == python.evaluate)
+  if (is_ours && is_hook_needed() && python.get_evaluate(python.interpreter) == python.evaluate)
     python.set_evaluate(python.interpreter, evaluate);
   return result;
 }
 
-Object* evaluate(Word first, Word second, Word third) {
-  const Token name = name_of_frame(python.minor_version > 8 ? second : first);
+/// The hook slows every call between Python functions, so it goes as soon as it can.
+void remove_hook_if_idle() {
+  if (!is_hook_needed() && python.set_evaluate != nullptr && python.get_evaluate(python.interpreter) == evaluate)
+    python.set_evaluate(python.interpreter, python.evaluate);
+}
+
+[[gnu::always_inline]] inline Object* run_frame(Word first, Word second, Word third) {
   // Not counted up and down, since greenlets switch stacks in between.
   const std::uint32_t outer = depth++;
   const auto frame = reinterpret_cast<Word>(__builtin_frame_address(0));
   if (outer == 0) measure_stack(frame);
   const bool is_too_deep = outer >= deepest || (frame < lowest_hooked_frame && frame > stack_end);
-  const wire::Ticks start = begin_range(name);
   Object* result = is_too_deep && python.minor_version >= 11 ? evaluate_without_hook(first, second, third)
                                                              : python.evaluate(first, second, third);
-  store_range(name, start, now());
   depth = outer;
+  return result;
+}
+
+[[gnu::noinline]] Object* run_marker(Token name, Word first, Word second, Word third) {
+  const MarkerCall call(name, recording.settings.profile_python != 0);
+  Object* result = run_frame(first, second, third);
+  call.end();
+  return result;
+}
+
+Object* evaluate(Word first, Word second, Word third) {
+  const Word bits = bits_of_frame(python.minor_version > 8 ? second : first);
+  const auto name = static_cast<Token>(bits);
+  if ((bits & code_bits::is_marker) != 0) return run_marker(name, first, second, third);
+  const bool is_zone = recording.settings.profile_python != 0;
+  const wire::Ticks start = is_zone ? begin_range(name) : 0;
+  Object* result = run_frame(first, second, third);
+  if (is_zone) store_range(name, start, now());
+  const bool has_imported = (bits & code_bits::imports) != 0 && result != nullptr;
+  if (has_imported) look_for_marker_in(result);
+  if (has_imported || (!is_zone && marker_is_annotated.load(std::memory_order_relaxed))) remove_hook_if_idle();
   return result;
 }
 
@@ -166,7 +155,7 @@ bool is_hook_free() {
 }
 
 /// With the interpreter's lock.
-void set_hook() {
+void set_hook(const Module& module) {
   python.extra_index = python.request_extra(nullptr);
   if (python.extra_index < 0) return;
   if (python.set_evaluate != nullptr) {
@@ -174,7 +163,9 @@ void set_hook() {
   } else if (Evaluate** hook = hook_of_3_8()) {
     *hook = evaluate;
   }
-  store_text(wire::Topic::python_profiled, {});
+  if (recording.settings.profile_python != 0) store_text(wire::Topic::python_profiled, {});
+  start_marker_search(module);
+  remove_hook_if_idle();
 }
 
 /// Its library may have been unloaded.
@@ -200,7 +191,7 @@ void attach(const Module& module) {
   // Asked before the lock is taken, since on 3.8 a subinterpreter would wait for itself.
   if (!is_hook_free()) return;
   const int lock = python.take_lock();
-  if (is_hook_free()) set_hook();
+  if (is_hook_free()) set_hook(module);
   python.release_lock(lock);
 }
 
@@ -214,7 +205,7 @@ int frametap_isatty(int descriptor) {
     const int saved = errno;
     const Module caller = module_with_code_at(__builtin_return_address(0));
     if (caller.exists() && recording.settings.sample_period != 0) look_for_interpreter(caller);
-    if (caller.exists() && recording.settings.profile_python != 0) attach(caller);
+    if (caller.exists() && is_hook_needed()) attach(caller);
     errno = saved;
   }
   return next.as<int(int)>()(descriptor);

@@ -136,6 +136,8 @@ Word frametap_recv(Word socket, Word buffer, Word size, Word flags) {
   return has_lost_socket && has_clients() && is_tracys_thread() ? 0 : result;
 }
 
+bool has_tracy_client() { return has_clients(); }
+
 void note_own_name(const char* name) {
   for (const char* tracys : {"Tracy Profiler", "Tracy DXT1", "Tracy Symbol Wo", "Tracy Sampling"}) {
     if (compare(name, tracys) == 0 && has_clients()) OwnWork::claim_thread();

@@ -19,7 +19,17 @@ constinit std::atomic<wire::Ticks> next_look{0};
 
 }  // namespace
 
+constinit std::atomic<bool> marker_is_annotated{false};
+
 void end_marked_frame(wire::Ticks start, wire::Ticks end) {
+  if (!marker_is_annotated.load(std::memory_order_relaxed)) marker_is_annotated = true;
+  count_marker(start, end);
+}
+
+void count_marker(wire::Ticks start, wire::Ticks end) {
+  if (const std::uint32_t every = recording.settings.frame_marker_every;
+      every > 1 && ++recording.process->markers_reached % every != 0)
+    return;
   store_note(start, wire::FrameMark{end});
   look_for_compute_libraries(end);
 }

@@ -14,6 +14,7 @@ struct ProcessIdentity {
   std::atomic<std::uint32_t> serial;
   std::int32_t pid;
   bool has_foreign_ids;
+  std::atomic<std::uint64_t> markers_reached;
   wire::Chunk* current_chunk[wire::max_threads];        ///< Of lane 0, by slot.
   std::atomic<void*> open_ranges[wire::max_threads];    ///< By slot.
   std::atomic<std::int32_t> timers[wire::max_threads];  ///< The ids, plus 1, of the timers that sample its threads.

@@ -17,17 +17,43 @@
 namespace frametap::recorder {
 
 // Every other name, and every failure, goes to the real dlsym as if the app had called it.
+namespace {
+
+constinit std::atomic<void* (*)(const char*)> osmesa_lookup{nullptr};
+
+/// OSMesa's contexts are not followed, so its calls are recorded without GPU times.
+void* look_up_in_osmesa(const char* name) {
+  void* real = osmesa_lookup.load()(name);
+  const int saved_errno = errno;
+  void* entry = name != nullptr && is_graphics_function(name) ? entry_point_for(name, real) : real;
+  errno = saved_errno;
+  return entry;
+}
+
+/// Only the first OSMesa of a process is served.
+void* serve_osmesa(void* real) {
+  auto* function = reinterpret_cast<void* (*)(const char*)>(real);
+  void* (*known)(const char*) = nullptr;
+  return osmesa_lookup.compare_exchange_strong(known, function) || known == function
+             ? reinterpret_cast<void*>(look_up_in_osmesa)
+             : real;
+}
+
+}  // namespace
+
 FRAMETAP_TAIL_JUMP(dlsym) {
   const auto* name = reinterpret_cast<const char*>(arguments[1]);
   // How the Vulkan loader greets a driver. If no instance follows, a report can say that the layer was passed by.
   if (name != nullptr && compare(name, "vk_icdGetInstanceProcAddr") == 0 && stream.active_call.was_left())
     store_text(wire::Topic::vulkan_seen, {wire::vulkan_use::driver});
-  if (name == nullptr || !is_graphics_function(name) || !recording_is_on()) return {next_dlsym.address()};
+  const bool is_osmesa = name != nullptr && compare(name, "OSMesaGetProcAddress") == 0;
+  if (name == nullptr || (!is_graphics_function(name) && !is_osmesa) || !recording_is_on())
+    return {next_dlsym.address()};
   const int saved_errno = errno;
   void* real = find_for_dlsym(reinterpret_cast<void*>(arguments[0]), name, caller);
   errno = saved_errno;
   if (real == nullptr || is_data_address(real)) return {next_dlsym.address()};
-  return {nullptr, entry_point_for(name, real)};
+  return {nullptr, is_osmesa ? serve_osmesa(real) : entry_point_for(name, real)};
 }
 
 FRAMETAP_EXPORT int frametap_dlclose(void* handle) asm("dlclose");

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include "analysis/frames/run_summary.h"
+#include "analysis/frames/two_rates.h"
 #include "base/text.h"
 #include "reports/devices.h"
 #include "reports/frames/caveats.h"
+#include "reports/frames/step_text.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/report.h"
 #include "reports/stacks/sampling_notes.h"
@@ -110,6 +112,11 @@ class Summary {
     add_median("GPU time (ms)", figures_.gpu_time, why_no_gpu_times(analysis_, main_api(capture_)));
     add("Slow frames", to_cell(figures_.slow_frames.value_or(0)));
     if (figures_.missed_vsyncs) add("Missed vsyncs", to_cell(*figures_.missed_vsyncs));
+    if (const std::optional<TwoRates> rates = two_rates(capture_, analysis_.selection)) {
+      add("Steps per second", Decimal{rates->steps_per_second, 1});
+      add("Presents per second", Decimal{rates->presents_per_second, 1});
+    }
+    add_fact("Step", explain_steps(analysis_));
   }
 
   void add_reported() {
@@ -199,6 +206,7 @@ extern const Report summary{
     nullptr,
     "A row for each fact about the run, and one for each diagnostic.\n"
     "Frame figures are those of the frame marker's stream, or else of the longest. The times are medians.\n"
+    "Step says what a frame is if the app never presents, or if it steps at another rate than it presents.\n"
     "Bound is what limits a typical frame: cpu, gpu, vsync, sleep, io or unknown. Why gives the numbers.\n"
     "1% low FPS is the FPS of the slowest 1% of frames taken together.\n"
     "Overhead (%) is the recorder's estimated cost to the thread that paid most, as a share of the recorded time."};

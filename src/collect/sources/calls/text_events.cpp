@@ -98,6 +98,8 @@ bool apply_fields(wire::Topic topic, const std::string& first, const std::string
     }
     case wire::Topic::python_profiled:
       return std::exchange(run.python, PythonProfiling::on) != PythonProfiling::on;
+    case wire::Topic::python_marker:
+      return findings.add(diagnostics::several_python_markers, first), false;
     case wire::Topic::second_python:
       return findings.add(diagnostics::second_python, split(first, ' ').front()), false;
     case wire::Topic::python_without_stacks:

@@ -62,9 +62,14 @@ void TracyFeed::add_frame(const FrameSet& set, const Present& frame) {
   const auto [entry, is_new] =
       surfaces_.try_emplace(set.marker, is_marker ? Surface::marker_of(process_.process)
                                                   : Surface::of_set(process_.process, surfaces_.size()));
-  const Frame item{entry->second, frame};
-  if (is_new) target_.builder.add_set(item.surface, set);
-  if (has_marker ? is_marker : set.marker == tracy_frame_mark) {
+  Frame item{entry->second, frame};
+  const bool is_main = has_marker ? is_marker : set.marker == tracy_frame_mark;
+  const std::int64_t every = is_main ? target_.run.frame_marker_every : 1;
+  if (is_new) target_.builder.add_set(item.surface, set, every);
+  if (is_main) {
+    if (markers_reached_ % every == 0) step_start_ = frame.start;
+    if (++markers_reached_ % every != 0) return;
+    if (set.has_gaps) item = {item.surface, {frame.thread, step_start_, frame.end}};
     target_.window.see_late_frame(item.surface, frame.start, frame.end);
     target_.recent.add_frame(process_, item.surface.handle, set.marker, {frame.end, frame.thread});
   }

@@ -75,6 +75,8 @@ class TracyFeed final : public CaptureSink {
   std::size_t unknown_names_ = 0;
   std::map<std::tuple<Category, std::string, std::string>, std::uint32_t> namesakes_;
   std::map<std::string, Surface> surfaces_;
+  std::int64_t markers_reached_ = 0;  ///< For --frame-marker-every.
+  Nanoseconds step_start_{};
   std::map<NameId, Pool> pools_;
   std::deque<std::pair<Item, std::size_t>> held_;
   std::size_t held_bytes_ = 0;
