@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include "analysis/frames/run_summary.h"
+#include "analysis/frames/two_rates.h"
 #include "base/text.h"
 #include "reports/devices.h"
 #include "reports/frames/caveats.h"
 #include "reports/frames/frame_slow.h"
 #include "reports/frames/next_step.h"
+#include "reports/frames/step_text.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/report.h"
 #include "reports/stacks/sampling_notes.h"
@@ -113,6 +115,11 @@ class Summary {
     add("Slow frames", to_cell(figures_.slow_frames.value_or(0)));
     add_fact("Loading", describe_loading(analysis_));
     if (figures_.missed_vsyncs) add("Missed vsyncs", to_cell(*figures_.missed_vsyncs));
+    if (const std::optional<TwoRates> rates = two_rates(capture_, analysis_.selection)) {
+      add("Steps per second", Decimal{rates->steps_per_second, 1});
+      add("Presents per second", Decimal{rates->presents_per_second, 1});
+    }
+    add_fact("Step", explain_steps(analysis_));
   }
 
   void add_reported() {
@@ -203,6 +210,7 @@ extern const Report summary{
     nullptr,
     "A row for each fact about the run, and one for each diagnostic.\n"
     "Frame figures are those of the frame marker's stream, or else of the longest. The times are medians.\n"
+    "Step says what a frame is if the app never presents, or if it steps at another rate than it presents.\n"
     "Bound is what limits a typical frame: cpu, gpu, vsync, sleep, io or unknown. Why gives the numbers.\n"
     "Next says what to try first, and the most that it could gain.\n"
     "1% low FPS is the FPS of the slowest 1% of frames taken together.\n"
