@@ -160,7 +160,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     usual = ["calls", "frames", "threaded", "vulkan", "annotations", "stacks", "paths", "tracy", "compare", "exchange"]
-    parser.add_argument("--only", choices=[*usual, "verdicts", "iterations", "gpu", "long", "scorecard", "limits", "slowdown"])
+    parser.add_argument(
+        "--only", choices=[*usual, "verdicts", "iterations", "gpu", "long", "scorecard", "limits", "slowdown"]
+    )
     parser.add_argument("--against", type=Path, help="only compare with the frametap program of an earlier build")
     options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)

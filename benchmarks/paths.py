@@ -57,7 +57,9 @@ def measure_predictions() -> None:
     for scene in ("condition", "pipeline", "stages", "join", "barrier", "convoy", "timeout"):
         (frame, largest), (measured, _) = budget(scene, 10), budget(scene, 5)
         predicted = frame - largest / 2
-        rows.append([scene, *(f"{each:.1f}" for each in (frame, predicted, measured, 100 * (predicted / measured - 1)))])
+        rows.append(
+            [scene, *(f"{each:.1f}" for each in (frame, predicted, measured, 100 * (predicted / measured - 1)))]
+        )
     print_table("Halving the largest part of the budget.", rows)
 
 
@@ -71,7 +73,9 @@ def measure_slowdown(rounds: int) -> None:
             times = defaultdict(list)
             for _ in range(rounds if shutil.which(command[3]) else 0):
                 for tool in random.sample([(), PROFILE], 2):
-                    done = subprocess.run([*ALONE, *tool, *command], env=environment, capture_output=True, text=True, check=True)
+                    done = subprocess.run(
+                        [*ALONE, *tool, *command], env=environment, capture_output=True, text=True, check=True
+                    )
                     times[tool].append(float(re.findall(r"^took (\S+)", done.stderr, flags=re.M)[0]))
             if times:
                 rows.append([name, spread([after / before for before, after in zip(times[()], times[PROFILE])])])

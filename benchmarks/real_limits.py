@@ -25,8 +25,8 @@ import QtQuick.Window
 Window {
     visible: true; width: 160; height: 120
     Rectangle {
-        width: 50; height: 50; color: "red"; RotationAnimation on rotation { to: 360; loops: -1 }
-        onRotationChanged: { const end = Date.now() + Number(Qt.application.arguments.pop()); while (Date.now() < end); }
+        width: 50; height: 50; color: "red"; RotationAnimation on rotation { from: 0; to: 360; loops: -1 }
+        onRotationChanged: { const end = Date.now() + Number(Qt.application.arguments.slice(-1)); while (Date.now() < end); }
     }
 }
 """,
@@ -35,8 +35,8 @@ import QtQuick.Window
 Window {
     visible: true; width: 900; height: 900
     Repeater {
-        model: Number(Qt.application.arguments.pop())
-        Rectangle { anchors.fill: parent; color: "#20ff0000"; RotationAnimation on rotation { to: 9; loops: -1 } }
+        model: Number(Qt.application.arguments.slice(-1))
+        Rectangle { anchors.fill: parent; color: "#20ff0000"; RotationAnimation on rotation { from: 0; to: 9; loops: -1 } }
     }
 }
 """,
@@ -102,7 +102,7 @@ class Limit:
 LIMITS = [
     Limit("GStreamer, a large source", GSTREAMER.format("pattern=zone-plate kx2=20 kt=1", "{}", "sync=false"), ("width=1920,height=1080", "width=960,height=540"), "cpu", "videotestsrc"),
     Limit("GStreamer, a live source", GSTREAMER.format("is-live=true", "framerate={}/1", ""), (15, 30), "sleep"),
-    Limit("mpv, a heavy filter", MPV + "--untimed av://lavfi:testsrc2=size=320x240,nlmeans=r={}", (9, 3), "cpu", "^(?!.*vo )"),
+    Limit("mpv, a heavy filter", MPV + "--untimed av://lavfi:testsrc2=size=320x240 --vf=lavfi=[nlmeans=r={}]", (9, 3), "cpu", "^(?!.*vo )"),
     Limit("mpv, playing in time", MPV + "av://lavfi:testsrc2=size=160x120:rate={}", (15, 30), "sleep"),
     Limit("Qt Quick, a busy script", QML + "busy.qml -- {}", (60, 25), "cpu", "^qml"),
     Limit("Qt Quick, many layers", QML + "layers.qml -- {}", (60, 20), "gpu"),

@@ -55,7 +55,7 @@ USES = [
     ("socketpair", "socket_pair", 3),
     ("p?poll", "poll", 0),
     ("p?select", "select", 0),
-    ("epoll_p?wait", "epoll", 0),
+    ("epoll_p?wait2?", "epoll", 0),
     (".*sleep", "sleep", 0),
     ("pause|sig.*|waitid", "block", 0),
     ("pthread_mutex_.*|mtx_lock", "mutex", 0),
@@ -68,7 +68,7 @@ USES = [
 ]
 
 # They may unblock or take a pending signal.
-SIGNAL_WAITS = ("ppoll", "pselect", "epoll_pwait", "sigsuspend", "sigwait", "sigtimedwait")
+SIGNAL_WAITS = ("ppoll", "pselect", "epoll_pwait", "epoll_pwait2", "sigsuspend", "sigwait", "sigtimedwait")
 
 # Their wrappers are in src/recorder: os/locks.cpp, display/page_flips.cpp, annotations/tracy.cpp and
 # loader/shell_commands.cpp.
@@ -94,6 +94,7 @@ def exports(machine: str) -> list[Export]:
     result += [Export(symbol, name) for symbol, name in RENAMED.items()]
     # Not the default version, so that dlsym on an older glibc still finds nothing.
     result += [Export(name, name, "GLIBC_2.33") for name in STAT]
+    result.append(Export("epoll_pwait2", "epoll_pwait2", "GLIBC_2.35"))
     for name in ("pthread_cond_wait", "pthread_cond_timedwait"):
         if machine == "x86_64":
             # The two versions lay a condition variable out differently.

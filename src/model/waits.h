@@ -3,7 +3,7 @@
 
 #include "model/columns.h"
 
-namespace frametap::model {
+namespace frametap::inline model {
 
 /// An OS call in which a thread waited, with a link to the thread that ended the wait.
 struct Wait {
@@ -72,4 +72,4 @@ constexpr std::string_view name_of(CallObject::Kind kind) {
   return names[static_cast<std::size_t>(kind)];
 }
 
-}  // namespace frametap::model
+}  // namespace frametap::inline model

@@ -107,6 +107,16 @@ def made_up(times, name="glCompileShader"):
     return CAPTURE
 
 
+def test_the_page_draws_the_critical_path_with_the_guilty_thread(show):
+    profile(app("teams stages 25 STALL=60"))
+    page = show(CAPTURE)
+    thread = report("frame_slow")[0]["Thread"]
+    assert {"Critical path", thread} <= set(page.each("#frame svg text"))
+    assert thread.startswith("worker (")
+    assert page.each("#frame rect.cause", "node.style.cssText").count("--colour: var(--idle);") >= 1
+    assert page.each(".lead")[1] == "Next: " + summary()["Next"]
+
+
 def test_the_page_opens_with_the_verdict_and_a_click_shows_a_cause(show):
     profile(
         scripted("window repeat 60 [ at 20 compile 90000 push shadows at 40 draw 60000 draw 1000 pop swap ] finish"),

@@ -19,6 +19,7 @@ from harness import (
     frametap,
     in_python,
     profile,
+    query,
     refused,
     report,
     run,
@@ -123,6 +124,13 @@ def test_a_trace_has_the_totals_of_the_reports_and_every_kind_of_track(read):
     )
     peak = next(row["Peak (B)"] for row in report("mem_sum") if row["Category"] == "Resident memory")
     assert max(each["value"] for each in trace["values"] if each["name"] == "Resident memory") == peak
+
+
+def test_the_critical_path_has_each_moment_of_a_frame_once(read):
+    profile(app("teams condition 12 STALL=30"))
+    steps = [each for each in read()["slices"] if each["category"] == "critical_path" and each["args"]["frame"] == 10]
+    assert sum(each["duration"] for each in steps) == query("select duration_ns from frames where frame = 10")[0][0]
+    assert max(steps, key=lambda each: each["duration"])["name"].startswith("worker (")
 
 
 def test_slices_that_overlap_get_tracks_of_their_own(read):

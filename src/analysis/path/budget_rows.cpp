@@ -56,21 +56,25 @@ class RowMaker {
   }
 
   std::vector<BudgetRow> finish() && {
-    // Small parts, and functions with too few samples to be sure of, are put together.
-    for (auto next = sums_.begin(); next != sums_.end();) {
-      auto& [key, sum] = *next;
-      const bool is_small = sum.row.time < study_.budget.frame / 200;
+    const Nanoseconds frame = study_.budget.frame;
+    // The offsets in a stripped module say little, unless one stands out.
+    std::map<std::string, FunctionId> modules;
+    merge([&](Key& key, Sum& sum) {
+      const Function* function = sum.row.frame ? &stacks_[sum.row.frame->function] : nullptr;
+      if (function == nullptr || function->is_named || sum.row.time >= frame / 5) return;
+      sum.row.frame = {get<FunctionId>(key) =
+                           modules.try_emplace(function->module, sum.row.frame->function).first->second};
+      sum.row.is_module = true;
+    });
+    merge([&](Key& key, Sum& sum) {
       const bool is_unsure = sum.row.frame && sum.row.kind == Budget::Kind::code && sum.samples < fewest_samples;
-      const Key plain{get<0>(key), is_small ? ThreadKey{} : get<1>(key), no_name, CallStacks::cut};
-      if ((!is_small && !is_unsure) || key == plain) {
-        ++next;
-        continue;
-      }
-      BudgetRow& rest = sums_.try_emplace(plain, Sum{{sum.row.kind}}).first->second.row;
-      rest.time += sum.row.time;
-      rest.threads.merge(sum.row.threads);
-      next = sums_.erase(next);
-    }
+      if (!is_unsure && sum.row.time >= frame / 200) return;
+      key = {sum.row.kind, get<ThreadKey>(key), no_name, CallStacks::cut};
+      sum = {{sum.row.kind, sum.row.time, sum.row.threads}};
+    });
+    merge([&](Key& key, Sum& sum) {
+      if (sum.row.time < frame / 200) get<ThreadKey>(key) = {};
+    });
     std::vector<BudgetRow> rows;
     for (auto& [key, sum] : sums_) {
       if (sum.row.frame)
@@ -92,6 +96,20 @@ class RowMaker {
   /// Stands for the time that is blocked in no recorded call.
   static constexpr NameId blocked{UINT32_MAX - 1};
 
+  /// `change` may give a row another key. Rows that then share one become one.
+  template <class Change>
+  void merge(Change change) {
+    for (auto& [old_key, sum] : std::exchange(sums_, {})) {
+      Key key = old_key;
+      change(key, sum);
+      const auto [entry, is_new] = sums_.try_emplace(key, sum);
+      if (is_new) continue;
+      entry->second.row.time += sum.row.time;
+      entry->second.row.threads.merge(sum.row.threads);
+      entry->second.samples += sum.samples;
+    }
+  }
+
   /// By the call, or no_name for code.
   std::map<NameId, SampledTimes>& times_of(ThreadId thread) {
     const auto [entry, is_new] = times_.try_emplace(thread);
@@ -101,7 +119,7 @@ class RowMaker {
       (sample.kind == StackSample::Kind::blocked ? of_blocked : samples).push_back(sample);
     const auto add = [&](NameId call, StackId stack, StackWeight weight) {
       const std::vector<StackFrame> frames = stacks_.frames_of(stack);
-      const StackFrame own = frames[stacks_.own_frame(frames)];
+      const StackFrame own = call != no_name ? stacks_.call_site(stack) : frames[stacks_.own_frame(frames)];
       // A call needs no caller that is only the C library's or the driver's.
       const bool says_nothing = call != no_name && stacks_[own.function].owner <= Owner::system;
       entry->second[call].add(says_nothing ? StackFrame{CallStacks::cut} : own, weight);

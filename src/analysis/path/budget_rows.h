@@ -16,9 +16,15 @@ struct BudgetRow {
   Nanoseconds time{};
   std::set<ThreadId> threads;
   std::optional<StackFrame> frame;  ///< The function of the app's own that takes the time, or that makes the call.
+  bool is_module = false;           ///< The frame stands for all the functions of its module that have no name.
   NameId call = no_name;
   NameId object = no_name;
 };
+
+/// The function or the module. The row must have a frame.
+inline const std::string& function_of(const BudgetRow& row, const CallStacks& stacks) {
+  return row.is_module ? stacks[row.frame->function].module : stacks[row.frame->function].name;
+}
 
 /// The largest first. They add up to the frame.
 std::vector<BudgetRow> budget_rows(const Capture& capture, const StreamStudy& study, const CallStacks& stacks);

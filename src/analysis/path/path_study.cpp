@@ -8,8 +8,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// An app may start a thread for each frame, and such a thread has nothing to be compared with.
 constexpr std::size_t most_usual_profiles = 256;
+const FrameProfile no_profile;
 
 void extend(std::vector<Interval>& stretches, Interval next) {
   if (!stretches.empty() && stretches.back().end == next.begin) {
@@ -69,8 +69,9 @@ void PathStudy::walk_typical_frames() {
     for (const PathStep& step : path) extend(stretches[step.thread], step);
     for (const auto& [thread, its] : stretches) {
       const auto [entry, is_new] = typical_.try_emplace(thread);
-      if (is_new)
-        entry->second.on_path = presenters.contains(thread) ? profiles_.add_profile(thread, 0) : add_profile(thread, 0);
+      // The walk never goes back past a thread's start, if that is known.
+      const bool is_alive = presenters.contains(thread) || began_after(thread, Nanoseconds::min());
+      if (is_new) entry->second.on_path = is_alive ? profiles_.add_profile(thread, 0) : add_profile(thread, 0);
       ++appearances[thread];
       thread == presenter&& stretches.size() == 1 ? entry->second.alone.push_back(frame)
                                                   : profiles_.cover(entry->second.on_path, frame, its);
@@ -100,12 +101,16 @@ void PathStudy::walk_normal_frames() {
   }
 }
 
+bool PathStudy::began_after(ThreadId thread, Nanoseconds time) const {
+  const std::vector<Wait>& waits = graph_.all()[thread];
+  return !waits.empty() && waits.front().end == Wait::End::start && waits.front().span.start >= time;
+}
+
 /// All but its waits for other threads.
 Nanoseconds PathStudy::busy_time(ThreadId thread, Interval frame) const {
   Nanoseconds time = frame.length();
   for (const Wait& wait : graph_.waits_of(thread, frame))
-    time -= wait.has_waker() ? frame.within({wait.end == Wait::End::start ? frame.begin : wait.span.start, wait.woken})
-                             : 0ns;
+    time -= wait.has_waker() ? frame.within({wait.span.start, wait.woken}) : 0ns;
   return time;
 }
 
@@ -113,19 +118,15 @@ Nanoseconds PathStudy::usual_busy_time(ThreadId thread) {
   std::optional<Nanoseconds>& busy = usual_[thread].busy;
   if (busy) return *busy;
   busy = 0ns;
-  const std::vector<Wait>& waits = graph_.all()[thread];
-  // A thread that was started for one frame did nothing in the others.
-  if (!waits.empty() && waits.front().end == Wait::End::start) return *busy;
   for (const std::uint32_t index : sample_.normal)
     *busy += busy_time(thread, interval_of(capture_, {stream_, index})) / std::ssize(sample_.normal);
   return *busy;
 }
 
 const FrameProfile& PathStudy::usual_profile(ThreadId thread, bool is_through_lock) {
-  static const FrameProfile nothing;
   std::optional<std::size_t>& profile = usual_[thread].profiles[is_through_lock ? 1 : 0];
   if (profile) return profiles_[*profile];
-  if (sample_.normal.empty() || usual_profile_count_++ >= most_usual_profiles) return nothing;
+  if (sample_.normal.empty() || usual_profile_count_++ >= most_usual_profiles) return no_profile;
   profile = add_profile(thread, sample_.normal.size());
   for (std::size_t at = 0; at < normal_paths_.size(); ++at)
     profiles_.cover(*profile, {stream_, sample_.normal[at]}, stretches_of(thread, normal_paths_[at], is_through_lock));
@@ -157,7 +158,7 @@ std::optional<Holdup> PathStudy::find_holdup(std::uint32_t slow_frame, Nanosecon
     Nanoseconds growth = its.time - usual_[thread].on_path;
     all += std::max(0ns, growth);
     // When an early stage of a pipeline is late, the usual work of the later ones comes onto the path too.
-    if (its.longest->ended->end != Wait::End::unlock)
+    if (its.longest->ended->end != Wait::End::unlock && !began_after(thread, whole.begin - whole.length()))
       growth = std::min(growth, busy_time(thread, whole) - usual_busy_time(thread));
     if (growth > most) most = growth, guilty = its.longest;
   }
@@ -165,11 +166,14 @@ std::optional<Holdup> PathStudy::find_holdup(std::uint32_t slow_frame, Nanosecon
 
   // What the holder of a lock does at other times is of no account. A worker's job may have begun off the path.
   const bool is_through_lock = guilty->ended->end == Wait::End::unlock;
-  const std::size_t profile = add_profile(guilty->thread, 1, negligible);
-  profiles_.cover(profile, frame, stretches_of(guilty->thread, path, is_through_lock));
-  return Holdup{guilty->thread,      all,
+  // A thread that was started for this frame has nothing to be compared with.
+  const bool is_new = began_after(guilty->thread, whole.begin - whole.length());
+  const std::size_t profile =
+      is_new ? profiles_.add_profile(guilty->thread, 1, negligible) : add_profile(guilty->thread, 1, negligible);
+  profiles_.cover(profile, frame, stretches_of(guilty->thread, path, is_through_lock || is_new));
+  return Holdup{guilty->thread,      std::min(all, whole.length() - sample_.median),
                 *guilty->first_wait, *guilty->ended,
-                &profiles_[profile], &usual_profile(guilty->thread, is_through_lock)};
+                &profiles_[profile], is_new ? &no_profile : &usual_profile(guilty->thread, is_through_lock)};
 }
 
 std::map<ThreadId, ThreadOnPath> PathStudy::finish() {

@@ -45,9 +45,11 @@ class PathStudy {
 
   void walk_typical_frames();
   void walk_normal_frames();
+  [[nodiscard]] bool began_after(ThreadId thread, Nanoseconds time) const;
   [[nodiscard]] Nanoseconds busy_time(ThreadId thread, Interval frame) const;
   Nanoseconds usual_busy_time(ThreadId thread);
   [[nodiscard]] std::vector<Interval> stretches_of(ThreadId thread, const CriticalPath& path, bool only_on_path) const;
+  /// For a thread that may not exist all the time.
   std::size_t add_profile(ThreadId thread, std::size_t frames, Nanoseconds negligible = {});
   const FrameProfile& usual_profile(ThreadId thread, bool is_through_lock);
 

@@ -116,6 +116,16 @@ std::size_t CallStacks::own_frame(std::span<const StackFrame> frames) const {
   return best;
 }
 
+StackFrame CallStacks::call_site(StackId stack) const {
+  const std::vector<StackFrame> frames = frames_of(stack);
+  const std::size_t own = own_frame(frames);
+  const std::string& module = functions_[frames[own].function].module;
+  for (std::size_t at = own + 1; at-- > 0 && own - at < 4 && functions_[frames[at].function].module == module;) {
+    if (functions_[frames[at].function].is_named) return frames[at];
+  }
+  return frames[own];
+}
+
 std::string CallStacks::location_of(StackFrame frame) const {
   return frame.line != 0 ? fmt::format("{}:{}", file_name(functions_[frame.function].file), frame.line) : "";
 }

@@ -44,6 +44,10 @@ class CallStacks {
   /// The frame that the stack's time counts for: the innermost of the app's own, or else of a library.
   [[nodiscard]] std::size_t own_frame(std::span<const StackFrame> frames) const;
 
+  /// Where a thread makes a call: the same frame, or if that has no name, the nearest caller in its module that has
+  /// one.
+  [[nodiscard]] StackFrame call_site(StackId stack) const;
+
   [[nodiscard]] const Function& operator[](FunctionId id) const { return functions_[id]; }
   [[nodiscard]] std::size_t function_count() const { return functions_.size(); }
 

@@ -44,10 +44,10 @@ Table make_frame_budget(const Analysis& analysis) {
     const std::vector<std::int64_t> shares = rounded_shares(parts, analysis.study->of(*id).budget.frame);
     const auto text_of = [&](NameId name) { return name != no_name ? Cell(capture.names[name].text) : Cell(); };
     for (const BudgetRow& part : parts) {
-      rows.push_back(
-          {Fraction{shares[rows.size()], 1000}, to_cell(part.time), name_of(part.kind), threads_of(capture, part),
-           part.frame ? Cell(stacks[part.frame->function].name) : text_of(part.call),
-           part.frame ? if_known(stacks.location_of(*part.frame)) : Cell(), text_of(part.call), text_of(part.object)});
+      rows.push_back({Fraction{shares[rows.size()], 1000}, to_cell(part.time), name_of(part.kind),
+                      threads_of(capture, part), part.frame ? Cell(function_of(part, stacks)) : text_of(part.call),
+                      part.frame ? if_known(stacks.location_of(*part.frame)) : Cell(), text_of(part.call),
+                      text_of(part.object)});
     }
   }
   return {.columns = {{"Share", Quantity::share},

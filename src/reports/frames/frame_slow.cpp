@@ -296,7 +296,10 @@ void SlowFrames::explain(SlowFrame& slow) {
   slow.object = why.object();
   slow.of_thread = why.holdup();
   slow.detail = slow.of_thread.empty() ? why.detail() : fmt::format("{}; {}", slow.of_thread, why.detail());
-  if (suspect.holdup != nullptr) slow.thread = suspect.holdup->thread;
+  if (suspect.holdup != nullptr) {
+    slow.thread = suspect.holdup->thread;
+    slow.cause_time = std::min(why.growth(), suspect.holdup->growth);
+  }
   // Whatever a lock's holder did, the frame would not have been slow without the lock.
   if (const Wait* wait = suspect.holdup != nullptr ? &suspect.holdup->first_wait : nullptr;
       wait != nullptr && wait->end == Wait::End::unlock) {

@@ -81,9 +81,11 @@ class Adviser {
 
   /// Such as "read on /dev/ttyS0 in poll_imu (imu.cpp:40)".
   [[nodiscard]] std::string call_of(const BudgetRow& row) const {
-    return fmt::format("{}{}{}{}", row.call != no_name ? capture_.names[row.call].text : "the wait",
-                       row.object != no_name ? " on " + capture_.names[row.object].text : "",
-                       row.frame ? " in " + stacks_.describe(*row.frame) : "", on_thread(thread_of(row)));
+    return fmt::format(
+        "{}{}{}{}", row.call != no_name ? capture_.names[row.call].text : "the wait",
+        row.object != no_name ? " on " + capture_.names[row.object].text : "",
+        row.frame ? " in " + (row.is_module ? function_of(row, stacks_) : stacks_.describe(*row.frame)) : "",
+        on_thread(thread_of(row)));
   }
 
   [[nodiscard]] Advice about_call(const char* verb, const BudgetRow& row, bool is_work) const {
@@ -101,7 +103,7 @@ class Adviser {
       case Verdict::gpu_in_turn:
         return for_gpu();
       case Verdict::sleep:
-        return about_call("Unless this rate is intended, shorten", largest(sleep), false);
+        return about_call("Unless this rate is intended, shorten the sleep in", largest(sleep), false);
       case Verdict::producer:
         return {"Raise the camera's rate, to shorten the wait for it", budget_.of(TimeUse::camera)};
       case Verdict::window_system:
@@ -132,7 +134,7 @@ class Adviser {
 
   /// The heaviest function if it is a good part of the frame, or else the one that holds most of the others.
   [[nodiscard]] Advice for_code(const BudgetRow& row) const {
-    const bool stands_out = row.frame && row.time >= budget_.frame / 5;
+    const bool stands_out = row.frame && !row.is_module && row.time >= budget_.frame / 5;
     const ThreadId thread =
         stands_out ? thread_of(row) : budget_.largest(Budget::Kind::code, Budget::Kind::code)->thread;
     std::vector<StackSample> samples;

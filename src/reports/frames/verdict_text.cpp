@@ -214,7 +214,8 @@ std::string explain_verdict(const Analysis& analysis) {
                          : analysis.capture.progress.begin == analysis.capture.progress.end
                              ? "There are no frames to judge by, since nothing was recorded"
                          : analysis.capture.run.frame_marker.empty()
-                             ? "There are no frames to judge by; for an app that never presents, use --frame-marker"
+                             ? "There are no frames to judge by: the app never presented, and no loop was found in its "
+                               "calls; name what ends a step with --frame-marker"
                              : "There are no frames to judge by, since the app never reached the frame marker";
   if (const std::vector<std::string>& loaded = analysis.capture.run.compute_libraries; !loaded.empty())
     sentence += fmt::format("; the app has loaded {}, whose GPU work is not measured", join(loaded, " and "));

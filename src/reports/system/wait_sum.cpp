@@ -63,8 +63,7 @@ std::map<WaitPlace, Amount> sum_waits(const Analysis& analysis) {
                     wait.has_waker() ? wait.waker : ThreadId{}};
     if (const StackId stack = sites.of(wait); stack != no_stack) {
       const auto [entry, is_new] = own_frames.try_emplace(stack);
-      const std::vector<StackFrame> frames = is_new ? analysis.stacks().frames_of(stack) : std::vector<StackFrame>();
-      if (is_new) entry->second = frames[analysis.stacks().own_frame(frames)];
+      if (is_new) entry->second = analysis.stacks().call_site(stack);
       if (entry->second.function != CallStacks::cut) place.frame = entry->second;
     }
     Amount& sum = sums[place];

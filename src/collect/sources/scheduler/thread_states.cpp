@@ -77,6 +77,12 @@ std::optional<ThreadId> ThreadStates::id_of(pid_t pid, Key key) {
   return thread.id;
 }
 
+std::optional<ThreadId> ThreadStates::id_of_joined(pid_t pid, Key key) {
+  if (const auto process = processes_.find(pid); process != processes_.end() && key > 0)
+    threads_.try_emplace(key, Followed{.pid = pid, .name = process->second.program, .ended = target_.now()});
+  return id_of(pid, key);
+}
+
 void ThreadStates::take(const Note& note) {
   const auto mark = note.as<wire::ThreadMark>();
   if (!mark) return;

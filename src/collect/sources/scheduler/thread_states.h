@@ -24,6 +24,9 @@ class ThreadStates final : public Source {
   /// Nothing unless it is followed, and the recorder is in its process.
   std::optional<ThreadId> id_of(pid_t pid, Key key);
 
+  /// The same for one that has just been joined, and may have been too short-lived to be noticed.
+  std::optional<ThreadId> id_of_joined(pid_t pid, Key key);
+
   void take(const Note& note) override;
   void poll(Nanoseconds /*now*/) override { update(false); }
   void finish() override { update(true); }

@@ -93,8 +93,8 @@ void WaitLog::settle(PendingWait& pending) {
   Wait& row = pending.row;
   const WaitedKind kind = pending.sought.key.kind;
   if (pending.is_ready && (kind == WaitedKind::thread || kind == WaitedKind::process)) {
-    const std::optional<ThreadId> ended =
-        states_.id_of(kind == WaitedKind::thread ? pending.pid : pending.number, pending.number);
+    const std::optional<ThreadId> ended = kind == WaitedKind::thread ? states_.id_of_joined(pending.pid, pending.number)
+                                                                     : states_.id_of(pending.number, pending.number);
     if (ended) row.end = Wait::End::signal, row.waker = *ended;
     if (ended && kind == WaitedKind::thread) write_start(pending.sought.key, *ended);
     // It is not known when a process began, so the path must not go back along it.
