@@ -37,7 +37,7 @@ enum class Role : std::uint8_t {
   counter,
   memory,
   memory_detail,
-  wake_up,  ///< It covers an OS call of the same name that another thread or a timer's descriptor ended.
+  wake_up,  ///< In files with no waits, it covers an OS call that another thread or a timer's descriptor ended.
   text,     ///< The value of an argument.
 };
 

@@ -60,6 +60,7 @@ class SqlDeclaration {
     joins_ += fmt::format(" LEFT JOIN {0} of_{1} ON of_{1}.id = r.{1}_id", named_in, name);
     if (name == "thread") selected_.emplace_back("of_thread.pid AS pid, of_thread.tid AS tid");
     selected_.push_back(fmt::format("of_{0}.name AS {0}", name));
+    if (name == "waker") selected_.emplace_back("of_waker.tid AS waker_tid");
     if (name == "stack") selected_.emplace_back("stack_id, of_stack.function, of_stack.module, of_stack.location");
     if (name == "name") selected_.emplace_back("coalesce(of_name.category, 'batch') AS category");
   }
