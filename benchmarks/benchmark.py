@@ -15,7 +15,7 @@ from statistics import median
 
 from annotating import measure_annotations
 from exchange import measure_exchange
-from frames import compare_frame_costs, measure_million_frames
+from frames import compare_frame_costs, measure_million_frames, measure_shader_timing
 from iterations import measure_iterations
 from long_runs import compare_with_build, measure_long_run
 from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, measure_stats, print_table, run, seconds_for
@@ -159,8 +159,22 @@ def measure_on_gpu(rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
-    usual = ["calls", "frames", "threaded", "vulkan", "annotations", "stacks", "paths", "tracy", "compare", "exchange"]
-    parser.add_argument("--only", choices=[*usual, "verdicts", "iterations", "gpu", "long", "scorecard", "limits", "slowdown"])
+    usual = [
+        "calls",
+        "frames",
+        "shaders",
+        "threaded",
+        "vulkan",
+        "annotations",
+        "stacks",
+        "paths",
+        "tracy",
+        "compare",
+        "exchange",
+    ]
+    parser.add_argument(
+        "--only", choices=[*usual, "verdicts", "iterations", "gpu", "long", "scorecard", "limits", "slowdown"]
+    )
     parser.add_argument("--against", type=Path, help="only compare with the frametap program of an earlier build")
     options = parser.parse_args()
     os.environ.update(STEADY_MALLOC)
@@ -179,6 +193,8 @@ def main() -> None:
         if options.only in (None, "frames"):
             compare_frame_costs(options.rounds)
             measure_million_frames(options.rounds)
+        if options.only in (None, "shaders"):
+            measure_shader_timing(options.rounds)
         if options.only in (None, "threaded"):
             measure_threaded_driver(options.rounds)
         if options.only in (None, "vulkan"):

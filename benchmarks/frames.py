@@ -7,7 +7,7 @@ import random
 from pathlib import Path
 from statistics import median
 
-from measuring import BUILD, CAPTURE, FRAMETAP, measure_stats, print_table, run
+from measuring import BUILD, CAPTURE, FRAMETAP, measure_stats, print_table, run, spread
 
 FRAMES = {"busy": 10_000, "waiting": 2_000}
 PROFILE = (FRAMETAP, "profile", "-f", "-o", CAPTURE)
@@ -53,6 +53,27 @@ def compare_frame_costs(rounds: int, with_peers: bool = True) -> None:
                 [tool, f"{median(added):.1f}", f"{median(beyond):.1f} ({min(beyond):.1f} to {max(beyond):.1f})"]
             )
         print_table(f"Load `{load}`: {median(times['none']):.1f} µs of CPU time a frame with no tool.", rows)
+
+
+def measure_shader_timing(rounds: int) -> None:
+    """Frames of 1,000 draws on 4 targets, with 100 changes of program. Each draw takes the GPU 4 µs."""
+    draws = "repeat 10 [ draw 4 ]"
+    passes = (f"colour-target {side} " + " ".join(f"program {n} {draws}" for n in range(1, 26)) for side in range(1, 5))
+    frames, scene = 250, " ".join(passes)
+    rows = [["The app", "ms a frame with no tool", "Slower by default (%)", "Slower with `--gpu shaders` (%)"]]
+    for kind, end in (("waits for the GPU", "swap finish"), ("also works for 5 ms", "work 5000 swap")):
+        script = f"window interval 0 clock repeat {frames} [ {scene} {end} ] clock finish"
+        times: list[list[float]] = [[], [], []]
+        for _ in range(rounds):
+            for its, tool in zip(times, ((), PROFILE, (*PROFILE, "--gpu", "shaders"))):
+                begin, done = run(*tool, str(BUILD / "tests/apps/render_scripted"), *script.split()).split()
+                its.append((int(done) - int(begin)) / frames / 1e6)
+        counted = json.loads(run(FRAMETAP, "stats", "-r", "shader_sum", "-f", "json", CAPTURE))
+        if sum(row["Draws"] for row in counted) != 1000 * frames:
+            raise SystemExit("frametap did not time every draw")
+        slower = (spread([100 * (time / bare - 1) for time, bare in zip(its, times[0])]) for its in times[1:])
+        rows.append([kind, f"{median(times[0]):.2f}", *slower])
+    print_table("GPU time by shader, on the scripted GPU.", rows)
 
 
 def record_million_frames(millions: int = 1) -> None:

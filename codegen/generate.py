@@ -16,6 +16,7 @@ import os_functions
 import registry
 import vulkan_classes
 from gl_memory import MemoryCall, read_memory_calls
+from gl_objects import ObjectCall, read_object_calls
 from vulkan_registry import read_vulkan
 
 Functions = dict[str, registry.Signature]
@@ -40,6 +41,7 @@ def template_values(
     vulkan_functions: Functions,
     of_device: set[str],
     memory_calls: dict[str, MemoryCall],
+    object_calls: dict[str, ObjectCall],
     machine: str,
 ) -> dict[str, object]:
     uses = Counter(functions.values())
@@ -51,6 +53,7 @@ def template_values(
             "name": name,
             "offset": offset,
             "memory_call": list(memory_calls).index(name) + 1 if name in memory_calls else 0,
+            "object_call": list(object_calls).index(name) + 1 if name in object_calls else 0,
             "pool": signatures.index(functions[name]) if name in functions else 0,
             **classify(name, name in of_device),
         }
@@ -62,6 +65,7 @@ def template_values(
         "pools": [(signature, stubs_for(uses[signature])) for signature in signatures],
         "table": table,
         "memory_calls": memory_calls,
+        "object_calls": object_calls,
         "ids": {name: index for index, name in enumerate(names)},
         "fingerprint": zlib.crc32(" ".join(names).encode()),
         "os_exports": os_functions.exports(machine),
@@ -80,8 +84,9 @@ def main() -> None:
     options = parser.parse_args()
 
     functions = registry.read_all(options.registry, options.include)
+    gl_xml = options.registry / "gl.xml"
     values = template_values(
-        functions, *read_vulkan(options.vulkan), read_memory_calls(options.registry / "gl.xml"), options.machine
+        functions, *read_vulkan(options.vulkan), read_memory_calls(gl_xml), read_object_calls(gl_xml), options.machine
     )
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),

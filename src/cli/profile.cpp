@@ -139,7 +139,8 @@ void add_window_flags(Flags& flags, RecordingOptions& options) {
 wire::GpuTiming gpu_timing(const std::string& value) {
   const std::vector<std::string> names(std::begin(gpu_timing_names), std::end(gpu_timing_names));
   const auto found = std::find(names.begin(), names.end(), lower_case(value));
-  if (found == names.end()) fail("'{}' is not frame, ranges, calls or none.{}", value, suggestion(value, names));
+  if (found == names.end())
+    fail("'{}' is not frame, ranges, calls, shaders or none.{}", value, suggestion(value, names));
   return static_cast<wire::GpuTiming>(found - names.begin());
 }
 
@@ -166,7 +167,7 @@ struct GpuFlags {
 };
 
 void add_frame_flags(Flags& flags, RecordingOptions& options, GpuFlags& gpu) {
-  flags.add("--gpu", "LEVEL", "Time the GPU by frame, by ranges too (the default), by calls too, or none.",
+  flags.add("--gpu", "LEVEL", "Time the GPU by frame, by ranges too (the default), by calls or shaders too, or none.",
             [&](const std::string& value) { gpu.opengl = gpu.vulkan = gpu_timing(value); });
   flags.add("--opengl-gpu-workload", "VALUE", "",
             [&](const std::string& value) { gpu.opengl = nsys_gpu_timing(value); });
@@ -181,7 +182,7 @@ void add_frame_flags(Flags& flags, RecordingOptions& options, GpuFlags& gpu) {
   flags.add("--frame-marker-every", "N", "Only every Nth marker ends a frame, as when a step renders N cameras.",
             [&](const std::string& value) { options.frame_marker_every = marker_count_value(value); });
   flags.add_switch("--vsync", "With false, display times are not asked for, only inferred.", options.time_display);
-  flags.offer("--gpu", one_of({"frame", "ranges", "calls", "none"}));
+  flags.offer("--gpu", one_of({"frame", "ranges", "calls", "shaders", "none"}));
 }
 
 void add_stack_flags(Flags& flags, RecordingOptions& options) {

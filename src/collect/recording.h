@@ -16,7 +16,7 @@
 namespace frametap::inline collect {
 
 /// The values of --gpu, in the order of wire::GpuTiming.
-inline constexpr const char* gpu_timing_names[] = {"none", "frame", "ranges", "calls", "ranges"};
+inline constexpr const char* gpu_timing_names[] = {"none", "frame", "ranges", "calls", "shaders", "ranges"};
 
 struct RecordingOptions {
   std::vector<std::string> command;

@@ -209,10 +209,10 @@ void add_flat_rows(const Comparison& comparison, const Contrast& contrast, std::
     const auto scaled = [](const ZoneLevel& level) {
       return level.calls > 0 ? std::optional(level.scaled) : std::nullopt;
     };
-    rows.push_back(flat_row(type,
-                            {zone.kind == ZoneKind::gpu ? zone.name + " (GPU)" : zone.name, zone_source(zone),
-                             comparison.is_by_frame ? "ns/frame" : "ns"},
-                            scaled(ref), scaled(now), 1, judgement));
+    rows.push_back(flat_row(
+        type,
+        {zone.name + std::string(suffix_of(zone.kind)), zone_source(zone), comparison.is_by_frame ? "ns/frame" : "ns"},
+        scaled(ref), scaled(now), 1, judgement));
     rows.back().insert(rows.back().end(), {calls_of(ref), calls_of(now), rounded_cell(mean_of(ref), 1),
                                            rounded_cell(mean_of(now), 1), against});
   };

@@ -206,7 +206,7 @@ std::string zone_source(const ZoneDigest& zone) {
 std::string zone_label(const ZoneRow& row, std::size_t widest) {
   std::string label = row.zone->name;
   if (display_width(label) > widest) label = std::string(first_cells(label, widest - 1)) + "…";
-  if (row.zone->kind == ZoneKind::gpu) label += " (GPU)";
+  label += suffix_of(row.zone->kind);
   if (row.has_namesake) label += fmt::format(" ({})", zone_source(*row.zone));
   return label;
 }

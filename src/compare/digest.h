@@ -24,8 +24,10 @@ struct Metric {
 };
 
 /// A file holds some kinds and cannot hold others.
-enum class ZoneKind { zone, gpu, opengl, vulkan, osrt, nvtx };
+enum class ZoneKind { zone, gpu, opengl, vulkan, osrt, nvtx, shader, target };
 std::string_view name_of(ZoneKind kind);
+/// What follows a zone's name, such as " (GPU)". Zones of one name are matched only if this is the same.
+std::string_view suffix_of(ZoneKind kind);
 
 /// Any named span. Times are totals, in nanoseconds.
 struct ZoneDigest {

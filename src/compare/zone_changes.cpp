@@ -229,7 +229,8 @@ class ZoneComparer {
   }
 
   void warn_of(std::size_t side, const std::set<ZoneKind>& kinds) {
-    constexpr const char* words[] = {"zones", "GPU zones", "OpenGL calls", "Vulkan calls", "OS calls", "NVTX ranges"};
+    constexpr const char* words[] = {"zones",    "GPU zones",   "OpenGL calls", "Vulkan calls",
+                                     "OS calls", "NVTX ranges", "shaders",      "render targets"};
     std::vector<std::string> names;
     names.reserve(kinds.size());
     for (const ZoneKind kind : kinds) names.emplace_back(words[static_cast<std::size_t>(kind)]);

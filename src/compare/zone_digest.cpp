@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <map>
 #include <numeric>
 #include "analysis/calls/self_time.h"
 #include "base/error.h"
@@ -119,9 +120,29 @@ class ZoneFold {
       zone.standard_error = batches_.doubt_of(tally);
       zone.own = Batches::time_of(nests(category) || category == category::os ? own_[id] : whole_[id]);
     }
+    add_draws(ZoneKind::shader, &GpuDraws::shader, digest);
+    add_draws(ZoneKind::target, &GpuDraws::target, digest);
   }
 
  private:
+  /// A call is a stretch of draws with one shader and one target. A target's size is no part of its name, so that it
+  /// is still matched after it has been resized.
+  void add_draws(ZoneKind kind, NameId GpuDraws::*name, Digest& digest) {
+    std::map<NameId, Tally> tallies;
+    for_each_row<GpuDraws>(reader_, [&](const GpuDraws& row) {
+      if (row.*name != no_name && selection_.keeps(row) && selection_.keeps(row.*name))
+        batches_.add(row.issued, {}, row.busy, tallies[row.*name]);
+    });
+    for (const auto& [id, tally] : tallies) {
+      digest.zones.push_back({.name = valid_utf8(trim(names_[id].text)),
+                              .kind = kind,
+                              .calls = tally.count,
+                              .time = Batches::time_of(tally),
+                              .standard_error = batches_.doubt_of(tally),
+                              .own = Batches::time_of(tally)});
+    }
+  }
+
   void add_spans() {
     ById<ThreadId, bool> presents(reader_.capture().threads.size());
     if (const std::optional<StreamId> id = selection_.main_stream()) {

@@ -1,7 +1,6 @@
 #include "compare/zone_match.h"
 
 #include <algorithm>
-#include <array>
 #include <unordered_map>
 
 namespace frametap::inline compare {
@@ -38,13 +37,13 @@ struct Namesakes {
 
 std::vector<std::vector<std::size_t>> match_zones(const std::vector<const Digest*>& runs, std::vector<ZoneRow>& rows) {
   // A range has the same name on the CPU and on the GPU.
-  std::array<std::unordered_map<std::string_view, Namesakes>, 2> names;
+  std::map<std::string_view, std::unordered_map<std::string_view, Namesakes>> names;
   std::vector<Namesakes*> groups;
   for (const Digest* run : runs) {
-    names[0].reserve(run->zones.size());
+    names[""].reserve(run->zones.size());
     std::map<Namesakes*, std::set<std::string_view>> collisions;
     for (const ZoneDigest& zone : run->zones) {
-      Namesakes& group = *groups.emplace_back(&names[zone.kind == ZoneKind::gpu ? 1 : 0][zone.name]);
+      Namesakes& group = *groups.emplace_back(&names[suffix_of(zone.kind)][zone.name]);
       if (std::exchange(group.run, run) != run) group.file = zone.file;
       if (group.file != zone.file) collisions[&group].insert({group.file, zone.file});
     }

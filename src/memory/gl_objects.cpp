@@ -10,40 +10,22 @@ void GlObjects::count(const Group::value_type& object, void (Ledger::*how)(const
   if (const std::optional<Holding> holding = object.second.holding(object.first.first)) (ledger_.*how)(*holding);
 }
 
-void GlObjects::destroy(std::uint64_t context) {
-  const auto doomed = contexts_.extract(context);
-  if (!doomed || doomed.mapped().group.use_count() != 1) return;
-  for (const auto& object : *doomed.mapped().group) count(object, &Ledger::remove);
-}
-
 void GlObjects::apply(const wire::ContextChange& note) {
-  using Kind = wire::ContextChange::Kind;
-  for (auto context = contexts_.begin(); note.kind == Kind::display_terminated && context != contexts_.end();) {
-    const auto each = context++;
-    if (each->second.display == note.display && !each->second.is_kept) destroy(each->first);
-  }
-  if (note.kind == Kind::kept) return void(contexts_[note.context].is_kept = true);
-  const bool is_kept = contexts_.contains(note.context) && contexts_[note.context].is_kept;
-  if (note.kind != Kind::created && is_kept != (note.kind == Kind::released)) return;
-  // One that is created may have the handle of one that went with its X display.
-  destroy(note.context);
-  if (note.kind != Kind::created) return;
-  const auto other = contexts_.find(note.shares_with);
-  contexts_[note.context] = {
-      note.display, other != contexts_.end() && other->second.group ? other->second.group : std::make_shared<Group>()};
+  groups_.apply(note, [this](const Group& group) {
+    for (const auto& object : group) count(object, &Ledger::remove);
+  });
+  if (note.kind != wire::ContextChange::Kind::created) return;
   for (const char* category : {"Textures", "Buffers", "Renderbuffers"})
     ledger_.open(category, memory_source::estimated);
 }
 
 template <class Change>
 void GlObjects::change(std::uint64_t context, Key key, Change how) {
-  // It may have been made before a fork.
-  std::shared_ptr<Group>& group = contexts_[context].group;
-  if (!group) group = std::make_shared<Group>();
-  const auto object = group->try_emplace(key).first;
+  Group& group = groups_.of(context);
+  const auto object = group.try_emplace(key).first;
   count(*object, &Ledger::remove);
   if (how(object->second)) return count(*object, &Ledger::add);
-  group->erase(object);
+  group.erase(object);
 }
 
 bool GlObjects::apply(const wire::GlObject& note) {

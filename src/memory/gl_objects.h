@@ -2,9 +2,9 @@
 #pragma once
 
 #include <map>
-#include <memory>
 
 #include "memory/gl_storage.h"
+#include "memory/share_groups.h"
 
 namespace frametap::inline memory {
 
@@ -20,19 +20,13 @@ class GlObjects {
  private:
   using Key = std::pair<wire::ObjectKind, std::uint64_t>;
   using Group = std::map<Key, GlStorage>;
-  struct Context {
-    std::uint64_t display;
-    std::shared_ptr<Group> group;
-    bool is_kept = false;
-  };
 
   void count(const Group::value_type& object, void (Ledger::*how)(const Holding&));
-  void destroy(std::uint64_t context);
   template <class Change>
   void change(std::uint64_t context, Key key, Change how);
 
   Ledger& ledger_;
-  std::map<std::uint64_t, Context> contexts_;
+  ShareGroups<Group> groups_;
 };
 
 }  // namespace frametap::inline memory

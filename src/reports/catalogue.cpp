@@ -9,7 +9,7 @@ namespace frametap::inline reports {
 // clang-format off
 #define FRAMETAP_REPORTS(X) \
   X(summary) X(frame_sum) X(frame_budget) X(frame_slow) X(stutter_sum) X(frame_trace) X(vsync_sum) X(cpu_sum) \
-  X(cpu_tree) X(wait_sum) \
+  X(cpu_tree) X(wait_sum) X(shader_sum) X(pass_sum) \
   X(opengl_api_sum) X(opengl_api_trace) \
   X(opengl_gpu_sum) X(opengl_khr_range_sum) X(opengl_khr_gpu_range_sum) X(vulkan_api_sum) X(vulkan_api_trace) \
   X(vulkan_gpu_sum) X(vulkan_marker_sum) X(vulkan_gpu_marker_sum) X(nvtx_sum) X(nvtx_pushpop_sum) \

@@ -243,6 +243,16 @@ template std::string why_no_gpu_ranges<Api::vulkan>(const Analysis&);
 template std::string why_no_gpu_calls<Api::opengl>(const Analysis&);
 template std::string why_no_gpu_calls<Api::vulkan>(const Analysis&);
 
+std::string why_no_draws(const Analysis& analysis) {
+  const Api api = main_api(analysis.capture);
+  const std::string reason = has_rows_of<GpuDraws>(analysis.reader) ? filtered_out(analysis)
+                             : analysis.capture.is_imported() ? "only frametap profile --gpu shaders records them."
+                             : analysis.capture.run.timing_of(api).level != GpuTiming::Level::shaders
+                                 ? "they were not taken. Profile again with --gpu shaders."
+                                 : why_no_gpu_times(analysis, api);
+  return sentence("GPU times of shaders or render targets", analysis, reason);
+}
+
 std::string why_no_nvtx_ranges(const Analysis& analysis) {
   const Capture& capture = analysis.capture;
   const bool has_some = std::ranges::any_of(capture.names, is_nvtx, &Name::category);

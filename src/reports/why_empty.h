@@ -17,6 +17,7 @@ std::string why_no_gpu_ranges(const Analysis& analysis);
 template <Api Of>
 std::string why_no_gpu_calls(const Analysis& analysis);
 
+std::string why_no_draws(const Analysis& analysis);
 std::string why_no_os_calls(const Analysis& analysis);
 std::string why_no_waits(const Analysis& analysis);
 std::string why_no_frames(const Analysis& analysis);

@@ -30,7 +30,7 @@ void for_each_fact(RunInfo& run, auto fact) {
   for (const ApiInfo& each : apis) {
     const std::string prefix = each.api == Api::opengl ? "" : fmt::format("{}_", each.trace_value);
     GpuTiming& timing = run.gpu_timing[each.api];
-    fact(prefix + "gpu_timing", timing.level, Spellings{"", "none", "frame", "ranges", "calls"});
+    fact(prefix + "gpu_timing", timing.level, Spellings{"", "none", "frame", "ranges", "calls", "shaders"});
     fact(prefix + "gpu_caveat", timing.caveat), fact(prefix + "gpu_obstacle", timing.obstacle);
   }
 }

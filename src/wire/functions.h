@@ -110,6 +110,19 @@ enum class Hook : std::uint8_t {
   free_memory,
   destroy_image,
   destroy_buffer,
+  // Shaders.
+  create_module,
+  create_graphics_pipelines,
+  create_compute_pipelines,
+  create_ray_pipelines,
+  destroy_module,
+  destroy_pipeline,
+  // Render targets.
+  create_view,
+  create_framebuffer,
+  get_swapchain_images,
+  destroy_view,
+  destroy_framebuffer,
   // Surfaces and swapchains.
   create_xlib_surface,
   create_xcb_surface,
@@ -146,16 +159,18 @@ enum class Hook : std::uint8_t {
   next_subpass_2,
   begin_rendering,
   end_pass,
+  bind_pipeline,
   execute,
   action,
 };
 
 struct Function {
-  std::uint32_t name_offset : 24;  ///< An offset, since a pointer would cost every process a relocation.
-  std::uint32_t memory_call : 8;   ///< From 1, for a GL function that changes what memory an object takes.
+  std::uint32_t name_offset : 20;  ///< An offset, since a pointer would cost every process a relocation.
+  std::uint32_t hook_argument : 4;
+  std::uint32_t memory_call : 8;  ///< From 1, for a GL function that changes what memory an object takes.
+  std::uint8_t object_call;       ///< From 1, for a GL function that tells which shader or other object is in use.
   std::uint8_t traits;
   Hook hook;
-  std::uint8_t hook_argument;
   std::uint8_t stub_pool;
 };
 

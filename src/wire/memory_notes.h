@@ -5,7 +5,28 @@
 
 namespace frametap::wire {
 
-enum class ObjectKind : std::uint8_t { texture, buffer, renderbuffer, vulkan_memory, vulkan_image, vulkan_buffer };
+enum class ObjectKind : std::uint8_t {
+  texture,
+  buffer,
+  renderbuffer,
+  vulkan_memory,
+  vulkan_image,
+  vulkan_buffer,
+  // The rest hold no memory that is counted.
+  vulkan_module,
+  vulkan_pipeline,
+  vulkan_view,
+  vulkan_framebuffer,
+  vulkan_swapchain,
+  program,  ///< Or a shader, since GL numbers the two together.
+  program_pipeline,
+  framebuffer,
+  none,
+};
+
+constexpr bool is_vulkan(ObjectKind kind) {
+  return kind >= ObjectKind::vulkan_memory && kind <= ObjectKind::vulkan_swapchain;
+}
 
 enum class GlChange : std::uint8_t {
   image,    ///< One level of a texture.

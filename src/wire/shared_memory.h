@@ -66,7 +66,7 @@ struct alignas(64) ThreadSlot {
 };
 
 /// `automatic` is `ranges`, but `frame` on a tiling GPU.
-enum class GpuTiming : std::uint32_t { none, frame, ranges, calls, automatic };
+enum class GpuTiming : std::uint32_t { none, frame, ranges, calls, shaders, automatic };
 
 /// Where the states of the app's threads come from.
 enum class StateSource : std::uint32_t { none, scheduler_statistics, context_switches };
@@ -93,6 +93,10 @@ struct Settings {
   std::uint32_t frame_marker_every;  ///< So many markers make one frame. 0 counts as 1.
   char python_marker[128];           ///< The frame marker's name, if it could be that of a Python function.
 
+  /// Whether the sizes of textures and images are needed.
+  [[nodiscard]] bool follows_storage() const {
+    return track_memory != 0 || opengl_timing == GpuTiming::shaders || vulkan_timing == GpuTiming::shaders;
+  }
   [[nodiscard]] bool traces(FunctionId graphics_function) const {
     return (is_vulkan(graphics_function) ? trace_vulkan : trace_opengl) != 0;
   }

@@ -52,7 +52,7 @@ def test_llvmpipes_range_times_are_flagged():
 
 @APIS
 @DRIVERS
-@pytest.mark.parametrize("level", ["ranges", "calls"])
+@pytest.mark.parametrize("level", ["ranges", "calls", "shaders"])
 def test_pixels_and_errors_are_as_without_frametap(api, driver, level):
     frame = "push a clear draw 3 pop context 2 draw 5 flush context 1 fence-wait swap pixels errors sleep 2000"
     lines = profile_transparently(

@@ -270,6 +270,8 @@ def test_every_report_is_listed_and_described():
             "vsync_sum",
             "thread_state_sum",
             "opengl_gpu_sum",
+            "shader_sum",
+            "pass_sum",
             "opengl_khr_range_sum",
             "opengl_khr_gpu_range_sum",
             "nvtx_sum",

@@ -13,6 +13,7 @@ from harness import (
     medians,
     profile_transparently,
     profile_vulkan,
+    query,
     remarks,
     run,
     summary,
@@ -92,7 +93,7 @@ USES = {
     "device masks": (f"with masks repeat 20 [ {A} next {B} submit ]", {"a": (20, 300), "b": (20, 100)}),
     "Vulkan 1.0": (f"with 1.0 repeat 20 [ {A} submit throttle 1 ]", {"a": (20, 300)}),
 }
-LEVELS = pytest.mark.parametrize("level", ["ranges", "calls"])
+LEVELS = pytest.mark.parametrize("level", ["ranges", "calls", "shaders"])
 
 
 @LEVELS
@@ -107,6 +108,10 @@ def test_exact_figures(use, level):
             {name: time for name, (_, time) in labels.items()}, rel=0.005, abs=0.1
         )
     assert "Labels not timed" not in summary()
+    if level == "shaders":
+        totals = "(select sum(busy_ns) from gpu_draws), (select sum(busy_ns) from gpu_work where category = 'batch')"
+        [(by_shader, by_batch)] = query(f"select {totals}")
+        assert by_shader == by_batch
 
 
 @LEVELS

@@ -24,7 +24,9 @@ AppSources add_app_sources(Collector& collector, CallLog::Setup calls, wire::Sta
           ? &collector.add(std::make_unique<StackLog>(target, header, log, followed, std::move(sampling)))
           : nullptr;
   collector.add(std::make_unique<WaitLog>(target, followed));
-  const GpuLog& gpu = collector.add(std::make_unique<GpuLog>(target));
+  auto objects = std::make_unique<ObjectLog>(target);
+  const GpuLog& gpu = collector.add(std::make_unique<GpuLog>(target, *objects));
+  collector.add(std::move(objects));
   collector.add(std::make_unique<DisplayLog>(target, header));
   MemoryLog& memory = collector.add(std::make_unique<MemoryLog>(target));
   HangWatch& hangs = collector.add(std::make_unique<HangWatch>(target, log));

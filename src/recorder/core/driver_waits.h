@@ -32,12 +32,13 @@ wire::Ticks take_early_start();
 [[gnu::cold]] void store_long_call(std::uint64_t call_tag, wire::Ticks start, wire::Ticks end);
 
 /// `call_tag` is wire::tag(wire::Kind::call, function).
+template <auto StoreLong = store_long_call>
 [[gnu::always_inline]] inline void store_graphics_call(std::uint64_t call_tag, wire::Ticks start, wire::Ticks end) {
   const wire::Ticks duration = end - start;
   if (duration < stream.plain_call_limit) [[likely]] {
     store<1>({start, call_tag | duration});
   } else {
-    store_long_call(call_tag, start, end);
+    StoreLong(call_tag, start, end);
   }
 }
 

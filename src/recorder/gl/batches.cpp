@@ -10,6 +10,7 @@
 #include "recorder/core/frame_end.h"
 #include "recorder/core/own_work.h"
 #include "recorder/display/surfaces.h"
+#include "recorder/gl/object_hooks.h"
 #include "recorder/gl/query_guards.h"
 
 namespace frametap::recorder {
@@ -27,10 +28,13 @@ void begin_work(const HookedCall& call, Context& context) {
   const OwnWork work;
   context.upload_began_piece = call.hook() == Hook::upload;
   // A driver may leave a present's wait to the next command, and the timestamp comes before the app's own.
-  const wire::Ticks start = std::exchange(context.follows_present, false) && !timer->is_software() ? now() : 0;
+  // A flush, too, may do the work that the app's next call would have done.
+  const bool may_wait = std::exchange(context.follows_present, false) && !timer->is_software();
+  const wire::Ticks start = may_wait || timer->flushes_each_piece() ? now() : 0;
   OwnWork::stands_in_since = start;
   timer->begin_piece(times_each_call() ? static_cast<wire::Label>(call.id) : wire::no_marker);
   OwnWork::stands_in_since = 0;
+  if (times_shaders()) timer->describe_piece(context.handle);
   if (const wire::Ticks end = start != 0 ? now() : 0; end - start >= ticks_in(long_call_ns))
     give_wait_to_next_call(start, end);
 }
@@ -40,6 +44,14 @@ void end_work(Context& context) {
   if (timer == nullptr || !timer->is_in_piece()) return;
   const OwnWork work;
   timer->end_piece();
+}
+
+/// A piece has the work of one shader on one render target.
+void follow_drawing(const HookedCall& call, Context& context) {
+  if (!context.may_issue_queries()) return;
+  const wire::Drawing drawing = drawing_of(call, context);
+  if (std::exchange(context.drawing_has_changed, false) || drawing != context.timer->drawing()) end_work(context);
+  context.timer->set_drawing(drawing);
 }
 
 bool is_paced_window(Word handle) {
@@ -141,6 +153,16 @@ GpuTimer* usable_timer(const Context* context) {
   return context != nullptr && context->may_issue_queries() && recording_is_on() ? context->timer : nullptr;
 }
 
+bool count_plain_draw(const HookedCall& call) {
+  const Context* context = current_context;
+  GpuTimer* timer = times_shaders() && call.has(wire::trait::draw) ? usable_timer(context) : nullptr;
+  if (timer == nullptr || !timer->is_in_piece() || context->awaits_window_work() || context->is_in_own_piece ||
+      context->drawing_has_changed || timer->drawing() != drawing_of(call, *context))
+    return false;
+  timer->count_draw();
+  return true;
+}
+
 void end_marked_batch(Context& context) {
   end_batch(context, false);
   collect_after_frame(context);
@@ -152,11 +174,14 @@ void batches_before_call(const HookedCall& call, Context& context, bool submits)
   const bool runs_list = hook == Hook::new_list && call.subject32() == GL_COMPILE_AND_EXECUTE;
   const bool draws = (call.has(wire::trait::draw) && hook != Hook::end) || hook == Hook::begin || hook == Hook::clear ||
                      hook == Hook::blit;
+  const bool is_work = (call.has(wire::trait::gpu_work) && hook != Hook::end) || hook == Hook::begin || runs_list;
+  if (is_work && times_shaders()) follow_drawing(call, context);
   if (draws && context.awaits_window_work()) {
     begin_window_work(call, context);
-  } else if ((call.has(wire::trait::gpu_work) && hook != Hook::end) || hook == Hook::begin || runs_list) {
+  } else if (is_work) {
     begin_work(call, context);
   }
+  if (is_work && !runs_list && context.list != Context::List::compiling) context.timer->count_draw();
   const bool is_last_chance = hook == Hook::release_thread || (hook == Hook::make_current && call.subject() == 0) ||
                               (hook == Hook::destroy_context && call.subject() == context.handle) ||
                               (hook == Hook::terminate && call.subject() == context.display);

@@ -2,7 +2,9 @@
 
 #include "recorder/core/own_work.h"
 #include "recorder/core/recording.h"
+#include "recorder/gl/batches.h"
 #include "recorder/gl/context_hooks.h"
+#include "recorder/gl/object_hooks.h"
 #include "recorder/gl/streams.h"
 #include "recorder/gl/surface_hooks.h"
 
@@ -24,11 +26,13 @@ void* CarefulCall::begin(Binding& entered, const Word* arguments, const void* ca
 
   timed_.enter(frame);
   const std::uint8_t its_class = class_of(call_.id);
-  if (its_class != 0 && is_timed(call_.id) && recording.settings.clock == wire::Clock::counter &&
+  is_about_objects_ = is_about_objects(call_.id);
+  if (its_class != 0 && !is_about_objects_ && is_timed(call_.id) && recording.settings.clock == wire::Clock::counter &&
       binding.call_class.load(std::memory_order_relaxed) == 0) {
     binding.call_class.store(its_class, std::memory_order_release);
   }
-  is_hooked_ = (its_class & stream.hot_classes) == 0 && !OwnWork::is_around(frame);
+  is_hooked_ = (its_class & stream.hot_classes) == 0 && !OwnWork::is_around(frame) &&
+               !(its_class == call_class::gpu_work && count_plain_draw(call_));
   if (is_hooked_) context_before_call(call_, !timed_.is_recorded() || surface_before_call(call_));
   timed_.start(is_hooked_ ? waits_of(call_) : Waits::not_by_design);
   return target;
@@ -51,8 +55,18 @@ Word CarefulCall::end(Word result) {
       stream_after_call(call_, result);
     }
   }
+  if (timed_.is_recorded() && is_about_objects_) {
+    objects_after_call(call_, result, timed_.start_time(), timed_.end_time());
+  } else if (timed_.is_recorded() && call_.has(wire::trait::gpu_work)) {
+    tell_if_slow_draw(call_.id, timed_.start_time(), timed_.end_time());
+  }
   timed_.leave();
   return result;
+}
+
+void store_long_gl_call(std::uint64_t call_tag, wire::Ticks start, wire::Ticks end) {
+  store_long_call(call_tag, start, end);
+  tell_if_slow_draw(wire::FunctionId{wire::Record{0, call_tag}.name()}, start, end);
 }
 
 }  // namespace frametap::recorder

@@ -25,7 +25,10 @@ class CarefulCall {
   TimedCall timed_;
   bool is_the_apps_ = false;
   bool is_hooked_ = false;
+  bool is_about_objects_ = false;
 };
+
+[[gnu::cold]] void store_long_gl_call(std::uint64_t call_tag, wire::Ticks start, wire::Ticks end);
 
 template <class Result, class... Arguments>
 class Call {
@@ -42,7 +45,7 @@ class Call {
     const Result result = real(arguments...);
     const wire::Ticks end = wire::read_counter();
     stream.active_call.leave();
-    store_graphics_call(tag, start, end);
+    store_graphics_call<store_long_gl_call>(tag, start, end);
     return result;
   }
 

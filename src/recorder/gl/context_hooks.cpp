@@ -17,7 +17,8 @@ void update_hot_classes() {
   std::uint8_t hot = UINT8_MAX;
   if (timer != nullptr) {
     hot = call_class::ordinary;
-    const bool is_mid_piece = timer->is_in_piece() && !times_each_call() && !current_context->awaits_window_work();
+    const bool is_mid_piece =
+        timer->is_in_piece() && !times_each_call() && !times_shaders() && !current_context->awaits_window_work();
     if (!recording_is_on() || is_mid_piece) hot |= call_class::gpu_work;
     if (!current_context->bound.is_followed()) hot |= call_class::binding;
     if (!timer->is_in_batch() && !timer->has_results_to_collect()) hot |= call_class::flush;
@@ -31,7 +32,7 @@ void update_hot_classes() {
 std::uint8_t class_of(wire::FunctionId function) {
   const HookedCall call{function};
   if (is_frame_marker(function) || call.has(wire::trait::blocking)) return 0;
-  if (wire::function(function).memory_call != 0 && recording.settings.track_memory != 0) return 0;
+  if (wire::function(function).memory_call != 0 && recording.settings.follows_storage()) return 0;
   if (call.hook() == Hook::get_state) return call_class::state_getter;
   if (call.hook() >= Hook::bind_object && call.hook() <= Hook::bind_many) return call_class::binding;
   if (call.hook() == Hook::none || call.hook() == Hook::call_list || call.hook() == Hook::upload ||

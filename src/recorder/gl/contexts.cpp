@@ -55,6 +55,7 @@ Context* hold(Word display, Word handle, bool is_egl) {
     context.follows_present = context.has_framebuffer_object = context.is_in_own_piece = false;
     context.window_is_untouched = true;
     context.bound = {};
+    context.program = context.program_pipeline = context.draw_framebuffer = context.read_framebuffer = 0;
     for (int& side : context.largest_sides) side = 0;
     places[index].display.store(display);
     places[index].handle.store(handle);

@@ -37,6 +37,10 @@ struct Context {
   bool is_in_own_piece;                  ///< The first work on the window is being timed by itself.
   std::uint32_t query_reads_that_flush;  ///< How many more of the app's are taken to, since one last did.
 
+  std::uint32_t program, program_pipeline;
+  std::uint32_t draw_framebuffer, read_framebuffer;  ///< These and the next are kept only with --gpu shaders.
+  bool drawing_has_changed;                          ///< What is bound may now stand for other code or other images.
+
   bool is_in_primitive;  ///< Between glBegin and glEnd, where a query is an error.
   enum class List : std::uint8_t { none, compiling, compiling_and_running } list;
   bool list_is_in_primitive;

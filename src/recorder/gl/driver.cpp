@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "recorder/core/recording.h"
 #include "recorder/core/strings.h"
 #include "recorder/core/thread_stream.h"
 #include "recorder/loader/modules.h"
@@ -49,6 +50,10 @@ class Examination {
     } else if (!find_desktop_functions() || !lookup_.find(get_query, "glGetQueryiv")) {
       return "lacks some of the functions of its version";
     }
+    // A context has fences if it has glGetInteger64v.
+    if (timer_.is_llvmpipe && recording.settings.opengl_timing == wire::GpuTiming::shaders &&
+        timer_.get_integer64 != nullptr && lookup_.find(timer_.delete_sync, "glDeleteSync"))
+      lookup_.find(timer_.fence_sync, "glFenceSync");
     int bits = 0;
     get_query(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
     timer_.bits = static_cast<unsigned>(bits);

@@ -67,6 +67,8 @@ struct TimerDriver {
   void (*get_integer64)(unsigned, std::int64_t*);  ///< Null on GLES 2.
   void (*bind_buffer)(unsigned, unsigned);         ///< This and the next are null without query buffers.
   unsigned char (*is_buffer)(unsigned);
+  void* (*fence_sync)(unsigned, unsigned);  ///< This and the next are null except on llvmpipe with --gpu shaders.
+  void (*delete_sync)(void*);
   unsigned bits;
   bool has_disjoint_flag;
   bool is_mesa;

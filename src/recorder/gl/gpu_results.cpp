@@ -2,6 +2,7 @@
 #include <GL/gl.h>
 #include <GL/glext.h>
 
+#include <utility>
 #include "recorder/core/recording.h"
 #include "recorder/core/thread_stream.h"
 #include "recorder/gl/gpu_timer.h"
@@ -167,6 +168,23 @@ GpuOutcome GpuTimer::leave_out_flip_waits(const Batch& batch) {
   return outcome;
 }
 
+void GpuTimer::report_draws(const Batch& batch) {
+  const wire::Ticks time = now();
+  wire::Ticks reached = last_end_;
+  for (std::uint32_t i = 0, next = 0; i < batch.steps; i = next) {
+    for (next = i + 1; next < batch.steps && steps_[next].kind != Step::Kind::piece;) ++next;
+    if (steps_[i].kind != Step::Kind::piece) continue;
+    Interval& piece = intervals_[i];
+    wire::Ticks ready = driver_.stamps_each_tile ? batch.submitted : 0;
+    if (flushes_each_piece()) {
+      if (next < batch.steps) ready = steps_[next].issued;
+      piece.start = std::min(piece.start, std::max(ready, std::exchange(reached, piece.end)));
+    }
+    store_note(time, wire::DrawsTimed{identity(), batch.issued, piece.start, piece.end, steps_[i].draws, ready,
+                                      flushes_each_piece() ? 1U : 0U});
+  }
+}
+
 /// llvmpipe's timestamps are those of the last tile that it drew. Where the whole batch was drawn after its submission,
 /// that tile's times are stretched over all of the drawing, so that the groups add up to the frame.
 void GpuTimer::spread_over_all_tiles(const Batch& batch) {
@@ -197,7 +215,8 @@ void GpuTimer::report(Batch& batch) {
   if (batch.outcome == GpuOutcome::measured) batch.outcome = read_pieces(batch);
   if (batch.outcome == GpuOutcome::measured) batch.outcome = leave_out_flip_waits(batch);
   const bool is_measured = batch.outcome == GpuOutcome::measured;
-  if (is_measured && driver_.is_llvmpipe) spread_over_all_tiles(batch);
+  if (is_measured && recording.settings.opengl_timing == wire::GpuTiming::shaders) report_draws(batch);
+  if (is_measured && driver_.is_llvmpipe && !flushes_each_piece()) spread_over_all_tiles(batch);
   BatchSum sum(batch.submitted);
   for (std::uint32_t i = 0; i < batch.steps; ++i) {
     const Step& step = steps_[i];
@@ -221,7 +240,7 @@ void GpuTimer::report(Batch& batch) {
     ranges_.add_gap();
     return report_loss(batch, batch.outcome);
   }
-  if (driver_.stamps_each_tile) sum.correct_for_tiles(last_end_);
+  if (driver_.stamps_each_tile && !flushes_each_piece()) sum.correct_for_tiles(last_end_);
   wire::GpuBatch result = sum.result(identity());
   result.shares_submission = batches_.size() > 1 && batches_[1].submitted == batch.submitted ? 1 : 0;
   last_end_ = result.end;

@@ -1,6 +1,8 @@
 // The part of GpuTimer that issues queries. gpu_results.cpp reads them, and gpu_looks.cpp decides when.
 #include "recorder/gl/gpu_timer.h"
 
+#include <GL/gl.h>
+#include <GL/glext.h>
 #include "recorder/core/memory.h"
 #include "recorder/core/recording.h"
 #include "recorder/core/thread_stream.h"
@@ -12,7 +14,10 @@ using wire::GpuOutcome;
 
 constexpr std::uint32_t most_batches = 1024;
 
-std::uint32_t most_steps() { return recording.settings.opengl_timing == wire::GpuTiming::calls ? 65536 : 8192; }
+std::uint32_t most_steps() {
+  const wire::GpuTiming level = recording.settings.opengl_timing;
+  return level == wire::GpuTiming::calls || level == wire::GpuTiming::shaders ? 65536 : 8192;
+}
 
 template <class T>
 T* carve(char*& from, std::size_t count) {
@@ -84,6 +89,11 @@ void GpuTimer::add_step(const Step& step) {
 void GpuTimer::begin_piece(wire::Label call) {
   if (last_look_ == 0) collect(Look::at_older);
   const wire::Ticks time = now();
+  if (flushes_each_piece()) {
+    submit();
+    // Unlike glFlush, a fence does not show a half-drawn front buffer.
+    driver_.delete_sync(driver_.fence_sync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0));
+  }
   if (!is_in_batch()) {
     batch_.issued = time;
     store_note(time, wire::GpuBatchBegun{identity()});
@@ -111,6 +121,10 @@ void GpuTimer::end_piece() {
   if (!piece_has_queries_) return;
   queries_.issue(batch_.last_pair, QueryPool::end);
   steps_.back().closed = now();
+}
+
+void GpuTimer::describe_piece(Word context) {
+  if (piece_has_queries_) store_note(now(), wire::DrawsBegun{identity(), batch_.issued, context, drawing_});
 }
 
 void GpuTimer::note_window_work(WindowWork place) {

@@ -1,8 +1,9 @@
 // Times one context's GPU work with timestamp queries, and never waits for one.
 //
 // A piece of work has a timestamp just before its first call, and one where it ends: at the edge of a range, at the end
-// of the call with --gpu calls, or at a flush point. The pieces up to a flush point are a batch. Between pieces nothing
-// is counted, so a GPU that waits for the app is not taken to be busy.
+// of the call with --gpu calls, at a change of shader or render target with --gpu shaders, or at a flush point. The
+// pieces up to a flush point are a batch. Between pieces nothing is counted, so a GPU that waits for the app is not
+// taken to be busy.
 // It uses only timestamp queries, because those may be taken inside the app's own GL_TIME_ELAPSED query.
 #pragma once
 
@@ -17,6 +18,7 @@
 #include "recorder/gpu/flip_waits.h"
 #include "recorder/gpu/range_sums.h"
 #include "recorder/gpu/ring.h"
+#include "wire/object_notes.h"
 
 namespace frametap::recorder {
 
@@ -33,6 +35,8 @@ class GpuTimer {
   /// Other drivers may leave the work where it is until somebody waits for the fence.
   [[nodiscard]] bool submits_at_fence() const { return driver_.is_llvmpipe; }
   [[nodiscard]] bool times_ranges() const;
+  /// llvmpipe times only the last tile of what it draws together, so for shaders each piece is sent to it by itself.
+  [[nodiscard]] bool flushes_each_piece() const { return driver_.fence_sync != nullptr; }
   /// A timestamp may then cost a flush, where the fence would not have.
   [[nodiscard]] bool is_tiling() const { return driver_.is_tiling; }
   [[nodiscard]] bool is_software() const { return driver_.is_software; }
@@ -42,6 +46,15 @@ class GpuTimer {
   /// `call` is the FunctionId to report the piece under, or wire::no_marker.
   void begin_piece(wire::Label call);
   void end_piece();
+  /// That of the latest work. It is set only with --gpu shaders.
+  [[nodiscard]] const wire::Drawing& drawing() const { return drawing_; }
+  void set_drawing(const wire::Drawing& drawing) { drawing_ = drawing; }
+  /// With --gpu shaders, this follows begin_piece(). `context` is the handle that the objects belong to.
+  void describe_piece(Word context);
+  /// It counts only work that has a shader.
+  void count_draw() {
+    if (is_in_piece_ && piece_has_queries_ && drawing_.shader_kind != wire::ObjectKind::none) ++steps_.back().draws;
+  }
   /// The piece in progress has the frame's first work on the window.
   void note_window_work(WindowWork place);
   void push_range(std::uint32_t depth, wire::Ticks issued);
@@ -81,6 +94,7 @@ class GpuTimer {
     wire::Label label;
     wire::Ticks issued;
     wire::Ticks closed;
+    std::uint64_t draws;
   };
   struct Batch {
     wire::Ticks issued = 0;
@@ -108,6 +122,8 @@ class GpuTimer {
   wire::GpuOutcome leave_out_flip_waits(const Batch& batch);
   void report(Batch& batch);
   wire::GpuOutcome read_pieces(const Batch& batch);
+  /// It also moves the start of a piece that was flushed by itself back to where its first tile began.
+  void report_draws(const Batch& batch);
   void spread_over_all_tiles(const Batch& batch);
   void report_range_edge(const Step& step);
   void report_loss(const Batch& batch, wire::GpuOutcome outcome);
@@ -125,6 +141,7 @@ class GpuTimer {
   Ring<Batch> batches_;
   Interval* intervals_ = nullptr;  ///< By step, for the batch that is being reported.
   Batch batch_;                    ///< The one that is being issued. It holds the steps that no other does.
+  wire::Drawing drawing_;
   GpuClock clock_;
   RangeSums ranges_;
   FlipWaits flip_waits_;

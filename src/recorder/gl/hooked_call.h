@@ -19,6 +19,11 @@ struct HookedCall {
   [[nodiscard]] Word subject() const { return arguments[wire::function(id).hook_argument]; }
   /// The same for a 32-bit argument, whose register has anything in its upper half.
   [[nodiscard]] std::uint32_t subject32() const { return static_cast<std::uint32_t>(subject()); }
+  /// `place` is negative for an argument that the function lacks.
+  [[nodiscard]] std::int32_t integer_at(int place, std::int32_t otherwise = 0) const {
+    return place >= 0 ? static_cast<std::int32_t>(arguments[place]) : otherwise;
+  }
+  [[nodiscard]] std::uint32_t unsigned_at(int place) const { return static_cast<std::uint32_t>(integer_at(place)); }
 };
 
 inline bool is_true(Word boolean) { return static_cast<std::uint32_t>(boolean) != 0; }

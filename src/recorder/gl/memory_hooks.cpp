@@ -61,25 +61,85 @@ constexpr BindingPoint bindings[] = {
 };
 static_assert(std::size(bindings) <= 32);
 
-bool is_followed() { return recording.settings.track_memory != 0 && recording_is_on(); }
+bool is_followed() { return recording.settings.follows_storage() && recording_is_on(); }
 
 /// Null unless the call changes the objects of a current context.
 const wire::MemoryCall* memory_call_of(const HookedCall& call) {
   const std::uint32_t number = wire::function(call.id).memory_call;
-  return number != 0 && current_context != nullptr && !current_context->is_in_primitive ? &memory_calls[number - 1]
-                                                                                        : nullptr;
-}
-
-std::int32_t integer_at(const HookedCall& call, std::int8_t place, std::int32_t otherwise = 0) {
-  return place >= 0 ? static_cast<std::int32_t>(call.arguments[place]) : otherwise;
-}
-
-std::uint32_t unsigned_at(const HookedCall& call, std::int8_t place) {
-  return static_cast<std::uint32_t>(integer_at(call, place));
+  return number != 0 && is_followed() && current_context != nullptr && !current_context->is_in_primitive
+             ? &memory_calls[number - 1]
+             : nullptr;
 }
 
 /// A display list can bind a texture unseen.
 constinit std::atomic<bool> has_display_lists{false};
+
+void follow_bindings(const HookedCall& call, BoundObjects& bound) {
+  const Hook hook = call.hook();
+  if (hook == Hook::new_list) has_display_lists = true;
+  if (!bound.is_followed()) return;
+  if (hook == Hook::bind_object) {
+    const bool is_texture = after_prefix(wire::name_of(call.id), "glBindTexture") != nullptr;
+    bound.set(static_cast<GLenum>(call.arguments[0]), is_texture, call.subject32());
+  }
+  if (hook == Hook::bind_indexed) bound.forget_target(call.subject32());
+  if (hook == Hook::bind_vertex_array) bound.forget_target(GL_ELEMENT_ARRAY_BUFFER);
+  if (hook == Hook::select_texture_unit) bound.select_texture_unit(call.subject32());
+  if (hook == Hook::bind_many) bound.forget_all();
+}
+
+void tell_of_names(const HookedCall& call, const wire::MemoryCall& places) {
+  const auto* names = reinterpret_cast<const std::uint32_t*>(call.arguments[places.name]);
+  const wire::Ticks time = now();
+  for (std::int32_t i = 0; names != nullptr && i < call.integer_at(places.size); ++i) {
+    if (names[i] == 0) continue;
+    if (places.change == GlChange::deleted) current_context->bound.forget_name(names[i]);
+    store_note(time, wire::GlObject{.context = current_context->handle,
+                                    .name = names[i],
+                                    .target = call.unsigned_at(places.target),
+                                    .kind = places.kind,
+                                    .change = places.change});
+  }
+}
+
+void tell_of_memory_label(const HookedCall& call) {
+  const GLenum type = call.unsigned_at(0);
+  if (type == GL_BUFFER || type == GL_BUFFER_OBJECT_EXT) tell_of_label(call, ObjectKind::buffer);
+  if (type == GL_TEXTURE) tell_of_label(call, ObjectKind::texture);
+  if (type == GL_RENDERBUFFER) tell_of_label(call, ObjectKind::renderbuffer);
+}
+
+bool is_too_large(const HookedCall& call, const wire::MemoryCall& places, GLenum target) {
+  constexpr std::int32_t always_allowed = 2048;
+  const std::int32_t side =
+      std::max(call.integer_at(places.width), target == GL_TEXTURE_1D_ARRAY ? 0 : call.integer_at(places.height));
+  if (side <= always_allowed || current_context->get_integer == nullptr) return false;
+  constexpr GLenum limits[] = {GL_MAX_TEXTURE_SIZE, GL_MAX_3D_TEXTURE_SIZE, GL_MAX_RENDERBUFFER_SIZE};
+  const int limit = places.kind == ObjectKind::renderbuffer ? 2 : target == GL_TEXTURE_3D ? 1 : 0;
+  int& most = current_context->largest_sides[limit];
+  if (most == 0) current_context->get_integer(limits[limit], &most);
+  return most > 0 && side > most;
+}
+
+void tell_of_storage(const HookedCall& call, const wire::MemoryCall& places) {
+  Context& context = *current_context;
+  // It has only gone into the list.
+  if (places.change == GlChange::image && context.list == Context::List::compiling) return;
+  const GLenum target = call.unsigned_at(places.target);
+  const std::optional<std::uint32_t> name =
+      places.name >= 0 ? call.unsigned_at(places.name) : bound_to(context, target, places.kind);
+  if (!name || (*name == 0 && places.kind != ObjectKind::texture) || is_too_large(call, places, target)) return;
+  const std::int64_t bytes = places.kind == ObjectKind::buffer ? static_cast<std::int64_t>(call.arguments[places.size])
+                                                               : call.integer_at(places.size);
+  store_note(now(), wire::GlObject{context.handle, bytes, *name, target, call.unsigned_at(places.format),
+                                   context.is_es ? call.unsigned_at(places.type) : 0,
+                                   call.integer_at(places.level, places.change == GlChange::storage ? 1 : 0),
+                                   call.integer_at(places.width, 1), call.integer_at(places.height, 1),
+                                   call.integer_at(places.depth, 1), call.integer_at(places.samples, 1), places.kind,
+                                   places.change});
+}
+
+}  // namespace
 
 std::optional<std::uint32_t> bound_to(Context& context, GLenum target, ObjectKind kind) {
   if (target >= GL_TEXTURE_CUBE_MAP_POSITIVE_X && target <= GL_TEXTURE_CUBE_MAP_NEGATIVE_Z)
@@ -99,44 +159,10 @@ std::optional<std::uint32_t> bound_to(Context& context, GLenum target, ObjectKin
   return std::nullopt;
 }
 
-void follow_bindings(const HookedCall& call, BoundObjects& bound) {
-  const Hook hook = call.hook();
-  if (hook == Hook::new_list) has_display_lists = true;
-  if (!bound.is_followed()) return;
-  if (hook == Hook::bind_object) {
-    const bool is_texture = after_prefix(wire::name_of(call.id), "glBindTexture") != nullptr;
-    bound.set(static_cast<GLenum>(call.arguments[0]), is_texture, call.subject32());
-  }
-  if (hook == Hook::bind_indexed) bound.forget_target(call.subject32());
-  if (hook == Hook::bind_vertex_array) bound.forget_target(GL_ELEMENT_ARRAY_BUFFER);
-  if (hook == Hook::select_texture_unit) bound.select_texture_unit(call.subject32());
-  if (hook == Hook::bind_many) bound.forget_all();
-}
-
-void tell_of_names(const HookedCall& call, const wire::MemoryCall& places) {
-  const auto* names = reinterpret_cast<const std::uint32_t*>(call.arguments[places.name]);
-  const wire::Ticks time = now();
-  for (std::int32_t i = 0; names != nullptr && i < integer_at(call, places.size); ++i) {
-    if (names[i] == 0) continue;
-    if (places.change == GlChange::deleted) current_context->bound.forget_name(names[i]);
-    store_note(time, wire::GlObject{.context = current_context->handle,
-                                    .name = names[i],
-                                    .target = unsigned_at(call, places.target),
-                                    .kind = places.kind,
-                                    .change = places.change});
-  }
-}
-
-void tell_of_label(const HookedCall& call, const wire::MemoryCall& places) {
-  const GLenum type = unsigned_at(call, places.target);
-  const bool is_buffer = type == GL_BUFFER || type == GL_BUFFER_OBJECT_EXT;
-  if (!is_buffer && type != GL_TEXTURE && type != GL_RENDERBUFFER) return;
-  wire::ObjectLabel note{current_context->handle, unsigned_at(call, places.name),
-                         is_buffer            ? ObjectKind::buffer
-                         : type == GL_TEXTURE ? ObjectKind::texture
-                                              : ObjectKind::renderbuffer};
+void tell_of_label(const HookedCall& call, ObjectKind kind) {
+  wire::ObjectLabel note{current_context->handle, call.unsigned_at(1), kind};
   const auto* text = reinterpret_cast<const char*>(call.arguments[3]);
-  const std::int32_t length = integer_at(call, places.size);
+  const std::int32_t length = call.integer_at(2);
   // For the older function, it is a length of 0 that stands for text with a NUL.
   const bool has_nul = length < 0 || (length == 0 && after_prefix(wire::name_of(call.id), "glLabel") != nullptr);
   for (std::size_t i = 0; text != nullptr && i + 1 < sizeof note.text &&
@@ -145,38 +171,6 @@ void tell_of_label(const HookedCall& call, const wire::MemoryCall& places) {
     note.text[i] = text[i];
   store_note(now(), note);
 }
-
-bool is_too_large(const HookedCall& call, const wire::MemoryCall& places, GLenum target) {
-  constexpr std::int32_t always_allowed = 2048;
-  const std::int32_t side =
-      std::max(integer_at(call, places.width), target == GL_TEXTURE_1D_ARRAY ? 0 : integer_at(call, places.height));
-  if (side <= always_allowed || current_context->get_integer == nullptr) return false;
-  constexpr GLenum limits[] = {GL_MAX_TEXTURE_SIZE, GL_MAX_3D_TEXTURE_SIZE, GL_MAX_RENDERBUFFER_SIZE};
-  const int limit = places.kind == ObjectKind::renderbuffer ? 2 : target == GL_TEXTURE_3D ? 1 : 0;
-  int& most = current_context->largest_sides[limit];
-  if (most == 0) current_context->get_integer(limits[limit], &most);
-  return most > 0 && side > most;
-}
-
-void tell_of_storage(const HookedCall& call, const wire::MemoryCall& places) {
-  Context& context = *current_context;
-  // It has only gone into the list.
-  if (places.change == GlChange::image && context.list == Context::List::compiling) return;
-  const GLenum target = unsigned_at(call, places.target);
-  const std::optional<std::uint32_t> name =
-      places.name >= 0 ? unsigned_at(call, places.name) : bound_to(context, target, places.kind);
-  if (!name || (*name == 0 && places.kind != ObjectKind::texture) || is_too_large(call, places, target)) return;
-  const std::int64_t bytes = places.kind == ObjectKind::buffer ? static_cast<std::int64_t>(call.arguments[places.size])
-                                                               : integer_at(call, places.size);
-  store_note(now(), wire::GlObject{context.handle, bytes, *name, target, unsigned_at(call, places.format),
-                                   context.is_es ? unsigned_at(call, places.type) : 0,
-                                   integer_at(call, places.level, places.change == GlChange::storage ? 1 : 0),
-                                   integer_at(call, places.width, 1), integer_at(call, places.height, 1),
-                                   integer_at(call, places.depth, 1), integer_at(call, places.samples, 1), places.kind,
-                                   places.change});
-}
-
-}  // namespace
 
 void examine_for_memory(Context& context, const DriverLookup& lookup) {
   if (!is_followed() || !lookup.find(context.get_integer, "glGetIntegerv")) return;
@@ -190,11 +184,11 @@ void examine_for_memory(Context& context, const DriverLookup& lookup) {
 }
 
 void tell_of_context(ContextKind kind, Word context, Word display) {
-  if (is_followed()) store_note(now(), wire::ContextChange{kind, context, display});
+  if (recording_is_on()) store_note(now(), wire::ContextChange{kind, context, display});
 }
 
 void memory_before_call(const HookedCall& call) {
-  if (!is_followed()) return;
+  if (!recording_is_on()) return;
   if (call.hook() == Hook::destroy_context) {
     tell_of_kept_contexts(call.subject(), 0);
     tell_of_context(ContextKind::destroyed, call.subject());
@@ -210,7 +204,7 @@ void memory_before_call(const HookedCall& call) {
 }
 
 void memory_after_call(const HookedCall& call, Word result) {
-  if (!is_followed()) return;
+  if (!recording_is_on()) return;
   if (call.hook() == Hook::create_context && result != 0)
     store_note(now(), wire::ContextChange{ContextKind::created, result, call.arguments[0], call.subject()});
   if (current_context != nullptr) follow_bindings(call, current_context->bound);
@@ -218,7 +212,7 @@ void memory_after_call(const HookedCall& call, Word result) {
   if (places == nullptr || places->change == GlChange::deleted) return;
   const OwnWork work;
   if (places->change == GlChange::created) return tell_of_names(call, *places);
-  if (places->change == GlChange::labelled) return tell_of_label(call, *places);
+  if (places->change == GlChange::labelled) return tell_of_memory_label(call);
   tell_of_storage(call, *places);
 }
 

@@ -13,6 +13,11 @@ void examine_for_memory(Context& context, const DriverLookup& lookup);
 /// Ends are told before the call, since another thread may be given the name as soon as it is free.
 void tell_of_context(wire::ContextChange::Kind kind, Word context, Word display = 0);
 
+/// Nothing if the context lacks the target, or memory is not followed. It may have to ask the driver.
+std::optional<std::uint32_t> bound_to(Context& context, unsigned target, wire::ObjectKind kind);
+/// For glObjectLabel or glLabelObjectEXT in a current context.
+void tell_of_label(const HookedCall& call, wire::ObjectKind kind);
+
 void memory_before_call(const HookedCall& call);
 void memory_after_call(const HookedCall& call, Word result);
 

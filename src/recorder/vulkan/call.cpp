@@ -4,6 +4,7 @@
 #include "recorder/vulkan/device.h"
 #include "recorder/vulkan/instance.h"
 #include "recorder/vulkan/memory.h"
+#include "recorder/vulkan/objects.h"
 #include "recorder/vulkan/presents.h"
 #include "recorder/vulkan/queues.h"
 #include "recorder/vulkan/render_passes.h"
@@ -22,12 +23,17 @@ bool is_between(Hook hook, Hook first, Hook last) { return hook >= first && hook
 
 bool is_about_memory(Hook hook) { return is_between(hook, Hook::allocate_memory, Hook::destroy_buffer); }
 
+bool is_about_objects(Hook hook) { return is_between(hook, Hook::create_module, Hook::destroy_framebuffer); }
+
 bool has_hook_to_run(const HookedCall& call) {
   const Hook hook = call.hook();
   if (is_between(hook, Hook::create_instance, Hook::destroy_device)) return true;
   if (hook == Hook::none || call.role != Role::full) return false;
   if (hook == Hook::action) return awaits_action(call.dispatch->device, call.arguments[0]);
-  if (is_about_memory(hook)) return recording.settings.track_memory != 0 && recording_is_on();
+  if (is_about_memory(hook))
+    return (recording.settings.follows_storage() || hook == Hook::name_object) && recording_is_on();
+  if (is_about_objects(hook)) return (hook < Hook::create_view || call.device().times_shaders()) && recording_is_on();
+  if (hook == Hook::bind_pipeline) return call.device().times_shaders();
   // An app may poll in a tight loop.
   if (hook == Hook::poll) return call.device().unread_batches.load(std::memory_order_relaxed) != 0;
   return true;
@@ -45,6 +51,7 @@ void before(HookedCall& call) {
   if (hook >= Hook::begin_buffer) return before_command(call);
   if (hook >= Hook::create_pool) return before_buffer_call(call);
   if (is_about_memory(hook)) return before_memory_call(call);
+  if (is_about_objects(hook)) return before_object_call(call);
   if (hook == Hook::destroy_render_pass) return forget_render_pass(call);
   if (hook == Hook::queue_present) return before_present(call);
   if (is_between(hook, Hook::create_xlib_surface, Hook::destroy_swapchain)) return before_swapchain_call(call);
@@ -61,6 +68,7 @@ void after(HookedCall& call) {
   if (hook >= Hook::create_pool) return after_buffer_call(call);
   if (hook == Hook::create_render_pass || hook == Hook::create_render_pass_2) return note_render_pass(call);
   if (is_about_memory(hook)) return after_memory_call(call);
+  if (is_about_objects(hook)) return after_object_call(call);
   if (hook == Hook::get_past_presents) return after_past_presents(call);
   if (is_between(hook, Hook::create_xlib_surface, Hook::destroy_swapchain)) return after_swapchain_call(call);
   if (hook == Hook::get_queue || hook == Hook::get_queue_2) return note_queue(call);

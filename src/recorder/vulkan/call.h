@@ -40,11 +40,12 @@ class Call {
   template <wire::FunctionId Function>
   [[gnu::aligned(64)]] static Result run(Arguments... arguments) {
     constexpr wire::Hook hook = wire::function(Function).hook;
-    if constexpr (hook == wire::Hook::none || hook == wire::Hook::action) {
+    if constexpr (hook == wire::Hook::none || hook == wire::Hook::action || hook == wire::Hook::bind_pipeline) {
       const Word handle = first_of(arguments...);
       const Dispatch* dispatch = find_in(first_device, key_of(handle));
       if (dispatch != nullptr && may_be_hot[place_of(Function)].load(std::memory_order_relaxed) &&
-          stream.active_call.was_left() && (hook == wire::Hook::none || !awaits_action(dispatch->device, handle)))
+          stream.active_call.was_left() && (hook != wire::Hook::action || !awaits_action(dispatch->device, handle)) &&
+          (hook != wire::Hook::bind_pipeline || recording.settings.vulkan_timing != wire::GpuTiming::shaders))
           [[likely]] {
         constexpr std::uint64_t tag = wire::tag(wire::Kind::call, Function);
         auto* real = reinterpret_cast<Real*>(dispatch->next[place_of(Function)]);

@@ -76,6 +76,7 @@ CommandLog::Subpass inherited_subpass(const Device& device, const VkCommandBuffe
 
 void begin_buffer(Device& device, CommandBuffer& buffer, const VkCommandBufferBeginInfo& info) {
   reset(device, buffer);
+  buffer.graphics_pipeline = buffer.compute_pipeline = buffer.ray_pipeline = 0;
   buffer.was_submitted.store(false, std::memory_order_relaxed);
   const Family& family = buffer.pool.family;
   CommandLog::Start start{

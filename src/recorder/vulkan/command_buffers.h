@@ -24,8 +24,9 @@ struct CommandBuffer {
 
   VkRenderPass pass = VK_NULL_HANDLE;
   std::uint32_t subpass = 0;
-  std::atomic<bool> was_submitted = false;  ///< Since it was recorded.
-  wire::Ticks last_batch = 0;               ///< When the last batch that it wrote timestamps in was issued.
+  Word graphics_pipeline = 0, compute_pipeline = 0, ray_pipeline = 0;  ///< Only with --gpu shaders.
+  std::atomic<bool> was_submitted = false;                             ///< Since it was recorded.
+  wire::Ticks last_batch = 0;  ///< When the last batch that it wrote timestamps in was issued.
 };
 
 [[gnu::visibility("hidden")]] extern HandleMap<CommandBuffer, 12> command_buffers;

@@ -17,6 +17,8 @@ void CommandLog::clear() {
   runs_.clear();
   open_labels_.clear();
   current_run_.reset();
+  drawing_.reset();
+  pass_ = {};
   awaits_action_ = is_timed_ = starts_by_resuming_ = suspends_ = owes_stamp_ = has_edges_ = false;
 }
 
@@ -68,7 +70,8 @@ void CommandLog::add_edge(Kind kind, wire::Label label) {
   if (!opens) steps_.push({.kind = kind, .label = label});
   const std::uint32_t place = steps_.size() - 1;
   // One call's end is the next one's start.
-  const bool needs_stamp = is_timed_ && (kind != Kind::begin_call || last_on_gpu(steps_) != Kind::stamp);
+  const bool needs_stamp =
+      is_timed_ && ((kind != Kind::begin_call && kind != Kind::drawing) || last_on_gpu(steps_) != Kind::stamp);
   const NoStamp why_none = needs_stamp ? stamp() : NoStamp::none;
   if (opens) {
     steps_.push({.kind = kind, .why_none = why_none, .label = label});
@@ -92,7 +95,7 @@ void CommandLog::add_work() {
   if (owes_stamp_) stamp();
   owes_stamp_ = false;
   if (steps_.empty() || steps_.back().kind != Kind::work) steps_.push({Kind::work});
-  awaits_action_ = device_.timing == wire::GpuTiming::calls;
+  awaits_action_ = device_.timing == wire::GpuTiming::calls || device_.times_shaders();
 }
 
 void CommandLog::push(wire::Label label) {
@@ -125,6 +128,30 @@ void CommandLog::act(std::optional<wire::FunctionId> timed) {
 
 void CommandLog::after_timed_action() { add_edge(Kind::end_call); }
 
+void CommandLog::set_drawing(const wire::Drawing& drawing) {
+  if (drawing_ && steps_[*drawing_].drawing == drawing) return;
+  add_edge(Kind::drawing);
+  drawing_.reset();
+  if (steps_.has_failed()) return;
+  drawing_ = steps_.size() - 1;
+  steps_.back().drawing = drawing;
+}
+
+void CommandLog::draw_with(std::optional<Word> pipeline) {
+  find_place(false);
+  wire::Drawing drawing = pass_;
+  drawing.shader = pipeline.value_or(0);
+  drawing.shader_kind = pipeline ? wire::ObjectKind::vulkan_pipeline : wire::ObjectKind::none;
+  set_drawing(drawing);
+  if (drawing_ && pipeline) ++steps_[*drawing_].index;
+}
+
+void CommandLog::draw_into(const wire::Drawing& pass) {
+  pass_ = pass;
+  // A pass starts by loading or clearing its attachments, unless it is resumed.
+  if (is_timed_ && place_ != Place::suspended) set_drawing(pass);
+}
+
 void CommandLog::begin_pass(wire::FunctionId function, bool resumes) {
   if (!is_timed_) return;
   find_place(resumes);
@@ -151,6 +178,8 @@ void CommandLog::end_pass() {
 
 void CommandLog::after_pass_ends() {
   place_ = suspends_ ? Place::suspended : Place::outside;
+  drawing_.reset();
+  pass_ = {};
   if (is_timed_ && !suspends_) {
     steps_.push({Kind::work});
     add_edge(Kind::end_pass);
@@ -177,11 +206,17 @@ void CommandLog::execute(const CommandLog& secondary) {
   for (const Run& run : secondary.runs_) runs_.push({run.block, run.used, false});
   for (Step step : secondary.steps_) {
     if (step.kind == Kind::stamp) step.index += base;
+    if (step.kind == Kind::drawing && place_ == Place::in_pass) {
+      step.drawing.target = pass_.target;
+      step.drawing.second_target = pass_.second_target;
+      step.drawing.target_kind = pass_.target_kind;
+    }
     steps_.push(step);
   }
   if (has_action && place_ != Place::in_pass)
     place_ = secondary.place_ == Place::suspended ? Place::suspended : Place::outside;
   has_stamp_in_subpass_ = false;
+  drawing_.reset();
   has_edges_ = has_edges_ || secondary.has_edges_;
   awaits_action_ = is_timed_;
 }

@@ -59,6 +59,12 @@ class CommandLog {
   /// `timed` is the FunctionId of an action that is timed by itself.
   void act(std::optional<wire::FunctionId> timed);
   void after_timed_action();
+  /// With --gpu shaders, this comes before act(). `pipeline` is nothing for work that has no shader.
+  void draw_with(std::optional<Word> pipeline);
+  /// With --gpu shaders, this follows begin_pass(). Only the target of `pass` is set.
+  void draw_into(const wire::Drawing& pass);
+  /// Whether the work that comes next would count for an earlier draw or pass of this buffer.
+  [[nodiscard]] bool has_drawing() const { return drawing_.has_value(); }
   void begin_pass(wire::FunctionId function, bool resumes);
   void after_subpass_begins(Subpass subpass, bool suspends);
   void end_pass();
@@ -94,6 +100,7 @@ class CommandLog {
   void enter(Subpass subpass, bool suspends);
   void find_place(bool resumes);
   void add_work();
+  void set_drawing(const wire::Drawing& drawing);
 
   bool awaits_action_ = false;
   bool is_timed_ = false;
@@ -107,6 +114,8 @@ class CommandLog {
   Subpass subpass_{};
   wire::NoStamp ban_ = wire::NoStamp::none;
   std::optional<std::uint32_t> current_run_;
+  std::optional<std::uint32_t> drawing_;  ///< The place of its step.
+  wire::Drawing pass_;                    ///< A secondary buffer learns its target only when it is executed.
   Device& device_;
   VkCommandBuffer handle_;
   SpareBlocks& spares_;

@@ -1,6 +1,7 @@
 // Shows the app's commands to the log of their buffer.
 #include "recorder/core/labels.h"
 #include "recorder/core/recording.h"
+#include "recorder/core/strings.h"
 #include "recorder/vulkan/command_buffers.h"
 #include "recorder/vulkan/device.h"
 #include "recorder/vulkan/render_passes.h"
@@ -12,6 +13,43 @@ using wire::Hook;
 
 bool is_timed_by_itself(const HookedCall& call) {
   return call.device().timing == wire::GpuTiming::calls && call.has(wire::trait::gpu_work);
+}
+
+void bind_pipeline(const HookedCall& call, CommandBuffer& buffer) {
+  const auto point = call.argument<std::uint32_t>(1);
+  if (point == VK_PIPELINE_BIND_POINT_GRAPHICS) buffer.graphics_pipeline = call.subject<Word>();
+  if (point == VK_PIPELINE_BIND_POINT_COMPUTE) buffer.compute_pipeline = call.subject<Word>();
+  if (point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR) buffer.ray_pipeline = call.subject<Word>();
+}
+
+void follow_drawing(const HookedCall& call, CommandBuffer& buffer) {
+  if (call.has(wire::trait::draw)) return buffer.log.draw_with(buffer.graphics_pipeline);
+  const char* name = wire::name_of(call.id);
+  if (after_prefix(name, "vkCmdDispatch") != nullptr) return buffer.log.draw_with(buffer.compute_pipeline);
+  if (after_prefix(name, "vkCmdTraceRays") != nullptr) return buffer.log.draw_with(buffer.ray_pipeline);
+  // A barrier counts for the work that it waits for.
+  if (call.has(wire::trait::gpu_work) || !buffer.log.has_drawing()) buffer.log.draw_with(std::nullopt);
+}
+
+wire::Drawing target_of(VkImageView first, VkImageView second) {
+  return {.target = reinterpret_cast<Word>(first),
+          .second_target = reinterpret_cast<Word>(second),
+          .target_kind = wire::ObjectKind::vulkan_view};
+}
+
+wire::Drawing target_of(const VkRenderPassBeginInfo& info) {
+  const auto* views =
+      find_in_chain<VkRenderPassAttachmentBeginInfo>(info.pNext, VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO);
+  if (views != nullptr && views->attachmentCount > 0)
+    return target_of(views->pAttachments[0], views->pAttachments[views->attachmentCount - 1]);
+  return {.target = reinterpret_cast<Word>(info.framebuffer), .target_kind = wire::ObjectKind::vulkan_framebuffer};
+}
+
+wire::Drawing target_of(const VkRenderingInfo& info) {
+  VkImageView colour = VK_NULL_HANDLE;
+  for (std::uint32_t i = 0; i < info.colorAttachmentCount && colour == VK_NULL_HANDLE; ++i)
+    colour = info.pColorAttachments[i].imageView;
+  return target_of(colour, info.pDepthAttachment != nullptr ? info.pDepthAttachment->imageView : VK_NULL_HANDLE);
 }
 
 void enter_subpass(const HookedCall& call, CommandBuffer& buffer) {
@@ -66,8 +104,12 @@ void before_command(HookedCall& call) {
   const Hook hook = call.hook();
   if (hook == Hook::action) {
     const bool is_timed = is_timed_by_itself(call);
+    if (call.device().times_shaders()) follow_drawing(call, *buffer);
     log.act(is_timed ? std::optional(call.id) : std::nullopt);
     if (!is_timed) call.plan = nullptr;
+  } else if (hook == Hook::bind_pipeline) {
+    bind_pipeline(call, *buffer);
+    call.plan = nullptr;
   } else if (hook == Hook::begin_label) {
     // VkDebugMarkerMarkerInfoEXT is laid out the same.
     const char* text = call.subject<const VkDebugUtilsLabelEXT*>()->pLabelName;
@@ -81,8 +123,10 @@ void before_command(HookedCall& call) {
     log.after_pop(now());
   } else if (hook == Hook::begin_pass || hook == Hook::begin_pass_2) {
     log.begin_pass(call.id, false);
+    if (call.device().times_shaders()) log.draw_into(target_of(*call.argument<const VkRenderPassBeginInfo*>(1)));
   } else if (hook == Hook::begin_rendering) {
     log.begin_pass(call.id, (call.subject<const VkRenderingInfo*>()->flags & VK_RENDERING_RESUMING_BIT) != 0);
+    if (call.device().times_shaders()) log.draw_into(target_of(*call.subject<const VkRenderingInfo*>()));
   } else if (hook == Hook::end_pass) {
     log.end_pass();
   } else if (hook == Hook::execute) {

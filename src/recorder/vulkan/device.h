@@ -55,6 +55,7 @@ struct Device {
   std::atomic<bool> is_lost;
   std::atomic<bool> was_looked_into;  ///< For one of its functions.
 
+  [[nodiscard]] bool times_shaders() const { return timing == wire::GpuTiming::shaders; }
   [[nodiscard]] bool times_ranges() const { return timing >= wire::GpuTiming::ranges; }
 };
 

@@ -4,6 +4,7 @@
 #include "recorder/core/thread_stream.h"
 #include "recorder/vulkan/device.h"
 #include "recorder/vulkan/instance.h"
+#include "recorder/vulkan/objects.h"
 #include "wire/memory_notes.h"
 
 namespace frametap::recorder::vulkan {
@@ -73,9 +74,14 @@ void tell_of_name(const HookedCall& call) {
   // VkDebugMarkerObjectNameInfoEXT is laid out the same, and has the same numbers for these types.
   const auto& info = *call.subject<const VkDebugUtilsObjectNameInfoEXT*>();
   const VkObjectType type = info.objectType;
-  if (type != VK_OBJECT_TYPE_IMAGE && type != VK_OBJECT_TYPE_BUFFER) return;
-  wire::ObjectLabel note{call.device().number, info.objectHandle,
-                         type == VK_OBJECT_TYPE_IMAGE ? ObjectKind::vulkan_image : ObjectKind::vulkan_buffer};
+  const ObjectKind kind = type == VK_OBJECT_TYPE_IMAGE         ? ObjectKind::vulkan_image
+                          : type == VK_OBJECT_TYPE_BUFFER      ? ObjectKind::vulkan_buffer
+                          : type == VK_OBJECT_TYPE_PIPELINE    ? ObjectKind::vulkan_pipeline
+                          : type == VK_OBJECT_TYPE_IMAGE_VIEW  ? ObjectKind::vulkan_view
+                          : type == VK_OBJECT_TYPE_FRAMEBUFFER ? ObjectKind::vulkan_framebuffer
+                                                               : ObjectKind::none;
+  if (kind == ObjectKind::none) return;
+  wire::ObjectLabel note{call.device().number, info.objectHandle, kind};
   copy_text(note.text, info.pObjectName != nullptr ? info.pObjectName : "");
   store_note(now(), note);
 }
@@ -98,8 +104,11 @@ void after_memory_call(const HookedCall& call) {
   if (hook == Hook::free_memory) ask_driver(call);
   if (hook >= Hook::free_memory || call.result != VK_SUCCESS) return;
   if (hook == Hook::allocate_memory) tell_of_allocation(call), ask_driver(call);
-  if (hook == Hook::create_image)
-    tell(call, call.created(), ObjectKind::vulkan_image, Change::made, call.subject<const VkImageCreateInfo*>()->usage);
+  if (hook == Hook::create_image) {
+    const auto& info = *call.subject<const VkImageCreateInfo*>();
+    tell(call, call.created(), ObjectKind::vulkan_image, Change::made, info.usage);
+    tell_of_image(call.device(), call.created(), info);
+  }
   if (hook == Hook::create_buffer)
     tell(call, call.created(), ObjectKind::vulkan_buffer, Change::made,
          call.subject<const VkBufferCreateInfo*>()->usage);
@@ -112,8 +121,7 @@ void after_memory_call(const HookedCall& call) {
 }
 
 void forget_memory(const Device& device) {
-  if (recording.settings.track_memory != 0)
-    store_note(now(), wire::VulkanObject{device.number, 0, ObjectKind::vulkan_memory, Change::device_destroyed});
+  store_note(now(), wire::VulkanObject{device.number, 0, ObjectKind::vulkan_memory, Change::device_destroyed});
 }
 
 }  // namespace frametap::recorder::vulkan

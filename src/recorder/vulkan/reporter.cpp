@@ -56,7 +56,12 @@ class EdgeTimes {
 }  // namespace
 
 void Reporter::announce(const Batch& batch) const {
-  if (batch.is_counted) store_note(batch.issued, wire::GpuBatchBegun{identity(), device_.number});
+  if (!batch.is_counted) return;
+  for (const Step& step : batch.steps) {
+    if (step.kind == Kind::drawing)
+      store_note(batch.issued, wire::DrawsBegun{identity(), batch.issued, device_.number, step.drawing});
+  }
+  store_note(batch.issued, wire::GpuBatchBegun{identity(), device_.number});
 }
 
 void Reporter::store(wire::Ticks issued, std::optional<wire::GpuSpan> span) const {
@@ -74,6 +79,20 @@ void Reporter::report_label(RangeSums& sums, const Step& edge, bool has_time) {
   if (has_time) store(edge.time, span);
 }
 
+/// Each drawing lasts until the next, and the first and the last reach to the batch's ends, so that they add up to it.
+void Reporter::report_draws(const Batch& batch, QueueClock::Interval whole) const {
+  EdgeTimes times(batch, whole);
+  const wire::Ticks time = now();
+  std::optional<wire::DrawsTimed> open;
+  for (const Step& step : batch.steps) {
+    const wire::Ticks edge = times.pass(step);
+    if (step.kind != Kind::drawing) continue;
+    if (open) open->end = edge, store_note(time, *open);
+    open = wire::DrawsTimed{identity(), batch.issued, open ? edge : whole.start, whole.end, step.index};
+  }
+  if (open) store_note(time, *open);
+}
+
 void Reporter::report_steps(const Batch& batch, QueueClock::Interval whole) {
   EdgeTimes times(batch, whole);
   wire::Ticks reached = whole.start;
@@ -89,7 +108,7 @@ void Reporter::report_steps(const Batch& batch, QueueClock::Interval whole) {
       if (time == 0) untimed_depths |= depth;
       if (step.kind == Kind::pop && (untimed_depths & depth) != 0) times.count_loss();
       if (step.kind == Kind::pop) untimed_depths &= ~depth;
-    } else if (step.kind != Kind::work && step.kind != Kind::stamp) {
+    } else if (step.kind != Kind::work && step.kind != Kind::stamp && step.kind != Kind::drawing) {
       wire::GpuSpan& open = step.kind == Kind::begin_pass || step.kind == Kind::end_pass ? pass : call;
       if (step.opens()) {
         open = {step.label, time};
@@ -126,6 +145,8 @@ void Reporter::report(Batch& batch) {
   const wire::Ticks busy = whole.end - whole.start;
   // First, so that whoever looks on finds a batch with all that is in it.
   if (batch.outcome == wire::GpuOutcome::measured && device_.times_ranges()) report_steps(batch, whole);
+  if (batch.outcome == wire::GpuOutcome::measured && batch.is_counted && device_.times_shaders())
+    report_draws(batch, whole);
   if (batch.is_counted)
     store_note(batch.issued, wire::GpuBatch{identity(), batch.outcome, whole.start, whole.end, busy, busy});
   if (batch.outcome != wire::GpuOutcome::measured) {

@@ -20,6 +20,7 @@ class Reporter {
   [[nodiscard]] std::uint64_t identity() const { return reinterpret_cast<Word>(this); }
   void store(wire::Ticks issued, std::optional<wire::GpuSpan> span) const;
   void report_label(RangeSums& sums, const Step& edge, bool has_time);
+  void report_draws(const Batch& batch, QueueClock::Interval whole) const;
   void report_steps(const Batch& batch, QueueClock::Interval whole);
   /// Says so if lavapipe's timestamps take much of the time that they measure.
   void weigh_flushes(const Batch& batch, wire::Ticks busy);

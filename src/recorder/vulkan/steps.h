@@ -8,25 +8,29 @@
 
 #include "recorder/vulkan/query_allocator.h"
 #include "wire/notes.h"
+#include "wire/object_notes.h"
 
 namespace frametap::recorder::vulkan {
 
 struct Step {
-  enum class Kind : std::uint8_t { work, stamp, push, pop, begin_pass, end_pass, begin_call, end_call };
+  /// The work from one `drawing` to the next has one shader and one render target.
+  enum class Kind : std::uint8_t { work, stamp, push, pop, begin_pass, end_pass, begin_call, end_call, drawing };
 
   Kind kind;
   wire::NoStamp why_none = wire::NoStamp::none;  ///< Of an edge: why no timestamp was written at it.
   std::uint8_t views = 1;                        ///< Of a stamp: how many queries it has.
   bool follows_in_subpass = false;               ///< Of a stamp: the one before it is in the same subpass.
   /// Of a stamp, its run's place times block_size, plus its place in that. Of a submitted label, its depth.
+  /// Of a drawing, the number of its draws.
   std::uint32_t index = 0;
   wire::Label label = 0;  ///< A label's name, or a FunctionId.
   /// In a command buffer: when the app recorded this edge of a label, if the other is in another buffer.
   /// In a batch: when the label's first edge was submitted, or the stamp's time once that is read. Otherwise 0.
   wire::Ticks time = 0;
+  wire::Drawing drawing{};
 
   [[nodiscard]] bool opens() const {
-    return kind == Kind::push || kind == Kind::begin_pass || kind == Kind::begin_call;
+    return kind == Kind::push || kind == Kind::begin_pass || kind == Kind::begin_call || kind == Kind::drawing;
   }
 };
 

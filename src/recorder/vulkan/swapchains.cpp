@@ -12,6 +12,7 @@
 #include "recorder/display/surfaces.h"
 #include "recorder/display/wayland.h"
 #include "recorder/vulkan/handle_map.h"
+#include "recorder/vulkan/objects.h"
 
 namespace frametap::recorder::vulkan {
 namespace {
@@ -175,8 +176,11 @@ void after_swapchain_call(HookedCall& call) {
   if (hook >= Hook::list_display_modes && hook <= Hook::create_display_mode && call.result >= 0) note_modes(call);
   if (hook != Hook::create_swapchain && hook != Hook::create_swapchains) return;
   const auto* handle = call.argument<const VkSwapchainKHR*>(hook == Hook::create_swapchain ? 3 : 4);
-  for (const VkSwapchainCreateInfoKHR& info : create_infos(call))
-    after_creating(call, info, call.result == VK_SUCCESS ? *handle++ : VK_NULL_HANDLE);
+  for (const VkSwapchainCreateInfoKHR& info : create_infos(call)) {
+    VkSwapchainKHR swapchain = call.result == VK_SUCCESS ? *handle++ : VK_NULL_HANDLE;
+    after_creating(call, info, swapchain);
+    tell_of_swapchain(call.device(), swapchain, info);
+  }
 }
 
 void forget_swapchains(const Device& device) {

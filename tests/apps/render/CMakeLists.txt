@@ -8,7 +8,7 @@ target_compile_options(scripted_gpu PRIVATE -O2)
 
 add_library(faults STATIC faults.cpp)
 target_include_directories(faults PUBLIC . ..)
-add_library(renderer OBJECT render.cpp)
+add_library(renderer OBJECT render.cpp objects.cpp)
 target_link_libraries(renderer PUBLIC faults)
 
 enable_language(C)

@@ -78,7 +78,6 @@ int main(int /*argc*/, char** argv) {
       {"jump", [](long n) { gpu_jump(n * 1000); }},
       {"glx-interval", [](long n) { glXSwapIntervalEXT(&glx_display, glx_window, static_cast<int>(n)); }},
       {"query", print_query},
-      {"framebuffer", [](long n) { glBindFramebuffer(GL_FRAMEBUFFER, static_cast<GLuint>(n)); }},
       {"buffer", [](long n) { glBindBuffer(GL_ARRAY_BUFFER, static_cast<GLuint>(n)); }},
       {"buffer-bytes", [](long n) { glBufferData(GL_ARRAY_BUFFER, n, nullptr, GL_STREAM_DRAW); }},
       {"unit", [](long n) { glActiveTexture(GL_TEXTURE0 + static_cast<GLenum>(n)); }},

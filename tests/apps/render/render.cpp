@@ -101,6 +101,7 @@ Steps common_steps() {
        }},
       {"load", [](const std::string& path) { dlopen(path.c_str(), RTLD_NOW); }},
   };
+  add_object_steps(steps);
   add_fault_steps(steps);
   return steps;
 }

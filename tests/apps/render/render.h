@@ -22,3 +22,4 @@ bool use_context(long number);
 
 /// The steps that mean the same on any driver.
 Steps common_steps();
+void add_object_steps(Steps& steps);

@@ -31,6 +31,7 @@ struct Job {
   Time duration;
   GLuint timestamp;
   Time not_before = 0;
+  GLuint framebuffer = 0;
 };
 
 struct Context {
@@ -43,6 +44,7 @@ struct Context {
   GLuint query_buffer = 0;
   GLuint active_query = 0;
   GLuint framebuffer = 0;
+  GLuint drawn_framebuffer = 0;
   GLuint array_buffer = 0;
   GLenum texture_unit = GL_TEXTURE0;
   std::unordered_map<GLenum, GLuint> textures;  ///< By unit.
@@ -58,6 +60,8 @@ std::atomic<Time> window_free = 0;
 std::atomic<Time> jumped = 0;
 std::atomic<long> timestamps = 0;
 std::atomic<long> forced_flushes = 0;
+std::atomic<GLuint> last_program = 0, last_texture = 0, last_framebuffer = 0;
+std::atomic<Time> owed_compiling = 0;
 const Time origin = now();
 const auto bits = static_cast<int>(setting("GPU_BITS", 64));
 const bool is_eager = setting("GPU_EAGER") != 0;
@@ -86,6 +90,8 @@ bool cannot_query(const char* call) {
 
 void add(Job command) {
   if (current == nullptr || current->is_lost) return;
+  if (command.timestamp == 0) current->drawn_framebuffer = current->framebuffer;
+  command.framebuffer = current->drawn_framebuffer;
   current->commands.push_back(command);
   if (is_eager) flush();
 }
@@ -162,8 +168,12 @@ Time flush() {
   if (current == nullptr || current->commands.empty()) return gpu_free;
   gpu_free = std::max(gpu_free, now());
   static const auto tiles = static_cast<Time>(setting("GPU_TILES", 1));
-  for (const Job& command : current->commands) gpu_free += command.duration - command.duration / tiles;
+  auto next_pass = current->commands.begin();
   for (const Job& command : current->commands) {
+    if (next_pass != current->commands.end() && &command == &*next_pass) {
+      for (; next_pass != current->commands.end() && next_pass->framebuffer == command.framebuffer; ++next_pass)
+        gpu_free += next_pass->duration - next_pass->duration / tiles;
+    }
     gpu_free = std::max(gpu_free, command.not_before) + command.duration / tiles;
     const auto query = current->queries.find(command.timestamp);
     if (query != current->queries.end() && query->second.target == GL_TIMESTAMP)
@@ -207,7 +217,10 @@ void gpu_lose_context() { current->is_lost = true; }
 long gpu_timestamp_count() { return timestamps; }
 long gpu_forced_flush_count() { return forced_flushes; }
 
-void glDrawArrays(GLenum /*mode*/, GLint /*first*/, GLsizei count) { work(count); }
+void glDrawArrays(GLenum /*mode*/, GLint /*first*/, GLsizei count) {
+  if (owed_compiling > 0) spin(owed_compiling.exchange(0));
+  work(count);
+}
 void glDispatchCompute(GLuint x, GLuint /*y*/, GLuint /*z*/) { work(x); }
 void glClear(GLbitfield /*mask*/) { work(100); }
 void glBlitFramebuffer(GLint, GLint, GLint srcX1, GLint, GLint, GLint, GLint, GLint, GLbitfield, GLenum) {
@@ -226,6 +239,32 @@ void glTexImage2D(GLenum, GLint, GLint, GLsizei width, GLsizei, GLint, GLenum, G
   if (width > 1) begin_command(Command::work);
   spin(width);
 }
+
+/// So do these: a microsecond for each row, or for each 1,000 bytes.
+void glTexSubImage2D(GLenum, GLint, GLint, GLint, GLsizei, GLsizei height, GLenum, GLenum, const void*) {
+  spin(height);
+}
+void glBufferSubData(GLenum, GLintptr, GLsizeiptr size, const void*) { spin(size / 1000); }
+void glLinkProgram(GLuint /*program*/) {
+  spin(static_cast<Time>(setting("GPU_LINK")));
+  owed_compiling = static_cast<Time>(setting("GPU_FIRST_DRAW"));
+}
+
+GLuint glCreateProgram() { return ++last_program; }
+GLuint glCreateShader(GLenum /*type*/) { return ++last_program; }
+GLuint glCreateShaderProgramv(GLenum, GLsizei, const GLchar* const*) { return ++last_program; }
+void glGenTextures(GLsizei /*n*/, GLuint* textures) { *textures = ++last_texture; }
+void glGenFramebuffers(GLsizei /*n*/, GLuint* framebuffers) { *framebuffers = ++last_framebuffer; }
+void glShaderSource(GLuint, GLsizei, const GLchar* const*, const GLint*) {}
+void glAttachShader(GLuint, GLuint) {}
+void glDeleteShader(GLuint) {}
+void glUseProgram(GLuint) {}
+void glScissor(GLint, GLint, GLsizei, GLsizei) {}
+void glBindProgramPipeline(GLuint) {}
+void glUseProgramStages(GLuint, GLbitfield, GLuint) {}
+void glTexStorage2D(GLenum, GLsizei, GLenum, GLsizei, GLsizei) {}
+void glFramebufferTexture2D(GLenum, GLenum, GLenum, GLuint, GLint) {}
+void glObjectLabel(GLenum, GLuint, GLsizei, const GLchar*) {}
 
 void glFlush() { flush(); }
 void glFinish() { wait_until(flush()); }

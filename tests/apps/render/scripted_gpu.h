@@ -11,7 +11,7 @@
 //   GPU_OFFSET, GPU_RATE         the counter is OFFSET + RATE * nanoseconds
 //   GPU_DRIFT                    by how much the rate grows in a second
 //   GPU_READING_OFFSET           how far glGetInteger64v is from the queries' clock
-//   GPU_TILES                    it runs each batch once for each tile, and the last tile's timestamps remain
+//   GPU_TILES                    it runs each pass once for each tile, and the last tile's timestamps remain
 //   GPU_EAGER                    work starts when it is issued
 //   GPU_ASKING_WAITS             asking whether a result is available waits for it
 //   GPU_SPIN                     waits keep the CPU busy
@@ -20,6 +20,7 @@
 //   GPU_THREAD_SWAP, GPU_THREAD_DRAW   microseconds that each takes on the driver's own thread. Every question waits
 //                                until that thread is idle, and a swap until the one before is done.
 //   GPU_ROUND_TRIP               microseconds that every question takes besides
+//   GPU_LINK, GPU_FIRST_DRAW     microseconds of CPU time in linking a program, and in the next draw
 //   CAMERA_WORK                  microseconds of work in each acquire
 //   GPU_FLIP_WAIT                the GPU draws into the window only once the previous frame is shown
 //   CAMERA_HZ                    the rate of the camera, which is both an EGLStream and a V4L2 device

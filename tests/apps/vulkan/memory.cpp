@@ -26,10 +26,9 @@ void add_vertices(long bytes) {
   vkBindBufferMemory2(own.device, 1, &binding);
 }
 
-void name_image(const std::string& name) {
-  const VkDebugUtilsObjectNameInfoEXT info{VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, nullptr,
-                                           VK_OBJECT_TYPE_IMAGE, reinterpret_cast<std::uint64_t>(gpu().image),
-                                           name.c_str()};
+void name_object(VkObjectType type, const void* handle, const std::string& name) {
+  const VkDebugUtilsObjectNameInfoEXT info{VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, nullptr, type,
+                                           reinterpret_cast<std::uint64_t>(handle), name.c_str()};
   DEVICE_FUNCTION(vkSetDebugUtilsObjectNameEXT)(gpu().device, &info);
 }
 
@@ -40,5 +39,8 @@ void add_memory_steps(Steps& steps) {
     vkFreeMemory(gpu().device, std::exchange(vertex_memory.back(), nullptr), nullptr);
   };
   steps.with_number["add-vertices"] = add_vertices;
-  steps.with_text["name-image"] = name_image;
+  steps.with_text["name-image"] = [](const std::string& name) { name_object(VK_OBJECT_TYPE_IMAGE, gpu().image, name); };
+  steps.with_text["name-plain-pipeline"] = [](const std::string& name) {
+    name_object(VK_OBJECT_TYPE_PIPELINE, gpu().targets[0][0].pipeline, name);
+  };
 }

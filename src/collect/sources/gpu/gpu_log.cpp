@@ -83,8 +83,14 @@ void GpuLog::write_if_whole(std::map<Key, Halves>::iterator batch) {
   work.uncertain = work.busy - part_of(work.busy, result->certain, result->busy);
   work.queue = device;
   work.is_measured = result->outcome == wire::GpuOutcome::measured;
-  const Whole whole{work, result->outcome,           std::get<1>(batch->first),
-                    pid,  std::get<2>(batch->first), result->shares_submission != 0};
+  const Whole whole{work,
+                    result->outcome,
+                    std::get<1>(batch->first),
+                    pid,
+                    std::get<2>(batch->first),
+                    result->shares_submission != 0,
+                    std::get<0>(batch->first),
+                    work.start};
   const bool is_on_llvmpipe =
       device == opengl_queue && target_.rasterizers.are_in(pid) && !target_.run.gpu_timing[Api::opengl].caveat.empty();
   is_on_llvmpipe ? on_llvmpipe_.push_back(whole) : write(whole);
@@ -95,6 +101,7 @@ void GpuLog::write(Whole batch) {
   GpuWork& work = batch.work;
   work.is_measured = work.is_measured && !target_.stops.interrupt(batch.pid, work.start, work.end);
   target_.recent.add_work(batch.process, {work, batch.context});
+  objects_.add(batch.process, {batch.context, batch.issued, work, batch.pid, batch.free_since});
   if (!target_.window.contains(work.issued)) return;
   add_finding(batch.outcome, work.queue, target_.findings);
   target_.builder.add(
@@ -110,6 +117,7 @@ void GpuLog::measure_by_threads(Whole& batch) {
   const Nanoseconds from = std::max(work.issued, std::exchange(last_end, work.end));
   work.busy = std::max(work.certain(), target_.rasterizers.at_work(batch.pid, from, work.end));
   work.uncertain = {};
+  batch.free_since = from;
   work.start = std::min(work.start, work.end - work.busy);
 }
 

@@ -7,12 +7,14 @@
 #include <tuple>
 #include <vector>
 #include "collect/source.h"
+#include "collect/sources/gpu/object_log.h"
 
 namespace frametap::inline collect {
 
 class GpuLog final : public Source {
  public:
-  explicit GpuLog(Target& target) : target_(target) {}
+  /// `objects` is told of each batch, and must come after this among the sources.
+  GpuLog(Target& target, ObjectLog& objects) : target_(target), objects_(objects) {}
 
   void take(const Note& note) override;
   void poll(Nanoseconds /*now*/) override { update(false); }
@@ -40,6 +42,8 @@ class GpuLog final : public Source {
     pid_t pid;
     std::uint64_t context;
     bool shares_submission;
+    wire::Ticks issued;
+    Nanoseconds free_since;  ///< The GPU cannot have started on it before.
   };
 
   /// `issued` is the time in the note's head.
@@ -60,6 +64,7 @@ class GpuLog final : public Source {
                                 wire::Ticks busy) const;
 
   Target& target_;
+  ObjectLog& objects_;
   std::map<Key, Halves> batches_;
   std::deque<Whole> on_llvmpipe_;
   /// The handles of a process's physical devices that have one name, in the order in which it used them.

@@ -45,7 +45,8 @@ void MemoryLog::apply(Process& process, const MemoryNote& note) {
   if (const auto* figure = std::get_if<wire::DriverMemory>(&note)) process.vulkan.apply(*figure);
   if (const auto* device = std::get_if<wire::DeviceNote>(&note))
     process.vulkan.name_gpu(device->device, text_of(device->name));
-  if (const auto* label = std::get_if<wire::ObjectLabel>(&note))
+  if (const auto* label = std::get_if<wire::ObjectLabel>(&note);
+      label != nullptr && label->kind <= wire::ObjectKind::vulkan_buffer)
     label->kind < wire::ObjectKind::vulkan_memory ? process.opengl.apply(*label) : process.vulkan.apply(*label);
 }
 

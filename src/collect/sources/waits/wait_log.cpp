@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include "base/text.h"
 
 namespace frametap::inline collect {
 namespace {
