@@ -51,7 +51,8 @@ def test_no_limit_on_address_space_loses_calls_silently():
     for kilobytes in range(6000, 16000, 250):
         if run(profile_command(["prlimit", f"--as={kilobytes << 10}", *app("play flushes 10")])).returncode != 0:
             continue
-        is_told = "Out of address space" in summary()
+        # At the lowest limits, the dynamic linker has no room for the recorder at all.
+        is_told = bool({"Out of address space", "Recorder not loaded"} & set(summary()))
         assert is_told or counts() == {"glFlush": 10}
         outcomes.add(is_told)
     assert outcomes == {True, False}

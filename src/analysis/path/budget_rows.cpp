@@ -150,7 +150,9 @@ class RowMaker {
     sum.row.time += time;
     sum.row.call = part.call;
     if (has_thread) sum.row.threads.insert(part.thread);
-    if (has_thread && part.call != no_name) {
+    // A draw in which the driver waits has a shader too, which is not what it waits for.
+    if (has_thread && part.call != no_name &&
+        (part.kind == Budget::Kind::driver || !is_driver_call(capture_.names[part.call].category))) {
       const FrameProfile& profile = *study_.on_path.at(part.thread).on_path;
       const auto [object, amount] = profile.object_of(part.call);
       if (amount.time > profile.of(part.call).time / 2) sum.row.object = object;

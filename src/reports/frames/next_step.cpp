@@ -9,6 +9,7 @@
 #include "reports/devices.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/stacks/stutter_sum.h"
+#include "analysis/gpu/draw_sums.h"
 
 namespace frametap::inline reports {
 namespace {
@@ -163,7 +164,14 @@ class Adviser {
 
   [[nodiscard]] Advice for_gpu() const {
     const Nanoseconds time = budget_.of(Budget::Kind::gpu);
-    // GPUWORK
+    if (const std::optional<HeaviestDraws> heaviest = heaviest_draws(analysis_.reader, analysis_.selection)) {
+      const auto& [target, shader] = *heaviest;
+      // An app that draws into one target has all of its work there, which says nothing.
+      const bool names_target = target && (!shader || (target->share > shader->share && target->share < 0.95));
+      if (const std::optional<HeavyDraws>& most = names_target ? target : shader)
+        return {fmt::format("{} {}", names_target ? "Shrink, or draw less into," : "Simplify, or draw less with,", most->words),
+                std::min(time, std::chrono::duration_cast<Nanoseconds>(study_.typical.certain_gpu() * most->share))};
+    }
     NameId range = no_name;
     for (const auto& [id, amount] : study_.normal.parts) {
       // Of nested ranges, the innermost that has most of the work.
@@ -175,7 +183,7 @@ class Adviser {
       return {"Reduce the GPU's work in " + capture_.names[range].text,
               std::min(time, study_.normal.each(study_.normal.of(range).time))};
     return {"Reduce the GPU's work", time, no_thread,
-            capture_.is_imported() ? "" : "`frametap profile --gpu shaders` names its shaders and render targets"};
+            capture_.is_imported() || has_rows_of<GpuDraws>(analysis_.reader) ? "" : "`frametap profile --gpu shaders` names its shaders and render targets"};
   }
 
   /// Empty unless the costliest stutter takes more than this share of the run.
