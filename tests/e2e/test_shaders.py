@@ -179,6 +179,12 @@ def test_slow_calls_name_their_objects_by_default():
     assert "--gpu shaders" in why_empty("shader_sum")
 
 
+def test_a_slow_frame_names_the_shader_that_was_linked():
+    play("pbuffer repeat 30 [ sleep 2000 at 20 [ program 1 label-program water ] swap ]", GPU_LINK="60000")
+    row = report("frame_slow")[0]
+    assert (row["Frame"], row["Cause"], row["Object"]) == (20, "glLinkProgram", "shader water")
+
+
 def test_a_secret_in_a_label_is_hidden():
     play("pbuffer program 1 label-program https://me:hunter2@host/a draw 10 finish", *SHADERS)
     assert query("select count(*) from names where name like '%@host/a'") >= [(2,)]
@@ -219,6 +225,7 @@ def test_mujocos_shadow_map_is_its_heaviest_target():
     profile([client_python(), "app.py", "mujoco", ""], *SHADERS)
     _, size, formats = targets()[0]
     assert size == "4096 x 4096"
+    assert summary()["Next"].startswith("Shrink, or draw less into, the 4096 x 4096 depth target")
     assert formats.startswith("DEPTH")
 
 

@@ -33,7 +33,8 @@ class RowMaker {
       : capture_(capture), study_(study), stacks_(stacks) {}
 
   void add(const Budget::Part& part) {
-    if (part.thread == no_thread || part.kind == Budget::Kind::cpu_wait) return add_row(part, part.time, nullptr);
+    if (part.thread == no_thread || part.kind == Budget::Kind::cpu_wait)
+      return add_row({part.kind, part.thread, no_name}, part.time, nullptr);
     const FrameProfile& profile = *study_.on_path.at(part.thread).on_path;
     const bool is_code = part.kind == Budget::Kind::code;
     const SampledTimes& sampled = times_of(part.thread)[is_code || part.call != no_name ? part.call : blocked];

@@ -119,13 +119,15 @@ Blame Blamer::describe(const std::vector<const Path*>& paths, FunctionId functio
   if (heaviest != nullptr) blame.stack = heaviest->frames;
 
   callees.erase(CallStacks::cut);
-  while (!callees.empty() && blame.callees.size() < 3) {
-    const auto [callee, its_growth] = heaviest_of(callees);
-    if (its_growth > growth / 5) blame.callees.push_back(callee);
-    if (its_growth <= growth / 5 || its_growth > growth / 2) break;
-    callees.erase(callee);
+  std::vector<std::pair<FunctionId, double>> ranked(callees.begin(), callees.end());
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.second; });
+  // Either one callee has most of the growth, or several have a fifth each.
+  const bool has_main_callee = !ranked.empty() && ranked.front().second > growth / 2;
+  for (const auto& [callee, its_growth] : ranked) {
+    if (its_growth > growth / 5 && blame.callees.size() < (has_main_callee ? 1 : 3)) blame.callees.push_back(callee);
   }
-  if (blame.callees.size() == 1 && !callees.contains(blame.callees.front())) blame.callees.clear();
+  if (!has_main_callee && blame.callees.size() == 1) blame.callees.clear();
+
   const Function& blamed = stacks_[function];
   const std::size_t outer = blame.stack.size() - from_innermost(blame.stack, function).size();
   for (std::size_t at = outer; at-- > 0 && !blame.caller && !(blamed.is_named && blamed.owner == Owner::app);) {
@@ -153,7 +155,8 @@ bool Blamer::only_runs_a_library(const Blame& blame) const {
          std::ranges::count_if(blame.stack, is_own) <= (stacks_[blame.frame.function].is_named ? 1 : 2);
 }
 
-std::optional<Blame> Blamer::blame(const std::vector<StackSample>& samples, NameId call, Nanoseconds growth) const {
+std::optional<Blame> Blamer::blame(const std::vector<StackSample>& samples, NameId call, Nanoseconds growth,
+                                   Owner highest) const {
   const std::vector<Path> slow = paths_of(samples, 1);
   std::vector<const Path*> paths;
   double sampled = 0;
@@ -165,7 +168,7 @@ std::optional<Blame> Blamer::blame(const std::vector<StackSample>& samples, Name
     }
   }
   if (sampled <= static_cast<double>(growth.count()) / 3) return std::nullopt;
-  const std::optional<FunctionId> function = choose(paths, sampled, Owner::app);
+  const std::optional<FunctionId> function = choose(paths, sampled, highest);
   if (!function) return std::nullopt;
   Blame blame = describe(paths, *function);
   if (!only_runs_a_library(blame)) return blame;

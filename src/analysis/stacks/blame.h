@@ -35,8 +35,8 @@ class Blamer {
   Blamer(const CallStacks& stacks, const FrameProfile& normal);
 
   /// `call` is the call that grew most, or no_name. Nothing if the stacks explain too little of `growth`.
-  [[nodiscard]] std::optional<Blame> blame(const std::vector<StackSample>& samples, NameId call,
-                                           Nanoseconds growth) const;
+  [[nodiscard]] std::optional<Blame> blame(const std::vector<StackSample>& samples, NameId call, Nanoseconds growth,
+                                           Owner highest = Owner::app) const;
 
  private:
   struct Path {

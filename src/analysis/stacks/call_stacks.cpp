@@ -109,8 +109,11 @@ std::size_t CallStacks::own_frame(std::span<const StackFrame> frames) const {
   std::size_t best = 0;
   for (std::size_t at = 0; at < frames.size(); ++at) {
     const Function &function = functions_[frames[at].function], &so_far = functions_[frames[best].function];
-    // A main that only runs a library's loop says nothing.
-    const bool is_just_main = so_far.name == "main" && frames[best].line == 0 && function.owner == Owner::library;
+    // A main that only runs a library's loop says nothing. In a stripped program, it is what the C library calls first.
+    const bool is_main =
+        so_far.name == "main" || (!so_far.is_named && so_far.owner == Owner::app && best > 0 && best <= 3 &&
+                                  functions_[frames[best - 1].function].module.starts_with("libc."));
+    const bool is_just_main = is_main && frames[best].line == 0 && function.owner == Owner::library;
     if (std::max(function.owner, Owner::system) >= so_far.owner || is_just_main) best = at;
   }
   return best;
@@ -121,7 +124,8 @@ StackFrame CallStacks::call_site(StackId stack) const {
   const std::size_t own = own_frame(frames);
   const std::string& module = functions_[frames[own].function].module;
   for (std::size_t at = own + 1; at-- > 0 && own - at < 4 && functions_[frames[at].function].module == module;) {
-    if (functions_[frames[at].function].is_named) return frames[at];
+    if (const Function& function = functions_[frames[at].function]; function.is_named && function.name != "main")
+      return frames[at];
   }
   return frames[own];
 }

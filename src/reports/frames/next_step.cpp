@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "analysis/gpu/draw_sums.h"
 #include "analysis/path/budget_rows.h"
 #include "base/text.h"
 #include "reports/devices.h"
 #include "reports/frames/verdict_text.h"
 #include "reports/stacks/stutter_sum.h"
-#include "analysis/gpu/draw_sums.h"
 
 namespace frametap::inline reports {
 namespace {
@@ -125,8 +125,7 @@ class Adviser {
     if (kind == Budget::Kind::kernel && row.call == no_name)
       return {"Allow perf to sample the kernel, to see into the time there" + on_thread(thread_of(row)), row.time,
               thread_of(row)};
-    if (row.call != no_name && row.time > budget_.of(kind) / 2)
-      return about_call("Call less often, or with less to do,", row, true);
+    if (row.call != no_name && row.time > budget_.of(kind) / 2) return about_call("Spend less time in", row, true);
     return {fmt::format("Make fewer {} calls{}, to cut the work in them",
                         kind == Budget::Kind::driver ? "graphics" : "system",
                         row.call != no_name ? ", starting with " + call_of(row) : ""),
@@ -155,7 +154,8 @@ class Adviser {
     for (const Budget::Part& part : budget_.parts)
       time += part.kind == Budget::Kind::code && part.thread == thread ? part.time : 0ns;
     const FrameProfile nothing{0};
-    const std::optional<Blame> blame = Blamer(stacks_, nothing).blame(samples, no_name, sampled);
+    const Owner highest = row.frame ? std::max(stacks_[row.frame->function].owner, Owner::library) : Owner::app;
+    const std::optional<Blame> blame = Blamer(stacks_, nothing).blame(samples, no_name, sampled, highest);
     if (!blame) return {"Speed up the app's code" + on_thread(thread), time, thread};
     return {fmt::format("Speed up {}{}", stacks_.describe(blame->frame), on_thread(thread)),
             stands_out ? row.time : in_proportion(time, std::min(blame->growth, sampled), sampled), thread,
@@ -169,7 +169,8 @@ class Adviser {
       // An app that draws into one target has all of its work there, which says nothing.
       const bool names_target = target && (!shader || (target->share > shader->share && target->share < 0.95));
       if (const std::optional<HeavyDraws>& most = names_target ? target : shader)
-        return {fmt::format("{} {}", names_target ? "Shrink, or draw less into," : "Simplify, or draw less with,", most->words),
+        return {fmt::format("{} {}", names_target ? "Shrink, or draw less into," : "Simplify, or draw less with,",
+                            most->words),
                 std::min(time, std::chrono::duration_cast<Nanoseconds>(study_.typical.certain_gpu() * most->share))};
     }
     NameId range = no_name;
@@ -183,7 +184,9 @@ class Adviser {
       return {"Reduce the GPU's work in " + capture_.names[range].text,
               std::min(time, study_.normal.each(study_.normal.of(range).time))};
     return {"Reduce the GPU's work", time, no_thread,
-            capture_.is_imported() || has_rows_of<GpuDraws>(analysis_.reader) ? "" : "`frametap profile --gpu shaders` names its shaders and render targets"};
+            capture_.is_imported() || has_rows_of<GpuDraws>(analysis_.reader)
+                ? ""
+                : "`frametap profile --gpu shaders` names its shaders and render targets"};
   }
 
   /// Empty unless the costliest stutter takes more than this share of the run.
