@@ -15,7 +15,7 @@ from measuring import BUILD, CAPTURE, FRAMETAP, PROFILE, print_table, run, sprea
 from scorecard import ALONE, CLIENTS, FILES, virtual_display, write_files
 
 TEAMS = str(BUILD / "tests/apps/teams")
-WAYS = ["condition", "semaphore", "futex", "pipe", "socket", "connection", "eventfd", "poll", "select", "epoll"]
+WAYS = ["condition", "semaphore", "futex", "pipe", "socket", "connection", "tcp", "eventfd", "poll", "select", "epoll"]
 # Each does a fixed amount of work, which is the number in the braces.
 FIXED_WORK = {
     "MuJoCo": (f"{CLIENTS} falling.py", None),

@@ -65,7 +65,8 @@ Analysis::Analysis(const CaptureReader& source, const Filter& chosen, unsigned f
     for (SpanBatch batch; next(batch);) fold.add(batch);
     gpu_durations = std::move(fold).finish(pass);
   }
-  if (study && frame_costs) study->finish(reader, selection, *frame_costs);
+  if (study && frame_costs)
+    study->finish(reader, selection, *frame_costs, [this]() -> const CallStacks& { return stacks(); });
 }
 
 }  // namespace frametap::inline analysis

@@ -24,9 +24,10 @@ struct Target {
   Stops stops;
 
   // What the sources tell the collector, and each other.
-  Progress progress;                   ///< They keep its overhead and its lost events up to date.
-  std::optional<Nanoseconds> reached;  ///< How far the recording has got, if that is not now().
-  std::vector<ProcessId> gone;         ///< The processes that have ended, and are not forgotten yet.
+  Progress progress;                    ///< They keep its overhead and its lost events up to date.
+  std::optional<Nanoseconds> reached;   ///< How far the recording has got, if that is not now().
+  std::vector<ProcessId> gone;          ///< The processes that have ended, and are not forgotten yet.
+  std::optional<ThreadId> lock_holder;  ///< It holds a lock that a frame has waited for for very long.
   std::string gl_renderer;
   bool is_busy = false;
   bool is_finishing = false;

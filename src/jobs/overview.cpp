@@ -127,7 +127,9 @@ class Overview {
   }
 
   [[nodiscard]] std::string explain(const SlowFrame& slow) const {
-    const std::string cause = slow.cause.empty() ? "" : ", because of " + shortened(slow.cause, 60);
+    const bool is_told = slow.cause.empty() || slow.cause == "preempted" || slow.cause == "stopped" ||
+                         slow.detail.starts_with(slow.cause);
+    const std::string cause = is_told ? "" : ", because of " + shortened(slow.cause, 60);
     if (!slow.blame) return fmt::format("{}: {}", cause, slow.detail);
     const CallStacks& stacks = analysis_.stacks();
     const std::string function = fmt::format(": {} more in {}", in_ms(std::min(slow.blame->growth, slow.time)),

@@ -162,8 +162,12 @@ class TimelineWriter final : public TraceWriter {
       if (frame.devices.size() < most_rows || frame.devices.contains(key))
         frame.add(frame.devices[key], slice.time, slice.duration, slice.label);
     }
-    if (track.content == Track::Content::path && track.name.ends_with(stream_.name))
+    if (track.content == Track::Content::path && track.name.ends_with(stream_.name)) {
       frame.add(frame.path, slice.time, slice.duration, slice.label);
+      // A thread that only computes would have nothing else in its row.
+      if (frame.guilty != frame.thread && labels_[slice.label].first == describe_thread(capture_, frame.guilty))
+        frame.add(frame.threads[frame.guilty], slice.time, slice.duration, slice.label);
+    }
     const bool is_needed = is_own || track.thread == frame.guilty;
     // Idle threads wait all frame long, and would crowd out those at work.
     if (track.content != Track::Content::calls || (!is_needed && is_os_call(labels_[slice.label].second))) return;

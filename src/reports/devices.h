@@ -5,6 +5,8 @@
 
 #include <string>
 
+#include <algorithm>
+#include <set>
 #include "model/capture.h"
 
 namespace frametap::inline reports {
@@ -16,6 +18,20 @@ inline std::string describe_device(const Capture& capture, QueueId id) {
 
 inline std::string describe_thread(const Capture& capture, ThreadId id) {
   return fmt::format("{} ({})", capture.threads[id].name, capture.threads[id].tid);
+}
+
+/// Several are given as "worker* (8 threads)". There must be at least one.
+inline std::string describe_threads(const Capture& capture, const std::set<ThreadId>& ids) {
+  if (ids.size() == 1) return describe_thread(capture, *ids.begin());
+  std::string name = capture.threads[*ids.begin()].name;
+  bool differs = false;
+  for (const ThreadId id : ids) {
+    const std::string& its = capture.threads[id].name;
+    differs = differs || its != name;
+    name.erase(std::ranges::mismatch(name, its).in1, name.end());
+  }
+  return name.empty() ? fmt::format("{} threads", ids.size())
+                      : fmt::format("{}{} ({} threads)", name, differs ? "*" : "", ids.size());
 }
 
 }  // namespace frametap::inline reports

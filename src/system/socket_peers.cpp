@@ -8,6 +8,9 @@
 
 #include <cstring>
 
+#include <fmt/format.h>
+#include <re2/re2.h>
+#include <fstream>
 #include "base/file.h"
 
 namespace frametap::inline system {
@@ -44,6 +47,26 @@ std::optional<SocketPeer> peer_of_socket(std::uint32_t inode) {
   if (peer.address.starts_with('\0')) peer.address[0] = '@';
   peer.address.resize(std::strlen(peer.address.c_str()));
   return peer;
+}
+
+std::map<std::uint64_t, std::uint64_t> tcp_peers(std::int64_t pid) {
+  // The local and the remote address, and the inode. An IPv4 address ends an IPv6 one that stands for it.
+  static const RE2 entry(R"(: \w*(\w{8}:\w+) \w*(\w{8}:\w+) (?:\S+ +){6}(\d+))");
+  std::map<std::pair<std::string, std::string>, std::uint64_t> inodes;
+  for (const char* table : {"tcp", "tcp6"}) {
+    std::ifstream file(fmt::format("/proc/{}/net/{}", pid, table));
+    std::string local, remote;
+    std::uint64_t inode = 0;
+    for (std::string line; std::getline(file, line);) {
+      if (RE2::PartialMatch(line, entry, &local, &remote, &inode)) inodes[{local, remote}] = inode;
+    }
+  }
+  std::map<std::uint64_t, std::uint64_t> peers;
+  for (const auto& [ends, inode] : inodes) {
+    const auto other = inodes.find({ends.second, ends.first});
+    peers[inode] = other != inodes.end() ? other->second : 0;
+  }
+  return peers;
 }
 
 }  // namespace frametap::inline system

@@ -1,7 +1,8 @@
-// Asks the kernel what is at the other end of a Unix socket.
+// Asks the kernel what is at the other end of a socket.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -14,5 +15,8 @@ struct SocketPeer {
 
 /// Nothing if it is no Unix socket of this network namespace, or if the kernel lacks CONFIG_UNIX_DIAG.
 std::optional<SocketPeer> peer_of_socket(std::uint32_t inode);
+
+/// By inode, the peers of the TCP sockets whose both ends are in a process's network namespace. Others have 0.
+std::map<std::uint64_t, std::uint64_t> tcp_peers(std::int64_t pid);
 
 }  // namespace frametap::inline system

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include "wire/waits.h"
 
 namespace frametap::wire {
 
@@ -20,6 +21,9 @@ struct Whereabouts {
   /// Of the OS call's wrapper: its record of the caller's frame pointer and return address, and the caller's stack
   /// pointer.
   std::uint64_t frame_record = 0, callers_stack = 0;
+  /// What the OS call waits for, if that is in memory, and when it began.
+  Waitable awaited;
+  Ticks since = 0;
   std::uint32_t depth = 0;
   std::uint32_t zones[kept_zones] = {};  ///< Places in AnnotationNames, by depth. Deeper ones wrap around.
 

@@ -113,7 +113,7 @@ def test_the_page_draws_the_critical_path_with_the_guilty_thread(show):
     thread = report("frame_slow")[0]["Thread"]
     assert {"Critical path", thread} <= set(page.each("#frame svg text"))
     assert thread.startswith("worker (")
-    assert page.each("#frame rect.cause", "node.style.cssText").count("--colour: var(--idle);") >= 1
+    assert page.each("#frame rect.cause", "node.style.cssText").count("--colour: var(--path);") >= 2
     assert page.each(".lead")[1] == "Next: " + summary()["Next"]
 
 

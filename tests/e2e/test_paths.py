@@ -7,7 +7,7 @@ import pytest
 
 from harness import CAPTURE, app, frametap, in_python, profile, query, report, scripted, summary, why_empty
 
-WAYS = ["condition", "semaphore", "futex", "pipe", "socket", "connection", "eventfd", "poll", "select", "epoll"]
+WAYS = ["condition", "semaphore", "futex", "pipe", "socket", "connection", "tcp", "eventfd", "poll", "select", "epoll"]
 
 
 def wakers(call="%"):
@@ -100,6 +100,50 @@ def test_work_that_takes_turns_is_all_in_the_budget():
     assert (time_in("simulate"), time_in("draw_scene")) == pytest.approx((12, 4), rel=0.2)
 
 
+def test_the_threads_of_a_pool_count_as_one():
+    profile(app("teams pool 40 WORK=8 DRAW=2"))
+    code = next(row for row in budget() if row["Kind"] == "code")
+    assert (code["Function"], code["Thread"]) == ("simulate", "worker* (8 threads)")
+    assert "pool worker* (8 threads)" in summary()["Why"]
+    assert "draw_scene" not in summary()["Next"]
+
+
+@pytest.mark.parametrize("scene", ["naps", "yields"])
+def test_polling_for_a_worker_is_neither_a_frame_limiter_nor_work(scene):
+    profile(app(f"teams {scene} 30 WORK=8"))
+    assert summary()["Bound"] == "unknown"
+    assert scene != "naps" or "thread worker (" in summary()["Next"]
+
+
+def test_a_limiter_that_naps_again_and_again_is_a_sleep():
+    profile(scripted("pbuffer repeat 30 [ work 1000 repeat 8 sleep 1000 swap ]"))
+    assert summary()["Bound"] == "sleep"
+
+
+def test_frames_that_come_in_bursts_are_judged_by_their_average():
+    profile(app("teams batches 80 WORK=24 DRAW=0.3"))
+    assert time_in("simulate") == pytest.approx(6, rel=0.25)
+    assert "an average" in summary()["Why"]
+
+
+def test_next_is_the_stutter_if_that_costs_more_than_the_typical_frames():
+    profile(app("teams condition 50 WORK=1 DRAW=0.1 STALL=40"))
+    assert summary()["Next"].startswith("Fix the stutter in rebuild_navmesh")
+
+
+def test_a_deadlock_names_both_locks_and_the_holders_function():
+    profile(app("teams deadlock 40"), "--duration", "1.8")
+    row = report("frame_slow")[0]
+    assert (*culprit(row), row["Object"]) == ("save_game", "worker", "mutex save_lock")
+    assert "which waits for mutex nav_lock, held by thread teams" in row["Detail"]
+    assert {"mutex save_lock", "mutex nav_lock"} == {row["Object"] for row in report("wait_sum", "--top", "2")}
+
+
+def test_a_hang_is_followed_to_the_worker_that_never_finished():
+    profile(app("teams condition 40 STALL=90000"), "--duration", "1.5")
+    assert culprit(report("frame_slow")[0]) == ("rebuild_navmesh", "worker")
+
+
 GIL = """
 import frametap, threading, time
 asked = threading.Semaphore(0)
@@ -159,6 +203,11 @@ def test_loading_is_reported_apart_from_stutter():
     assert "glCompileShader" not in [row["Cause"] for row in report("stutter_sum")]
     assert "long frame" in summary()["Loading"]
     assert "Frame 10 took" not in result.stderr
+
+
+def test_hitches_that_begin_early_and_go_on_are_not_loading():
+    profile(scripted("window repeat 40 [ work 2000 every 4 upload 15000 swap ] repeat 60 [ work 2000 swap ]"))
+    assert summary()["Slow frames"] >= 8
 
 
 def test_next_is_the_stutter_where_the_app_keeps_its_pace():

@@ -225,6 +225,8 @@ def test_every_report_is_listed_and_described():
             "cpu_sum",
             "cpu_tree",
             "stutter_sum",
+            "frame_budget",
+            "wait_sum",
             "cuda_api_sum",
             "cuda_api_trace",
             "cuda_gpu_kern_sum",

@@ -31,6 +31,7 @@ from harness import (
     scripted,
     why_empty,
     with_vulkan,
+    summary,
 )
 
 SHADERS = ("--gpu", "shaders")
@@ -225,7 +226,7 @@ def test_mujocos_shadow_map_is_its_heaviest_target():
     profile([client_python(), "app.py", "mujoco", ""], *SHADERS)
     _, size, formats = targets()[0]
     assert size == "4096 x 4096"
-    assert summary()["Next"].startswith("Shrink, or draw less into, the 4096 x 4096 depth target")
+    assert summary()["Next"].startswith("On the GPU, shrink the 4096 x 4096 depth target")
     assert formats.startswith("DEPTH")
 
 

@@ -49,10 +49,11 @@ def test_frametap_itself_runs_in_little_address_space():
 def test_no_limit_on_address_space_loses_calls_silently():
     outcomes = set()
     for kilobytes in range(6000, 16000, 250):
-        if run(profile_command(["prlimit", f"--as={kilobytes << 10}", *app("play flushes 10")])).returncode != 0:
+        result = run(profile_command(["prlimit", f"--as={kilobytes << 10}", *app("play flushes 10")]))
+        # At the lowest limits, the dynamic linker says that it has no room for the app or the recorder.
+        if result.returncode != 0 or "cannot be preloaded" in result.stderr:
             continue
-        # At the lowest limits, the dynamic linker has no room for the recorder at all.
-        is_told = bool({"Out of address space", "Recorder not loaded"} & set(summary()))
+        is_told = "Out of address space" in summary()
         assert is_told or counts() == {"glFlush": 10}
         outcomes.add(is_told)
     assert outcomes == {True, False}

@@ -39,6 +39,9 @@ class TimeSorter {
     if (result_.has_states) add_blocked(most_blocked);
     add(TimeUse::code, no_name, profile_.time - result_.of(TimeUse::code, TimeUse::unknown));
     if (result_.has_states) find_cpu_wait();
+    if (profile_.in_spin_loops > 0ns)
+      move(TimeUse::code, TimeUse::polling,
+           in_proportion(result_.of(TimeUse::code), profile_.in_spin_loops, profile_.in_code));
     for (Breakdown::Part& part : result_.parts) part.time = profile_.each(part.time);
     result_.frame = profile_.each(profile_.time);
     return std::move(result_);
@@ -126,6 +129,7 @@ class TimeSorter {
       take(TimeUse::unknown, id, found->second.otherwise);
     }
     take(wait == OsWait::timer ? TimeUse::unknown : TimeUse::sleep, id, woken_[name.text]);
+    if (name.text == "sched_yield") return void(yielding_ += take(TimeUse::polling, id, left_));
     if (wait == OsWait::timer) take(TimeUse::sleep, id, left_);
     // Even from the page cache, a file is input.
     Nanoseconds on_files = left_ - before;
@@ -164,6 +168,9 @@ class TimeSorter {
   /// The thread's work took longer than it ran, by the time for which it was preempted.
   void find_cpu_wait() {
     const Nanoseconds work = result_.of(TimeUse::code, TimeUse::kernel);
+    // A yield either runs or gives its CPU away.
+    const Nanoseconds given_away = std::clamp(profile_.runnable - runnable_in_waits_, 0ns, yielding_);
+    runnable_in_waits_ += given_away, running_in_waits_ += yielding_ - given_away;
     const Nanoseconds preempted =
         std::min(work - (profile_.running - running_in_waits_), profile_.runnable - runnable_in_waits_);
     if (preempted <= 0ns) return;
@@ -180,7 +187,7 @@ class TimeSorter {
   Nanoseconds left_{};
   Nanoseconds explained_blocked_{};  ///< Of the blocked time outside calls that have states of their own.
   Nanoseconds stateless_blocking_calls_{};
-  Nanoseconds asleep_between_polls_{};
+  Nanoseconds asleep_between_polls_{}, yielding_{};
   Nanoseconds running_in_waits_{}, runnable_in_waits_{};
 };
 

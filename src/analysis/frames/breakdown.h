@@ -24,7 +24,8 @@ enum class TimeUse : std::uint8_t {
   sleep,
   events,  ///< Until a descriptor is ready.
   io,
-  camera,  ///< Or another producer of a stream.
+  camera,   ///< Or another producer of a stream.
+  polling,  ///< It spins, yields or naps until another thread is done.
   unknown,
 };
 

@@ -70,6 +70,9 @@ struct FrameProfile {
 
   std::vector<StackSample> samples;  ///< Of the thread.
 
+  /// The samples of its code, and those of them in loops that only wait. Only a budget's profiles have these.
+  Nanoseconds in_code{}, in_spin_loops{};
+
   /// These two are not added up.
   std::map<std::int64_t, Nanoseconds> gpu_by_frame;  ///< The GPU's work meanwhile, by the frame that issued it.
   Nanoseconds stopped{};

@@ -75,14 +75,22 @@ void FrameStudy::add_samples(const CaptureReader& reader) {
   const std::optional<UnfinishedFrame>& hung = capture_.run.unfinished_frame;
   const bool has_hung = hung && streams_[hung->stream].unfinished;
   const Present last = has_hung ? capture_.streams[hung->stream].presents.back() : Present{};
+  std::map<ThreadId, std::vector<StackSample>> stuck;
+  if (has_hung) {
+    stuck[last.thread];
+    streams_[hung->stream].unfinished_waits = waits_left_in(reader, last.thread, last.end + hung->time);
+    for (const Wait& wait : streams_[hung->stream].unfinished_waits) stuck[wait.has_waker() ? wait.waker : last.thread];
+  }
   for_each_row<StackSample>(reader, [&](const StackSample& sample) {
     profiles_.add(sample);
-    if (has_hung && sample.thread == last.thread && sample.time >= last.end && sample.time <= last.end + hung->time)
-      streams_[hung->stream].unfinished_samples.push_back(sample);
+    if (has_hung && sample.time >= last.end && sample.time <= last.end + hung->time && stuck.contains(sample.thread))
+      stuck[sample.thread].push_back(sample);
   });
+  if (has_hung) streams_[hung->stream].unfinished_samples = std::move(stuck);
 }
 
-void FrameStudy::conclude(StreamId id, const FrameCosts& costs, std::size_t first_typical) {
+void FrameStudy::conclude(StreamId id, const FrameCosts& costs, std::size_t first_typical,
+                          const std::function<const CallStacks&()>& stacks) {
   StreamStudy& study = streams_[id];
   const FrameStream& stream = capture_.streams[id];
   study.normal = {0};
@@ -110,8 +118,8 @@ void FrameStudy::conclude(StreamId id, const FrameCosts& costs, std::size_t firs
     study.typical.gpu = {each(gpu.busy), each(gpu.certain)};
 
   study.pacing = find_pacing(stream, study.range, study.sample, study.typical);
-  study.on_path = paths_.at(id).finish();
-  study.budget = make_budget(capture_, study.on_path, study.typical, study.pacing,
+  study.on_path = paths_.at(id).finish(stacks);
+  study.budget = make_budget(capture_, study.on_path, study.presenter, study.typical, study.pacing,
                              study.typical.gpu ? each(hidden) : Nanoseconds{});
   study.verdict = judge(
       study.budget, study.presenter,
@@ -124,7 +132,8 @@ void FrameStudy::conclude(StreamId id, const FrameCosts& costs, std::size_t firs
                                             [&](std::size_t index) { return costs.for_producer(id, index); });
 }
 
-void FrameStudy::finish(const CaptureReader& reader, const Selection& selection, const FrameCosts& costs) {
+void FrameStudy::finish(const CaptureReader& reader, const Selection& selection, const FrameCosts& costs,
+                        const std::function<const CallStacks&()>& stacks) {
   if (streams_.empty()) return;
   for_each_row<StateSpan>(reader, [&](const StateSpan& stored) {
     const StateSpan span = costs.with_spins(stored);
@@ -141,7 +150,7 @@ void FrameStudy::finish(const CaptureReader& reader, const Selection& selection,
   for_each_row<CallObject>(reader, [&](const CallObject& object) { profiles_.add(object); });
   std::size_t first_typical = 0;
   for (const StreamId id : streams_.ids()) {
-    conclude(id, costs, first_typical);
+    conclude(id, costs, first_typical, stacks);
     first_typical += streams_[id].sample.typical.size();
   }
   paths_.clear();

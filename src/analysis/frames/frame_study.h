@@ -24,8 +24,11 @@ struct StreamStudy {
   Pacing pacing;
   Verdict verdict = Verdict::no_frames;
   std::optional<std::uint64_t> missed_vsyncs;
-  std::optional<UnfinishedFrame> unfinished;    ///< If the app hung in this stream, and its last frame is selected.
-  std::vector<StackSample> unfinished_samples;  ///< Those of its thread since.
+  std::optional<UnfinishedFrame> unfinished;  ///< If the app hung in this stream, and its last frame is selected.
+  /// The waits that the frame was left in: the presenting thread's, and then that of each waker. For a signal, the
+  /// waker is the thread that had always given it.
+  std::vector<Wait> unfinished_waits;
+  std::map<ThreadId, std::vector<StackSample>> unfinished_samples;  ///< Those of these threads since.
 };
 
 class FrameStudy {
@@ -40,7 +43,8 @@ class FrameStudy {
 
   /// Every span, whatever the selection.
   void add(const SpanBatch& batch) { profiles_.add(batch); }
-  void finish(const CaptureReader& reader, const Selection& selection, const FrameCosts& costs);
+  void finish(const CaptureReader& reader, const Selection& selection, const FrameCosts& costs,
+              const std::function<const CallStacks&()>& stacks);
 
   [[nodiscard]] const StreamStudy& of(StreamId stream) const { return streams_[stream]; }
   /// The slow frames of all streams, slowest first, and then those in which the app was loading.
@@ -55,7 +59,8 @@ class FrameStudy {
 
  private:
   void choose_profiles(const CaptureReader& reader);
-  void conclude(StreamId id, const FrameCosts& costs, std::size_t first_typical);
+  void conclude(StreamId id, const FrameCosts& costs, std::size_t first_typical,
+                const std::function<const CallStacks&()>& stacks);
   void add_samples(const CaptureReader& reader);
 
   const Capture& capture_;

@@ -107,7 +107,8 @@ Pacing find_pacing(const FrameStream& stream, FrameRange range, const FrameSampl
     // Toolkits set this, and then wait for the compositor themselves.
     const bool waits_itself =
         !stream.shown.empty() &&
-        typical.of(TimeUse::events) + typical.of(TimeUse::unknown) + typical.of(TimeUse::flip) >= typical.frame / 10;
+        typical.of(TimeUse::events) + typical.of(TimeUse::polling, TimeUse::unknown) + typical.of(TimeUse::flip) >=
+            typical.frame / 10;
     pacing.kind = is_at_rate && waits_itself && !gpu_is_saturated(typical) ? in_step : unpaced;
   } else {
     pacing.kind = is_at_rate ? in_step : sample.pace < period ? unpaced : slower;

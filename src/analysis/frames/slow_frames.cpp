@@ -55,6 +55,13 @@ bool is_gpus_rhythm(const FrameStream& stream, const FrameSample& sample, const 
   return gpu_time > in_quick / std::ssize(quick) * 101 / 100 && gpu_time >= average * 3 / 4;
 }
 
+/// A producer that works in batches makes frames come in bursts. If the long frames are frequent and take most of the
+/// time, they are the pace as much as the quick ones are.
+bool come_in_bursts(const FrameStream& stream, const FrameSample& sample, const std::vector<std::uint32_t>& quick) {
+  return sample.slow.size() >= 10 && sample.slow.size() * 6 > quick.size() &&
+         total_time(stream, std::span(sample.slow).subspan(1)) > total_time(stream, quick) * 3 / 2;
+}
+
 /// The index of the first frame after the start-up, or 0. It holds the slow frames among the first few, and the very
 /// long ones until the app has settled: a loading screen or a menu costs much less or more than the frames that follow.
 std::uint32_t end_of_loading(const FrameStream& stream, Nanoseconds median, Nanoseconds limit, const FrameCost& cost) {
@@ -65,7 +72,7 @@ std::uint32_t end_of_loading(const FrameStream& stream, Nanoseconds median, Nano
   std::vector<Nanoseconds> later_costs;
   for (std::size_t index = count / 2; index < count; index += count / 200 + 1) later_costs.push_back(cost(index));
   const Nanoseconds usual = median_in_place(later_costs);
-  std::size_t like_later = 0;
+  std::size_t like_later = 0, last_load = end;
   Nanoseconds lost{}, lost_in_loading{};
   for (std::size_t index = end; index < count; ++index) {
     const Nanoseconds time = frame_time(stream, index);
@@ -74,8 +81,10 @@ std::uint32_t end_of_loading(const FrameStream& stream, Nanoseconds median, Nano
           time <= limit && cost(index) > usual / 2 - 100us && cost(index) < usual * 2 + 100us ? like_later + 1 : 0;
     if (time <= limit) continue;
     lost += time - median;
-    if (index < count / 2 && (index < end + settling_frames || (time >= very_long && like_later < settling_frames)))
-      end = index + 1, lost_in_loading = lost;
+    const bool is_load = time >= very_long && like_later < settling_frames;
+    if (index >= count / 2 || !(is_load || index == end || index < last_load + settling_frames)) continue;
+    end = index + 1, lost_in_loading = lost;
+    if (is_load) last_load = end;
   }
   if (lost_in_loading == 0ns) return 0;
   // A stutter that goes on as it began is not loading.
@@ -132,7 +141,7 @@ FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanose
                    [&](std::uint32_t a, std::uint32_t b) { return frame_time(stream, a) > frame_time(stream, b); });
   if (indices.empty()) {
     indices = sample.slow.empty() ? sample.loading : sample.slow;
-  } else if (is_gpus_rhythm(stream, sample, indices, gpu_time)) {
+  } else if (is_gpus_rhythm(stream, sample, indices, gpu_time) || come_in_bursts(stream, sample, indices)) {
     sample.is_average = true;
     indices.insert(indices.end(), sample.slow.begin() + 1, sample.slow.end());
     // So that the sample has its share of the long ones.

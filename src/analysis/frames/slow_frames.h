@@ -35,7 +35,9 @@ FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanose
 
 /// Whether the stream's first frames are those of the app's start.
 inline bool began_at_launch(const Capture& capture, const FrameStream& stream) {
-  return !capture.is_imported() && stream.first_frame == 1 && capture.progress.begin == Nanoseconds{};
+  // The frame in which a process was stopped must not be set aside.
+  return !capture.is_imported() && capture.run.stops.empty() && stream.first_frame == 1 &&
+         capture.progress.begin == Nanoseconds{};
 }
 
 }  // namespace frametap::inline analysis

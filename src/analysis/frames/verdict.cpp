@@ -9,14 +9,14 @@ Verdict judge(const Budget& budget, ThreadId presenter, bool has_evidence) {
   if (budget.of(code, unknown) <= budget.of(display)) return Verdict::no_frames;
   // What comes at its own rate decides even where it is not the largest part: the wait for it is only what is left
   // over.
-  if (budget.of(TimeUse::camera) >= budget.frame / 50 && !budget.is_gpu_saturated) return Verdict::producer;
+  if (budget.of(TimeUse::camera) > budget.frame / 50 && !budget.is_gpu_saturated) return Verdict::producer;
   if (budget.is_paced_by_display) return Verdict::vsync;
   if (budget.is_gpu_saturated) return Verdict::gpu_saturated;
   if (!has_evidence) return Verdict::nothing_to_go_by;
   const Nanoseconds most =
       std::max({budget.cpu(), budget.of(gpu), budget.of(io), budget.of(sleep), budget.of(unknown)});
   const bool is_mostly_waiting = budget.of(unknown) == most || budget.of(display) > most;
-  if (budget.of(sleep) >= budget.frame * (is_mostly_waiting ? 2 : 3) / 10) return Verdict::sleep;
+  if (budget.of(sleep) > budget.frame * (is_mostly_waiting ? 2 : 3) / 10) return Verdict::sleep;
 
   if (most == budget.cpu())
     return budget.largest(code, cpu_wait)->thread == presenter ? Verdict::own_thread : Verdict::other_thread;

@@ -52,11 +52,14 @@ class BudgetMaker {
     Nanoseconds blocked{};
     for (const Breakdown::Part& part : whole.parts)
       blocked += part.use == TimeUse::unknown && part.call == no_name ? part.time : 0ns;
-    for (const auto& [use, call, time] : break_down(capture_, *its.on_path, blocked).parts)
+    for (auto [use, call, time] : break_down(capture_, *its.on_path, blocked).parts) {
+      if (use == TimeUse::sleep && call == its.polls_in) use = TimeUse::polling;
       budget_.parts.push_back({plain_kind_of(use, typical_.gpu.has_value()), thread, call, time, use});
+    }
   }
 
-  Budget finish(const Pacing& pacing, Nanoseconds hidden_by_gpu) && {
+  Budget finish(std::map<ThreadId, ThreadId> pools, const Pacing& pacing, Nanoseconds hidden_by_gpu) && {
+    budget_.pools = std::move(pools);
     const Nanoseconds frame = budget_.frame;
     // What is not known of a thread, such as one that has ended, was left out of its profile.
     const Nanoseconds unseen = frame - budget_.of(PartKind::code, PartKind::unknown);
@@ -102,7 +105,7 @@ class BudgetMaker {
   [[nodiscard]] bool display_sets_pace(const Pacing& pacing) const {
     const Nanoseconds waits = sum([](const Budget::Part& part) {
       return is_graphics_wait(part.use) || part.use == TimeUse::events || part.use == TimeUse::io ||
-             part.use == TimeUse::unknown;
+             part.use >= TimeUse::polling;
     });
     if (pacing.kind != Pacing::Kind::in_step || waits < percent_of(5, budget_.frame)) return false;
     return waits > budget_.of(PartKind::sleep) || waits - typical_.certain_gpu() >= percent_of(15, budget_.frame);
@@ -174,21 +177,35 @@ Nanoseconds Budget::of(TimeUse use) const {
 
 const Budget::Part* Budget::largest(Kind first, Kind last) const {
   std::map<ThreadId, Nanoseconds> sums;
-  for (const Part& part : parts) sums[part.thread] += part.kind >= first && part.kind <= last ? part.time : 0ns;
+  const auto pool_of = [this](const Part& part) {
+    return part.thread != no_thread ? pools.at(part.thread) : no_thread;
+  };
+  for (const Part& part : parts) sums[pool_of(part)] += part.kind >= first && part.kind <= last ? part.time : 0ns;
   const Part* best = nullptr;
   for (const Part& part : parts) {
     if (part.kind >= first && part.kind <= last &&
-        (best == nullptr || std::pair(sums[part.thread], part.time) > std::pair(sums[best->thread], best->time)))
+        (best == nullptr || std::pair(sums[pool_of(part)], part.time) > std::pair(sums[pool_of(*best)], best->time)))
       best = &part;
   }
   return best;
 }
 
-Budget make_budget(const Capture& capture, const std::map<ThreadId, ThreadOnPath>& threads, const Breakdown& typical,
-                   const Pacing& pacing, Nanoseconds hidden_by_gpu) {
+Budget make_budget(const Capture& capture, const std::map<ThreadId, ThreadOnPath>& threads, ThreadId presenter,
+                   const Breakdown& typical, const Pacing& pacing, Nanoseconds hidden_by_gpu) {
   BudgetMaker maker(capture, typical);
   for (const auto& [thread, its] : threads) maker.add_thread(thread, its);
-  return std::move(maker).finish(pacing, hidden_by_gpu);
+  std::map<std::pair<ProcessId, std::string_view>, std::vector<ThreadId>> namesakes;
+  for (const auto& [thread, its] : threads) {
+    if (thread != presenter)
+      namesakes[{capture.threads[thread].process, without_number(capture.threads[thread].name)}].push_back(thread);
+  }
+  std::map<ThreadId, ThreadId> pools = {{presenter, presenter}};
+  for (const auto& [name, all] : namesakes) {
+    // Two threads with different numbers may as well be two stages.
+    const bool is_pool = all.size() > 2 || capture.threads[all.front()].name == capture.threads[all.back()].name;
+    for (const ThreadId thread : all) pools[thread] = is_pool ? all.front() : thread;
+  }
+  return std::move(maker).finish(std::move(pools), pacing, hidden_by_gpu);
 }
 
 }  // namespace frametap::inline analysis

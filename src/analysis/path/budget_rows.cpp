@@ -13,6 +13,7 @@ constexpr std::uint64_t fewest_samples = 3;
 struct FunctionTime {
   StackWeight weight;
   std::map<std::uint32_t, Nanoseconds> lines;
+  std::map<FunctionId, Nanoseconds> callees;  ///< In libraries.
 };
 
 /// By the app's own function.
@@ -37,7 +38,9 @@ class RowMaker {
       return add_row({part.kind, part.thread, no_name}, part.time, nullptr);
     const FrameProfile& profile = *study_.on_path.at(part.thread).on_path;
     const bool is_code = part.kind == Budget::Kind::code;
-    const SampledTimes& sampled = times_of(part.thread)[is_code || part.call != no_name ? part.call : blocked];
+    const SampledTimes& sampled = times_of(part.thread)[is_code || part.call != no_name ? part.call
+                                                        : part.use == TimeUse::polling  ? spinning
+                                                                                        : blocked];
     // Stacks of calls are taken only of slow ones, which may be a small part of all.
     const bool is_covered = is_code || profile.each(sampled.all) >= part.time / 3;
     Nanoseconds left = part.time;
@@ -66,6 +69,7 @@ class RowMaker {
       sum.row.frame = {get<FunctionId>(key) =
                            modules.try_emplace(function->module, sum.row.frame->function).first->second};
       sum.row.is_module = true;
+      sum.row.callee.reset();
     });
     merge([&](Key& key, Sum& sum) {
       const bool is_unsure = sum.row.frame && sum.row.kind == Budget::Kind::code && sum.samples < fewest_samples;
@@ -87,15 +91,15 @@ class RowMaker {
   }
 
  private:
-  using ThreadKey = std::tuple<ProcessId, std::string, bool>;
+  using ThreadKey = std::optional<ThreadId>;
   using Key = std::tuple<Budget::Kind, ThreadKey, NameId, FunctionId>;
   struct Sum {
     BudgetRow row;
     std::uint64_t samples = 0;
     std::map<std::uint32_t, Nanoseconds> lines;
   };
-  /// Stands for the time that is blocked in no recorded call.
-  static constexpr NameId blocked{UINT32_MAX - 1};
+  /// They stand for the time that is blocked, or spins, in no recorded call.
+  static constexpr NameId blocked{UINT32_MAX - 1}, spinning{UINT32_MAX - 2};
 
   /// `change` may give a row another key. Rows that then share one become one.
   template <class Change>
@@ -124,9 +128,17 @@ class RowMaker {
       // A call needs no caller that is only the C library's or the driver's.
       const bool says_nothing = call != no_name && stacks_[own.function].owner <= Owner::system;
       entry->second[call].add(says_nothing ? StackFrame{CallStacks::cut} : own, weight);
+      const auto callee = std::find_if(
+          frames.begin() + static_cast<std::ptrdiff_t>(stacks_.own_frame(frames)) + 1, frames.end(),
+          [&](StackFrame it) { return stacks_[it.function].is_named && stacks_[it.function].owner == Owner::library; });
+      if (call == no_name && callee != frames.end())
+        entry->second[call].functions[own.function].callees[callee->function] += weight.time;
     };
     for (const StackTime& each : time_by_stack(std::move(samples))) {
-      if (each.inside != no_name || is_sample_of_code(each, stacks_)) add(each.inside, each.stack, each.weight);
+      const CallStacks::Activity activity =
+          each.inside == no_name ? stacks_.activity_in(each.stack) : CallStacks::Activity::code;
+      if (activity != CallStacks::Activity::driver)
+        add(activity == CallStacks::Activity::spin ? spinning : each.inside, each.stack, each.weight);
     }
     for (const StackSample& sample : of_blocked) add(blocked, sample.stack, {sample.weight, 1});
     return entry->second;
@@ -142,10 +154,7 @@ class RowMaker {
 
   void add_row(const Budget::Part& part, Nanoseconds time, const std::pair<const FunctionId, FunctionTime>* function) {
     const bool has_thread = part.thread != no_thread;
-    ThreadKey thread;
-    if (has_thread)
-      thread = {capture_.threads[part.thread].process, capture_.threads[part.thread].name,
-                part.thread == study_.presenter};
+    const ThreadKey thread = has_thread ? ThreadKey(study_.budget.pools.at(part.thread)) : std::nullopt;
     const Key key{part.kind, thread, part.call, function != nullptr ? function->first : CallStacks::cut};
     Sum& sum = *(last_ = &sums_.try_emplace(key, Sum{{part.kind}}).first->second);
     sum.row.time += time;
@@ -160,6 +169,9 @@ class RowMaker {
     }
     if (function == nullptr) return;
     sum.row.frame = {function->first};
+    for (const auto& [callee, its_time] : function->second.callees) {
+      if (its_time > function->second.weight.time / 2) sum.row.callee = callee;
+    }
     sum.samples += function->second.weight.samples;
     for (const auto& [line, its_time] : function->second.lines) sum.lines[line] += its_time;
   }
@@ -173,15 +185,6 @@ class RowMaker {
 };
 
 }  // namespace
-
-bool is_sample_of_code(const StackTime& time, const CallStacks& stacks) {
-  if (time.inside != no_name) return false;
-  const std::vector<StackFrame> frames = stacks.frames_of(time.stack);
-  // A driver may call the app back, and a thread of the driver's own has no calls to hold its time.
-  const std::size_t own = stacks.own_frame(frames);
-  return std::none_of(frames.begin() + static_cast<std::ptrdiff_t>(own) + 1, frames.end(),
-                      [&](StackFrame frame) { return stacks[frame.function].is_of_driver; });
-}
 
 std::vector<BudgetRow> budget_rows(const Capture& capture, const StreamStudy& study, const CallStacks& stacks) {
   RowMaker maker(capture, study, stacks);

@@ -10,7 +10,7 @@
 
 namespace frametap::inline analysis {
 
-/// Threads that have one name and do the same share a row.
+/// The threads of a pool share their rows.
 struct BudgetRow {
   Budget::Kind kind;
   Nanoseconds time{};
@@ -18,6 +18,7 @@ struct BudgetRow {
   std::optional<StackFrame> frame;  ///< The function of the app's own that takes the time, or that makes the call.
   bool is_module = false;           ///< The frame stands for all the functions of its module that have no name.
   NameId call = no_name;
+  std::optional<FunctionId> callee;  ///< The function of a library that has most of the time of code.
   NameId object = no_name;
 };
 
@@ -28,8 +29,5 @@ inline const std::string& function_of(const BudgetRow& row, const CallStacks& st
 
 /// The largest first. They add up to the frame.
 std::vector<BudgetRow> budget_rows(const Capture& capture, const StreamStudy& study, const CallStacks& stacks);
-
-/// Whether it is a sample of the app's code, and not of a recorded call or a driver.
-bool is_sample_of_code(const StackTime& time, const CallStacks& stacks);
 
 }  // namespace frametap::inline analysis

@@ -1,6 +1,7 @@
 #include "analysis/path/critical_path.h"
 
 #include <algorithm>
+#include <map>
 
 namespace frametap::inline analysis {
 namespace {
@@ -42,6 +43,7 @@ WaitGraph::WaitGraph(const CaptureReader& reader, std::span<const Interval> fram
   });
   for (std::vector<Wait>& waits : waits_) {
     std::ranges::sort(waits, {}, [](const Wait& wait) { return wait.span.end(); });
+    if (!waits.empty()) threads_.push_back(waits.front().span.thread);
     // A signal handler may wait inside a wait. Only the one that ends first is kept.
     Nanoseconds reached = Nanoseconds::min();
     std::erase_if(waits,
@@ -53,6 +55,23 @@ std::span<const Wait> WaitGraph::waits_of(ThreadId thread, Interval time) const 
   const std::vector<Wait>& waits = waits_[thread];
   const auto first = std::ranges::partition_point(waits, [&](const Wait& it) { return it.span.end() <= time.begin; });
   return {first, std::partition_point(first, waits.end(), [&](const Wait& it) { return it.span.start < time.end; })};
+}
+
+std::vector<Wait> waits_left_in(const CaptureReader& reader, ThreadId thread, Nanoseconds time) {
+  constexpr std::size_t fewest_signals = 3;
+  std::map<ThreadId, Wait> left;
+  std::map<NameId, std::map<ThreadId, std::size_t>> signallers;
+  for_each_row<Wait>(reader, [&](const Wait& wait) {
+    if (std::chrono::abs(wait.span.end() - time) < 10us) left[wait.span.thread] = wait;
+    if (wait.span.thread == thread && wait.end == Wait::End::signal) ++signallers[wait.object][wait.waker];
+  });
+  std::vector<Wait> chain;
+  for (auto next = left.extract(thread); !next.empty() && chain.emplace_back(next.mapped()).has_waker();)
+    next = left.extract(chain.back().waker);
+  if (chain.size() != 1 || chain.front().has_waker()) return chain;
+  if (const auto& all = signallers[chain.front().object]; all.size() == 1 && all.begin()->second >= fewest_signals)
+    chain.front().end = Wait::End::signal, chain.front().waker = all.begin()->first;
+  return chain;
 }
 
 class WaitGraph::Walk {
@@ -98,7 +117,7 @@ class WaitGraph::Walk {
     for (const Wait* earlier = nullptr; wait->span.start > frame_.begin && (earlier = wait_before(*wait)) != nullptr;
          wait = earlier) {
       if (earlier->has_waker() || earlier->object != wait->object || wait->object == no_name ||
-          wait->span.start - earlier->span.end() > brief_look)
+          wait->span.start - earlier->span.end() > std::max(brief_look, earlier->span.duration / 10))
         break;
     }
     return wait->span.start;

@@ -24,6 +24,10 @@ struct PathStep : Interval {
 /// In order. The steps cover the frame, and each moment once.
 using CriticalPath = std::vector<PathStep>;
 
+/// For a frame that never ended, the waits that went on at `time`: the thread's, and then that of each lock's holder.
+/// A wait for a signal has the thread that gave all the earlier ones as its waker.
+std::vector<Wait> waits_left_in(const CaptureReader& reader, ThreadId thread, Nanoseconds time);
+
 class WaitGraph {
  public:
   /// It holds the waits in and shortly before these frames. If they are too many, those of `further` give way.
@@ -35,11 +39,14 @@ class WaitGraph {
 
   /// In order. They are outside any graphics call.
   [[nodiscard]] std::span<const Wait> waits_of(ThreadId thread, Interval time) const;
+  /// Those that have any waits.
+  [[nodiscard]] const std::vector<ThreadId>& threads() const { return threads_; }
   [[nodiscard]] const ById<ThreadId, std::vector<Wait>>& all() const { return waits_; }
 
  private:
   class Walk;
   ById<ThreadId, std::vector<Wait>> waits_;
+  std::vector<ThreadId> threads_;
 };
 
 }  // namespace frametap::inline analysis

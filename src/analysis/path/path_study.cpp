@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 namespace frametap::inline analysis {
 namespace {
@@ -57,6 +58,28 @@ std::vector<Interval> PathStudy::stretches_of(ThreadId thread, const CriticalPat
   return stretches;
 }
 
+/// A frame limiter may nap again and again too, but no other thread comes to rest just as it stops.
+void PathStudy::look_for_polling(ThreadId thread, Interval frame) {
+  constexpr std::size_t fewest_naps = 4;
+  std::span<const Wait> naps;
+  const std::span<const Wait> waits = graph_.waits_of(thread, frame);
+  for (std::size_t first = 0, at = 0; at < waits.size(); ++at) {
+    if (waits[at].end != Wait::End::timer) {
+      first = at + 1;
+    } else if (at > first && waits[at].span.start - waits[at - 1].span.end() > waits[at].span.duration) {
+      first = at;
+    }
+    if (at + 1 - first > naps.size()) naps = waits.subspan(first, at + 1 - first);
+  }
+  if (naps.size() < fewest_naps) return;
+  const Interval all{naps.front().span.start, naps.back().span.end()};
+  for (const ThreadId other : graph_.threads()) {
+    const std::span<const Wait> its = graph_.waits_of(other, {all.begin + all.length() / 2, all.end});
+    if (its.size() == 1 && its.front().span.start >= naps[naps.size() - 2].span.start)
+      ++typical_[thread].polls[{naps.back().span.name, other}];
+  }
+}
+
 void PathStudy::walk_typical_frames() {
   std::set<ThreadId> presenters;
   for (const std::uint32_t index : sample_.typical) presenters.insert(presenter_of(capture_, {stream_, index}));
@@ -73,6 +96,7 @@ void PathStudy::walk_typical_frames() {
       const bool is_alive = presenters.contains(thread) || began_after(thread, Nanoseconds::min());
       if (is_new) entry->second.on_path = is_alive ? profiles_.add_profile(thread, 0) : add_profile(thread, 0);
       ++appearances[thread];
+      look_for_polling(thread, interval_of(capture_, frame));
       thread == presenter&& stretches.size() == 1 ? entry->second.alone.push_back(frame)
                                                   : profiles_.cover(entry->second.on_path, frame, its);
     }
@@ -176,7 +200,7 @@ std::optional<Holdup> PathStudy::find_holdup(std::uint32_t slow_frame, Nanosecon
                 &profiles_[profile], is_new ? &no_profile : &usual_profile(guilty->thread, is_through_lock)};
 }
 
-std::map<ThreadId, ThreadOnPath> PathStudy::finish() {
+std::map<ThreadId, ThreadOnPath> PathStudy::finish(const std::function<const CallStacks&()>& stacks) {
   // Another thread may not have existed all the time. It then has no states, no calls and no samples.
   for (const std::size_t number : capture_.run.state_source.empty() ? std::vector<std::size_t>() : of_others_) {
     FrameProfile& profile = profiles_[number];
@@ -186,11 +210,22 @@ std::map<ThreadId, ThreadOnPath> PathStudy::finish() {
     profile.time = std::min(profile.time, std::max(profile.with_states, seen));
   }
   std::map<ThreadId, ThreadOnPath> threads;
+  std::unordered_map<StackId, CallStacks::Activity> activities;
   for (auto& [thread, its] : typical_) {
     FrameProfile& profile = profiles_[its.on_path];
     for (const FrameRef frame : its.alone) profile.add(*profiles_.of(frame));
     profile.frames = std::ssize(sample_.typical);
     threads[thread] = {&profile, its.whole ? &profiles_[*its.whole] : nullptr};
+    for (const auto& [poll, frames] : its.polls) {
+      if (frames * 3 > sample_.typical.size() * 2) std::tie(threads[thread].polls_in, threads[thread].polls_for) = poll;
+    }
+    for (const StackSample& sample : profile.samples) {
+      if (sample.kind != StackSample::Kind::cpu) continue;
+      const auto [entry, is_new] = activities.try_emplace(sample.stack);
+      if (is_new) entry->second = stacks().activity_in(sample.stack);
+      if (entry->second != CallStacks::Activity::driver) profile.in_code += sample.weight;
+      if (entry->second == CallStacks::Activity::spin) profile.in_spin_loops += sample.weight;
+    }
   }
   return threads;
 }

@@ -4,10 +4,12 @@
 #include <map>
 #include <optional>
 
+#include <functional>
 #include "analysis/frames/frame_profile.h"
 #include "analysis/frames/slow_frames.h"
 #include "analysis/path/budget.h"
 #include "analysis/path/critical_path.h"
+#include "analysis/stacks/call_stacks.h"
 
 namespace frametap::inline analysis {
 
@@ -34,7 +36,7 @@ class PathStudy {
 
   std::optional<Holdup> find_holdup(std::uint32_t slow_frame, Nanoseconds negligible);
   /// Once the profiles are complete.
-  std::map<ThreadId, ThreadOnPath> finish();
+  std::map<ThreadId, ThreadOnPath> finish(const std::function<const CallStacks&()>& stacks);
 
  private:
   struct Usual {
@@ -45,6 +47,7 @@ class PathStudy {
 
   void walk_typical_frames();
   void walk_normal_frames();
+  void look_for_polling(ThreadId thread, Interval frame);
   [[nodiscard]] bool began_after(ThreadId thread, Nanoseconds time) const;
   [[nodiscard]] Nanoseconds busy_time(ThreadId thread, Interval frame) const;
   Nanoseconds usual_busy_time(ThreadId thread);
@@ -61,6 +64,8 @@ class PathStudy {
   struct Typical {
     std::size_t on_path;
     std::optional<std::size_t> whole;
+    /// In how many frames it napped again and again in a call until another thread had finished.
+    std::map<std::pair<NameId, ThreadId>, std::size_t> polls;
     std::vector<FrameRef> alone;  ///< The frames whose whole path it is. They have profiles already.
   };
   std::map<ThreadId, Typical> typical_;

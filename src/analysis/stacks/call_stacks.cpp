@@ -66,7 +66,8 @@ void CallStacks::read_addresses(const CaptureReader& reader) {
       if (is_new)
         entry->second = functions_.add({text, file_name(module.path), name.file,
                                         owner_of_function(owners[module.id], module, name.function, name.file),
-                                        is_named, is_named ? "" : module.debug_package, drivers.contains(module.id)});
+                                        is_named, is_named ? "" : module.debug_package, drivers.contains(module.id),
+                                        is_spin_loop(module, name.function)});
       frames.push_back({entry->second, name.line});
     }
     frames_.add(std::move(frames));
@@ -117,6 +118,15 @@ std::size_t CallStacks::own_frame(std::span<const StackFrame> frames) const {
     if (std::max(function.owner, Owner::system) >= so_far.owner || is_just_main) best = at;
   }
   return best;
+}
+
+CallStacks::Activity CallStacks::activity_in(StackId stack) const {
+  const std::vector<StackFrame> frames = frames_of(stack);
+  // A driver may call the app back, and a thread of the driver's own has no calls to hold its time.
+  const std::span<const StackFrame> called = std::span(frames).subspan(own_frame(frames) + 1);
+  if (std::ranges::any_of(called, [this](StackFrame frame) { return functions_[frame.function].is_of_driver; }))
+    return Activity::driver;
+  return functions_[frames.back().function].only_waits ? Activity::spin : Activity::code;
 }
 
 StackFrame CallStacks::call_site(StackId stack) const {

@@ -21,6 +21,7 @@ struct Function {
   bool is_named = false;      ///< If not, it is known by its module and offset.
   std::string debug_package;  ///< That which would name it.
   bool is_of_driver = false;
+  bool only_waits = false;  ///< A thread that runs in it is spinning.
 };
 
 struct StackFrame {
@@ -44,6 +45,8 @@ class CallStacks {
   /// The frame that the stack's time counts for: the innermost of the app's own, or else of a library.
   [[nodiscard]] std::size_t own_frame(std::span<const StackFrame> frames) const;
 
+  enum class Activity { code, driver, spin };
+  [[nodiscard]] Activity activity_in(StackId stack) const;
   /// Where a thread makes a call: the same frame, or if that has no name, the nearest caller in its module that has
   /// one.
   [[nodiscard]] StackFrame call_site(StackId stack) const;

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 #include <algorithm>
+#include "base/text.h"
 
 namespace frametap::inline analysis {
 namespace {
@@ -29,6 +30,12 @@ bool is_graphics_driver(const CodeModule& module) {
   static const RE2 driver(
       R"(_dri\.so|(^|/)lib(E?GL|OpenGL|glapi|gallium|LLVM|vulkan|Vk|nvidia|nv[a-z_]*\.|cuda\.|drm|gbm|X11|xcb|wayland-)[^/]*$)");
   return has_match(module.path, driver);
+}
+
+bool is_spin_loop(const CodeModule& module, std::string_view function) {
+  const std::string file = file_name(module.path);
+  return function.ends_with("sched_yield") || function.ends_with("pthread_spin_lock") || file.starts_with("libgomp") ||
+         file.starts_with("libomp") || file.starts_with("libiomp");
 }
 
 Owner owner_of_module(const CodeModule& module, bool has_lines, std::span<const std::string> homes) {

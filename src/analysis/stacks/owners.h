@@ -20,6 +20,8 @@ enum class Owner : std::uint8_t {
 Owner owner_of_module(const CodeModule& module, bool has_lines, std::span<const std::string> homes);
 
 bool is_graphics_driver(const CodeModule& module);
+/// Nearly all of the time in an OpenMP runtime itself goes on waiting for the other threads.
+bool is_spin_loop(const CodeModule& module, std::string_view function);
 
 /// The folder that a program has to itself, such as /usr/lib/game/. Empty if the module is no program or has none.
 std::string home_of(const CodeModule& module);

@@ -23,13 +23,13 @@ AppSources add_app_sources(Collector& collector, CallLog::Setup calls, wire::Sta
       target.settings.sample_period != 0
           ? &collector.add(std::make_unique<StackLog>(target, header, log, followed, std::move(sampling)))
           : nullptr;
-  collector.add(std::make_unique<WaitLog>(target, followed));
+  WaitLog& waits = collector.add(std::make_unique<WaitLog>(target, followed));
   auto objects = std::make_unique<ObjectLog>(target);
   const GpuLog& gpu = collector.add(std::make_unique<GpuLog>(target, *objects));
   collector.add(std::move(objects));
   collector.add(std::make_unique<DisplayLog>(target, header));
   MemoryLog& memory = collector.add(std::make_unique<MemoryLog>(target));
-  HangWatch& hangs = collector.add(std::make_unique<HangWatch>(target, log));
+  HangWatch& hangs = collector.add(std::make_unique<HangWatch>(target, log, waits));
   return {log, tracy, hangs, [&target, &gpu, &memory, stacks](std::string_view request, pid_t sender) {
             return live::answer(request, sender,
                                 {target.recent, target.now(), std::bind_front(&GpuLog::text_of, &gpu),

@@ -75,6 +75,7 @@ void HangWatch::look(Nanoseconds now, const Thread& thread, std::uint64_t calls,
       latest.has_torn_down = tears_down(function, place);
     }
     if (place.os_call - 1 < wire::function_count) seen.os_call = wire::FunctionId{place.os_call - 1};
+    seen.waits = follow_locks(seen.frames.present.thread, now);
     if (place.depth > 0)
       seen.zone = calls_.annotations().text_at(place.zones[(place.depth - 1) % wire::Whereabouts::kept_zones]);
   }
@@ -85,6 +86,21 @@ void HangWatch::look(Nanoseconds now, const Thread& thread, std::uint64_t calls,
   const bool ends_freeze = calls != latest.calls && latest.time - latest.still_since >= shortest_freeze;
   if (ends_freeze && now - latest.time < shortest_hang) return;
   latest = seen;
+}
+
+std::vector<Wait> HangWatch::follow_locks(ThreadId thread, Nanoseconds now) {
+  std::vector<Wait> waits;
+  while (std::ranges::count(waits, thread, [](const Wait& wait) { return wait.span.thread; }) == 0) {
+    const auto [recorded, slot] = calls_.find(thread);
+    wire::Whereabouts place;
+    if (slot == nullptr || !read_other_memory(recorded->track.thread.pid, slot->whereabouts, place)) break;
+    const std::optional<Wait> wait = waits_.unfinished_wait(recorded->track.thread, thread, place, now);
+    if (!wait) break;
+    if (!waits.emplace_back(*wait).has_waker()) break;
+    thread = wait->waker;
+  }
+  if (!waits.empty() && waits.front().has_waker()) target_.lock_holder = waits.front().waker;
+  return waits;
 }
 
 bool HangWatch::Sighting::had_begun_frame() const {
@@ -148,6 +164,7 @@ void HangWatch::finish() {
   const std::string subject = fmt::format("{:.1f} s: {}", to_seconds(frame.time), frame.whereabouts);
   if (has_hung(*worst)) {
     target_.run.unfinished_frame = frame;
+    for (const Wait& wait : worst->waits) target_.builder.add(wait);
     target_.findings.add(diagnostics::unfinished_frame, subject);
   } else {
     target_.run.frameless_end = frame.time;

@@ -9,12 +9,13 @@
 
 #include "collect/source.h"
 #include "collect/sources/calls/call_log.h"
+#include "collect/sources/waits/wait_log.h"
 
 namespace frametap::inline collect {
 
 class HangWatch final : public Source {
  public:
-  HangWatch(Target& target, CallLog& calls) : target_(target), calls_(calls) {}
+  HangWatch(Target& target, CallLog& calls, WaitLog& waits) : target_(target), calls_(calls), waits_(waits) {}
 
   /// Looks at the threads whose process has made no frame for long.
   void poll(Nanoseconds now) override;
@@ -33,6 +34,7 @@ class HangWatch final : public Source {
     bool is_in_graphics_call = false;
     std::optional<wire::FunctionId> os_call;
     std::string zone;
+    std::vector<Wait> waits;  ///< The presenting thread's, and those of the holders of the locks that it needs.
     bool was_read = false;
     bool was_stopped = false;
     bool has_torn_down = false;  ///< Since. The rest is then as it was before.
@@ -43,11 +45,13 @@ class HangWatch final : public Source {
 
   /// For a thread that has made `calls` so far. `slot` is null if its memory cannot be read from here.
   void look(Nanoseconds now, const Thread& thread, std::uint64_t calls, const wire::ThreadSlot* slot);
+  std::vector<Wait> follow_locks(ThreadId thread, Nanoseconds now);
   [[nodiscard]] bool has_hung(const Sighting& seen) const;
   static UnfinishedFrame describe(const Sighting& seen);
 
   Target& target_;
   CallLog& calls_;
+  WaitLog& waits_;
   std::map<ProcessId, Sighting> latest_;
   std::optional<Nanoseconds> interrupted_at_;
   Nanoseconds next_look_{};

@@ -6,7 +6,7 @@ const sliceColours = {
   os: 'os',
   zone: 'zone',
   gpu: 'on-gpu',
-  path: 'idle'
+  path: 'path'
 };
 
 /** Gives each slice the first depth at which the one before has ended, below all that are around it. */

@@ -30,6 +30,8 @@ template <OsUse Use = OsUse::none, unsigned Place = 0, class... Arguments>
   const Word words[7] = {to_word(arguments)...};
   OsCall call{function, Use, Place, words, FRAMETAP_THIS_FRAME, now()};
   if constexpr (Use != OsUse::none) before_use(call);
+  whereabouts.awaited = call.object;
+  whereabouts.since = call.start;
   const Word result = real(arguments...);
   const wire::Ticks end = now();
   whereabouts.os_call = outer;

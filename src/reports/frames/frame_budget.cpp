@@ -10,15 +10,6 @@
 namespace frametap::inline reports {
 namespace {
 
-Cell threads_of(const Capture& capture, const BudgetRow& row) {
-  if (row.threads.size() <= 1) return row.threads.empty() ? Cell() : describe_thread(capture, *row.threads.begin());
-  const std::string& name = capture.threads[*row.threads.begin()].name;
-  const bool has_one_name =
-      std::ranges::all_of(row.threads, [&](ThreadId id) { return capture.threads[id].name == name; });
-  return has_one_name ? fmt::format("{} ({} threads)", name, row.threads.size())
-                      : counted(row.threads.size(), "thread");
-}
-
 /// In tenths of a percent. The largest remainders are rounded up, so that the shares add up as they are printed.
 std::vector<std::int64_t> rounded_shares(const std::vector<BudgetRow>& rows, Nanoseconds frame) {
   std::vector<std::int64_t> shares;
@@ -45,9 +36,10 @@ Table make_frame_budget(const Analysis& analysis) {
     const auto text_of = [&](NameId name) { return name != no_name ? Cell(capture.names[name].text) : Cell(); };
     for (const BudgetRow& part : parts) {
       rows.push_back({Fraction{shares[rows.size()], 1000}, to_cell(part.time), name_of(part.kind),
-                      threads_of(capture, part), part.frame ? Cell(function_of(part, stacks)) : text_of(part.call),
-                      part.frame ? if_known(stacks.location_of(*part.frame)) : Cell(), text_of(part.call),
-                      text_of(part.object)});
+                      part.threads.empty() ? Cell() : describe_threads(capture, part.threads),
+                      part.frame ? Cell(function_of(part, stacks)) : text_of(part.call),
+                      part.frame ? if_known(stacks.location_of(*part.frame)) : Cell(),
+                      part.callee ? Cell(stacks[*part.callee].name) : text_of(part.call), text_of(part.object)});
     }
   }
   return {.columns = {{"Share", Quantity::share},
@@ -60,9 +52,9 @@ Table make_frame_budget(const Analysis& analysis) {
                       {"Object", Quantity::text, Column::Overflow::cut_at_start}},
           .next_row = rows_from(std::move(rows)),
           .unit = in_milliseconds,
-          .notes = {
-              "Function is n/a for time with too few stack samples, and for the parts under 0.5%, which are put "
-              "together. Location needs code that was built with -g. Call and Object are n/a outside recorded calls."}};
+          .notes = {"Function is n/a for time with too few stack samples, and for the parts under 0.5%, which are put "
+                    "together. Location needs code that was built with -g. Call and Object are n/a where the time is "
+                    "in no call."}};
 }
 
 std::string why_no_budget(const Analysis& analysis) {
@@ -85,6 +77,7 @@ extern const Report frame_budget{
     "A row for each part of a typical frame, along its critical path through the app's threads and the GPU.\n"
     "The shares add up to 100. Work that the frame does not wait for is not in it.\n"
     "Kind is code, driver, kernel, gpu, display, cpu wait, io, sleep or unknown.\n"
-    "Function is the innermost function of the app's own, or else the call that takes the time."};
+    "Function is the innermost function of the app's own, or else the call that takes the time.\n"
+    "Call is the recorded call, or the function of a library, in which it spends that time."};
 
 }  // namespace frametap::inline reports

@@ -309,27 +309,62 @@ void SlowFrames::explain(SlowFrame& slow) {
     if (wait->object != no_name) slow.object = analysis_.capture.names[wait->object].text;
   }
   if (!why.has_function()) return;
-  slow.blame = blame(suspect.normal, suspect.slow.samples, suspect.cause.call, why.growth());
-  describe_function(slow, suspect.cause.call);
+  NameId call = suspect.cause.call;
+  slow.blame = blame(suspect.normal, suspect.slow.samples, call, why.growth());
+  // Of a tool that the app runs, the user can edit only the line that waits for it.
+  const auto& threads = analysis_.capture.threads;
+  if (suspect.holdup != nullptr &&
+      threads[slow.thread].program != threads[presenter_of(analysis_.capture, slow.frame)].program &&
+      (!slow.blame || !analysis_.stacks()[slow.blame->frame.function].is_named)) {
+    call = suspect.holdup->first_wait.span.name;
+    if (const std::optional<Blame> own = blame(analysis_.study->of(slow.frame.stream).normal,
+                                               analysis_.study->profile_of(slow.frame)->samples, call, why.growth());
+        own && analysis_.stacks()[own->frame.function].is_named) {
+      slow.blame = own;
+      slow.cause = analysis_.capture.names[call].text;
+    }
+  }
+  describe_function(slow, call);
+}
+
+SlowFrame SlowFrames::explain_hang(const UnfinishedFrame& last) {
+  const Capture& capture = analysis_.capture;
+  const Presents& presents = capture.streams[last.stream].presents;
+  const StreamStudy& study = analysis_.study->of(last.stream);
+  SlowFrame slow{{last.stream, static_cast<std::uint32_t>(presents.size())},
+                 last.time,
+                 last.cause,
+                 {},
+                 "it never ended; " + last.whereabouts};
+  slow.thread = presents.back().thread;
+  for (const Wait& wait : study.unfinished_waits) {
+    const std::string object = wait.object != no_name ? capture.names[wait.object].text : "an object";
+    if (slow.object.empty()) slow.object = object;
+    slow.detail += fmt::format("{} waits for {}", &wait == study.unfinished_waits.data() ? "; it" : ", which", object);
+    if (wait.end == Wait::End::signal)
+      slow.detail += ", which until then was always signalled by thread " + describe_thread(capture, wait.waker);
+    if (wait.end == Wait::End::unlock) slow.detail += ", held by thread " + describe_thread(capture, wait.waker);
+    if (wait.has_waker() && wait.waker == presents.back().thread) slow.detail += ", so this is a deadlock";
+  }
+  const auto blame_on = [&](ThreadId thread, const FrameProfile& normal) {
+    const std::vector<StackSample>& samples = study.unfinished_samples.at(thread);
+    const NameId call = samples.empty() ? no_name : std::ranges::max(samples, {}, &StackSample::weight).call;
+    // Another thread may have been looked at only late in the hang.
+    slow.blame = blame(normal, samples, call, thread == presents.back().thread ? last.time : last.time / 10);
+    describe_function(slow, call);
+    if (slow.blame) slow.thread = thread;
+  };
+  static const FrameProfile nothing{0};
+  if (last.cause == "stopped") return slow;
+  if (!study.unfinished_waits.empty() && study.unfinished_waits.front().has_waker())
+    blame_on(study.unfinished_waits.front().waker, nothing);
+  if (!slow.blame) blame_on(slow.thread, study.normal);
+  return slow;
 }
 
 std::optional<SlowFrame> SlowFrames::next() {
   const Capture& capture = analysis_.capture;
-  if (const std::optional<UnfinishedFrame> last = std::exchange(unfinished_, {})) {
-    const Presents& presents = capture.streams[last->stream].presents;
-    const StreamStudy& study = analysis_.study->of(last->stream);
-    SlowFrame slow{{last->stream, static_cast<std::uint32_t>(presents.size())},
-                   last->time,
-                   last->cause,
-                   {},
-                   "it never ended; " + last->whereabouts};
-    slow.thread = presents.back().thread;
-    const std::vector<StackSample>& samples = study.unfinished_samples;
-    const NameId call = samples.empty() ? no_name : std::ranges::max(samples, {}, &StackSample::weight).call;
-    if (last->cause != "stopped") slow.blame = blame(study.normal, samples, call, last->time);
-    describe_function(slow, call);
-    return slow;
-  }
+  if (const std::optional<UnfinishedFrame> last = std::exchange(unfinished_, {})) return explain_hang(*last);
   if (next_ == analysis_.study->slow_frames().size()) return std::nullopt;
   const FrameRef frame = analysis_.study->slow_frames()[next_++];
   SlowFrame slow{frame, interval_of(capture, frame).length()};

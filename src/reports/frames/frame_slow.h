@@ -32,6 +32,7 @@ class SlowFrames {
 
  private:
   void explain(SlowFrame& slow);
+  SlowFrame explain_hang(const UnfinishedFrame& last);
   std::optional<Blame> blame(const FrameProfile& normal, const std::vector<StackSample>& samples, NameId call,
                              Nanoseconds growth);
   void describe_function(SlowFrame& slow, NameId call);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "analysis/gpu/draw_sums.h"
 #include "analysis/path/budget_rows.h"
 #include "base/text.h"
@@ -22,6 +23,7 @@ struct Advice {
   Nanoseconds time{};
   ThreadId thread = no_thread;  ///< The one that then has less to do.
   std::string remark;
+  bool is_shared = false;  ///< The presenting thread does some of it too.
 };
 
 class Adviser {
@@ -37,21 +39,27 @@ class Adviser {
 
   [[nodiscard]] std::string sentence() const {
     const Advice advice = for_typical_frame();
-    const bool is_paced =
-        study_.verdict == Verdict::vsync || study_.verdict == Verdict::sleep || study_.verdict == Verdict::producer;
-    if (std::string stutter =
-            for_stutter(is_paced ? 0 : 1 - to_seconds(fastest_after(advice)) / to_seconds(budget_.frame));
+    const std::size_t first = std::max(study_.range.first, first_timed(capture_.streams[id_]));
+    const auto frames = static_cast<std::int64_t>(study_.range.last - first);
+    Nanoseconds run{};
+    for (std::size_t index = first; index < study_.range.last; ++index) run += frame_time(capture_.streams[id_], index);
+    const Nanoseconds saved = std::min(run, (budget_.frame - fastest_after(advice)) * frames);
+    // A pace that the app sets is probably intended, and one that the display sets cannot be beaten.
+    const bool sets_pace = study_.verdict == Verdict::sleep || study_.verdict == Verdict::producer;
+    if (std::string stutter = for_stutter(study_.verdict == Verdict::vsync ? 0ns
+                                          : sets_pace                      ? run / 50
+                                                                           : saved);
         !stutter.empty())
       return stutter;
     if (study_.verdict == Verdict::vsync)
       return fmt::format(
           "Nothing needs to be faster: the app keeps up with the display, and waits for it for {} of each frame.",
           in_ms(budget_.of(Budget::Kind::display)));
-    const Nanoseconds fastest = fastest_after(advice);
-    const std::string gain = fastest < budget_.frame / 20
-                                 ? "that is nearly all of it, so halving it would about double the frame rate"
-                                 : fmt::format("that could raise {:.1f} FPS to at most {:.1f}",
-                                               1 / to_seconds(budget_.frame), 1 / to_seconds(fastest));
+    const auto rate = [frames](Nanoseconds time) { return static_cast<double>(frames) / to_seconds(time); };
+    const std::string gain =
+        run - saved < run / 20
+            ? "that is nearly all of it, so halving it would about double the frame rate"
+            : fmt::format("that could raise {:.1f} FPS to at most {:.0f}", rate(run), std::ceil(rate(run - saved)));
     return fmt::format("{}, which takes {} of the {} frame: {}{}.", advice.action, in_ms(advice.time),
                        in_ms(budget_.frame), gain, advice.remark.empty() ? "" : "; " + advice.remark);
   }
@@ -59,9 +67,16 @@ class Adviser {
  private:
   /// A frame cannot be shorter than the work that the GPU or the presenting thread does for it.
   [[nodiscard]] Nanoseconds fastest_after(const Advice& advice) const {
-    Nanoseconds fastest = std::max(1ns, budget_.frame - advice.time - budget_.of(Budget::Kind::display));
+    using enum Budget::Kind;
+    // Less work also means less waiting for a CPU.
+    const Nanoseconds waits =
+        advice.thread != no_thread
+            ? in_proportion(budget_.of(cpu_wait), advice.time, std::max(advice.time, budget_.of(code, kernel)))
+            : 0ns;
+    Nanoseconds fastest = std::max(1ns, budget_.frame - advice.time - waits - budget_.of(display));
     if (bound_of(study_.verdict) != Bound::gpu) fastest = std::max(fastest, study_.typical.certain_gpu());
-    if (advice.thread != study_.presenter) fastest = std::max(fastest, study_.typical.work());
+    if (advice.thread != study_.presenter && !advice.is_shared)
+      fastest = std::max(fastest, study_.typical.of(TimeUse::code, TimeUse::kernel));
     if (const Pacing& pacing = study_.pacing;
         pacing.period && pacing.interval > 0 && pacing.kind > Pacing::Kind::unpaced)
       fastest = *pacing.period * std::max(pacing.interval, (fastest - 1ns) / *pacing.period + 1);
@@ -78,6 +93,12 @@ class Adviser {
     return thread == study_.presenter || thread == no_thread ? "" : " on thread " + describe_thread(capture_, thread);
   }
 
+  [[nodiscard]] std::string on_threads(const std::set<ThreadId>& threads) const {
+    return threads.size() > 1 ? " on " + describe_threads(capture_, threads)
+           : threads.empty()  ? ""
+                              : on_thread(*threads.begin());
+  }
+
   static ThreadId thread_of(const BudgetRow& row) { return row.threads.empty() ? no_thread : *row.threads.begin(); }
 
   /// Such as "read on /dev/ttyS0 in poll_imu (imu.cpp:40)".
@@ -86,7 +107,7 @@ class Adviser {
         "{}{}{}{}", row.call != no_name ? capture_.names[row.call].text : "the wait",
         row.object != no_name ? " on " + capture_.names[row.object].text : "",
         row.frame ? " in " + (row.is_module ? function_of(row, stacks_) : stacks_.describe(*row.frame)) : "",
-        on_thread(thread_of(row)));
+        on_threads(row.threads));
   }
 
   [[nodiscard]] Advice about_call(const char* verb, const BudgetRow& row, bool is_work) const {
@@ -110,18 +131,19 @@ class Adviser {
       case Verdict::window_system:
         return {"Use a smaller window or a local display, to shorten the wait for the window system", budget_.of(io)};
       case Verdict::io:
-        return about_call("Take out of the frame", largest(io), false);
+        return about_call("Do in the background, or less often, the", largest(io), false);
+      case Verdict::wait_not_explained:
+        return for_unknown();
       default:
-        return about_call("Find out what ends", largest(unknown), false);
+        return {};
     }
   }
 
   [[nodiscard]] Advice for_cpu(Budget::Kind kind) const {
     const BudgetRow& row = largest(kind);
-    if (kind == Budget::Kind::code) return for_code(row);
+    if (kind == Budget::Kind::code) return for_code();
     if (kind == Budget::Kind::cpu_wait)
-      return {"Run fewer threads or programs at once, to shorten the wait for a CPU", budget_.of(kind),
-              study_.presenter};
+      return {"Run fewer threads or programs at once, to shorten the wait for a CPU", budget_.of(kind), no_thread};
     if (kind == Budget::Kind::kernel && row.call == no_name)
       return {"Allow perf to sample the kernel, to see into the time there" + on_thread(thread_of(row)), row.time,
               thread_of(row)};
@@ -132,46 +154,81 @@ class Adviser {
             budget_.of(kind), thread_of(row)};
   }
 
+  [[nodiscard]] Advice for_unknown() const {
+    const BudgetRow& row = largest(Budget::Kind::unknown);
+    const Budget::Part& part = *budget_.largest(Budget::Kind::unknown, Budget::Kind::unknown);
+    if (part.use != TimeUse::polling) return about_call("Find out what ends", row, false);
+    Advice advice = about_call("Speed up the other thread's work, to shorten", row, false);
+    advice.is_shared = true;
+    const ThreadId other = study_.on_path.at(part.thread).polls_for;
+    advice.remark = other != no_thread ? fmt::format("thread {} finishes just before the polling ends",
+                                                     describe_thread(capture_, other))
+                                       : "cpu_sum shows what the other threads do";
+    return advice;
+  }
+
+  /// The function with the most time on all threads together.
+  [[nodiscard]] BudgetRow heaviest_code() const {
+    std::map<FunctionId, BudgetRow> sums;
+    BudgetRow most = largest(Budget::Kind::code);
+    for (const BudgetRow& row : rows_) {
+      if (row.kind != Budget::Kind::code || !row.frame) continue;
+      const auto [entry, is_new] = sums.try_emplace(row.frame->function, row);
+      if (!is_new) entry->second.time += row.time, entry->second.threads.insert(row.threads.begin(), row.threads.end());
+      if (entry->second.time > most.time) most = entry->second;
+    }
+    return most;
+  }
+
   /// The heaviest function if it is a good part of the frame, or else the one that holds most of the others.
-  [[nodiscard]] Advice for_code(const BudgetRow& row) const {
+  [[nodiscard]] Advice for_code() const {
+    BudgetRow row = heaviest_code();
     const bool stands_out = row.frame && !row.is_module && row.time >= budget_.frame / 5;
-    const ThreadId thread =
-        stands_out ? thread_of(row) : budget_.largest(Budget::Kind::code, Budget::Kind::code)->thread;
+    if (!stands_out) {
+      const ThreadId pool = budget_.pools.at(budget_.largest(Budget::Kind::code, Budget::Kind::code)->thread);
+      row.threads.clear(), row.time = {};
+      for (const Budget::Part& part : budget_.parts) {
+        if (part.kind == Budget::Kind::code && budget_.pools.at(part.thread) == pool)
+          row.threads.insert(part.thread), row.time += part.time;
+      }
+    }
     std::vector<StackSample> samples;
     std::map<StackId, bool> is_wanted;
-    Nanoseconds sampled{}, time{};
-    for (const ThreadId each : stands_out ? row.threads : std::set{thread}) {
-      for (const StackSample& sample : study_.on_path.at(each).on_path->samples) {
+    Nanoseconds sampled{};
+    for (const ThreadId thread : row.threads) {
+      for (const StackSample& sample : study_.on_path.at(thread).on_path->samples) {
         const auto [entry, is_new] = is_wanted.try_emplace(sample.stack);
         if (is_new) {
           const std::vector<StackFrame> frames = stacks_.frames_of(sample.stack);
-          entry->second = is_sample_of_code({sample.stack, no_name, no_name}, stacks_) &&
+          entry->second = stacks_.activity_in(sample.stack) == CallStacks::Activity::code &&
                           (!stands_out || frames[stacks_.own_frame(frames)].function == row.frame->function);
         }
         if (sample.kind == StackSample::Kind::cpu && entry->second) samples.push_back(sample), sampled += sample.weight;
       }
     }
-    for (const Budget::Part& part : budget_.parts)
-      time += part.kind == Budget::Kind::code && part.thread == thread ? part.time : 0ns;
     const FrameProfile nothing{0};
     const Owner highest = row.frame ? std::max(stacks_[row.frame->function].owner, Owner::library) : Owner::app;
     const std::optional<Blame> blame = Blamer(stacks_, nothing).blame(samples, no_name, sampled, highest);
-    if (!blame) return {"Speed up the app's code" + on_thread(thread), time, thread};
-    return {fmt::format("Speed up {}{}", stacks_.describe(blame->frame), on_thread(thread)),
-            stands_out ? row.time : in_proportion(time, std::min(blame->growth, sampled), sampled), thread,
-            about_function(stacks_, *blame, "")};
+    return {fmt::format("Speed up {}{}", blame ? stacks_.describe(blame->frame) : "the app's code",
+                        on_threads(row.threads)),
+            stands_out || !blame ? row.time : in_proportion(row.time, std::min(blame->growth, sampled), sampled),
+            thread_of(row), blame ? about_function(stacks_, *blame, "") : "", row.threads.contains(study_.presenter)};
   }
 
   [[nodiscard]] Advice for_gpu() const {
     const Nanoseconds time = budget_.of(Budget::Kind::gpu);
     if (const std::optional<HeaviestDraws> heaviest = heaviest_draws(analysis_.reader, analysis_.selection)) {
       const auto& [target, shader] = *heaviest;
+      std::vector<std::string> ways;
+      const double most = std::max(shader ? shader->share : 0, target && target->share < 0.95 ? target->share : 0);
+      if (shader && shader->share >= most * 0.75) ways.push_back("simplify " + shader->words);
       // An app that draws into one target has all of its work there, which says nothing.
-      const bool names_target = target && (!shader || (target->share > shader->share && target->share < 0.95));
-      if (const std::optional<HeavyDraws>& most = names_target ? target : shader)
-        return {fmt::format("{} {}", names_target ? "Shrink, or draw less into," : "Simplify, or draw less with,",
-                            most->words),
-                std::min(time, std::chrono::duration_cast<Nanoseconds>(study_.typical.certain_gpu() * most->share))};
+      if (target && (ways.empty() || (target->share >= most * 0.75 && target->share < 0.95)))
+        ways.push_back("shrink " + target->words);
+      if (!ways.empty())
+        return {"On the GPU, " + join(ways, " or "),
+                std::min(time, std::chrono::duration_cast<Nanoseconds>(study_.typical.certain_gpu() *
+                                                                       (most > 0 && shader ? most : target->share)))};
     }
     NameId range = no_name;
     for (const auto& [id, amount] : study_.normal.parts) {
@@ -189,21 +246,27 @@ class Adviser {
                 : "`frametap profile --gpu shaders` names its shaders and render targets"};
   }
 
-  /// Empty unless the costliest stutter takes more than this share of the run.
-  [[nodiscard]] std::string for_stutter(double least_share) const {
+  /// Empty unless the costliest stutter loses more time than this.
+  [[nodiscard]] std::string for_stutter(Nanoseconds least) const {
     constexpr std::size_t most_frames = 300;
     const FrameStream& stream = capture_.streams[id_];
-    const Nanoseconds run = stream.presents[study_.range.last - 1].end - stream.presents[study_.range.first].end;
-    for (const auto& [worst, frames, lost] : find_stutters(analysis_, most_frames)) {
+    const std::vector<Stutter> stutters = find_stutters(analysis_, most_frames);
+    // The frames that were looked at stand for the rest.
+    Nanoseconds seen{}, all{};
+    for (const Stutter& stutter : stutters) seen += stutter.lost;
+    for (const std::uint32_t index : study_.sample.slow) all += frame_time(stream, index) - study_.sample.median;
+    for (const auto& [worst, frames, lost] : stutters) {
       // The machine is at fault for these.
       if (worst.frame.stream != id_ || worst.cause == "preempted" || worst.cause == "stopped" || worst.cause.empty())
         continue;
-      if (to_seconds(lost) <= std::max(least_share, 0.002) * to_seconds(run)) break;
+      const bool is_hang = worst.frame.index == stream.presents.size();
+      if (!is_hang && in_proportion(std::max(all, seen), lost, seen) <= least) break;
+      if (!is_hang && worst.cause == "application code" && !worst.blame) continue;
       const bool is_code = worst.cause == "application code" && worst.blame;
       const std::string place = fmt::format(
           "{}{}{}{}", is_code ? "" : " in " + worst.cause, worst.object.empty() || is_code ? "" : " on " + worst.object,
           worst.blame ? " in " + stacks_.describe(worst.blame->frame) : "", on_thread(worst.thread));
-      if (worst.frame.index == stream.presents.size()) return fmt::format("Fix the hang{}.", place);
+      if (is_hang) return fmt::format("Fix the hang{}.", place);
       return fmt::format(
           "Fix the stutter{}: that could save {} in {}{}.", place, in_ms(lost), counted(frames, "slow frame"),
           analysis_.study->slow_frames().size() > most_frames ? fmt::format(" of the worst {}", most_frames) : "");

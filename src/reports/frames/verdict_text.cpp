@@ -45,11 +45,9 @@ class VerdictText {
       case Verdict::wait_not_explained:
         return unexplained(*budget_.largest(unknown, unknown));
       case Verdict::own_thread:
-      case Verdict::other_thread: {
-        const ThreadId thread = budget_.largest(code, cpu_wait)->thread;
-        return fmt::format("{} at work for {} of {}{}{}, and {}{}", workers(thread), in_ms(budget_.cpu()), frame_,
-                           cpu_details(), while_presenter_waits(thread), gpu_load(), other_parts(code, cpu_wait));
-      }
+      case Verdict::other_thread:
+        return fmt::format("{}, and {}{}", work_on(budget_.largest(code, cpu_wait)->thread), gpu_load(),
+                           other_parts(code, cpu_wait));
       case Verdict::gpu_saturated:
       case Verdict::gpu_in_turn: {
         const auto [call, time] = typical_.main_call(TimeUse::graphics_idle, TimeUse::graphics_busy);
@@ -95,23 +93,34 @@ class VerdictText {
     return call != no_name ? capture_.names[call].text : "no recorded call";
   }
 
-  [[nodiscard]] std::string subject(ThreadId thread) const {
-    return thread == study_.presenter ? "The thread" : "The thread " + describe_thread(capture_, thread);
+  [[nodiscard]] std::string pool_name(ThreadId thread) const {
+    std::set<ThreadId> pool;
+    for (const auto& [id, first] : budget_.pools) {
+      if (first == budget_.pools.at(thread)) pool.insert(id);
+    }
+    return (pool.size() > 1 ? "pool " : "thread ") + describe_threads(capture_, pool);
   }
 
-  [[nodiscard]] std::string workers(ThreadId main) const {
+  [[nodiscard]] std::string subject(ThreadId thread) const {
+    return thread == study_.presenter ? "The thread" : "The " + pool_name(thread);
+  }
+
+  [[nodiscard]] std::string work_on(ThreadId main) const {
     Nanoseconds its{};
     for (const Budget::Part& part : budget_.parts)
-      its += part.thread == main && part.kind <= Budget::Kind::cpu_wait ? part.time : 0ns;
-    if (its > budget_.cpu() * 9 / 10) return subject(main) + " is";
-    return fmt::format("Several threads in turn, chiefly {} with {}, are",
-                       main == study_.presenter ? "the presenting one" : describe_thread(capture_, main), in_ms(its));
+      its += part.kind <= Budget::Kind::cpu_wait && budget_.pools.at(part.thread) == budget_.pools.at(main) ? part.time
+                                                                                                            : 0ns;
+    const std::string work = fmt::format("at work for {} of {}{}", in_ms(budget_.cpu()), frame_, cpu_details());
+    if (its > budget_.cpu() * 9 / 10)
+      return fmt::format("{} is {}{}", subject(main), work, while_presenter_waits(main));
+    return fmt::format("One thread after another is {}, with {} of that on the {}{}", work, in_ms(its),
+                       main == study_.presenter ? "presenting one" : pool_name(main), while_presenter_waits(main));
   }
 
   [[nodiscard]] std::string while_presenter_waits(ThreadId thread) const {
     const auto [call, time] = typical_.main_call(TimeUse::unknown, TimeUse::unknown);
     if (thread == study_.presenter || call == no_name) return "";
-    return fmt::format(", while the presenting thread waits {} for it in {}", in_ms(time), text_of(call));
+    return fmt::format(", while the presenting thread waits {} in {}", in_ms(time), text_of(call));
   }
 
   [[nodiscard]] std::string the_rest(ThreadId thread) const {
@@ -125,6 +134,10 @@ class VerdictText {
                          frame_);
     const std::string spends = fmt::format("{} spends {} of {} in {}{}", subject(part.thread), in_ms(part.time), frame_,
                                            text_of(part.call), while_presenter_waits(part.thread));
+    if (part.use == TimeUse::polling)
+      return fmt::format("{} {} for {} of {}{}, and it is not known for which thread; {}", subject(part.thread),
+                         part.call != no_name ? "polls with " + text_of(part.call) : "spins in a wait loop",
+                         in_ms(part.time), frame_, while_presenter_waits(part.thread), gpu_load());
     if (part.use == TimeUse::unknown)
       return fmt::format("{}, and it is not known what ended that wait; {}", spends, the_rest(part.thread));
     return spends + (typical_.gpu ? ", and it is not certain what for: " + gpu_load()

@@ -38,6 +38,35 @@ class CallSites {
   std::vector<Site> sites_;
 };
 
+/// An app that starts a thread for each job has any number with one name. They count as the first of them.
+class Namesakes {
+ public:
+  explicit Namesakes(const Capture& capture) : capture_(capture) {
+    constexpr std::size_t most_apart = 32;
+    std::map<std::pair<ProcessId, std::string_view>, std::set<ThreadId>> all;
+    for (const ThreadId id : capture.threads.ids()) {
+      const Thread& thread = capture.threads[id];
+      first_.add(id);
+      if (thread.tid != thread.pid) all[{thread.process, thread.name}].insert(id);
+    }
+    for (const auto& [name, ids] : all) {
+      if (ids.size() <= most_apart) continue;
+      for (const ThreadId id : ids) first_[id] = *ids.begin();
+      names_[*ids.begin()] = describe_threads(capture, ids);
+    }
+  }
+
+  [[nodiscard]] ThreadId first_of(ThreadId id) const { return first_[id]; }
+  [[nodiscard]] std::string describe(ThreadId first) const {
+    return names_.contains(first) ? names_.at(first) : describe_thread(capture_, first);
+  }
+
+ private:
+  const Capture& capture_;
+  ById<ThreadId, ThreadId> first_;
+  std::map<ThreadId, std::string> names_;
+};
+
 struct WaitPlace {
   ThreadId thread;
   NameId call, inside, object;
@@ -47,20 +76,20 @@ struct WaitPlace {
   auto operator<=>(const WaitPlace&) const = default;
 };
 
-std::map<WaitPlace, Amount> sum_waits(const Analysis& analysis) {
+std::map<WaitPlace, Amount> sum_waits(const Analysis& analysis, const Namesakes& threads) {
   std::map<WaitPlace, Amount> sums;
   if (!has_rows_of<Wait>(analysis.reader)) return sums;
   const CallSites sites(analysis.reader);
   std::unordered_map<StackId, StackFrame> own_frames;
   for_each_row<Wait>(analysis.reader, [&](const Wait& wait) {
     if (wait.end == Wait::End::start || !analysis.selection.keeps(wait)) return;
-    WaitPlace place{wait.span.thread,
+    WaitPlace place{threads.first_of(wait.span.thread),
                     wait.span.name,
                     wait.inside,
                     wait.object,
                     {},
                     std::min(wait.end, Wait::End::signal),
-                    wait.has_waker() ? wait.waker : ThreadId{}};
+                    wait.has_waker() ? threads.first_of(wait.waker) : ThreadId{}};
     if (const StackId stack = sites.of(wait); stack != no_stack) {
       const auto [entry, is_new] = own_frames.try_emplace(stack);
       if (is_new) entry->second = analysis.stacks().call_site(stack);
@@ -93,22 +122,23 @@ void place_short_waits(std::map<WaitPlace, Amount>& sums) {
 }
 
 Table make_wait_sum(const Analysis& analysis) {
-  std::map<WaitPlace, Amount> sums = sum_waits(analysis);
+  const Namesakes threads(analysis.capture);
+  std::map<WaitPlace, Amount> sums = sum_waits(analysis, threads);
   place_short_waits(sums);
   std::vector<std::pair<WaitPlace, Amount>> ranked(sums.begin(), sums.end());
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.second.time; });
-  auto next_row = [&analysis, ranked = std::move(ranked), next = std::size_t{0}](Row& row) mutable {
+  auto next_row = [&analysis, threads, ranked = std::move(ranked), next = std::size_t{0}](Row& row) mutable {
     if (next == ranked.size()) return false;
     const auto& [place, amount] = ranked[next++];
     const Capture& capture = analysis.capture;
     const auto text_of = [&](NameId name) { return name != no_name ? Cell(capture.names[name].text) : Cell(); };
     row = {to_cell(amount.time),
            to_cell(amount.count),
-           describe_thread(capture, place.thread),
+           threads.describe(place.thread),
            text_of(place.call),
            place.frame ? Cell(analysis.stacks()[place.frame->function].name) : text_of(place.inside),
            text_of(place.object),
-           place.end == Wait::End::signal ? describe_thread(capture, place.waker) : std::string(name_of(place.end)),
+           place.end == Wait::End::signal ? threads.describe(place.waker) : std::string(name_of(place.end)),
            place.frame ? if_known(analysis.stacks().location_of(*place.frame)) : Cell()};
     return true;
   };

@@ -29,6 +29,8 @@
 #include <thread>
 #include <vector>
 
+#include <netinet/in.h>
+#include <algorithm>
 #include "burn.h"
 
 std::mutex nav_lock;
@@ -158,11 +160,22 @@ Signal by_connection() {
   return by_descriptors(client, accept(server, nullptr, nullptr));
 }
 
+Signal by_tcp() {
+  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  const int server = socket(AF_INET, SOCK_STREAM, 0), client = socket(AF_INET, SOCK_STREAM, 0);
+  auto* name = reinterpret_cast<sockaddr*>(&address);
+  check(bind(server, name, size) == 0 && listen(server, 1) == 0 && getsockname(server, name, &size) == 0 &&
+        connect(client, name, size) == 0);
+  return by_descriptors(client, accept(server, nullptr, nullptr));
+}
+
 Signal signal_by(const std::string& way) {
   if (way == "condition") return by_condition();
   if (way == "semaphore") return by_semaphore();
   if (way == "futex" || way == "unseen") return by_futex(way == "futex");
   if (way == "connection") return by_connection();
+  if (way == "tcp") return by_tcp();
   int ends[2] = {};
   if (way == "eventfd" || way == "epoll") {
     ends[0] = ends[1] = eventfd(0, EFD_SEMAPHORE);
@@ -298,7 +311,61 @@ void wake_for_nothing() {
   worker.join(), noise.join();
 }
 
+/// Each frame's job goes to the next of some numbered threads.
+void share_out() {
+  constexpr int count = 8;
+  const Signal done = by_condition();
+  std::vector<Signal> asked(count);
+  std::generate(asked.begin(), asked.end(), by_condition);
+  for (int number = 0; number < count; ++number) {
+    std::thread([=] {
+      pthread_setname_np(pthread_self(), ("worker" + std::to_string(number)).c_str());
+      for (;;) asked[number].take(), simulate(), done.post();
+    }).detach();
+  }
+  for (int frame = 1; frame <= frames; ++frame) asked[frame % count].post(), done.take(), present();
+}
+
+void poll_for_worker(const std::function<void()>& pause) {
+  const Signal asked = by_condition();
+  std::atomic<int> done = 0;
+  std::thread worker = named("worker", [&] {
+    for (int frame = 1; frame <= frames; ++frame) asked.take(), simulate(), done = frame;
+  });
+  for (int frame = 1; frame <= frames; ++frame) {
+    for (asked.post(); done != frame;) pause();
+    present();
+  }
+  worker.join();
+}
+
+/// The worker makes four frames at a time.
+void in_batches() {
+  const Signal done = by_condition();
+  std::thread worker = named("worker", [&] {
+    for (int frame = 1; frame <= frames; frame += 4) simulate(), done.post(), done.post(), done.post(), done.post();
+  });
+  for (int frame = 1; frame <= frames; ++frame) done.take(), present();
+  worker.join();
+}
+
 }  // namespace
+
+std::mutex save_lock;
+
+STEP void save_game() {
+  const std::lock_guard first(save_lock);
+  usleep(100'000);
+  const std::lock_guard second(nav_lock);
+}
+
+STEP void deadlock() {
+  for (int frame = 1; frame <= frames; ++frame) present();
+  const std::lock_guard first(nav_lock);
+  named("worker", save_game).detach();
+  usleep(50'000);
+  const std::lock_guard second(save_lock);
+}
 
 /// In pieces, as a parser reads.
 STEP void load_level(const char* path) {
@@ -327,6 +394,11 @@ int main(int count, char** words) {
       {"decoy", [] { beside_decoy([] { hand_over("condition", 1); }); }},
       {"timeout", [] { beside_decoy(time_out); }},
       {"spurious", wake_for_nothing},
+      {"pool", share_out},
+      {"naps", [] { poll_for_worker([] { usleep(300); }); }},
+      {"yields", [] { poll_for_worker(sched_yield); }},
+      {"batches", in_batches},
+      {"deadlock", deadlock},
       {"file", [&] {
          for (int frame = 1; frame <= frames; ++frame)
            frame % 10 == 0 ? load_level(words[count - 1]) : void(), present();

@@ -182,6 +182,26 @@ void StackLog::take(const Note& note) {
   }
 }
 
+bool StackLog::look_at_blocked(Process& process, ThreadId id, Nanoseconds now, Nanoseconds weight, bool in_calls_too) {
+  const auto [recorded, slot] = calls_.find(id);
+  if (slot == nullptr || recorded->track.thread.process != process.id) return false;
+  const Thread& thread = recorded->track.thread;
+  const std::optional<BlockedThread> blocked = BlockedThread::look_at(thread.pid, thread.tid, *slot, in_calls_too);
+  if (!blocked) return false;
+  StackSample sample{id, now, weight, no_stack, StackSample::Kind::blocked};
+  const std::span python = read_python(process, thread.tid, target_.now());
+  if (const std::optional<wire::Registers>& callers = blocked->callers_registers) {
+    const auto sp_of = [](const wire::Registers& of) { return of.values[wire::Registers::stack_pointer]; };
+    unwind(process, now, *callers, Bytes(blocked->stack).subspan(sp_of(*callers) - sp_of(blocked->registers)), true);
+    sample.call = target_.builder.name_of(*blocked->call);
+  } else {
+    unwind(process, now, blocked->registers, blocked->stack);
+  }
+  add_python(process, python, now, blocked->registers);
+  add(sample, frames_);
+  return true;
+}
+
 /// A wait that is in no recorded call, such as one for a page of a mapped file, leaves no other trace.
 void StackLog::look_for_blocked_threads(Nanoseconds now) {
   for (const auto& [id, frames] : target_.builder.frames_so_far()) {
@@ -193,26 +213,15 @@ void StackLog::look_for_blocked_threads(Nanoseconds now) {
     const Nanoseconds without_frames = now - frames.present.end;
     // The frame may have ended since `now` was read.
     if (now >= process.next_look && without_frames > 0ns) {
-      const std::optional<BlockedThread> blocked =
-          BlockedThread::look_at(thread.pid, thread.tid, *slot, without_frames > may_be_hung);
-      const Nanoseconds last = std::exchange(process.last_blocked, blocked ? now : 0ns);
+      const Nanoseconds last = process.last_blocked;
+      const Nanoseconds weight = std::min(last != 0ns ? now - last : between_looks_at_blocked_thread, without_frames);
+      const bool is_blocked =
+          look_at_blocked(process, frames.present.thread, now, weight, without_frames > may_be_hung);
+      if (target_.lock_holder && without_frames > may_be_hung)
+        look_at_blocked(process, *target_.lock_holder, now, weight, true);
+      process.last_blocked = is_blocked ? now : 0ns;
       process.next_look =
-          now + std::max(blocked ? between_looks_at_blocked_thread : between_looks_at_thread, without_frames / 32);
-      if (!blocked) continue;
-      StackSample sample{frames.present.thread, now,
-                         std::min(last != 0ns ? now - last : between_looks_at_blocked_thread, without_frames), no_stack,
-                         StackSample::Kind::blocked};
-      const std::span python = read_python(process, thread.tid, target_.now());
-      if (const std::optional<wire::Registers>& callers = blocked->callers_registers) {
-        const auto sp_of = [](const wire::Registers& of) { return of.values[wire::Registers::stack_pointer]; };
-        unwind(process, now, *callers, Bytes(blocked->stack).subspan(sp_of(*callers) - sp_of(blocked->registers)),
-               true);
-        sample.call = target_.builder.name_of(*blocked->call);
-      } else {
-        unwind(process, now, blocked->registers, blocked->stack);
-      }
-      add_python(process, python, now, blocked->registers);
-      add(sample, frames_);
+          now + std::max(is_blocked ? between_looks_at_blocked_thread : between_looks_at_thread, without_frames / 32);
     }
     if (process.last_blocked != 0ns && process.next_look - now < between_looks_at_thread) target_.is_busy = true;
   }

@@ -60,6 +60,8 @@ class StackLog final : public Source {
   std::span<const wire::PythonFrame> read_python(Process& process, std::int64_t tid, Nanoseconds time);
   void take_from_perf(const stacks::PerfSampler::Sample& sample);
   void take_from_recorder(const Note& note);
+  /// Returns whether it was blocked, and so gave a sample.
+  bool look_at_blocked(Process& process, ThreadId id, Nanoseconds now, Nanoseconds weight, bool in_calls_too);
   void look_for_blocked_threads(Nanoseconds now);
   ThreadId thread_of(Process& process, std::int64_t pid, std::int64_t tid);
   void add_early(Process& process);

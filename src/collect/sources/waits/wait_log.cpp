@@ -1,9 +1,11 @@
 #include "collect/sources/waits/wait_log.h"
 
+#include <pthread.h>
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include "base/text.h"
+#include "system/other_memory.h"
 
 namespace frametap::inline collect {
 namespace {
@@ -46,7 +48,9 @@ void WaitLog::take_wait(const Note& note, const wire::WaitNote& wait) {
   row.woken = end;
   if (wire::is_graphics(wire::FunctionId{wait.inside - 1}))
     row.inside = builder.name_of(wire::FunctionId{wait.inside - 1});
-  if (wait.outcome == wire::WaitNote::Outcome::timed_out || awaited.key.kind == WaitedKind::timerfd)
+  // A wait for the GIL times out only to ask its holder for it.
+  if ((wait.outcome == wire::WaitNote::Outcome::timed_out && !awaited.is_gil) ||
+      awaited.key.kind == WaitedKind::timerfd)
     row.end = Wait::End::timer;
 
   const WaitedKind kind = awaited.key.kind;
@@ -58,6 +62,21 @@ void WaitLog::take_wait(const Note& note, const wire::WaitNote& wait) {
   sought.is_lasting = wait.object.has(wire::Waitable::lasting);
   waits_.push_back({row, sought, wait.outcome == wire::WaitNote::Outcome::ready && row.end != Wait::End::timer,
                     static_cast<pid_t>(thread.pid), wait.object.number});
+}
+
+std::optional<Wait> WaitLog::unfinished_wait(const Thread& thread, ThreadId id, const wire::Whereabouts& place,
+                                             Nanoseconds now) {
+  const Nanoseconds start = target_.scale.to_time(std::min(place.since, wire::read_clock(target_.settings.clock)));
+  if (place.os_call - 1 >= wire::function_count || !place.awaited.is_in_memory() || start >= now) return std::nullopt;
+  const Nanoseconds from = std::max({start, target_.window.begin(), 0ns});
+  Wait wait{{from, now - from, target_.builder.name_of(wire::FunctionId{place.os_call - 1}), id}};
+  wait.object = waitables_.describe(thread, place.awaited, 0).name;
+  wait.woken = now;
+  pthread_mutex_t mutex{};
+  if (place.awaited.kind != WaitedKind::mutex || !read_other_memory(thread.pid, place.awaited.id, mutex)) return wait;
+  if (const std::optional<ThreadId> holder = states_.id_of(static_cast<pid_t>(thread.pid), mutex.__data.__owner))
+    wait.end = Wait::End::unlock, wait.waker = *holder;
+  return wait;
 }
 
 void WaitLog::take_file_use(const Note& note) {

@@ -4,16 +4,22 @@
 #include <map>
 #include <vector>
 
+#include <optional>
 #include "collect/source.h"
 #include "collect/sources/scheduler/thread_states.h"
 #include "collect/sources/waits/waitables.h"
 #include "collect/sources/waits/wake_matcher.h"
+#include "wire/whereabouts.h"
 
 namespace frametap::inline collect {
 
 class WaitLog final : public Source {
  public:
   WaitLog(Target& target, ThreadStates& states) : target_(target), states_(states), waitables_(target) {}
+
+  /// The wait that a thread is in now, if it is one for a lock or a signal. A mutex's holder stands as its waker.
+  std::optional<Wait> unfinished_wait(const Thread& thread, ThreadId id, const wire::Whereabouts& place,
+                                      Nanoseconds now);
 
   void take(const Note& note) override;
   void poll(Nanoseconds now) override;

@@ -133,9 +133,21 @@ NameId Waitables::name_of_descriptor(const Thread& thread, Waitable object) {
   if (object.kind == Waitable::Kind::eventfd) return numbered_name("eventfd", std::to_string(object.number));
   if (object.kind == Waitable::Kind::timerfd) return numbered_name("timerfd", std::to_string(object.number));
   if (object.kind == Waitable::Kind::socket) {
-    const auto [entry, is_new] = with_room(sockets_).try_emplace(object.id);
-    if (const auto peer = is_new ? peer_of_socket(static_cast<std::uint32_t>(object.id)) : std::nullopt)
+    constexpr int most_tries = 3;
+    const auto entry = with_room(sockets_).try_emplace(object.id).first;
+    const auto is_sought = [&] { return entry->second.peer == 0 && entry->second.tries < most_tries; };
+    if (const auto peer = is_sought() ? peer_of_socket(static_cast<std::uint32_t>(object.id)) : std::nullopt)
       entry->second = {peer->inode, peer->address};
+    // A connection has no peer until it is accepted, so the first waits on it ask again.
+    if (is_sought()) {
+      auto& tcp = processes_[thread.process].tcp;
+      const Nanoseconds before = tcp.time;
+      refresh(
+          tcp, [&] { return tcp.value.contains(object.id) && tcp.value[object.id] != 0; },
+          [&] { return tcp_peers(thread.pid); });
+      entry->second.tries += tcp.time != before ? 1 : 0;
+      if (const auto found = tcp.value.find(object.id); found != tcp.value.end()) entry->second.peer = found->second;
+    }
     return numbered_name("socket", entry->second.address.empty() ? std::to_string(object.id) : entry->second.address);
   }
   const auto [entry, is_new] =

@@ -56,12 +56,14 @@ class Waitables {
     Reading<std::vector<MappedRange>> ranges;
     std::map<std::pair<std::uint64_t, wire::Waitable::Kind>, std::pair<NameId, bool>> names;  ///< And if it is the GIL.
     std::map<DescriptorKey, std::optional<std::int64_t>> eventfds;
+    Reading<std::map<std::uint64_t, std::uint64_t>> tcp;
     std::map<DescriptorKey, NameId> devices;
     std::map<DescriptorKey, Reading<std::map<std::uint64_t, wire::Waitable>>> epolls;
   };
   struct Socket {
     std::uint64_t peer = 0;
     std::string address;
+    int tries = 0;
   };
 
   template <class T, class Has, class Read>
