@@ -29,9 +29,9 @@ from harness import (
     remarks,
     report,
     scripted,
+    summary,
     why_empty,
     with_vulkan,
-    summary,
 )
 
 SHADERS = ("--gpu", "shaders")
