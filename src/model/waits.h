@@ -8,7 +8,8 @@ namespace frametap::inline model {
 /// An OS call in which a thread waited, with a link to the thread that ended the wait.
 struct Wait {
   static constexpr TableInfo table{
-      22, "waits", "name, start_ns, duration_ns, ended_by, object, waker, waker_tid, woken_ns, inside, frame, pid, tid, thread"};
+      22, "waits",
+      "name, start_ns, duration_ns, ended_by, object, waker, waker_tid, woken_ns, inside, frame, pid, tid, thread"};
   enum class End : std::uint8_t {
     unknown,
     timer,    ///< Its time was up.
