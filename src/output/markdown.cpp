@@ -25,7 +25,7 @@ void write_markdown(Table& table, const Format& format, std::FILE* out) {
   for (Row row; table.next_row(row);) {
     std::string line = "|";
     for (std::size_t i = 0; i < row.size(); ++i) {
-      line += " " + markdown_escaped(readable_text(row[i], table.columns[i], table.unit, format)) + " |";
+      line += ' ' + markdown_escaped(readable_text(row[i], table.columns[i], table.unit, format)) + " |";
     }
     put(line + '\n', out);
   }
