@@ -144,13 +144,13 @@ class VerdictText {
                                   : ", and with no GPU time it is not known what for");
   }
 
-  /// Where the largest kind of part is under half of the frame, the reader needs the others too.
+  /// Where the largest kind of part is under half of the frame, the reader needs the others too. Every
+  /// sentence gives the GPU's time already.
   [[nodiscard]] std::string other_parts(Budget::Kind first, Budget::Kind last) const {
     using enum Budget::Kind;
     if (!is_split(study_)) return "";
     std::vector<std::string> parts;
     for (const auto& [from, to, words] : {std::tuple{code, cpu_wait, "on the CPU"},
-                                          {gpu, gpu, "on the GPU"},
                                           {display, display, "waiting for a refresh"},
                                           {io, io, "on input and output"},
                                           {sleep, sleep, "asleep"},
