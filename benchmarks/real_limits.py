@@ -107,7 +107,7 @@ LIMITS = [
     Limit("Qt Quick, a busy script", QML + "busy.qml -- {}", (60, 25), "cpu", "^qml"),
     Limit("Qt Quick, many layers", QML + "layers.qml -- {}", (60, 20), "gpu"),
     Limit("Chromium, a busy script", "chromium --no-sandbox --no-first-run --user-data-dir=profile --ignore-gpu-blocklist --use-gl=angle --use-angle=gl --window-size=300,200 --app=file://$PWD/busy.html#{}", (100, 40), "cpu", "^(chromium|CrRenderer)", 7),
-    Limit("Blender, modifiers", "blender --factory-startup -noaudio -p 0 0 400 300 -P ripple.py -- {}", (5, 3), "cpu", "", 10),
+    Limit("Blender, modifiers", "blender --factory-startup -noaudio -p 0 0 400 300 -P ripple.py -- {}", (6, 3), "cpu", "", 10),
     Limit("SuperTuxKart, a large window", "/usr/games/supertuxkart --no-sound --windowed -N -t lighthouse --numkarts=1 --disable-dynamic-lights --screensize={}", ("1280x960", "480x360"), "gpu", "", 10),
     Limit("glmark2, a heavy shader", "glmark2-es2 -s 800x600 -b loop:duration=99:vertex-steps=0:fragment-steps={}", (200, 50), "gpu"),
     Limit("glmark2, many buffer updates", "glmark2-es2 -s 64x64 -b buffer:duration=99:columns={}", (1000, 300), "cpu"),
