@@ -34,6 +34,10 @@ struct Target {
   bool is_past_a_phase = false;  ///< A benchmark's phase has ended and no other has begun, so no frames are due.
 
   [[nodiscard]] Nanoseconds now() const { return scale.to_time(wire::read_clock(settings.clock)); }
+  /// Converts ticks that the app wrote. They may be damaged, so the result is never later than now.
+  [[nodiscard]] Nanoseconds past_time(wire::Ticks ticks) const {
+    return scale.to_time(std::min(ticks, wire::read_clock(settings.clock)));
+  }
   /// After a change to `run`.
   void write_run() { builder.writer().describe(run); }
 };

@@ -91,8 +91,7 @@ void CallLog::take(const Note& note) {
 
   if (!target_.window.contains(note.time)) return;
   const auto add_range = [&](NameId name, wire::Ticks end) {
-    const Nanoseconds until =
-        std::max(note.time, target_.scale.to_time(std::min(end, wire::read_clock(target_.settings.clock))));
+    const Nanoseconds until = std::max(note.time, target_.past_time(end));
     if (until <= target_.window.latest_end()) builder.add_range(note.track, name, note.time, until - note.time);
   };
   if (const auto range = note.as<wire::Range>())

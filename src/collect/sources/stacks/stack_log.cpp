@@ -34,9 +34,7 @@ StackLog::StackLog(Target& target, wire::Header& header, CallLog& calls, ThreadS
 StackLog::Process& StackLog::process_of(std::int64_t pid) {
   auto entry = processes_.find(pid);
   if (entry == processes_.end()) {
-    const auto last_unload = [this] {
-      return target_.scale.to_time(std::min(header_.last_unload.load(), wire::read_clock(target_.settings.clock)));
-    };
+    const auto last_unload = [this] { return target_.past_time(header_.last_unload.load()); };
     entry = processes_.emplace(pid, Process{{pid, modules_, last_unload}}).first;
   }
   if (std::exchange(entry->second.round, round_) != round_) entry->second.space.begin_round(round_start_);

@@ -37,8 +37,7 @@ void WaitLog::take(const Note& note) {
 
 void WaitLog::take_wait(const Note& note, const wire::WaitNote& wait) {
   if (wait.function >= wire::function_count || wait.object.kind > WaitedKind::file) return;
-  const Nanoseconds end =
-      std::max(note.time, target_.scale.to_time(std::min(wait.end, wire::read_clock(target_.settings.clock))));
+  const Nanoseconds end = std::max(note.time, target_.past_time(wait.end));
   if (!target_.window.contains(note.time, end) || end - note.time < target_.run.os_threshold) return;
   const Thread& thread = note.track.thread;
   const Waitables::Awaited awaited = waitables_.describe(thread, wait.object, wait.second);
@@ -66,7 +65,7 @@ void WaitLog::take_wait(const Note& note, const wire::WaitNote& wait) {
 
 std::optional<Wait> WaitLog::unfinished_wait(const Thread& thread, ThreadId id, const wire::Whereabouts& place,
                                              Nanoseconds now) {
-  const Nanoseconds start = target_.scale.to_time(std::min(place.since, wire::read_clock(target_.settings.clock)));
+  const Nanoseconds start = target_.past_time(place.since);
   if (place.os_call - 1 >= wire::function_count || !place.awaited.is_in_memory() || start >= now) return std::nullopt;
   const Nanoseconds from = std::max({start, target_.window.begin(), 0ns});
   Wait wait{{from, now - from, target_.builder.name_of(wire::FunctionId{place.os_call - 1}), id}};
