@@ -124,15 +124,16 @@ class RowMaker {
       (sample.kind == StackSample::Kind::blocked ? of_blocked : samples).push_back(sample);
     const auto add = [&](NameId call, StackId stack, StackWeight weight) {
       const std::vector<StackFrame> frames = stacks_.frames_of(stack);
-      const StackFrame own = call != no_name ? stacks_.call_site(stack) : frames[stacks_.own_frame(frames)];
+      const auto innermost_own = frames.begin() + static_cast<std::ptrdiff_t>(stacks_.own_frame(frames));
+      const StackFrame own = call != no_name ? stacks_.call_site(stack) : *innermost_own;
       // A call needs no caller that is only the C library's or the driver's.
       const bool says_nothing = call != no_name && stacks_[own.function].owner <= Owner::system;
       entry->second[call].add(says_nothing ? StackFrame{CallStacks::cut} : own, weight);
-      const auto callee = std::find_if(
-          frames.begin() + static_cast<std::ptrdiff_t>(stacks_.own_frame(frames)) + 1, frames.end(),
-          [&](StackFrame it) { return stacks_[it.function].is_named && stacks_[it.function].owner == Owner::library; });
-      if (call == no_name && callee != frames.end())
-        entry->second[call].functions[own.function].callees[callee->function] += weight.time;
+      if (call != no_name) return;
+      const auto callee = std::find_if(innermost_own + 1, frames.end(), [&](StackFrame it) {
+        return stacks_[it.function].is_named && stacks_[it.function].owner == Owner::library;
+      });
+      if (callee != frames.end()) entry->second[call].functions[own.function].callees[callee->function] += weight.time;
     };
     for (const StackTime& each : time_by_stack(std::move(samples))) {
       const CallStacks::Activity activity =

@@ -87,7 +87,8 @@ void PathStudy::walk_typical_frames() {
   for (const std::uint32_t index : sample_.typical) {
     const FrameRef frame{stream_, index};
     const ThreadId presenter = presenter_of(capture_, frame);
-    const CriticalPath path = graph_.walk(presenter, interval_of(capture_, frame), walked_for(capture_, frame).end);
+    const Interval whole = interval_of(capture_, frame);
+    const CriticalPath path = graph_.walk(presenter, whole, walked_for(capture_, frame).end);
     std::map<ThreadId, std::vector<Interval>> stretches;
     for (const PathStep& step : path) extend(stretches[step.thread], step);
     for (const auto& [thread, its] : stretches) {
@@ -96,9 +97,12 @@ void PathStudy::walk_typical_frames() {
       const bool is_alive = presenters.contains(thread) || began_after(thread, Nanoseconds::min());
       if (is_new) entry->second.on_path = is_alive ? profiles_.add_profile(thread, 0) : add_profile(thread, 0);
       ++appearances[thread];
-      look_for_polling(thread, interval_of(capture_, frame));
-      thread == presenter&& stretches.size() == 1 ? entry->second.alone.push_back(frame)
-                                                  : profiles_.cover(entry->second.on_path, frame, its);
+      look_for_polling(thread, whole);
+      if (thread == presenter && stretches.size() == 1) {
+        entry->second.alone.push_back(frame);
+      } else {
+        profiles_.cover(entry->second.on_path, frame, its);
+      }
     }
   }
   for (auto& [thread, its] : typical_) {
