@@ -9,19 +9,24 @@ import shlex
 import shutil
 import subprocess
 from collections import defaultdict
+from itertools import product
 from statistics import median
 
 from measuring import BUILD, CAPTURE, FRAMETAP, PROFILE, print_table, run, spread
-from scorecard import ALONE, CLIENTS, FILES, virtual_display, write_files
+from scorecard import ALONE, CLIENTS, FILES, PROGRAMS, virtual_display, write_files
 
 TEAMS = str(BUILD / "tests/apps/teams")
 WAYS = ["condition", "semaphore", "futex", "pipe", "socket", "connection", "tcp", "eventfd", "poll", "select", "epoll"]
-# Each does a fixed amount of work, which is the number in the braces.
+# Each does a fixed amount of work.
 FIXED_WORK = {
-    "MuJoCo": (f"{CLIENTS} falling.py", None),
-    "mpv": ("mpv --no-config --vo=gpu --gpu-sw=yes --geometry=320x240 --untimed --frames={} av://lavfi:testsrc2", 300),
-    "GStreamer": ("gst-launch-1.0 -q videotestsrc num-buffers={} ! queue ! glimagesink sync=false", 1500),
+    "MuJoCo": f"{CLIENTS} falling.py",
+    "PyBullet": PROGRAMS["PyBullet"],
+    "glmark2": "glmark2-es2 --size 640x480 -b shading:nframes=500:duration=99",
+    "mpv": "mpv --no-config --vo=gpu --gpu-sw=yes --geometry=320x240 --untimed --frames=300 av://lavfi:testsrc2",
+    "GStreamer": "gst-launch-1.0 -q videotestsrc num-buffers=1500 ! queue ! glimagesink sync=false",
 }
+# It asks the kernel for the samples and the context switches that frametap does, and only stores them.
+PERF = "perf record -q -N -B -o perf.data -e task-clock -F 1000 --switch-events --call-graph dwarf,32768 --"
 
 
 def measure_wake_cost(rounds: int) -> None:
@@ -66,20 +71,29 @@ def measure_predictions() -> None:
 def measure_slowdown(rounds: int) -> None:
     """The programs time themselves, so what frametap does before and after them does not count."""
     write_files(FILES)
-    rows = [["Program", "Times its bare time (range)"]]
+    tools = {"bare": ALONE, "frametap": (*ALONE, *PROFILE), "perf": (*PERF.split(), *ALONE)}
+    rows = [["Program", "llvmpipe's threads", "frametap", "`perf record`", "`Overhead (%)`"]]
     with virtual_display() as environment:
-        for name, (line, amount) in FIXED_WORK.items():
-            command = ["time", "-f", "took %e", *shlex.split(line.format(amount))]
+        for (name, line), threads in product(FIXED_WORK.items(), ("2", "0")):
+            command = ["time", "-f", "took %e", *shlex.split(line)]
+            if not shutil.which(command[3]) or (name == "PyBullet" and threads == "2"):
+                continue
             times = defaultdict(list)
-            for _ in range(rounds if shutil.which(command[3]) else 0):
-                for tool in random.sample([(), PROFILE], 2):
+            said = []
+            for _ in range(rounds):
+                for tool in random.sample(list(tools), len(tools)):
                     done = subprocess.run(
-                        [*ALONE, *tool, *command], env=environment, capture_output=True, text=True, check=True
+                        [*tools[tool], *command],
+                        env={**environment, "LP_NUM_THREADS": threads},
+                        capture_output=True,
+                        text=True,
+                        check=True,
                     )
                     times[tool].append(float(re.findall(r"^took (\S+)", done.stderr, flags=re.M)[0]))
-            if times:
-                rows.append([name, spread([after / before for before, after in zip(times[()], times[PROFILE])])])
-    print_table("The default recording.", rows)
+                    said += map(float, re.findall(r"overhead (\S+)%", done.stderr))
+            ratios = [spread([its / bare for bare, its in zip(times["bare"], times[tool])]) for tool in list(tools)[1:]]
+            rows.append([name, threads, *ratios, f"{median(said):.1f}"])
+    print_table("Times the bare time, with the default recording.", rows)
 
 
 def measure_paths(rounds: int) -> None:

@@ -35,8 +35,8 @@ void Collector::run(const std::function<void(std::vector<pollfd>&)>& others, con
       if (!is_finished_) source->watch(descriptors);
     }
     const Nanoseconds awake_until = target_.now();
-    ppoll(descriptors.data(), descriptors.size(),
-          std::exchange(target_.is_busy, false) ? &busy_poll_interval : &idle_poll_interval, nullptr);
+    has_input_ = 0 != ppoll(descriptors.data(), descriptors.size(),
+                            std::exchange(target_.is_busy, false) ? &busy_poll_interval : &idle_poll_interval, nullptr);
     target_.stops.add_sleep(target_.now() - awake_until);
     if (!is_finished_) do_round();
   } while (goes_on());
@@ -70,7 +70,14 @@ void Collector::flush() {
   if (writer.error() != 0 && !target_.findings.has(diagnostics::write_failed))
     target_.findings.add(diagnostics::write_failed, describe_errno(writer.error()));
   for (const Diagnostic& diagnostic : target_.findings.take_changed()) writer.warn(diagnostic);
+  const Nanoseconds cpu_time = own_cpu_time();
+  // Once the app has ended, the collector's work takes nothing from it.
+  if (const Nanoseconds before = std::exchange(cpu_time_, cpu_time);
+      !target_.is_finishing && target_.window.contains(last_flush_))
+    target_.overhead.add_collectors_work(cpu_time - before);
+
   Progress progress = target_.progress;
+  progress.overhead = target_.overhead.update();
   progress.end = std::min(target_.reached.value_or(last_flush_), target_.window.end());
   progress.begin = std::min(target_.window.begin(), progress.end);
   progress.lost_events += target_.builder.lost_count();

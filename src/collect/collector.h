@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "collect/source.h"
+#include "system/scheduler.h"
 
 namespace frametap::inline collect {
 
@@ -31,6 +32,8 @@ class Collector {
 
   Target& target() { return target_; }
   [[nodiscard]] const Sources& sources() const { return sources_; }
+  /// Whether any descriptor was ready when the latest round began.
+  [[nodiscard]] bool has_input() const { return has_input_; }
   [[nodiscard]] bool is_finished() const { return is_finished_; }
 
  private:
@@ -42,6 +45,8 @@ class Collector {
   Sources sources_;
   std::string capture_range_;
   Nanoseconds last_flush_{};
+  Nanoseconds cpu_time_ = own_cpu_time();  ///< At that flush.
+  bool has_input_ = false;
   bool is_finished_ = false;
 };
 

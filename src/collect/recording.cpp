@@ -192,7 +192,7 @@ void run_to_end(const RecordingOptions& options, const Signals& signals, Handove
     handover.watch(descriptors);
   };
   collector.run(watch, [&] {
-    handover.serve();
+    if (collector.has_input()) handover.serve();
     const Nanoseconds now = target.now();
     supervisor.take_leftovers_as_daemons(
         options.leaves_daemons && !target.builder.has_living_surface() &&

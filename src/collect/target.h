@@ -3,6 +3,7 @@
 
 #include "collect/capture_builder.h"
 #include "collect/findings.h"
+#include "collect/overhead.h"
 #include "collect/sources/gpu/rasterizers.h"
 #include "collect/sources/scheduler/stops.h"
 #include "collect/transport/tick_scale.h"
@@ -22,9 +23,10 @@ struct Target {
   live::Recent recent;
   Rasterizers rasterizers;
   Stops stops;
+  Overhead overhead;
 
   // What the sources tell the collector, and each other.
-  Progress progress;                    ///< They keep its overhead and its lost events up to date.
+  Progress progress;                    ///< They keep its lost events up to date.
   std::optional<Nanoseconds> reached;   ///< How far the recording has got, if that is not now().
   std::vector<ProcessId> gone;          ///< The processes that have ended, and are not forgotten yet.
   std::optional<ThreadId> lock_holder;  ///< It holds a lock that a frame has waited for for very long.

@@ -120,7 +120,7 @@ struct FrameStream : StreamInfo {
 struct Progress {
   Nanoseconds begin{};
   Nanoseconds end{};
-  Nanoseconds overhead{};  ///< The recorder's estimated cost to the thread that paid most.
+  Nanoseconds overhead{};  ///< The recording's estimated cost to the thread that paid most.
   std::uint64_t lost_events = 0;
 
   /// For the part of the run between two times.

@@ -184,9 +184,9 @@ def test_a_slow_read_names_its_file_and_bytes_and_the_path_stays_text():
 
 
 def test_the_gpus_work_is_on_the_path_from_when_it_began():
-    profile(scripted("pbuffer repeat 30 [ work 3000 draw 8000 flush work 4000 finish swap ]"))
+    profile(scripted("pbuffer repeat 15 [ work 3000 draw 40000 flush work 15000 finish swap ]"))
     on_gpu = sum(row["Time (ms)"] for row in budget() if row["Kind"] == "gpu")
-    assert (on_gpu, summary()["Bound"]) == (pytest.approx(8, abs=0.7), "gpu")
+    assert (on_gpu, summary()["Bound"]) == (pytest.approx(40, abs=4), "gpu")
 
 
 def test_a_frame_that_is_split_three_ways_is_not_said_to_have_one_limit():

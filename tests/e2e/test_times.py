@@ -1,10 +1,11 @@
 """Times against the scripted driver. Each bound holds however busy the machine is."""
 
+import os
 import statistics
 
 import pytest
 
-from harness import app, counts, profile, report, summary, system_library, waits
+from harness import app, counts, in_python, profile, profile_command, report, run, summary, system_library, waits
 
 # For the two clocks' rates to differ early in a run, and for a read of the counter that is not fenced.
 RATE_ERROR = 1e-3
@@ -81,9 +82,18 @@ def test_os_calls_are_known_to_be_inside_or_outside_a_graphics_call():
         assert row["Share (%)"] == pytest.approx(100 * row["Total Time (ns)"] / totals[row["API Call"]], abs=0.051)
 
 
+def test_the_overhead_counts_the_core_that_frametap_takes_from_the_app():
+    work = "import time\nwhile time.process_time() < 1: pass\nprint(open('/proc/self/schedstat').read().split()[1])"
+    core = str(min(os.sched_getaffinity(0)))
+    result = run(["taskset", "-c", core, *profile_command(in_python(work), "--sample", "none")])
+    facts = summary()
+    # Other programs may have made the app wait too, but frametap's polling takes over 2 ms a second by itself.
+    assert 2e6 < facts["Overhead (%)"] / 100 * facts["Duration (s)"] * 1e9 < int(result.stdout) + 20e6
+
+
 def test_the_overhead_grows_with_the_calls():
     def overhead_ns(calls):
-        profile(app(f"play flushes {calls} sleep 200000"))
+        profile(app(f"play flushes {calls} sleep 200000"), "--sample", "none", env={"FRAMETAP_THREAD_STATES": "none"})
         facts = summary()
         return facts["Overhead (%)"] / 100 * facts["Duration (s)"] * 1e9
 

@@ -9,7 +9,7 @@
 #include "recorder/stacks/copies.h"
 
 namespace frametap::recorder {
-void finish_os_call(wire::FunctionId function, wire::Ticks start, wire::Ticks end, Frame frame) {
+void finish_os_call(wire::FunctionId function, wire::Ticks start, wire::Ticks end, Frame frame, bool awaits_thread) {
   const bool stands_in = OwnWork::stands_in_since != 0 && end - OwnWork::stands_in_since >= ticks_in(long_call_ns);
   if (OwnWork::is_around(frame) && !stands_in) return;
   if (is_frame_marker(function)) {
@@ -31,7 +31,7 @@ void finish_os_call(wire::FunctionId function, wire::Ticks start, wire::Ticks en
     count_time_in_os(end - start);
     if (end - start >= stream.plain_call_limit) remember_possible_device_wait(function, start, end);
     store_call(wire::tag(wire::Kind::call, function), start, end);
-    if (end - start >= stream.plain_call_limit / 2) take_stack_if_slow(function, start, end);
+    if (end - start >= stream.plain_call_limit / 2) take_stack_if_slow(function, start, end, awaits_thread);
   }
 }
 

@@ -16,7 +16,7 @@ namespace frametap::recorder {
 inline bool tracing_os_calls() { return recording_is_on() && recording.settings.trace_os != 0; }
 
 /// Stores a call that has just returned, unless it was shorter than the threshold.
-void finish_os_call(wire::FunctionId function, wire::Ticks start, wire::Ticks end, Frame frame);
+void finish_os_call(wire::FunctionId function, wire::Ticks start, wire::Ticks end, Frame frame, bool awaits_thread);
 
 /// `Place` is that of the argument which `Use` is about.
 template <OsUse Use = OsUse::none, unsigned Place = 0, class... Arguments>
@@ -36,7 +36,7 @@ template <OsUse Use = OsUse::none, unsigned Place = 0, class... Arguments>
   const wire::Ticks end = now();
   whereabouts.os_call = outer;
   whereabouts.frame_record = 0;
-  finish_os_call(function, call.start, end, FRAMETAP_THIS_FRAME);
+  finish_os_call(function, call.start, end, FRAMETAP_THIS_FRAME, awaits_thread(Use));
   if constexpr (Use != OsUse::none) after_use(call, result, end);
   return result;
 }

@@ -42,6 +42,12 @@ enum class OsUse : std::uint8_t {
   child,
 };
 
+/// Whether such a call mostly waits for another thread.
+constexpr bool awaits_thread(OsUse use) {
+  return (use >= OsUse::poll && use <= OsUse::epoll) || use == OsUse::condition || use == OsUse::semaphore ||
+         use == OsUse::futex || use == OsUse::barrier;
+}
+
 struct OsCall {
   wire::FunctionId function;
   OsUse use;

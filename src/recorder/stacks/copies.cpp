@@ -18,11 +18,13 @@ namespace {
 constexpr double slow_call_ns = 1e6;
 /// OS calls of at least the first length add up, and each time that they reach the second, one gives its stack.
 constexpr double counted_call_ns = 1e5, short_calls_ns = 2e6;
+/// A worker's short waits are explained by the threads that end them, and would else be most of all stacks.
+constexpr double workers_short_waits_ns = 16e6;
 /// Threads that make no graphics calls share an allowance, or a thousand sleeping workers would swamp the collector.
 constexpr double shared_spacing_ns = 2e5;
 constexpr std::uint32_t shared_burst = 2000;
 
-constinit thread_local wire::Ticks in_short_calls = 0;
+constinit thread_local wire::Ticks in_short_calls = 0, in_short_waits = 0;
 constinit std::atomic<wire::Ticks> allowance_paid_until{0};
 
 bool take_shared_allowance(wire::Ticks time) {
@@ -35,6 +37,9 @@ bool take_shared_allowance(wire::Ticks time) {
 
 /// The kernel maps nothing else this close to the main stack.
 bool is_on_main_stack(Word address) { return reinterpret_cast<Word>(main_stack_top) - address < 4 << 20; }
+
+/// It is not the main thread, and makes no graphics calls.
+bool is_worker(Word on_its_stack) { return !stream.active_call.was_ever_entered() && !is_on_main_stack(on_its_stack); }
 
 /// How many bytes from `address` up are certain to be this thread's stack. It is 0 on a fiber, and far down a stack.
 std::uint32_t own_bytes_from(Word address) {
@@ -75,8 +80,7 @@ std::uint64_t copy_through_kernel(void* to, Word from, std::size_t size) {
 
 [[gnu::noinline]] void take_stack(wire::FunctionId function, wire::Ticks start, wire::Ticks end, wire::Ticks weight) {
   const OwnWork work;
-  if (!stream.active_call.was_ever_entered() && !is_on_main_stack(reinterpret_cast<Word>(&work)) &&
-      !take_shared_allowance(end)) {
+  if (is_worker(reinterpret_cast<Word>(&work)) && !take_shared_allowance(end)) {
     recording.header->lost_stacks.fetch_add(1, std::memory_order_relaxed);
     return;
   }
@@ -87,13 +91,15 @@ std::uint64_t copy_through_kernel(void* to, Word from, std::size_t size) {
 
 }  // namespace
 
-void take_stack_if_slow(wire::FunctionId function, wire::Ticks start, wire::Ticks end) {
+void take_stack_if_slow(wire::FunctionId function, wire::Ticks start, wire::Ticks end, bool awaits_thread) {
   if (recording.settings.sample_period == 0 || !recording_is_on() || OwnWork::is_around(FRAMETAP_THIS_FRAME)) return;
   const wire::Ticks duration = end - start;
   if (duration >= ticks_in(slow_call_ns)) return take_stack(function, start, end, duration);
   if (wire::is_graphics(function) || duration < ticks_in(counted_call_ns)) return;
-  if ((in_short_calls += duration) >= ticks_in(short_calls_ns))
-    take_stack(function, start, end, std::exchange(in_short_calls, 0));
+  const bool is_routine = awaits_thread && is_worker(reinterpret_cast<Word>(&duration));
+  wire::Ticks& sum = is_routine ? in_short_waits : in_short_calls;
+  if ((sum += duration) >= ticks_in(is_routine ? workers_short_waits_ns : short_calls_ns))
+    take_stack(function, start, end, std::exchange(sum, 0));
 }
 
 void store_stack(wire::Ticks time, wire::StackNote& note) {

@@ -7,7 +7,7 @@
 namespace frametap::recorder {
 
 /// A call that is inside no other has just returned. Its callers' frames are as they were during it.
-void take_stack_if_slow(wire::FunctionId function, wire::Ticks start, wire::Ticks end);
+void take_stack_if_slow(wire::FunctionId function, wire::Ticks start, wire::Ticks end, bool awaits_thread = false);
 
 /// `note` has the registers and the weight. It is safe in a signal handler, and never waits.
 void store_stack(wire::Ticks time, wire::StackNote& note);

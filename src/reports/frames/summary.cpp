@@ -214,6 +214,6 @@ extern const Report summary{
     "Bound is what limits a typical frame: cpu, gpu, vsync, sleep, io or unknown. Why gives the numbers.\n"
     "Next says what to try first, and the most that it could gain.\n"
     "1% low FPS is the FPS of the slowest 1% of frames taken together.\n"
-    "Overhead (%) is the recorder's estimated cost to the thread that paid most, as a share of the recorded time."};
+    "Overhead (%) is frametap's estimated cost to the thread that paid most, as a share of the recorded time."};
 
 }  // namespace frametap::inline reports

@@ -130,8 +130,7 @@ void CallLog::settle(std::uint32_t slot, RecordedThread& thread) {
     target_.findings.add(diagnostics::calls_without_states, "", unmarked);
   }
   const double cost = std::min(static_cast<double>(thread.timed_calls) * call_cost_ns_, 1e17);
-  target_.progress.overhead =
-      std::max(target_.progress.overhead, Nanoseconds(static_cast<std::int64_t>(cost)) + thread.held_up);
+  target_.overhead.set_recorders_cost(Nanoseconds(static_cast<std::int64_t>(cost)) + thread.held_up);
 }
 
 void CallLog::flush() {

@@ -126,6 +126,8 @@ void ThreadStates::take_switches(Nanoseconds monotonic) {
     if (event.kind == Kind::ended) thread.ended = time;
     if (Rasterizers::has_such_a_name(thread.name) && event.kind != Kind::born)
       target_.rasterizers.add_switch(event.pid, event.tid, time, event.kind != Kind::blocked && !thread.ended);
+    if (event.kind == Kind::running && thread.id && target_.window.contains(time))
+      target_.overhead.add_perf_switch(*thread.id);
     if (event.kind == Kind::running) thread.life.add_switch(time, ThreadLife::State::running);
     if (event.kind == Kind::blocked) thread.life.add_switch(time, ThreadLife::State::blocked);
     if (event.kind == Kind::born || event.kind == Kind::preempted)
@@ -178,6 +180,7 @@ void ThreadStates::advance(Key key, Followed& thread, Nanoseconds now, bool is_l
     if (span.duration == 0ns || (!thread.id && !id_of(thread.pid, key))) continue;
     span.thread = *thread.id;
     target_.builder.add(span);
+    target_.overhead.add_wait_for_cpu(span.thread, span.runnable);
   }
 }
 

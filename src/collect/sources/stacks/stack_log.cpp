@@ -62,6 +62,7 @@ void StackLog::add_early(Process& process) {
   for (Pending& each : std::exchange(process.early, {})) {
     each.sample.thread = thread_of(process, each.pid, each.tid);
     add(each.sample, each.frames);
+    target_.overhead.add_perf_sample(each.sample.thread);
   }
 }
 
