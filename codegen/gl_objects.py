@@ -30,6 +30,7 @@ USES = [
     (r"glObjectLabel|glLabelObject", "label"),
     (rf"{UPLOAD}|glTex(ture)?Storage[123]D|glGenerate(Texture)?Mipmap", "fill_texture"),
     (r"gl(Named)?Buffer(Data|SubData|Storage)", "fill_buffer"),
+    (r"gl(Map|FlushMapped)(Named)?BufferRange", "map_buffer"),
     (r"glBindFramebuffer", "bind_framebuffer"),
     (r"gl(Named)?FramebufferTexture([123]D|Layer|Face)?(Multisample)?(Multiview)?", "attach_texture"),
     (r"gl(Named)?FramebufferRenderbuffer", "attach_renderbuffer"),
@@ -50,7 +51,9 @@ ROLES = [
     "depth",
     "format",
     "type",
-    "size imagesize",
+    "size imagesize length",
+    "data pixels bits",
+    "access",
 ]
 
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include <re2/re2.h>
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
@@ -23,7 +24,7 @@ namespace fs = std::filesystem;
 constexpr char config_name[] = "frametap.toml";
 constexpr std::size_t largest_config = 1 << 20;
 
-enum class KeyType { words, list, text, count, flag, seconds, percent, separator, pattern };
+enum class KeyType { words, list, text, count, flag, seconds, percent, separator, pattern, method };
 
 const std::map<std::string, KeyType> own_keys = {
     {"command", KeyType::words},        {"required_args", KeyType::words},
@@ -35,7 +36,9 @@ const std::map<std::string, KeyType> own_keys = {
     {"capture_loading", KeyType::flag}, {"timeout", KeyType::seconds},
     {"threshold", KeyType::percent},    {"csv_sep", KeyType::separator},
     {"phase_start", KeyType::pattern},  {"phase_ready", KeyType::pattern},
-    {"phase_end", KeyType::pattern},    {"shutdown_timeout", KeyType::seconds}};
+    {"phase_end", KeyType::pattern},    {"shutdown_timeout", KeyType::seconds},
+    {"build", KeyType::list},           {"method", KeyType::method},
+    {"max_time", KeyType::seconds}};
 
 std::string with_char(std::string text, char from, char to) {
   std::ranges::replace(text, from, to);
@@ -113,6 +116,7 @@ class ConfigReader {
         fail("'{}' is not a whole number of {} or more.", value, lowest);
       if (type == KeyType::flag && value != "true" && value != "false") fail("'{}' is neither true nor false.", value);
       if (type == KeyType::seconds) parse_time(value, in_seconds);
+      if (type == KeyType::method) check_method(value);
       if (type == KeyType::percent) parse_threshold(value);
       if (type == KeyType::separator) separator_value(value);
       if (type == KeyType::pattern) check_line_pattern(value, key == "phase_start" ? 1 : INT32_MAX);
@@ -146,6 +150,15 @@ class ConfigReader {
             refuse(value, "that is not a variable's name.");
           settings.env[value.key] = scalar(value, value.key);
         }
+      } else if (key == "metrics") {
+        for (const TomlNode& value : table_of(node, key).items) {
+          const std::string& pattern = settings.metrics[value.key] = scalar(value, value.key);
+          try {
+            check_metric(value.key, pattern);
+          } catch (const Error& error) {
+            refuse(value, error.what());
+          }
+        }
       } else if (const auto own = own_keys.find(key); own != own_keys.end()) {
         settings.own[key] = own_value(node, key, own->second);
       } else if (key == "output" || key == "force_overwrite" || key == "tracy_connect") {
@@ -153,7 +166,7 @@ class ConfigReader {
       } else if (std::ranges::find(profile_flags_, flag) != profile_flags_.end()) {
         settings.of_profile[flag] = profile_value(node, key);
       } else if (key != other_key) {
-        std::vector<std::string> known = {"env", other_key};
+        std::vector<std::string> known = {"env", "metrics", other_key};
         for (const auto& [name, type] : own_keys) known.push_back(name);
         for (const std::string& name : profile_flags_) known.push_back(with_char(name, '-', '_'));
         const std::string hint = suggestion(key, known);
@@ -231,6 +244,7 @@ void Settings::overlay(const Settings& other) {
   for (const auto& [key, value] : other.own) own[key] = value;
   for (const auto& [key, value] : other.of_profile) of_profile[key] = value;
   for (const auto& [key, value] : other.env) env[key] = value;
+  for (const auto& [key, value] : other.metrics) metrics[key] = value;
 }
 
 std::vector<std::string> Settings::list(const std::string& key) const {
@@ -278,6 +292,22 @@ Config read_config(const std::string& path, const std::vector<std::string>& prof
 bool is_benchmark_name(const std::string& name) {
   return !name.empty() && name.size() <= 100 && name.front() != '.' && name.front() != '-' &&
          name.find_first_of("/@") == std::string::npos && printable(name) == name;
+}
+
+Benchmark benchmark_for(const std::vector<std::string>& command) {
+  const std::string name = with_char(fs::path(command.front()).filename(), '@', '_');
+  return {is_benchmark_name(name) ? name : "app", fs::current_path(), "", {.own = {{"command", command}}}};
+}
+
+void check_method(const std::string& method) {
+  if (method != "auto" && method != "pairs" && method != "slices") fail("'{}' is not auto, pairs or slices.", method);
+}
+
+void check_metric(const std::string& name, const std::string& pattern) {
+  if (trim(name).empty() || printable(name) != name) fail("'{}' cannot be a metric's name.", name);
+  check_line_pattern(pattern, 1);
+  if (RE2(pattern).NumberOfCapturingGroups() == 0)
+    fail("the pattern of {} needs parentheses around the number, as in 'Score: (\\d+)'.", name);
 }
 
 double parse_threshold(const std::string& text) {

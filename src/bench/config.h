@@ -14,6 +14,7 @@ struct Settings {
   std::map<std::string, std::vector<std::string>> own;
   std::map<std::string, std::vector<std::string>> of_profile;  ///< By the flag's name.
   std::map<std::string, std::string> env;
+  std::map<std::string, std::string> metrics;  ///< The pattern of each figure that the app prints.
 
   /// What `other` has takes the place of what is here.
   void overlay(const Settings& other);
@@ -46,6 +47,13 @@ Config read_config(const std::string& path, const std::vector<std::string>& prof
 
 /// Whether it can stand in a file's name and before the @ of an iteration.
 bool is_benchmark_name(const std::string& name);
+
+/// For a command that has no frametap.toml. It is named after its program, and runs in the working folder.
+Benchmark benchmark_for(const std::vector<std::string>& command);
+
+/// These fail on what is not a value of theirs.
+void check_method(const std::string& method);
+void check_metric(const std::string& name, const std::string& pattern);
 
 /// Takes "5" and "5%", and gives 0.05.
 double parse_threshold(const std::string& text);

@@ -54,20 +54,25 @@ Iteration::Run run_from(const nlohmann::json& value, const std::string& path) {
     Sample sample{entry.at("value")};
     if (entry.contains("error")) sample.standard_error = {entry.at("error"), entry.at("freedom")};
     const auto [error, freedom] = sample.standard_error.value_or(Sample::StandardError{0, 1});
-    if (sample.value < 0 || sample.value > 1e20 || error < 0 || error > 1e20 || freedom < 1)
+    const MetricId id = metric::stored_with(entry.at("unit").get<std::string>());
+    if ((sample.value < 0 && id.kind != MetricId::Kind::figure) || std::abs(sample.value) > largest_figure ||
+        error < 0 || error > largest_figure || freedom < 1)
       fail("{} has a figure that cannot be.", path);
-    run.figures.metrics.emplace_back(metric::stored_with(entry.at("unit").get<std::string>()), sample).name =
-        entry.at("name");
+    run.figures.metrics.emplace_back(id, sample).name = entry.at("name");
   }
   return run;
 }
 
 Iteration::Outline outline_of(const std::vector<Iteration::Run>& runs) {
   std::map<std::string, std::vector<Sample>> samples;
-  for (const Iteration::Run& run : runs) {
-    for (const Metric& each : run.figures.metrics) samples[each.name].push_back(each.sample);
-  }
   Iteration::Outline outline{runs.size()};
+  for (const Iteration::Run& run : runs) {
+    for (const Metric& each : run.figures.metrics) {
+      const bool is_further = each.id.kind >= MetricId::Kind::count || each.name == metric::process_cpu_time.name;
+      if (is_further && !samples.contains(each.name)) outline.further.push_back(each.name);
+      samples[each.name].push_back(each.sample);
+    }
+  }
   for (const auto& [name, values] : samples) outline.metrics[name] = typical_value(values);
   return outline;
 }
@@ -116,7 +121,7 @@ std::string to_json(const Iteration& iteration) {
                       {"reference", verdict_json(iteration.from_reference)},
                       {"previous", verdict_json(iteration.from_previous)},
                       {"gate", iteration.gate},
-                      {"outline", {{"runs", outline.runs}, {"metrics", outline.metrics}}},
+                      {"outline", {{"runs", outline.runs}, {"metrics", outline.metrics}, {"further", outline.further}}},
                       {"runs", runs}};
   return all.dump(1, '\t', false, Object::error_handler_t::replace) + '\n';
 }
@@ -143,7 +148,8 @@ Iteration parse_iteration(std::string text, const std::string& path, IterationPa
                         verdict_from(all.at("previous")),
                         all.at("gate")};
     if (outline) {
-      iteration.outline = {all.at("outline").at("runs"), all.at("outline").at("metrics")};
+      iteration.outline = {all.at("outline").at("runs"), all.at("outline").at("metrics"),
+                           all.at("outline").value("further", std::vector<std::string>())};
       return iteration;
     }
     for (const nlohmann::json& run : all.at("runs")) iteration.runs.push_back(run_from(run, path));

@@ -26,6 +26,7 @@ struct Iteration {
   struct Outline {
     std::size_t runs = 0;
     std::map<std::string, double> metrics;  ///< Their typical values.
+    std::vector<std::string> further;  ///< The names of those of the whole app: its CPU time, counts and own figures.
   };
 
   std::string benchmark;

@@ -8,6 +8,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <map>
 #include "base/error.h"
 #include "base/message.h"
 #include "base/text.h"
@@ -21,11 +22,12 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
+constexpr int cannot_record = 125;
 constexpr auto time_to_stop = 3s;
 constexpr auto time_to_finish_capture = 20s;
 
 [[noreturn]] void be_recording(const Plan& plan, const Descriptor& log, const std::function<int()>& record) {
-  int status = 125;
+  int status = cannot_record;
   try {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
@@ -53,9 +55,8 @@ class ProgressLine {
 
   void show(Nanoseconds elapsed) {
     if (!is_shown_) return;
-    const std::uint64_t frames = frames_so_far();
-    const std::string line = fmt::format("{}: {:.0f} s, {}", title_, to_seconds(elapsed),
-                                         frames > 0 ? counted(frames, "frame") : "no frame yet");
+    std::string line = fmt::format("{}: {:.0f} s", title_, to_seconds(elapsed));
+    if (recording_ != 0) line += ", " + (frames_so_far() > 0 ? counted(frames_, "frame") : "no frame yet");
     std::fputs(fmt::format("\r{}\033[K", first_cells(printable(line), 79)).c_str(), stderr);
   }
 
@@ -75,8 +76,7 @@ class ProgressLine {
 
   std::string title_;
   pid_t recording_;
-  bool is_shown_ =
-      isatty(STDERR_FILENO) != 0 && std::getenv("TERM") != nullptr && std::string_view(std::getenv("TERM")) != "dumb";
+  bool is_shown_ = shows_progress();
   std::optional<live::Client> client_;
   std::uint64_t frames_ = 0;
 };
@@ -91,44 +91,63 @@ void kill_app_of(pid_t recording) {
 
 }  // namespace
 
-RunEnding run_logged(const Plan& plan, const Descriptor& log, const std::string& title,
-                     const std::function<int()>& record) {
-  Signals signals;
-  std::fflush(nullptr);
-  const pid_t child = fork();
-  if (child < 0) fail("cannot start {}: {}.", plan.name, describe_errno(errno));
-  if (child == 0) signals.restore(), be_recording(plan, log, record);
+bool shows_progress() {
+  return isatty(STDERR_FILENO) != 0 && std::getenv("TERM") != nullptr &&
+         std::string_view(std::getenv("TERM")) != "dumb";
+}
 
-  RunEnding ending;
-  ProgressLine progress(title, child);
+std::vector<RunEnding> run_logged(std::vector<LoggedRun> runs, Nanoseconds timeout, const std::string& title,
+                                  Interrupts& interrupts) {
+  interrupts.check();
+  std::fflush(nullptr);
+  std::map<pid_t, std::size_t> running;
+  std::vector<RunEnding> endings(runs.size(), {cannot_record});
+  for (LoggedRun& run : runs) {
+    const pid_t child = fork();
+    if (child == 0) {
+      const LoggedRun own = std::move(run);
+      runs.clear();
+      interrupts.signals().restore();
+      be_recording(*own.plan, own.log, own.record);
+    }
+    if (child < 0) say(fmt::format("cannot start {}: {}.", run.plan->name, describe_errno(errno)));
+    if (child > 0) running[child] = static_cast<std::size_t>(&run - runs.data());
+  }
+  runs.clear();
+
+  // A recording that waits for its turn does not answer.
+  ProgressLine progress(title, endings.size() == 1 && !running.empty() ? running.begin()->first : 0);
   const Clock::time_point start = Clock::now();
   std::optional<Clock::time_point> told_to_stop;
-  int status = 0;
-  for (;;) {
-    pollfd events{signals.descriptor().get(), POLLIN, 0};
+  int interruption = 0;
+  while (!running.empty()) {
+    pollfd events{interrupts.signals().descriptor().get(), POLLIN, 0};
     poll(&events, 1, 250);
-    const bool is_over = waitpid(child, &status, WNOHANG) == child;
     const Clock::time_point now = Clock::now();
-    while (const std::optional<Signals::Received> signal = signals.next()) {
-      if (signal->number != SIGINT && signal->number != SIGTERM && signal->number != SIGHUP &&
-          signal->number != SIGQUIT)
-        continue;
-      if (!signal->from_terminal && !is_over) kill(child, signal->number);
-      ending.interruption = signal->number;
+    while (const std::optional<Signals::Received> signal = interrupts.next()) {
+      for (const auto& [child, index] : running) {
+        if (!signal->from_terminal) kill(child, signal->number);
+      }
+      interruption = signal->number;
       told_to_stop = told_to_stop.value_or(now);
     }
-    if (is_over) break;
-    if (!told_to_stop && plan.timeout > 0ns && now - start >= plan.timeout) {
-      kill(child, SIGTERM);
-      ending.timed_out = true;
-      told_to_stop = now;
+    std::erase_if(running, [&](const auto& each) {
+      int status = 0;
+      if (waitpid(each.first, &status, WNOHANG) != each.first) return false;
+      endings[each.second].exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+      return true;
+    });
+    const bool is_late = !told_to_stop && timeout > 0ns && now - start >= timeout;
+    if (is_late) told_to_stop = now;
+    for (const auto& [child, index] : running) {
+      if (is_late) kill(child, SIGTERM), endings[index].timed_out = true;
+      if (told_to_stop && now - *told_to_stop > time_to_stop) kill_app_of(child);
+      if (told_to_stop && now - *told_to_stop > time_to_finish_capture) kill(child, SIGKILL);
     }
-    if (told_to_stop && now - *told_to_stop > time_to_stop) kill_app_of(child);
-    if (told_to_stop && now - *told_to_stop > time_to_finish_capture) kill(child, SIGKILL);
-    progress.show(now - start);
+    if (!running.empty()) progress.show(now - start);
   }
-  ending.exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-  return ending;
+  if (interruption != 0) throw Interrupted{interruption};
+  return endings;
 }
 
 }  // namespace frametap::inline bench

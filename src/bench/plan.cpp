@@ -204,12 +204,16 @@ void plan_window(Plan& plan) {
 Plan make_plan(const Benchmark& benchmark, const Settings& from_flags, const std::vector<std::string>& app_arguments) {
   Plan plan{benchmark.name, benchmark.settings};
   plan.settings.overlay(from_flags);
+  // Variables from a flag come on top of those in the file.
+  if (const auto stored = benchmark.settings.of_profile.find("env-var");
+      stored != benchmark.settings.of_profile.end() && from_flags.of_profile.contains("env-var")) {
+    std::vector<std::string>& all = plan.settings.of_profile["env-var"];
+    all.insert(all.begin(), stored->second.begin(), stored->second.end());
+  }
   // An empty text turns off the one in [defaults].
   std::erase_if(plan.settings.of_profile,
                 [](const auto& flag) { return flag.first == "stop-on-output" && join(flag.second, "").empty(); });
   plan.cwd = (benchmark.folder / plan.settings.text("cwd").value_or("") / "").lexically_normal().parent_path();
-  if (std::error_code ignored; !fs::is_directory(plan.cwd, ignored))
-    fail("{} is to run in {}, which is not a folder. Check its cwd.", plan.name, plan.cwd.string());
   for (const auto& [name, value] : plan.settings.env) plan.variables.emplace_back(name, expanded(value, plan.cwd));
   plan.timeout = parse_time(plan.settings.text("timeout").value_or("600"), in_seconds);
   plan.shutdown_timeout = parse_time(plan.settings.text("shutdown_timeout").value_or("30"), in_seconds);

@@ -18,6 +18,7 @@ extern const Command profile_command;
 extern const Command stats_command;
 extern const Command compare_command;
 extern const Command bench_command;
+extern const Command bisect_command;
 extern const Command history_command;
 extern const Command export_command;
 extern const Command query_command;

@@ -233,9 +233,9 @@ void refuse_conflicts(const ProfileOptions& options) {
         "--enable-python-profiling need an app that frametap starts. They do not go with --tracy-connect.");
 }
 
-/// Nothing after printing the help. `all_names` gets those of the flags, if it is not null.
+/// Nothing after printing the help. `show` is shown the flags before they are parsed.
 std::optional<ProfileOptions> read_profile_flags(const std::vector<std::string>& arguments,
-                                                 std::vector<std::string>* all_names) {
+                                                 const std::function<void(const Flags&)>& show = {}) {
   ProfileOptions options;
   RecordingOptions& recording = options.recording;
   std::vector<std::string> traced;
@@ -280,7 +280,7 @@ std::optional<ProfileOptions> read_profile_flags(const std::vector<std::string>&
   flags.offer("--trace", list_of({"opengl", "vulkan", "osrt", "nvtx", "tracy", "none"}));
   flags.offer("--export", list_of(export_types()));
 
-  if (all_names != nullptr) *all_names = flags.long_names();
+  if (show) show(flags);
   const std::optional<std::vector<std::string>> command = flags.parse(arguments, Flags::Operands::end_the_flags);
   if (!command) return std::nullopt;
   if (command->empty() && options.tracy_address.empty())
@@ -296,19 +296,21 @@ std::optional<ProfileOptions> read_profile_flags(const std::vector<std::string>&
 }
 
 int profile_main(const std::vector<std::string>& arguments) {
-  const std::optional<ProfileOptions> options = read_profile_flags(arguments, nullptr);
+  const std::optional<ProfileOptions> options = read_profile_flags(arguments);
   return options ? run_profile(*options) : 0;
 }
 
 }  // namespace
 
 ProfileOptions parse_profile(const std::vector<std::string>& arguments) {
-  return read_profile_flags(arguments, nullptr).value_or(ProfileOptions{});
+  return read_profile_flags(arguments).value_or(ProfileOptions{});
 }
+
+void show_profile_flags(const std::function<void(const Flags&)>& show) { read_profile_flags({"app"}, show); }
 
 std::vector<std::string> profile_flag_names() {
   std::vector<std::string> names;
-  read_profile_flags({"app"}, &names);
+  show_profile_flags([&names](const Flags& flags) { names = flags.long_names(); });
   std::erase(names, "help");
   return names;
 }

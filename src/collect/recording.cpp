@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "collect/output_file.h"
 #include "collect/sources/app_sources.h"
+#include "collect/sources/count_log.h"
 #include "collect/sources/cue_log.h"
 #include "collect/sources/live_requests.h"
 #include "collect/sources/stacks/sampler_choice.h"
@@ -151,6 +152,7 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
   }
   if (options.profile_python) run.python = PythonProfiling::asked;
   run.follows_memory = options.track_memory;
+  run.counts_uploads = options.trace_opengl;
   run.delay = options.window.delay;
   run.frame_marker = options.frame_marker;
   run.frame_marker_every = options.frame_marker_every;
@@ -173,7 +175,7 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
 
 void run_to_end(const RecordingOptions& options, const Signals& signals, Handover& handover,
                 std::optional<OutputWatch>& output, Collector& collector, const AppSources& sources,
-                Supervisor& supervisor) {
+                Supervisor& supervisor, std::optional<Turns>& turns) {
   Target& target = collector.target();
   const Window& window = target.window;
   const auto is_shutting_down = [&] { return options.shutdown_timeout && window.was_closed_by_output(); };
@@ -198,6 +200,7 @@ void run_to_end(const RecordingOptions& options, const Signals& signals, Handove
         options.leaves_daemons && !target.builder.has_living_surface() &&
         (sources.calls.has_outlived_measured_process() || supervisor.has_app_failed()));
     supervisor.update(now);
+    if (turns) turns->update();
     if (supervisor.take_interrupt()) sources.hangs.see_interrupt(now);
     if (!supervisor.is_over() && now >= window.end()) after_window(now);
     return !supervisor.is_over();
@@ -254,6 +257,7 @@ RecordingResult record(const RecordingOptions& options) {
   SamplerChoice sampler = choose_sampler(app.pid(), run.sample_period);
   run.sampler = sampler.kind;
   memory.header().samples_with_timers = sampler.kind == Sampler::timers ? 1 : 0;
+  InstructionCounter instructions = options.counts_instructions ? InstructionCounter(app.pid()) : InstructionCounter();
   OutputFile output(options.output, options.overwrite, app.pid(), options.exported_extensions);
   const TerminalModes terminal;
   const TickScale scale(sample_clocks(clock), tick_length);
@@ -268,12 +272,15 @@ RecordingResult record(const RecordingOptions& options) {
   const AppSources sources = add_app_sources(
       collector, {memory.header(), std::bind_front(&SharedMemory::chunk, &memory), call_cost, std::move(child_names)},
       state_source, std::move(switches), {std::move(sampler.perf), options.symbol_folders});
+  collector.add(std::make_unique<CountLog>(target, std::move(instructions)));
   if (sampler.kind == Sampler::none) target.findings.add(diagnostics::no_stack_samples, sampler.why_no_perf);
   collector.add(std::make_unique<LiveRequests>(std::move(server), sources.answer));
   target.findings.add_obstacle(linkage, options.command.front());
   if (other_nvtx_tool) target.findings.add(diagnostics::other_nvtx_tool, *other_nvtx_tool);
   Supervisor supervisor(app, signals, options.wait_for_all);
-  run_to_end(options, signals, handover, watch, collector, sources, supervisor);
+  std::optional<Turns> turns;
+  if (options.turns) turns.emplace(*options.turns, app, signals, supervisor, collector);
+  run_to_end(options, signals, handover, watch, collector, sources, supervisor, turns);
   if (WIFSIGNALED(*app.status())) terminal.restore();
   return {supervisor.exit_status(),    supervisor.ended_by_ctrl_c(),   output.path(),
           target.builder.span_count(), target.builder.present_count(), target.builder.writer().error(),

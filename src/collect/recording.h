@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "collect/turns.h"
 #include "collect/window.h"
 #include "launch/child_args.h"
 #include "model/capture.h"
@@ -50,6 +51,8 @@ struct RecordingOptions {
   bool leaves_daemons = false;
   /// With this, the app has so long after its stop text to end by itself.
   std::optional<Nanoseconds> shutdown_timeout;
+  bool counts_instructions = false;
+  std::optional<TurnOptions> turns;
 };
 
 struct RecordingResult {

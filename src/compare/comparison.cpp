@@ -12,14 +12,6 @@
 namespace frametap::inline compare {
 namespace {
 
-std::vector<Sample> samples_of(const Side& side, const std::string& name) {
-  std::vector<Sample> samples;
-  for (const Digest& run : side.runs) {
-    if (const Metric* found = run.find(name)) samples.push_back(found->sample);
-  }
-  return samples;
-}
-
 /// Each keeps its place after the one that it follows in its own run.
 std::vector<MetricRow> metric_rows(const std::vector<Side>& sides) {
   std::vector<MetricRow> rows;
@@ -111,6 +103,39 @@ std::vector<std::string> warnings_of(const Comparison& comparison) {
   return warnings;
 }
 
+Judgement judge_metric(const MetricId& id, std::span<const Sample> before, std::span<const Sample> after, Design design,
+                       std::size_t runs, double threshold) {
+  const bool is_count = id.kind == MetricId::Kind::count;
+  if (is_count || id.kind == MetricId::Kind::figure) {
+    if (const std::optional<Judgement> exact = judge_exactly(before, after)) return *exact;
+  }
+  if (id.is_rate()) design.contention *= -1;
+  // A run that lacks the metric breaks the pairs, and the machine's load does not move memory or counts.
+  if (design.order == Design::Order::in_pairs ? before.size() != runs : id.is_memory() || is_count)
+    design = {Design::Order::in_turns};
+  return judge_change(estimate_change(before, after, design), threshold, id.is_rate());
+}
+
+/// The app's own clock runs on while it is stopped, so in slices a figure that varies may be a time that is wrong.
+void drop_doubtful_figures(Comparison& comparison) {
+  const auto is_sliced = [](const Side& side) { return side.runs.front().ran_in_slices(); };
+  if (std::ranges::none_of(comparison.sides, is_sliced)) return;
+  std::vector<std::string> dropped;
+  std::erase_if(comparison.metrics, [&](const MetricRow& row) {
+    const auto varies = [&](const Side& side) {
+      const std::vector<Sample> samples = samples_of(side, row.name);
+      return is_sliced(side) && !samples.empty() && !judge_exactly(samples, samples);
+    };
+    return row.id.kind == MetricId::Kind::figure && std::ranges::any_of(comparison.sides, varies) &&
+           (dropped.push_back(row.name), true);
+  });
+  if (!dropped.empty())
+    comparison.warnings.push_back(
+        fmt::format("these figures of the app's are left out, since slices would distort any that is a time: {}. "
+                    "`frametap bench --method pairs` compares them.",
+                    first_few(dropped)));
+}
+
 bool took_turns(const Side& ref, const Side& now) {
   std::vector<std::pair<std::string, bool>> starts;
   for (const Side* side : {&ref, &now}) {
@@ -123,6 +148,23 @@ bool took_turns(const Side& ref, const Side& now) {
 }
 
 }  // namespace
+
+std::vector<Sample> samples_of(const Side& side, const std::string& name) {
+  std::vector<Sample> samples;
+  for (const Digest& run : side.runs) {
+    if (const Metric* found = run.find(name)) samples.push_back(found->sample);
+  }
+  return samples;
+}
+
+std::vector<std::string> times_beside_frame_time(const Comparison& comparison) {
+  std::vector<std::string> names = {metric::cpu_time.name, metric::process_cpu_time.name, metric::gpu_time.name,
+                                    isaac_gpu_time};
+  for (const MetricRow& row : comparison.metrics) {
+    if (row.is_of_stream()) names.push_back(row.name);
+  }
+  return names;
+}
 
 std::optional<double> contention_of(const Side& side) {
   double lengthening = 0;
@@ -143,6 +185,7 @@ Design design_of(const Side& ref, const Side& now) {
 Comparison::Comparison(const std::vector<Side>& all, double threshold_part)
     : sides(all), threshold(threshold_part), metrics(metric_rows(all)) {
   warnings = warnings_of(*this);
+  drop_doubtful_figures(*this);
   if (sides.size() > 1) contrasts.push_back({0, design_of(sides.front(), sides.back())});
   if (sides.size() > 2) contrasts.push_back({last() - 1, design_of(sides[last() - 1], sides.back())});
   compare_zones(*this);
@@ -152,12 +195,7 @@ Comparison::Comparison(const std::vector<Side>& all, double threshold_part)
       std::optional<Judgement>& judgement = contrast.metrics.emplace_back();
       const std::vector<Sample> before = samples_of(ref, row.name), after = samples_of(now, row.name);
       if (before.empty() || after.empty()) continue;
-      Design design = contrast.design;
-      if (row.id.is_rate()) design.contention *= -1;
-      // A run that lacks the metric breaks the pairs, and the machine's load does not move memory.
-      const bool is_in_pairs = design.order == Design::Order::in_pairs;
-      if (is_in_pairs ? before.size() != ref.runs.size() : row.id.is_memory()) design = {Design::Order::in_turns};
-      judgement = judge_change(estimate_change(before, after, design), threshold, row.id.is_rate());
+      judgement = judge_metric(row.id, before, after, contrast.design, ref.runs.size(), threshold);
     }
     compare_functions(*this, contrast);
     const Judgement* of_frames = judgement_of(metric::frame_time.name, contrast);

@@ -21,6 +21,9 @@ inline bool are_paired(const Side& a, const Side& b) {
   return !a.pairing.empty() && a.pairing == b.pairing && a.runs.size() == b.runs.size() && &a != &b;
 }
 
+/// Of the runs that have the metric.
+std::vector<Sample> samples_of(const Side& side, const std::string& name);
+
 Design design_of(const Side& ref, const Side& now);
 
 /// The part of its time in which the app waited for a CPU, in a typical run. Nothing unless each run tells.
@@ -31,6 +34,10 @@ struct MetricRow {
   std::string unit;
   MetricId id;
   std::vector<std::optional<double>> values;  ///< By side.
+
+  [[nodiscard]] bool is_of_stream() const {
+    return !id.is_amount() && name.starts_with(metric::stream_frame_time.name);
+  }
 };
 
 /// A zone's figures for a typical run of a side. Times are in nanoseconds.
@@ -108,5 +115,8 @@ struct Comparison {
   /// The zones whose change is real, by the time that they gained or lost.
   [[nodiscard]] std::vector<Contrast::Zone> real_changes(const Contrast& contrast) const;
 };
+
+/// The times that can grow while the frame time does not. The sides may lack some of them.
+std::vector<std::string> times_beside_frame_time(const Comparison& comparison);
 
 }  // namespace frametap::inline compare

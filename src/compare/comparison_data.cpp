@@ -145,6 +145,9 @@ class ComparisonJson {
     key("verdict") += given != nullptr ? json_quoted(name_of(contrast.outcome)) : "null";
     key("indicative") += contrast.is_indicative ? "true" : "false";
     key("paired") += are_paired(comparison_.sides[contrast.side], comparison_.sides.back()) ? "true" : "false";
+    key("method") += !are_paired(comparison_.sides[contrast.side], comparison_.sides.back()) ? "null"
+                     : comparison_.sides.back().runs.front().ran_in_slices()                 ? R"("slices")"
+                                                                                             : R"("pairs")";
     key("conclusion") += given != nullptr ? json_quoted(conclusion_of(comparison_, contrast)) : "null";
     std::vector<MetricRow> shared = comparison_.metrics;
     std::erase_if(shared, [&](const MetricRow& row) { return !row.values.back() || !row.values[contrast.side]; });

@@ -19,13 +19,13 @@ Cell calls_cell(double calls) {
   return calls < 10 && calls != std::round(calls) ? Decimal{calls, 1} : Decimal{calls, 0};
 }
 
-void add_judgement(const Judgement* judgement, bool is_of_memory, Row& row) {
+void add_judgement(const Judgement* judgement, bool is_amount, Row& row) {
   if (judgement == nullptr) return row.resize(row.size() + 3);
   const auto interval = judgement->interval();
   row.insert(row.end(),
              {percent_cell(judgement->percent()),
               interval ? Cell(signed_percent(interval->first) + " to " + signed_percent(interval->second)) : Cell(),
-              verdict_word(*judgement, is_of_memory)});
+              verdict_word(*judgement, is_amount)});
 }
 
 std::vector<Column> change_columns(const char* first) {
@@ -89,15 +89,23 @@ class PeoplesTables {
       columns.push_back(figure_column(side_heading(side, "")));
     add_judgement_columns("Change", columns);
     std::vector<Row> rows;
+    std::size_t figures = 0;
     for (const MetricRow& metric : comparison_.metrics) {
+      const Judgement* change = comparison_.contrasts.empty()
+                                    ? nullptr
+                                    : comparison_.judgement_of(metric.name, comparison_.contrasts.front());
+      if (metric.id.kind == MetricId::Kind::figure && ++figures > top_ && (change == nullptr || !change->is_real()))
+        continue;
       Row& row = rows.emplace_back(Row{
           metric.unit.empty() || metric.id.is_rate() ? metric.name : fmt::format("{} ({})", metric.name, metric.unit)});
       for (const std::optional<double>& value : metric.values)
-        row.push_back(value ? Cell(short_number(*value)) : Cell());
+        row.push_back(!value ? Cell()
+                             : Cell(*value == std::round(*value) && metric.id.is_amount() ? short_count(*value)
+                                                                                          : short_number(*value)));
       for (const Contrast& contrast : comparison_.contrasts)
-        add_judgement(comparison_.judgement_of(metric.name, contrast), metric.id.is_memory(), row);
+        add_judgement(comparison_.judgement_of(metric.name, contrast), metric.id.is_amount(), row);
     }
-    add("Frame summary", std::move(columns), std::move(rows));
+    add("Frame summary", std::move(columns), std::move(rows), comparison_.metrics.size());
   }
 
   [[nodiscard]] std::vector<std::size_t> rows_of_reference() const {

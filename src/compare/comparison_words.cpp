@@ -18,6 +18,7 @@ class Conclusion {
     const Judgement* frames = comparison_.judgement_of(metric::frame_time.name, contrast_);
     std::vector<std::string> sentences;
     if (frames != nullptr) sentences.push_back(about_frames(*frames) + about_cpu_and_gpu(*frames) + ".");
+    if (std::string counts = about_counts(); !counts.empty()) sentences.push_back(std::move(counts));
     const std::string functions = about_functions();
     if (std::string zones = about_zones(functions.empty() ? frames : nullptr); !zones.empty())
       sentences.push_back(std::move(zones));
@@ -68,13 +69,71 @@ class Conclusion {
   /// A display may hide them from the frame time.
   [[nodiscard]] std::string about_cpu_and_gpu(const Judgement& frames) const {
     std::vector<std::string> changes;
-    for (const char* name : {metric::cpu_time.name, metric::gpu_time.name, isaac_gpu_time}) {
+    for (const std::string& name : times_beside_frame_time(comparison_)) {
       const Judgement* its = comparison_.judgement_of(name, contrast_);
       if (its != nullptr && its->is_real())
         changes.push_back(
             fmt::format("{} is {:.1f}% {}", name, std::abs(its->percent().value_or(0)), name_of(its->outcome)));
     }
     return changes.empty() ? "" : (frames.outcome == Outcome::same ? ", but " : "; ") + listed(changes);
+  }
+
+  /// Whether every run of one side has more than every run of the other.
+  static bool are_apart(const std::vector<Sample>& before, const std::vector<Sample>& after) {
+    const auto [low, high] = std::ranges::minmax(before, {}, &Sample::value);
+    const auto [lowest, highest] = std::ranges::minmax(after, {}, &Sample::value);
+    return lowest.value > high.value * (1 + 1e-12) || low.value > highest.value * (1 + 1e-12);
+  }
+
+  /// The graphics functions that are called more or less often, by the size of the change.
+  [[nodiscard]] std::vector<std::string> changed_calls() const {
+    const Side &ref = comparison_.sides[contrast_.side], &now = comparison_.sides.back();
+    std::map<std::string, std::array<std::vector<Sample>, 2>> counts;
+    for (const Side* side : {&ref, &now}) {
+      for (const Digest& run : side->runs) {
+        if (run.calls.empty()) return {};
+        for (const auto& [name, count] : run.calls) counts[name][side == &now ? 1 : 0].push_back(count);
+      }
+    }
+    std::vector<std::pair<double, std::string>> changes;
+    for (auto& [name, sides] : counts) {
+      auto& [before, after] = sides;
+      before.resize(ref.runs.size()), after.resize(now.runs.size());
+      const std::optional<Judgement> exact = judge_exactly(before, after);
+      if (exact && exact->is_real()) changes.emplace_back(typical_value(after) - typical_value(before), name);
+    }
+    std::ranges::stable_sort(changes, std::greater(), [](const auto& each) { return std::abs(each.first); });
+    std::vector<std::string> texts;
+    for (const auto& [gain, name] : std::span(changes).first(std::min<std::size_t>(changes.size(), 3)))
+      texts.push_back(fmt::format("{} ({}{})", name, gain > 0 ? "+" : "", short_count(gain)));
+    if (changes.size() > texts.size()) texts.push_back(counted(changes.size() - texts.size(), "other"));
+    return texts;
+  }
+
+  /// A count that changed is told of, however little it changed. So is a figure of the app's that really did.
+  [[nodiscard]] std::string about_counts() const {
+    constexpr std::size_t most_told = 8;
+    std::vector<std::string> changes, sentences;
+    for (const MetricRow& row : comparison_.metrics) {
+      const Judgement* judgement = comparison_.judgement_of(row.name, contrast_);
+      if (judgement == nullptr || !row.id.is_amount() || row.id.is_memory()) continue;
+      const bool is_count = row.id.kind == MetricId::Kind::count;
+      if (!judgement->is_real() && !(is_count && row.name != metric::instructions.name &&
+                                     are_apart(samples_of(comparison_.sides[contrast_.side], row.name),
+                                               samples_of(comparison_.sides.back(), row.name))))
+        continue;
+      changes.push_back(fmt::format("{} went from {} to {}{}", row.name,
+                                    short_count(row.values[contrast_.side].value_or(0)),
+                                    short_count(row.values.back().value_or(0)), is_count ? " a frame" : ""));
+    }
+    if (const std::size_t all = changes.size(); all > most_told + 1) {
+      changes.resize(most_told);
+      changes.push_back(fmt::format("{} other figures changed", all - most_told));
+    }
+    if (!changes.empty()) sentences.push_back(listed(changes) + ".");
+    if (const std::vector<std::string> calls = changed_calls(); !calls.empty())
+      sentences.push_back(fmt::format("A frame has a different number of calls of {}.", listed(calls)));
+    return join(sentences, " ");
   }
 
   /// The real change that is largest in the direction of the frame time.
@@ -185,6 +244,12 @@ std::string short_number(double value) {
                                                     : 4));
 }
 
+std::string short_count(double value) {
+  std::string text = fmt::format("{:.4f}", value);
+  text.erase(text.find_last_not_of('0') + 1);
+  return group_digits(text.ends_with('.') ? text.substr(0, text.size() - 1) : text);
+}
+
 std::string short_time(double nanoseconds) {
   for (const TimeUnit& unit : {in_seconds, in_milliseconds, in_microseconds}) {
     const double value = nanoseconds / static_cast<double>(unit.nanoseconds);
@@ -227,8 +292,8 @@ std::string sentence_of(const Gate& gate) {
   return fmt::format("{}: {}.", starts[static_cast<std::size_t>(gate.answer)], gate.why);
 }
 
-std::string verdict_word(const Judgement& judgement, bool is_of_memory) {
-  if (!is_of_memory || !judgement.is_real()) return std::string(name_of(judgement.outcome));
+std::string verdict_word(const Judgement& judgement, bool is_amount) {
+  if (!is_amount || !judgement.is_real()) return std::string(name_of(judgement.outcome));
   return judgement.outcome == Outcome::slower ? "more" : "less";
 }
 
@@ -236,7 +301,9 @@ std::string heading_of(const Comparison& comparison) {
   const std::vector<Side>& sides = comparison.sides;
   if (sides.size() == 1) return describe_side(sides.front());
   return fmt::format("{} against {}{}", describe_side(sides.back()), describe_side(sides.front()),
-                     are_paired(sides.front(), sides.back()) ? ", in pairs" : "");
+                     are_paired(sides.front(), sides.back())
+                         ? (sides.back().runs.front().ran_in_slices() ? ", in slices" : ", in pairs")
+                         : "");
 }
 
 std::vector<std::string> closing_words(const Comparison& comparison, const std::optional<Gate>& gate) {

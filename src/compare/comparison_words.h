@@ -11,6 +11,8 @@ namespace frametap::inline compare {
 std::string short_time(double nanoseconds);
 /// With the decimals that suit it.
 std::string short_number(double value);
+/// With up to four decimals, so that a small change shows.
+std::string short_count(double value);
 std::string signed_percent(double percent);
 
 /// Its name, cut to `widest` cells, and what tells it from its namesakes.
@@ -26,7 +28,7 @@ std::string conclusion_of(const Comparison& comparison, const Contrast& contrast
 std::string sentence_of(const Gate& gate);
 
 /// Its outcome. Memory is "more" or "less".
-std::string verdict_word(const Judgement& judgement, bool is_of_memory);
+std::string verdict_word(const Judgement& judgement, bool is_amount);
 
 /// "after (5 runs of 600 frames) against before (5 runs of 600 frames)".
 std::string heading_of(const Comparison& comparison);

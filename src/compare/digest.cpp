@@ -6,6 +6,7 @@
 #include "analysis/counters.h"
 #include "base/text.h"
 #include "compare/function_changes.h"
+#include "compare/whole_app.h"
 #include "compare/zone_digest.h"
 #include "model/diagnostics.h"
 
@@ -77,6 +78,7 @@ void add_stream_metrics(const Analysis& analysis, StreamId id, Digest& digest) {
   const FrameCosts& costs = *analysis.frame_costs;
   std::vector<Nanoseconds> cpu = measured_in(range, [&](std::size_t index) { return costs.cpu(id, index); });
   if (!cpu.empty()) add(metric::cpu_time, TimeFigures(std::move(cpu)).mean);
+  add_process_cpu_time(analysis, digest);
   std::vector<Nanoseconds> gpu =
       measured_in(after_start_up(stream, range), [&](std::size_t index) { return costs.gpu(id, index); });
   if (gpu.empty()) return;
@@ -135,8 +137,24 @@ void add_reported_metrics(const Reported& reported, Digest& digest) {
   }
 }
 
-void add_memory(const Analysis& analysis, Digest& digest) {
-  const ById<NameId, CounterSum> sums = sum_counters(analysis.reader, analysis.selection);
+void add_counters(const Analysis& analysis, const ById<NameId, CounterSum>& sums, Digest& digest) {
+  // A name may be that of a counter in several processes.
+  std::map<std::string, std::vector<const CounterSum*>> by_name;
+  for (const NameId id : sums.ids()) {
+    const Name& name = analysis.capture.names[id];
+    if (name.category == category::counter && sums[id].count > 0) by_name[name.text].push_back(&sums[id]);
+  }
+  for (const auto& [name, parts] : by_name) {
+    Sample sample{0, Sample::StandardError{0, 1}};
+    for (const CounterSum* part : parts) {
+      sample.value += static_cast<double>(part->total / part->count);
+      if (part->min != part->max || part->count == 1) sample.standard_error.reset();
+    }
+    if (std::abs(sample.value) <= largest_figure) add_figure(metric::counter, name, sample, digest);
+  }
+}
+
+void add_memory(const Analysis& analysis, const ById<NameId, CounterSum>& sums, Digest& digest) {
   for (const auto& [text, what] : {std::pair<const char*, MetricId>{"Total Physical GPU Memory", metric::gpu_memory},
                                    {metric::resident_memory.name, metric::resident_memory}}) {
     double peak = 0;
@@ -170,6 +188,7 @@ void describe_conditions(const Analysis& analysis, Digest& digest) {
   if (stream != nullptr && stream->display.refresh)
     display += fmt::format(" at {:.0f} Hz", 1 / to_seconds(*stream->display.refresh));
   add("displays", display);
+  add("methods", capture.run.slices.empty() ? "whole runs" : "slices");
   add("CPU governors", capture.run.cpu_governor);
   // Sampling takes a little of each thread's time.
   const bool is_sampled = capture.run.sampler != Sampler::off && capture.run.sampler != Sampler::none;
@@ -181,26 +200,38 @@ void describe_conditions(const Analysis& analysis, Digest& digest) {
   add("graphics variables", variables.empty() ? "none" : shell_line(variables));
 }
 
-/// The metrics are those of one stream. Streams of another standing, such as Kit's sets beside its frame marker, are
-/// the same frames counted another way.
-void warn_of_other_streams(const Analysis& analysis, Digest& digest) {
-  const std::optional<StreamId> main = analysis.selection.main_stream();
-  if (!main) return;
-  const FrameStream& chosen = analysis.capture.streams[*main];
-  const auto program_of = [&](const FrameStream& stream) {
-    return analysis.capture.threads[stream.presents.front().thread].program;
-  };
-  std::uint64_t others = 0;
-  for (const FrameStream& stream : analysis.capture.streams) {
-    const std::size_t frames = analysis.selection.frames_of(stream).size();
-    if (&stream != &chosen && frames > 0 &&
-        standing_of(analysis.capture, stream) == standing_of(analysis.capture, chosen) &&
-        program_of(stream) == program_of(chosen))
-      others += frames;
+/// An app with several streams gets a frame time for each. A program's streams are told apart by their speed, since
+/// their order and their ids differ from run to run.
+void add_each_stream(const Analysis& analysis, StreamId main, Digest& digest) {
+  constexpr std::size_t fewest_frames = 3, most_streams = 50;
+  const Capture& capture = analysis.capture;
+  std::vector<std::pair<std::string, Sample>> streams;
+  for (const FrameStream& stream : capture.streams) {
+    const ThreadId thread = stream.presents.front().thread;
+    const ProcessId process = capture.threads[thread].process;
+    // A process's streams of a lower standing, such as Kit's sets, are its frames counted another way.
+    const auto outranks = [&](const FrameStream& other) {
+      return capture.threads[other.presents.front().thread].process == process &&
+             standing_of(capture, other) > standing_of(capture, stream);
+    };
+    std::vector<Nanoseconds> times = frame_times(stream, analysis.selection.frames_of(stream));
+    if (times.size() >= fewest_frames && std::ranges::none_of(capture.streams, outranks))
+      streams.emplace_back(capture.threads[thread].program, TimeFigures(std::move(times)).mean);
+    if (streams.size() > most_streams) {
+      return digest.warnings.push_back(fmt::format("{} has more than {} streams, so only {} is judged.", digest.path,
+                                                   most_streams, capture.streams[main].name));
+    }
   }
-  if (static_cast<double>(others) > digest.frames / 10)
-    digest.warnings.push_back(fmt::format("the figures of {} are those of {}, and leave out {} of its other streams.",
-                                          digest.path, chosen.name, counted(others, "frame")));
+  if (streams.size() < 2) return;
+  // Two builds often differ in their file names.
+  const std::string& first = capture.threads[capture.streams[main].presents.front().thread].program;
+  const bool has_one_program = std::ranges::all_of(streams, [&](const auto& each) { return each.first == first; });
+  std::ranges::sort(streams, {}, [](const auto& each) { return std::pair(each.first, each.second.value); });
+  std::map<std::string, int> ranks;
+  for (const auto& [program, time] : streams) {
+    digest.metrics.emplace_back(metric::stream_frame_time, time).name +=
+        fmt::format("stream {}{}", ++ranks[program], has_one_program ? "" : " in " + valid_utf8(program));
+  }
 }
 
 Flaw flaw_of(const Capture& capture, const Digest& digest) {
@@ -251,19 +282,22 @@ Digest digest_of(const CaptureReader& reader, const DigestOptions& options) {
   describe_conditions(analysis, digest);
   if (const std::optional<StreamId> id = analysis.selection.main_stream()) {
     add_stream_metrics(analysis, *id, digest);
+    add_each_stream(analysis, *id, digest);
     digest.contention = measure_contention(analysis, *id);
   }
   digest.frameless_end = to_seconds(capture.run.frameless_end);
   digest.started = capture.run.started;
   add_reported_metrics(capture.reported, digest);
-  add_memory(analysis, digest);
+  const ById<NameId, CounterSum> sums = sum_counters(reader, analysis.selection);
+  add_memory(analysis, sums, digest);
   add_zones(reader, analysis.selection, options, digest);
+  add_uploads_and_instructions(analysis, digest);
+  add_counters(analysis, sums, digest);
   add_functions(analysis, options.keeps_stacks, digest);
   digest.flaw = flaw_of(capture, digest);
   digest.was_stopped =
       capture.run.exit.kind == ExitStatus::Kind::window_ended && !capture.run.exit.is_after_measurement;
   digest.ended_early = capture.diagnostic(diagnostics::fewer_frames_than_asked) != nullptr;
-  warn_of_other_streams(analysis, digest);
   for (const Diagnostic& diagnostic : capture.diagnostics) {
     if (diagnostic.kind == Diagnostic::Kind::loss || diagnostic.code == diagnostics::frame_marker_not_seen.code)
       digest.warnings.push_back(diagnostic.message);

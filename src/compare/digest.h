@@ -72,7 +72,7 @@ struct Flaw {
   [[nodiscard]] std::string predicate() const;
 };
 
-inline constexpr double most_contention = 0.99;
+inline constexpr double most_contention = 0.99, largest_figure = 1e20;
 
 struct Digest {
   std::string path;
@@ -92,6 +92,7 @@ struct Digest {
   double frames = 0;  ///< 0 if it is not known.
   double timed_frames = 0;
   std::vector<Metric> metrics;
+  std::map<std::string, Sample> calls;  ///< Of each graphics function, in a frame.
 
   std::set<ZoneKind> kinds;  ///< Those that it would have, had they run.
   bool has_own_times = false;
@@ -101,6 +102,10 @@ struct Digest {
   std::map<std::vector<std::string>, double> stacks;  ///< The CPU time of each, if that was asked for.
   double sample_time = 0;                             ///< What a sample stands for, on average.
 
+  [[nodiscard]] bool ran_in_slices() const {
+    const auto method = conditions.find("methods");
+    return method != conditions.end() && method->second == "slices";
+  }
   [[nodiscard]] const Metric* find(std::string_view name) const;
 };
 

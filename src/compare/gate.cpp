@@ -21,7 +21,7 @@ constexpr double shortest_whole_run = 0.9;
 /// "Frame time", "frame_time" and "frame" are one name.
 std::string loose_name(std::string_view name) {
   std::string key = lower_case(name);
-  std::erase_if(key, [](unsigned char c) { return std::isalnum(c) == 0; });
+  std::erase_if(key, [](unsigned char c) { return c < 128 && std::isalnum(c) == 0; });
   return key.ends_with("time") ? key.substr(0, key.size() - 4) : key;
 }
 
@@ -33,7 +33,14 @@ class GateKeeper {
   void ask_by_default() {
     if (!ask_metric(metric::frame_time.name))
       add(Answer::not_measured, "there is no frame time to go by; name zones with --gate-on");
-    for (const char* name : {metric::cpu_time.name, metric::gpu_time.name, isaac_gpu_time}) ask_metric(name, true);
+    const Side& ref = comparison_.sides.front();
+    for (const std::string& name : times_beside_frame_time(comparison_)) {
+      const bool is_of_stream = name.starts_with(metric::stream_frame_time.name);
+      // The reference may have been stored without it, and a short stream may not be in every run.
+      if ((is_of_stream || name == metric::process_cpu_time.name) && samples_of(ref, name).size() < ref.runs.size())
+        continue;
+      ask_metric(name, !is_of_stream);
+    }
   }
 
   /// A zone's name may have commas of its own, so the longest name that is known wins.
@@ -80,7 +87,7 @@ class GateKeeper {
     if (clauses_.empty()) return {Answer::not_measured, "there is nothing to go by"};
     if (clauses_.rbegin()->first == Answer::undecided && contrast_.design.order == Design::Order::apart)
       add(Answer::undecided, "the two sides ran at different times, and `frametap bench --against` runs them in turns");
-    return {clauses_.rbegin()->first, join(clauses_.rbegin()->second, "; ")};
+    return {clauses_.rbegin()->first, join(clauses_.rbegin()->second, "; "), worst_[clauses_.rbegin()->first].second};
   }
 
  private:
@@ -88,14 +95,64 @@ class GateKeeper {
     std::string name;
     Change change;  ///< A loss is positive.
     double threshold;
+    double dilution = 0;  ///< The machine's load may hide this part of a loss.
+    std::string asked_as = name;
+    const char* word = "worse";
   };
 
   void add(Answer kind, std::string clause) { clauses_[kind].push_back(std::move(clause)); }
 
   bool ask_name(const std::string& name) {
-    if (ask_zones(name)) return true;
+    if (ask_zones(name) || ask_figure(name)) return true;
+    if (name == "default") return ask_by_default(), true;
     return !name.empty() &&
            (ask_metric(name) || (loose_name(name) == loose_name(metric::gpu_time.name) && ask_metric(isaac_gpu_time)));
+  }
+
+  /// NAME:higher and NAME:lower say which is better. With neither, a change either way is a loss.
+  bool ask_figure(const std::string& asked) {
+    const bool is_higher_better = asked.ends_with(":higher"), is_lower_better = asked.ends_with(":lower");
+    const std::string name = is_higher_better || is_lower_better ? asked.substr(0, asked.rfind(':')) : asked;
+    const MetricRow* row = find_metric(name);
+    if (row == nullptr || row->id.kind != MetricId::Kind::figure) return false;
+    if (!is_in_every_run(*row)) return true;
+    for (const bool is_fall : {false, true}) {
+      const std::size_t before = questions_.size();
+      if (is_fall ? !is_lower_better : !is_higher_better) ask_row(*row, comparison_.threshold, is_fall);
+      if (questions_.size() == before) continue;
+      questions_.back().asked_as += is_fall ? ":higher" : ":lower";
+      questions_.back().word = is_fall ? "lower" : "higher";
+    }
+    return true;
+  }
+
+  /// Null if neither side has it. The very name comes before one that is only like it.
+  [[nodiscard]] const MetricRow* find_metric(const std::string& name) const {
+    const auto& rows = comparison_.metrics;
+    auto row = std::ranges::find(rows, name, &MetricRow::name);
+    if (row == rows.end())
+      row = std::ranges::find(rows, loose_name(name), [](const MetricRow& each) { return loose_name(each.name); });
+    return row != rows.end() && (row->values.front() || row->values.back()) ? &*row : nullptr;
+  }
+
+  bool is_in_every_run(const MetricRow& row) {
+    for (const Side* side : {&comparison_.sides.front(), &comparison_.sides.back()}) {
+      for (const Digest& run : side->runs) {
+        if (run.find(row.name) == nullptr)
+          return add(Answer::not_measured, fmt::format("{} has no {}", run.path, row.name)), false;
+      }
+    }
+    return true;
+  }
+
+  void ask_row(const MetricRow& row, double threshold, bool is_a_rate) {
+    const Judgement& judgement = *comparison_.judgement_of(row.name, contrast_);
+    if (judgement.change || !judgement.is_real()) return ask(row.name, judgement.change, threshold, is_a_rate);
+    add((judgement.outcome == Outcome::slower) != is_a_rate ? Answer::failed : Answer::passed,
+        fmt::format("{} went from {:g} to {:g}", row.name, row.values.front().value_or(0),
+                    row.values.back().value_or(0)));
+    if (clauses_.contains(Answer::failed) && !worst_[Answer::failed].second)
+      worst_[Answer::failed].second = {row.name, 0, 0, 0};
   }
 
   void refuse_name(const std::string& name) {
@@ -110,15 +167,9 @@ class GateKeeper {
 
   /// False if neither side has it.
   bool ask_metric(const std::string& name, bool may_be_small = false) {
-    const auto row = std::ranges::find(comparison_.metrics, loose_name(name),
-                                       [](const MetricRow& each) { return loose_name(each.name); });
-    if (row == comparison_.metrics.end() || (!row->values.front() && !row->values.back())) return false;
-    for (const Side* side : {&comparison_.sides.front(), &comparison_.sides.back()}) {
-      for (const Digest& run : side->runs) {
-        if (run.find(row->name) == nullptr)
-          return add(Answer::not_measured, fmt::format("{} has no {}", run.path, row->name)), true;
-      }
-    }
+    const MetricRow* row = find_metric(name);
+    if (row == nullptr) return false;
+    if (!is_in_every_run(*row)) return true;
     double threshold = comparison_.threshold;
     const double before = row->values.front().value_or(0), after = row->values.back().value_or(0);
     if (const Metric* frame = comparison_.sides.front().runs.front().find(metric::frame_time.name);
@@ -127,7 +178,14 @@ class GateKeeper {
       if (std::max(before, after) <= threshold * least) return true;
       if (before > 0) threshold *= std::max(1.0, least / before);
     }
-    ask(row->name, comparison_.judgement_of(row->name, contrast_)->change, threshold, row->id.is_rate());
+    const std::size_t asked = questions_.size();
+    ask_row(*row, threshold, row->id.is_rate());
+    // Other programs lengthen a frame's work but not its waits, so a longer wait seems a smaller part of it. An app
+    // that is run in slices has no such waits.
+    if (const Side& ref = comparison_.sides.front();
+        questions_.size() > asked && !ref.runs.front().ran_in_slices() &&
+        (row->name == metric::frame_time.name || row->name == metric::fps.name || row->is_of_stream()))
+      questions_.back().dilution = contention_of(ref).value_or(0);
     return true;
   }
 
@@ -155,7 +213,7 @@ class GateKeeper {
 
   /// A pass takes every answer. A failure takes any one, so for that the questions share the error rate.
   void answer(const Question& question) {
-    const auto& [name, change, threshold] = question;
+    const auto& [name, change, threshold, dilution, asked_as, word] = question;
     const double loss = change.estimate, highest = change.highest(error_rate_);
     const double lowest = change.lowest(error_rate_ / static_cast<double>(questions_.size()));
     const double limit = std::log1p(threshold);
@@ -163,14 +221,29 @@ class GateKeeper {
     const bool is_small = threshold > comparison_.threshold;
     const std::string allowed = fmt::format(", where {:.3g}% is allowed{}", 100 * threshold,
                                             is_small ? " for so small a part of the frame" : "");
-    if (highest < limit) {
-      add(Answer::passed, fmt::format("{} is at most {:+.1f}%{}", name, percent(highest), is_small ? allowed : ""));
-    } else if (lowest > 0 && loss > limit) {
-      add(Answer::failed, fmt::format("{} is {:.1f}% worse{}", name, percent(loss), allowed));
+    const Answer given = highest < std::log1p(threshold * (1 - dilution)) ? Answer::passed
+                         : lowest > 0 && loss > limit                     ? Answer::failed
+                                                                          : Answer::undecided;
+    if (given == Answer::passed) {
+      add(given, fmt::format("{} is at most {:+.1f}%{}{}", name, percent(highest),
+                             asked_as != name ? fmt::format(" {}", word) : "", is_small ? allowed : ""));
+    } else if (given == Answer::failed) {
+      // A fall is told of as a part of what there was.
+      add(given, fmt::format("{} is {:.1f}% {}{}", name,
+                             asked_as.ends_with(":higher") ? -percent(-loss) : percent(loss), word, allowed));
     } else {
-      add(Answer::undecided, fmt::format("{} may be anything from {:+.1f}% to {:+.1f}% worse{}", name, percent(lowest),
-                                         percent(highest), allowed));
+      add(given,
+          fmt::format(
+              "{} may be anything from {:+.1f}% to {:+.1f}% {}{}{}", name, percent(lowest), percent(highest), word,
+              allowed,
+              highest < limit
+                  ? fmt::format(", and the app waited for a CPU for {:.0f}% of the time, which may hide a longer wait",
+                                100 * dilution)
+                  : ""));
     }
+    const double rank = given == Answer::failed ? loss / std::max(change.error.value_or(0), 1e-9) : highest - limit;
+    if (auto& [highest_rank, worst] = worst_[given]; !worst || rank > highest_rank)
+      highest_rank = rank, worst = {asked_as, loss, lowest, highest};
   }
 
   const Comparison& comparison_;
@@ -178,6 +251,7 @@ class GateKeeper {
   double error_rate_;
   std::vector<Question> questions_;
   std::map<Answer, std::vector<std::string>> clauses_;
+  std::map<Answer, std::pair<double, std::optional<Gate::Loss>>> worst_;  ///< Each with its rank.
 };
 
 }  // namespace
@@ -202,13 +276,21 @@ Gate ask_gate(const Comparison& comparison, const std::vector<std::string>& list
   return std::move(keeper).result();
 }
 
-Gate look_until_decided(std::size_t first_runs, const std::function<Gate(std::size_t, double)>& look) {
-  constexpr double error_rate = 0.05 / 3;
-  Gate gate = look(first_runs, error_rate);
-  for (const std::size_t runs : {2 * fewest_gated_runs, 4 * fewest_gated_runs}) {
-    if (gate.answer == Answer::undecided && runs > first_runs) gate = look(runs, error_rate);
-  }
-  return gate;
+bool gates_on_figure(const Digest& run, const std::vector<std::string>& lists) {
+  const std::string all = loose_name(join(lists, ",") + "end");
+  return std::ranges::any_of(run.metrics, [&](const Metric& each) {
+    return each.id.kind == MetricId::Kind::figure && !lists.empty() &&
+           all.find(loose_name(each.name)) != std::string::npos;
+  });
+}
+
+std::optional<double> Looks::take(std::size_t runs, bool is_last) {
+  if (is_last) return 0.025 + left_;
+  if (runs < next_) return std::nullopt;
+  next_ = runs + std::max<std::size_t>(runs * 3 / 7, 1);
+  const double share = left_ / 4;
+  left_ -= share;
+  return share;
 }
 
 }  // namespace frametap::inline compare

@@ -189,6 +189,25 @@ Judgement judge_change(const std::optional<Change>& change, double threshold, bo
   return judgement;
 }
 
+std::optional<Judgement> judge_exactly(std::span<const Sample> ref, std::span<const Sample> now) {
+  constexpr double rounding = 1e-12;
+  const auto are_equal = [](double a, double b) { return std::abs(a - b) <= rounding * std::abs(a); };
+  const auto is_constant = [&](std::span<const Sample> runs) {
+    const Sample& first = runs.front();
+    if (runs.size() == 1) return first.value == 0 || (first.standard_error && first.standard_error->error <= rounding);
+    return std::ranges::all_of(runs, [&](const Sample& run) { return are_equal(first.value, run.value); });
+  };
+  const auto comes_from_none = [&](std::span<const Sample> none, std::span<const Sample> some) {
+    return none.front().value == 0 && is_constant(none) && !has_zero(some);
+  };
+  if (!(is_constant(ref) && is_constant(now)) && !comes_from_none(ref, now) && !comes_from_none(now, ref))
+    return std::nullopt;
+  const double before = ref.front().value, after = now.front().value;
+  if (are_equal(before, after)) return Judgement{Change{.error = 0}, Outcome::same};
+  return Judgement{before > 0 && after > 0 ? std::optional(Change{std::log(after / before), 0}) : std::nullopt,
+                   after > before ? Outcome::slower : Outcome::faster};
+}
+
 double shared_p_value(std::vector<double> p_values) {
   const auto count = static_cast<double>(p_values.size());
   std::erase_if(p_values, [](double value) { return value > 0.05; });

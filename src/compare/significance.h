@@ -90,6 +90,10 @@ struct Judgement {
 /// `threshold` is the change that matters, as a part of 1. `may_be_real` is false for one of many that may be chance.
 Judgement judge_change(const std::optional<Change>& change, double threshold, bool is_rate, bool may_be_real = true);
 
+/// Where the value is the same in all runs of a side, or all through its only run, any difference is real. So is one
+/// between none and some. Nothing in other cases.
+std::optional<Judgement> judge_exactly(std::span<const Sample> ref, std::span<const Sample> now);
+
 /// The Benjamini-Hochberg procedure at 5%: the p-value at or below which changes that are tested together are real.
 double shared_p_value(std::vector<double> p_values);
 

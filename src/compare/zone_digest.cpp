@@ -7,76 +7,15 @@
 #include "analysis/calls/self_time.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "compare/batches.h"
+#include "compare/whole_app.h"
 #include "compare/zone_names.h"
 #include "model/capture.h"
 
 namespace frametap::inline compare {
 namespace {
 
-constexpr std::size_t most_batches = 10;
 constexpr ZoneKind api_kinds[] = {ZoneKind::opengl, ZoneKind::vulkan, ZoneKind::osrt, ZoneKind::nvtx};
-
-struct Tally {
-  double count = 0;
-  double total = 0;
-  double squares = 0;
-  std::array<double, most_batches> batches{};
-};
-
-/// The frames in ten stretches of about the same number.
-class Batches {
- public:
-  Batches(const Capture& capture, const Selection& selection) {
-    const std::optional<StreamId> id = selection.main_stream();
-    if (!id) return;
-    const FrameStream& stream = capture.streams[*id];
-    FrameRange range = selection.frames_of(stream);
-    range.first = std::max(range.first, first_timed(stream));
-    if (range.first >= range.last) return;
-    const std::size_t count = std::min(most_batches, range.size());
-    edges_.push_back(frame_begin(stream, range.first));
-    for (std::size_t i = 1, first = range.first; i <= count; ++i) {
-      const std::size_t last = range.first + i * range.size() / count;
-      edges_.push_back(std::max(edges_.back(), stream.presents[last - 1].end));
-      frames_.push_back(static_cast<double>(last - std::exchange(first, last)));
-    }
-  }
-
-  /// `amount` is spread evenly from `start` on for `duration`.
-  void add(Nanoseconds start, Nanoseconds duration, Nanoseconds amount, Tally& tally) {
-    const auto value = static_cast<double>(amount.count());
-    tally.count += 1, tally.total += value, tally.squares += value * value;
-    const Nanoseconds end = start + duration;
-    if (edges_.empty() || end < edges_.front() || start >= edges_.back()) return;
-    while (latest_ > 0 && start < edges_[latest_]) --latest_;
-    while (start >= edges_[latest_ + 1]) ++latest_;
-    if (start >= edges_[latest_] && end <= edges_[latest_ + 1]) return void(tally.batches[latest_] += value);
-    for (std::size_t i = latest_; i < frames_.size() && edges_[i] < end; ++i) {
-      const Nanoseconds inside = std::min(end, edges_[i + 1]) - std::max(start, edges_[i]);
-      tally.batches[i] += value * to_seconds(inside) / to_seconds(duration);
-    }
-  }
-
-  [[nodiscard]] static ZoneDigest::Time time_of(const Tally& tally) {
-    return {tally.total, std::accumulate(tally.batches.begin(), tally.batches.end(), 0.0)};
-  }
-
-  [[nodiscard]] std::optional<Sample::StandardError> doubt_of(const Tally& tally) const {
-    const double mean = tally.total / tally.count;
-    if (frames_.size() < 2 || time_of(tally).in_frames < tally.total / 2)
-      return error_from_deviation(
-          mean, std::sqrt(std::max(0.0, tally.squares - tally.total * mean) / std::max(tally.count - 1, 1.0)),
-          tally.count);
-    std::vector<double> means = frames_;
-    for (std::size_t i = 0; i < means.size(); ++i) means[i] = tally.batches[i] / frames_[i];
-    return error_from_batches(means, time_of(tally).in_frames / std::accumulate(frames_.begin(), frames_.end(), 0.0));
-  }
-
- private:
-  std::vector<Nanoseconds> edges_;
-  std::vector<double> frames_;
-  std::size_t latest_ = 0;
-};
 
 bool nests(Category category) { return category.role == Role::range || is_gpu_range(category); }
 
@@ -120,6 +59,7 @@ class ZoneFold {
       zone.standard_error = batches_.doubt_of(tally);
       zone.own = Batches::time_of(nests(category) || category == category::os ? own_[id] : whole_[id]);
     }
+    add_call_counts(reader_.capture(), batches_, whole_, digest);
     add_draws(ZoneKind::shader, &GpuDraws::shader, digest);
     add_draws(ZoneKind::target, &GpuDraws::target, digest);
   }

@@ -10,15 +10,17 @@
 #include "bench/logged_run.h"
 #include "jobs/bench_printing.h"
 #include "jobs/bench_reference.h"
+#include "jobs/bench_rounds.h"
 #include "jobs/bench_series.h"
 #include "jobs/destination.h"
 #include "output/writers.h"
+#include "system/git.h"
 
 namespace frametap::inline jobs {
 namespace {
 
 constexpr int could_not_measure = 3;
-constexpr std::int64_t most_runs = 1000;
+constexpr std::int64_t most_runs = Rounds::most_runs;
 
 Iteration::Verdict verdict_of(const Comparison& comparison, const Contrast& contrast) {
   const Judgement* frames = comparison.judgement_of(metric::frame_time.name, contrast);
@@ -39,16 +41,49 @@ bool are_comparable(const Side& stored, const Side& now) {
          arguments_of(stored.runs.front()) == arguments_of(now.runs.front());
 }
 
+/// A script or a job's summary reads the standard output alone.
+int report_failure(const BenchOptions& options, const std::string& side, std::size_t run_count,
+                   const std::string& why) {
+  const std::vector<Digest> runs(std::max<std::size_t>(1, run_count),
+                                 {.warnings = {fmt::format("{} failed: {}.", options.name, why)}});
+  const std::vector<Side> sides = {{side, runs}};
+  const Gate gate{Gate::Answer::not_measured, why};
+  if (options.printing.format.kind->write != write_columns)
+    print_comparison(Comparison(sides, parse_threshold(options.settings.text("threshold").value_or("5"))),
+                     options.gate ? std::optional(gate) : std::nullopt, options.printing, stdout);
+  return could_not_measure;
+}
+
+/// The work trees of `--against git:REV`. With no build, the user's own files are run where they are.
+struct Trees {
+  Trees(const Benchmark& benchmark, const BenchOptions& options, const Results& results, Interrupts& interrupts) {
+    if (!options.against.starts_with(git_prefix)) return;
+    const std::string commit = resolve_revision(git_root(benchmark.folder), options.against.substr(git_prefix.size()));
+    const std::vector<std::string> build = build_of(benchmark, options);
+    reference = std::make_unique<BuiltTree>(benchmark.folder, commit, build, results, interrupts);
+    if (build.empty()) return;
+    tell_of_untracked_files(benchmark.folder, results);
+    own = std::make_unique<BuiltTree>(benchmark.folder, "", build, results, interrupts);
+  }
+
+  std::unique_ptr<BuiltTree> reference, own;
+};
+
 class Bench {
  public:
-  Bench(const Config& config, const BenchOptions& options)
+  Bench(const Config& config, const BenchOptions& options, Interrupts& interrupts)
       : options_(options),
+        interrupts_(interrupts),
         results_(options.output_dir),
-        pairing_(options.against.empty() ? "" : fmt::format("{:08x}{:08x}", random_(), random_())),
-        own_(config, options.name, options, pairing_) {
+        trees_(config.find(options.name), options, results_, interrupts),
+        pairing_(options.against.empty() ? "" : new_pairing()),
+        own_(config.find(options.name), options, pairing_, trees_.own.get()) {
     const Settings& settings = own_.plan.settings;
+    own_.stem = options.output_name;
     threshold_ = parse_threshold(settings.text("threshold").value_or("5"));
-    if (!options.against.empty()) other_.emplace(config, options.against, options, pairing_);
+    if (!options.against.empty())
+      other_.emplace(config.find(trees_.reference ? options.name : options.against), options, pairing_,
+                     trees_.reference.get());
     if (!options.reference.empty()) check_named_reference(options, own_.plan);
     choose_runs(settings.count("runs"));
   }
@@ -56,26 +91,32 @@ class Bench {
   int run() {
     // Nothing is run whose result could not be kept.
     (void)results_.lock(options_.name);
-    const auto look = [this](std::size_t runs, double error_rate) {
-      const bool has_run = run_up_to(runs);
-      outcomes_.clear();
-      for (const PhaseRuns& each : own_.phases) {
-        // Any one phase can fail the gate, so they share the error rate.
-        const double share = error_rate / static_cast<double>(own_.phases.size());
-        PhaseResult& outcome = outcomes_.emplace_back(PhaseResult{each.phase});
-        if (options_.gate)
-          outcome.gate = has_run ? gate_of(each, share) : Gate{Gate::Answer::not_measured, "a run failed"};
-      }
-      Gate gate = combined_gate(outcomes_).value_or(Gate{});
-      if (gate.answer == Gate::Answer::undecided)
-        say(fmt::format("undecided after {}.", counted(runs, other_ ? "pair" : "run")));
-      return gate;
-    };
-    look_until_decided(runs_, look);
+    Rounds rounds(own_, other_ ? &*other_ : nullptr, results_, interrupts_);
+    std::optional<Gate> last, asked;
+    if (options_.gate) {
+      last = rounds.run_gate(runs_, [&](double error_rate) { return *(asked = ask(error_rate)); });
+    } else {
+      rounds.run(runs_);
+    }
+    outcomes_.resize(own_.phases.size());
+    for (std::size_t i = 0; i < outcomes_.size(); ++i) {
+      outcomes_[i].phase = own_.phases[i].phase;
+      // The last answer may be more than the phases' own.
+      if (last && (outcomes_.size() == 1 || !asked || last->answer != asked->answer)) outcomes_[i].gate = last;
+    }
+    interrupts_.check();
     return finish();
   }
 
  private:
+  Gate ask(double error_rate) {
+    outcomes_.clear();
+    // Any one phase can fail the gate, so they share the error rate.
+    for (const PhaseRuns& each : own_.phases)
+      outcomes_.push_back({each.phase, {}, gate_of(each, error_rate / static_cast<double>(own_.phases.size()))});
+    return combined_gate(outcomes_).value_or(Gate{});
+  }
+
   void choose_runs(std::optional<std::int64_t> asked) {
     if (asked > most_runs) fail("{} runs are more than the {} that an iteration may have.", *asked, most_runs);
     const bool is_by_flag = options_.settings.own.contains("runs");
@@ -85,17 +126,6 @@ class Bench {
       return warn(fmt::format("fewer than {} pairs seldom settle anything.", fewest_gated_runs));
     if (is_by_flag) say(fmt::format("a gate needs {} runs, so there will be as many.", fewest_gated_runs));
     runs_ = fewest_gated_runs;
-  }
-
-  /// Each pair is in random order, so that a machine that drifts favours neither side.
-  bool run_up_to(std::size_t runs) {
-    while (own_.runs() < runs) {
-      const bool other_is_first = other_ && random_() % 2 == 0;
-      if (other_is_first && !other_->add_run(results_, "", runs)) return false;
-      if (!own_.add_run(results_, options_.output_name, runs)) return false;
-      if (other_ && !other_is_first && !other_->add_run(results_, "", runs)) return false;
-    }
-    return true;
   }
 
   const Side& stored(const Iteration& iteration) {
@@ -139,7 +169,8 @@ class Bench {
                                                          : "there is no reference yet";
     }
     if (const Iteration* previous = history.latest(own_.plan.setup);
-        with_previous && reference != nullptr && previous != nullptr && previous->name() != sides.front().name)
+        with_previous && reference != nullptr && previous != nullptr && previous->name() != sides.front().name &&
+        !trees_.reference)
       sides.push_back(stored(*previous));
     sides.push_back(runs.side);
     return sides;
@@ -245,9 +276,9 @@ class Bench {
   }
 
   int finish() {
-    if (other_ && !other_->failure().empty()) own_.fail_with(fmt::format("a run of {} failed", options_.against));
+    if (other_ && !other_->failure().empty()) own_.fail_with(fmt::format("a run of {} failed", other_->title));
     if (other_ && other_->runs() > 0) keep_other(*other_);
-    if (own_.runs() == 0) return report_failure();
+    if (own_.runs() == 0) return report_failure(options_, own_.phases.front().side.name, own_.runs(), own_.failure());
     for (const std::string& phase : lost_phases())
       warn(
           fmt::format("the reference has the phase {}, but this run has no such phase. Check the log, or if that is "
@@ -258,7 +289,8 @@ class Bench {
       if (std::optional<Error> error = keep(own_.phases[i], outcomes_[i])) unreadable = error;
     }
     if (unreadable) throw Error(*unreadable);
-    if (!own_.failure().empty()) return report_failure();
+    if (!own_.failure().empty())
+      return report_failure(options_, own_.phases.front().side.name, own_.runs(), own_.failure());
 
     print_phases(outcomes_, threshold_, options_.printing);
     for (const PhaseRuns& each : own_.phases)
@@ -272,31 +304,21 @@ class Bench {
     return gate ? gate->exit_status() : 0;
   }
 
-  /// A script or a job's summary reads the standard output alone.
-  [[nodiscard]] int report_failure() const {
-    const std::string& why = own_.failure();
-    const std::vector<Digest> runs(std::max<std::size_t>(1, own_.runs()),
-                                   {.warnings = {fmt::format("{} failed: {}.", options_.name, why)}});
-    const std::vector<Side> sides = {{own_.phases.front().side.name, runs}};
-    const Gate gate{Gate::Answer::not_measured, why};
-    if (options_.printing.format.kind->write != write_columns)
-      print_comparison(Comparison(sides, threshold_), options_.gate ? std::optional(gate) : std::nullopt,
-                       options_.printing, stdout);
-    return could_not_measure;
-  }
-
   void keep_other(Series& other) {
     if (!own_.failure().empty()) other.fail_with(fmt::format("a run of {} failed", options_.name));
     for (PhaseRuns& each : other.phases) {
       const Descriptor lock = results_.lock(each.iteration.benchmark);
       enter(each, results_.history(each.iteration.benchmark), false);
+      if (trees_.reference) each.iteration.note = without_secrets(options_.against);
       results_.add(each.iteration);
+      if (trees_.reference) each.side.name = options_.against;
     }
   }
 
   const BenchOptions& options_;
+  Interrupts& interrupts_;
   Results results_;
-  std::random_device random_;
+  Trees trees_;
   std::string pairing_;
   Series own_;
   std::optional<Series> other_;
@@ -311,13 +333,19 @@ class Bench {
 }  // namespace
 
 int run_bench(const Config& config, const BenchOptions& options) {
-  try {
-    return Bench(config, options).run();
-  } catch (const Interrupted& interrupted) {
-    say("interrupted. The files so far stay, but they are no iteration of the history.");
-    std::raise(interrupted.signal);
-    return 128 + interrupted.signal;
-  }
+  return run_interruptibly("interrupted. The files so far stay, but they are no iteration of the history.",
+                           [&](Interrupts& interrupts) {
+                             try {
+                               return Bench(config, options, interrupts).run();
+                             } catch (const BuildFailed& error) {
+                               say(error.what());
+                               return report_failure(options, options.name, 0, error.clause());
+                             }
+                           });
+}
+
+std::vector<std::string> build_of(const Benchmark& benchmark, const BenchOptions& options) {
+  return (options.settings.own.contains("build") ? options.settings : benchmark.settings).list("build");
 }
 
 void list_benchmarks(const Config& config, const Format& format) {

@@ -27,6 +27,12 @@ struct BenchOptions {
 /// Returns the exit status.
 int run_bench(const Config& config, const BenchOptions& options);
 
+/// Its build command, which is empty if it has none.
+std::vector<std::string> build_of(const Benchmark& benchmark, const BenchOptions& options);
+
+/// In --against, what follows it is a revision.
+inline constexpr std::string_view git_prefix = "git:";
+
 void list_benchmarks(const Config& config, const Format& format);
 
 }  // namespace frametap::inline jobs

@@ -50,7 +50,8 @@ std::optional<Gate> combined_gate(const std::vector<PhaseResult>& results) {
   for (const PhaseResult& result : results) {
     if (!result.gate || (all && result.gate->answer < all->answer)) continue;
     const std::string before = all && all->answer == result.gate->answer ? all->why + "; " : "";
-    all = Gate{result.gate->answer, fmt::format("{}in {}, {}", before, result.phase, result.gate->why)};
+    all = Gate{result.gate->answer, fmt::format("{}in {}, {}", before, result.phase, result.gate->why),
+               result.gate->worst};
   }
   return all;
 }

@@ -6,11 +6,13 @@
 #include <deque>
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include "base/error.h"
 #include "base/message.h"
 #include "base/output_files.h"
 #include "base/text.h"
 #include "bench/logged_run.h"
+#include "bench/printed.h"
 #include "compare/comparison_tables.h"
 #include "compare/comparison_words.h"
 #include "import/marked.h"
@@ -87,16 +89,32 @@ bool never_presented(const ProfileOptions& profile, const std::string& path) {
   const RecordingOptions& recording = profile.recording;
   if (recording.window.skip_frames == 0 || !recording.frame_marker.empty() || access(path.c_str(), F_OK) != 0)
     return false;
-  const std::unique_ptr<CaptureReader> reader = open_capture(path);
-  const Capture& capture = reader->capture();
-  return capture.diagnostic(diagnostics::window_not_reached) != nullptr && !capture.run.device.empty() &&
-         capture.run.exit.is_success();
+  try {
+    const std::unique_ptr<CaptureReader> reader = open_capture(path);
+    const Capture& capture = reader->capture();
+    return capture.diagnostic(diagnostics::window_not_reached) != nullptr && !capture.run.device.empty() &&
+           capture.run.exit.is_success();
+  } catch (const Error&) {
+    // The run is then reported as failed.
+    return false;
+  }
 }
 
-std::string failure_of_run(const Plan& plan, const RunEnding& ending, const Digest& digest) {
+struct TimeLimit {
+  TimeLimit(Nanoseconds asked, Nanoseconds patience)
+      : is_asked_for(patience == Nanoseconds::max() || (asked > Nanoseconds{} && asked <= patience)),
+        time(is_asked_for ? asked : patience) {}
+
+  bool is_asked_for;
+  Nanoseconds time;
+};
+
+std::string failure_of_run(const Plan& plan, const RunEnding& ending, const TimeLimit& limit, const Digest& digest) {
   if (ending.timed_out)
-    return fmt::format("it was still running after {:g} s, and was ended; --timeout sets that limit",
-                       to_seconds(plan.timeout));
+    return fmt::format("it was still running after {:g} s, and was ended; {}",
+                       std::round(1e3 * to_seconds(limit.time)) / 1e3,
+                       limit.is_asked_for ? "--timeout sets that limit"
+                                          : "--max-time was up, and the other runs took under a tenth of that");
   if (digest.flaw.kind == Flaw::Kind::app_failed) return "the app ended " + digest.flaw.detail;
   if (ending.exit_status != 0) return fmt::format("the app could not be run (status {})", ending.exit_status);
   if (digest.flaw.kind == Flaw::Kind::no_frames) return why_it_has_no_frames(plan, digest.path);
@@ -113,7 +131,7 @@ void append_summary(const Plan& plan, const BenchRun::Part& run, const std::stri
     say(error.what(), out);
   }
   const std::vector<Side> sides = {{"This run", {{.metrics = run.digest.metrics}}}};
-  for (auto& [title, table] : tables_for_people(Comparison(sides, 1), 0, 0)) {
+  for (auto& [title, table] : tables_for_people(Comparison(sides, 1), SIZE_MAX, 0)) {
     put(fmt::format("\n ** {} of {}, with means where the Run Summary has medians:\n\n", title,
                     counted(static_cast<std::uint64_t>(run.digest.frames), "frame")),
         out);
@@ -150,28 +168,29 @@ void tell_of(const Digest& digest, const std::string& title) {
   say(fmt::format("{}: {}", title, figures));
 }
 
-}  // namespace
-
-BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& results, std::string stem,
-                  const std::string& title, bool records_whole) {
-  const ProfileOptions as_planned = profile;
-  if (records_whole) {
+/// It fills in the stem.
+LoggedRun prepare(RunRequest& request, const Results& results) {
+  ProfileOptions profile = request.profile;
+  if (request.records_whole) {
     profile.recording.window.skip_frames = 0;
     profile.recording.window.frame_count.reset();
   }
-  if (stem.empty()) stem = usual_stem(plan.name);
-  const Descriptor log = results.claim(stem);
-  const std::string capture_path = results.file(stem, ".ftap");
-  profile.recording.output =
-      join(split(std::filesystem::absolute(capture_path).lexically_normal().string(), '%'), "%%");
-  RunEnding ending = run_logged(plan, log, title, [&profile] { return run_profile(profile); });
-  if (ending.interruption != 0) throw Interrupted{ending.interruption};
+  if (request.stem.empty()) request.stem = usual_stem(request.plan->name);
+  Descriptor log = results.claim(request.stem);
+  profile.recording.output = join(
+      split(std::filesystem::absolute(results.file(request.stem, ".ftap")).lexically_normal().string(), '%'), "%%");
+  return {request.plan, std::move(log), [profile] { return run_profile(profile); }};
+}
 
+BenchRun evaluate(const RunRequest& request, RunEnding ending, const TimeLimit& limit, const Results& results) {
+  const auto& [its_plan, profile, stem, title, records_whole] = request;
+  const Plan& plan = *its_plan;
+  const std::string capture_path = results.file(stem, ".ftap");
   BenchRun run{{{{"", stem}, {.path = capture_path}}}, "", records_whole};
   try {
     excuse_shutdown(plan, capture_path, title, ending);
     if (records_whole && !ending.timed_out && ending.exit_status == 0)
-      cut_to_steps(plan, as_planned.recording.window.skip_frames, results, stem);
+      cut_to_steps(plan, profile.recording.window.skip_frames, results, stem);
     if (plan.has_phases() && !ending.timed_out && ending.exit_status == 0) {
       const std::vector<RunPart> parts = cut_into_phases(plan, results, stem);
       run.parts.clear();
@@ -180,15 +199,10 @@ BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& resul
     for (BenchRun::Part& part : run.parts) {
       if (ending.exit_status == 0 || access(part.digest.path.c_str(), F_OK) == 0)
         part.digest = read_run(results.file(part.stem, ".ftap"), results.file(part.stem, ".log"), {});
-      if (run.failure.empty()) run.failure = failure_of_run(plan, ending, part.digest);
-      if (!run.failure.empty() && !ending.timed_out && never_presented(profile, capture_path)) {
-        say(fmt::format(
-            "{}: the app ended before it presented a frame to measure. It runs again and is recorded whole, "
-            "so that its steps can be found. With --frame-marker, that is not needed.",
-            title));
-        for (const char* extension : {".ftap", ".log"}) remove_file(results.file(stem, extension));
-        return run_once(plan, as_planned, results, stem, title, true);
-      }
+      if (run.failure.empty()) run.failure = failure_of_run(plan, ending, limit, part.digest);
+      if (run.failure.empty())
+        add_printed_figures(plan, results.file(part.stem, ".log"), overview_heading,
+                            static_cast<std::size_t>(&part - run.parts.data()), run.parts.size(), part.digest);
       // An app that hangs or crashes as it exits has made all of its zones.
       if (run.failure.empty() || !part.digest.zones.empty()) export_run(plan.settings, profile, results, part.stem);
     }
@@ -203,6 +217,50 @@ BenchRun run_once(const Plan& plan, ProfileOptions profile, const Results& resul
     append_summary(plan, part, run.failure, results.file(part.stem, ".log"));
   }
   return run;
+}
+
+}  // namespace
+
+BenchRun run_once(RunRequest request, const RunSetting& setting) {
+  const TimeLimit limit(request.plan->timeout, setting.patience);
+  std::vector<LoggedRun> runs;
+  runs.push_back(prepare(request, setting.results));
+  const RunEnding ending = run_logged(std::move(runs), limit.time,
+                                      setting.progress.empty() ? request.title : setting.progress, setting.interrupts)
+                               .front();
+  if (request.records_whole || ending.timed_out ||
+      !never_presented(request.profile, setting.results.file(request.stem, ".ftap")))
+    return evaluate(request, ending, limit, setting.results);
+  say(
+      fmt::format("{}: the app ended before it presented a frame to measure. It runs again and is recorded whole, "
+                  "so that its steps can be found. With --frame-marker, that is not needed.",
+                  request.title));
+  remove_run(setting.results, request.stem);
+  request.records_whole = true;
+  return run_once(std::move(request), setting);
+}
+
+std::array<BenchRun, 2> run_in_slices(RunRequest first, RunRequest second, Nanoseconds slice,
+                                      const RunSetting& setting) {
+  std::array<int, 2> link{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link.data()) != 0)
+    fail("cannot start {}: {}.", first.title, describe_errno(errno));
+  first.profile.recording.turns = {link[0], true, slice};
+  second.profile.recording.turns = {link[1], false, slice};
+  std::vector<LoggedRun> runs;
+  runs.emplace_back(prepare(first, setting.results)).own = Descriptor(link[0]);
+  runs.emplace_back(prepare(second, setting.results)).own = Descriptor(link[1]);
+  const auto [shorter, longer] = std::minmax(first.plan->timeout, second.plan->timeout);
+  const TimeLimit limit(shorter > Nanoseconds{} ? shorter + longer : shorter, setting.patience);
+  const std::vector<RunEnding> endings = run_logged(std::move(runs), limit.time, setting.progress, setting.interrupts);
+  return {evaluate(first, endings[0], limit, setting.results), evaluate(second, endings[1], limit, setting.results)};
+}
+
+void remove_run(const Results& results, const std::string& stem) {
+  std::vector<std::string> extensions = {".ftap", ".log"};
+  for (const std::string& type : export_types())
+    extensions.push_back(extension_of(export_type(type).value_or(ExportOptions::Type{})));
+  for (const std::string& extension : extensions) remove_file(results.file(stem, extension.c_str()));
 }
 
 }  // namespace frametap::inline jobs

@@ -4,24 +4,35 @@
 #include "base/message.h"
 #include "base/secrets.h"
 #include "base/text.h"
+#include "import/registry.h"
 #include "system/git.h"
 #include "system/machine.h"
 
 namespace frametap::inline jobs {
 
-Series::Series(const Config& config, const std::string& name, const BenchOptions& options, const std::string& pairing)
-    : plan(make_plan(config.find(name), options.settings, options.app_arguments)) {
+Series::Series(const Benchmark& benchmark, const BenchOptions& options, const std::string& pairing,
+               const BuiltTree* tree)
+    : plan(make_plan(benchmark, options.settings, options.app_arguments)), title(benchmark.name), tree_(tree) {
+  const std::string& name = benchmark.name;
+  const std::string commit = tree != nullptr ? tree->commit() : "";
+  if (!commit.empty()) title += " at " + short_commit(commit);
+  if (tree != nullptr) tree->take_in(plan);
+  if (std::error_code ignored; !std::filesystem::is_directory(plan.cwd, ignored))
+    fail("{} is to run in {}, which is not a folder. Check its cwd.", name, plan.cwd.string());
   std::vector<std::string> arguments = plan.profile_flags;
   arguments.emplace_back("--");
   arguments.insert(arguments.end(), plan.command.begin(), plan.command.end());
   try {
     profile_ = options.parse_profile(arguments);
   } catch (const Error& error) {
-    fail("{}, benchmark {}: {}", config.path, name, error.what());
+    fail("benchmark {}: {}", name, error.what());
   }
   RecordingOptions& recording = profile_.recording;
-  recording.variables.insert(recording.variables.end(), plan.variables.begin(), plan.variables.end());
+  recording.variables.insert(
+      options.settings.of_profile.contains("env-var") ? recording.variables.begin() : recording.variables.end(),
+      plan.variables.begin(), plan.variables.end());
   recording.window.phases = plan.phases;
+  recording.counts_instructions = true;
   recording.shutdown_timeout = plan.shutdown_timeout;
   recording.leaves_daemons = !plan.settings.of_profile.contains("wait");
   profile_.only_records = plan.has_phases();
@@ -34,15 +45,25 @@ Series::Series(const Config& config, const std::string& name, const BenchOptions
   phases = {{.iteration = {.benchmark = name,
                            .time = timestamp_now(),
                            .note = without_secrets(options.note),
-                           .commit = git_commit(config.find(name).folder),
+                           .commit = commit.empty() ? git_commit(benchmark.folder) : commit,
                            .setup = plan.setup,
                            .pairing = pairing},
-             .side = {.name = name, .pairing = pairing, .setup = plan.setup.text()}}};
+             .side = {.name = title, .pairing = pairing, .setup = plan.setup.text()}}};
+  before_runs_ = phases.front();
 }
 
-bool Series::add_run(const Results& results, const std::string& stem, std::size_t of_runs) {
-  const std::string title = of_runs > 1 ? fmt::format("{}, run {} of {}", plan.name, runs() + 1, of_runs) : plan.name;
-  BenchRun run = run_once(plan, profile_, results, stem, title, records_whole_);
+RunRequest Series::request(const std::string& count) const {
+  return {&plan, profile_, stem, count.empty() ? title : title + ", " + count, records_whole_};
+}
+
+void Series::start_over(const Results& results) {
+  has_started_over_ = true;
+  for (const PhaseRuns& each : std::exchange(phases, {before_runs_})) {
+    for (const Iteration::Run& run : each.iteration.runs) remove_run(results, run.stem);
+  }
+}
+
+bool Series::add(BenchRun run, const Results& results) {
   records_whole_ = run.was_recorded_whole;
   if (runs() == 0) name_phases(run);
   std::vector<std::string> expected, found;
@@ -53,11 +74,15 @@ bool Series::add_run(const Results& results, const std::string& stem, std::size_
                               first_few(expected));
     say(fmt::format("{} failed: {}.", title, run.failure));
   }
+  if (run.failure.empty() && tree_ != nullptr) {
+    run.failure = tree_->check_origin(*open_capture(results.file(run.parts.front().stem, ".ftap")));
+    if (!run.failure.empty()) say(fmt::format("{} failed: {}.", title, run.failure));
+  }
   for (PhaseRuns& each : phases) {
     // A run that failed may lack the phase. The iteration then refers to the files that there are.
     const auto part = std::ranges::find(run.parts, each.phase, &BenchRun::Part::phase);
     add_part(part != run.parts.end() ? *part : run.parts.front(), each);
-    if (run.failure.empty() && each.side.runs.size() == 1) warn_of_shortfall(each);
+    if (run.failure.empty() && each.side.runs.size() == 1 && !has_started_over_) warn_of_shortfall(each);
   }
   fail_with(run.failure);
   return run.failure.empty();

@@ -1,6 +1,7 @@
 // The runs that one `frametap bench` makes of one benchmark.
 #pragma once
 
+#include "bench/built_tree.h"
 #include "jobs/bench.h"
 #include "jobs/bench_run.h"
 
@@ -15,10 +16,16 @@ struct PhaseRuns {
 
 class Series {
  public:
-  Series(const Config& config, const std::string& name, const BenchOptions& options, const std::string& pairing);
+  /// With a tree, the app is that tree's, which must outlive the series.
+  Series(const Benchmark& benchmark, const BenchOptions& options, const std::string& pairing,
+         const BuiltTree* tree = nullptr);
 
+  /// For the next run. `count` is like "run 2 of 5", and may be empty.
+  [[nodiscard]] RunRequest request(const std::string& count) const;
   /// False if it failed.
-  bool add_run(const Results& results, const std::string& stem, std::size_t of_runs);
+  bool add(BenchRun run, const Results& results);
+  /// Forgets the runs so far, and removes their files.
+  void start_over(const Results& results);
   /// The clause goes into each iteration that has not failed already.
   void fail_with(const std::string& clause);
 
@@ -26,6 +33,8 @@ class Series {
   [[nodiscard]] const std::string& failure() const { return phases.front().iteration.failure; }
 
   Plan plan;
+  std::string title;  ///< In messages.
+  std::string stem;   ///< Empty for the usual one.
   /// Never empty. The first run says which there are. If there are several, each is named after its phase.
   std::vector<PhaseRuns> phases;
 
@@ -35,7 +44,10 @@ class Series {
   void warn_of_shortfall(const PhaseRuns& phase) const;
 
   ProfileOptions profile_;
+  const BuiltTree* tree_;
+  PhaseRuns before_runs_;
   bool records_whole_ = false;
+  bool has_started_over_ = false;
 };
 
 }  // namespace frametap::inline jobs

@@ -38,6 +38,10 @@ void print_for_people(const Comparison& comparison, const std::optional<Gate>& g
         out);
   };
   put_heading("##", heading_of(comparison));
+  // A comment is read from the top, and a terminal from the bottom.
+  const std::vector<std::string> words = closing_words(comparison, gate);
+  for (auto paragraph = words.rbegin(); is_markdown && paragraph != words.rend(); ++paragraph)
+    print_paragraph(*paragraph, options.format, out);
   for (auto& [title, table] : tables_for_people(comparison, options.top.value_or(default_top),
                                                 is_markdown || !options.format.limit_width ? SIZE_MAX : widest_zone)) {
     put_heading("###", title);
@@ -47,7 +51,8 @@ void print_for_people(const Comparison& comparison, const std::optional<Gate>& g
   // What is pasted elsewhere takes its warnings along.
   for (const std::string& warning : is_markdown ? comparison.warnings : std::vector<std::string>())
     put(fmt::format("\n> **Warning:** {}\n", markdown_escaped(printable(warning))), out);
-  for (const std::string& paragraph : closing_words(comparison, gate)) print_paragraph(paragraph, options.format, out);
+  for (const std::string& paragraph : is_markdown ? std::vector<std::string>() : words)
+    print_paragraph(paragraph, options.format, out);
 }
 
 /// Empty if there is something to compare.

@@ -37,6 +37,11 @@ class HistoryTable {
       const auto has_it = [&](const Iteration& each) { return typical_cell(each, column.metric) != Cell(); };
       if (column.is_always_there || std::ranges::any_of(history.iterations, has_it)) metrics_.push_back(column);
     }
+    for (const Iteration& iteration : history.iterations) {
+      for (const std::string& name : iteration.outline.further) {
+        if (std::ranges::count(further_, name) == 0) further_.push_back(name);
+      }
+    }
   }
 
   Table make() && {
@@ -49,6 +54,9 @@ class HistoryTable {
                                                {"vs Previous (%)", Quantity::value},
                                                {"Verdict vs Previous", Quantity::text},
                                                {"Note", Quantity::text}});
+    for (const std::string& name : further_)
+      table.columns.push_back(
+          {name == metric::process_cpu_time.name ? "Process CPU Time (ms)" : printable(name), Quantity::value});
     std::vector<Row> rows;
     const Iteration* baseline = nullptr;
     for (const Iteration& iteration : history_.iterations) {
@@ -102,12 +110,14 @@ class HistoryTable {
                 row);
     add_verdict(iteration.from_previous, nothing(), row);
     row.emplace_back(iteration.note);
+    for (const std::string& name : further_) row.push_back(typical_cell(iteration, name.c_str()));
     return row;
   }
 
   const History& history_;
   bool is_for_people_;
   std::vector<MetricColumn> metrics_;
+  std::vector<std::string> further_;
 };
 
 }  // namespace

@@ -210,7 +210,12 @@ Side side_of(const Results& results, const Iteration& iteration, const ReadingOp
     run.path = path;
     run.ended_early = figures.ended_early;
     for (const auto& [name, value] : figures.conditions) run.conditions.emplace(name, value);
-    if (is_as_stored && !figures.metrics.empty()) run.metrics = figures.metrics;
+    if (is_as_stored && !figures.metrics.empty()) {
+      // The capture may give metrics that were not known when the iteration was stored.
+      for (const Metric& found : std::exchange(run.metrics, figures.metrics)) {
+        if (run.find(found.name) == nullptr) run.metrics.push_back(found);
+      }
+    }
     if (!is_there)
       run.warnings.push_back(
           fmt::format("captures of {} are gone, so its zones are not known. Its stored figures are used.", side.name));

@@ -33,6 +33,8 @@ class Supervisor {
   /// Whether the app has been told to end since the last call, by a signal such as Ctrl-C's.
   bool take_interrupt() { return std::exchange(has_new_interrupt_, false); }
 
+  /// Whether it has a signal that it is about to pass on, or has passed on one that tells the app to end.
+  [[nodiscard]] bool is_interrupted() const { return !held_.empty() || interrupted_at_; }
   [[nodiscard]] bool is_over() const { return is_over_; }
 
   /// These are for a run that is over.

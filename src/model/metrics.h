@@ -7,7 +7,8 @@ namespace frametap::inline model {
 
 struct MetricId {
   /// More of a rate is faster. A `frame_time` is measured in the frames, so it is as noisy as they are.
-  enum class Kind { frame_time, other_time, rate, memory };
+  /// A `count` is of work in a frame. A `figure` is the app's own, and whether more of it is better is not known.
+  enum class Kind { frame_time, other_time, rate, memory, count, figure };
 
   const char* name = "";
   const char* unit = "ms";
@@ -16,6 +17,8 @@ struct MetricId {
 
   [[nodiscard]] constexpr bool is_rate() const { return kind == Kind::rate; }
   [[nodiscard]] constexpr bool is_memory() const { return kind == Kind::memory; }
+  /// It grows and shrinks, but is not slower or faster.
+  [[nodiscard]] constexpr bool is_amount() const { return kind >= Kind::memory; }
   constexpr bool operator==(const MetricId& other) const { return std::string_view(name) == other.name; }
 };
 
@@ -32,9 +35,16 @@ inline constexpr MetricId frame_time{"Frame time"}, min_frame_time{"Min frame ti
     loading_time{"Loading time", "ms", Kind::other_time, false},
     real_time_factor{"Real time factor", "", Kind::rate, false};
 
+inline constexpr MetricId process_cpu_time{"Process CPU time"}, calls{"Calls", "per frame", Kind::count},
+    draws{"Draws", "per frame", Kind::count}, uploaded_bytes{"Uploaded bytes", "per frame", Kind::count},
+    instructions{"Instructions", "per frame", Kind::count};
+/// These get the rest of their names from the app.
+inline constexpr MetricId stream_frame_time{"Frame time of "}, counter{"", "counter", Kind::figure},
+    printed{"", "printed", Kind::figure, false};
+
 /// A results folder keeps a metric's name and unit. The unit says which kind it is.
 constexpr MetricId stored_with(std::string_view unit) {
-  for (const MetricId& id : {fps, real_time_factor, gpu_memory}) {
+  for (const MetricId& id : {fps, real_time_factor, gpu_memory, calls, counter, printed}) {
     if (unit == id.unit) return {"", id.unit, id.kind};
   }
   return {};

@@ -103,6 +103,8 @@ struct RunInfo {
   std::int64_t frame_marker_every = 1;
   Nanoseconds delay{};
   bool follows_memory = false;
+  bool counts_uploads = false;
+  bool has_tracy_client = false;
   Sampler sampler = Sampler::off;
   Nanoseconds sample_period{};  ///< As it was asked for.
   std::map<Api, GpuTiming> gpu_timing;
@@ -111,6 +113,8 @@ struct RunInfo {
   PythonProfiling python = PythonProfiling::off;
   std::vector<std::string> compute_libraries;  ///< Those that the app loaded, whose work is not measured.
   std::vector<Stop> stops;
+  /// When a benchmark's app began each of its first slices. The capture's clock stood still between them.
+  std::vector<Nanoseconds> slices;
   std::optional<UnfinishedFrame> unfinished_frame;
   Nanoseconds frameless_end{};  ///< How long the app went on after its last frame, if that was long and no hang.
   ExitStatus exit;

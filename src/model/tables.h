@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/arguments.h"
+#include "model/counts.h"
 #include "model/measures.h"
 #include "model/stacks.h"
 #include "model/waits.h"
@@ -28,6 +29,6 @@ struct TableList {
 /// Those whose rows have a thread and a time.
 using EventTables = TableList<GpuWork, StateSpan, CounterSample, Message, CallArguments, GpuOperation, MpiCall,
                               RangeHandover, PageFaults, QueuedPacket, StackSample, Wait, CallObject, GpuDraws>;
-using AllTables = EventTables::With<CodeModule, CodeAddress, CodeName, StackNode>;
+using AllTables = EventTables::With<CodeModule, CodeAddress, CodeName, StackNode, Upload, InstructionCount>;
 
 }  // namespace frametap::inline model

@@ -20,20 +20,21 @@ constexpr std::size_t most_trends = 6;
 constexpr std::size_t tabled_zones = 1000;
 /// The others are in the table.
 constexpr std::string_view charted_metrics[] = {
-    metric::frame_time.name,     metric::cpu_time.name,         metric::gpu_time.name,   isaac_gpu_time,
-    metric::p99_frame_time.name, metric::real_time_factor.name, metric::gpu_memory.name, metric::resident_memory.name};
+    metric::frame_time.name,       metric::cpu_time.name,   metric::process_cpu_time.name,
+    metric::gpu_time.name,         isaac_gpu_time,          metric::p99_frame_time.name,
+    metric::real_time_factor.name, metric::gpu_memory.name, metric::resident_memory.name};
 
 std::string with_unit(double value, const std::string& unit) {
   return std::string(trim(short_number(value) + " " + unit));
 }
 
 json change_row(const std::string& name, const std::string& ref, const std::string& now, const Judgement& judgement,
-                bool is_memory) {
+                bool is_amount) {
   json row = {{"name", name},
               {"ref", ref},
               {"new", now},
               {"tone", name_of(judgement.outcome)},
-              {"verdict", verdict_word(judgement, is_memory)}};
+              {"verdict", verdict_word(judgement, is_amount)}};
   if (const std::optional<double> percent = judgement.percent()) row["change"] = *percent;
   if (const auto interval = judgement.interval()) row["interval"] = *interval;
   return row;
@@ -67,7 +68,7 @@ json changes_of(const Comparison& comparison) {
     if (const Judgement* judgement = comparison.judgement_of(row->name, comparison.contrasts.front()))
       metrics.push_back(change_row(row->name, with_unit(row->values.front().value_or(0), row->unit),
                                    with_unit(row->values.back().value_or(0), row->unit), *judgement,
-                                   row->id.is_memory()));
+                                   row->id.is_amount()));
   }
   for (const auto& [row, judgement] : chosen_zones(comparison)) {
     const ZoneLevel &ref = comparison.level(row, 0), &now = comparison.level(row, comparison.last());

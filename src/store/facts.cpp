@@ -23,6 +23,8 @@ void for_each_fact(RunInfo& run, auto fact) {
   fact("frameless_end", run.frameless_end), fact("phases", run.phases), fact("phase", run.phase);
   fact("ending", run.exit), fact("origin", run.origin), fact("imported", run.provenance.tool);
   fact("memory", run.follows_memory, Spellings{"", "followed"});
+  fact("uploads", run.counts_uploads, Spellings{"", "counted"}), fact("slices", run.slices);
+  fact("tracy", run.has_tracy_client, Spellings{"", "client"});
   fact("sampler", run.sampler, Spellings{"", "none", "perf", "perf without the kernel", "timers"});
   fact("sample_period", run.sample_period), fact("frame_marker_every", run.frame_marker_every);
   fact("python", run.python, Spellings{"", "asked", "profiled"});
@@ -75,6 +77,15 @@ void parse(const std::string& text, std::vector<Stop>& stops) {
     if (const std::vector<std::string> words = split(item, ' '); words.size() == 3)
       stops.push_back({parse_integer(words[0]).value_or(0), time_in(words[1]), time_in(words[2])});
   }
+}
+
+std::string spelt(const std::vector<Nanoseconds>& times) {
+  std::string text;
+  for (const Nanoseconds time : times) text += fmt::format("{}{}", text.empty() ? "" : " ", time.count());
+  return text;
+}
+void parse(const std::string& text, std::vector<Nanoseconds>& times) {
+  for (const std::string& word : split(text, ' ')) times.push_back(time_in(word));
 }
 
 std::string spelt(const std::vector<BenchPhase>& phases) {

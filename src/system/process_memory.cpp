@@ -55,6 +55,8 @@ std::optional<std::int64_t> proportional_bytes(pid_t pid) {
   return sums.empty() ? std::nullopt : std::optional(size_in(sums, "\nPss:"));
 }
 
+std::int64_t available_memory() { return size_in(read_small_file("/proc/meminfo"), "MemAvailable:"); }
+
 std::optional<std::int64_t> drm_bytes(const std::string& folder) {
   // Several descriptors may be one client, and a driver may give a region under both its old key and its new one.
   std::map<std::string, std::int64_t> regions;

@@ -26,4 +26,7 @@ std::optional<std::int64_t> proportional_bytes(pid_t pid);
 /// client whose driver tells.
 std::optional<std::int64_t> drm_bytes(const std::string& folder);
 
+/// What the machine can give to programs without swapping.
+std::int64_t available_memory();
+
 }  // namespace frametap::inline system

@@ -44,6 +44,7 @@ enum class NoteType : std::uint32_t {
   resident_peak,
   stack,
   python,
+  upload,
 };
 
 /// Stands for a range's name: a hash of its text, never below `lowest_label`. Lower values are FunctionIds.

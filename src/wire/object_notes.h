@@ -54,6 +54,13 @@ struct ObjectUse {
   std::uint16_t format = 0, pixel_type = 0;
 };
 
+/// The app has handed data to a GL buffer or texture.
+struct Upload {
+  static constexpr NoteType type = NoteType::upload;
+  std::int64_t amount;  ///< In pixels if there is a format, and else in bytes.
+  std::uint32_t format, pixel_type;
+};
+
 /// What GPU work is drawn with and into.
 struct Drawing {
   std::uint64_t shader = 0;

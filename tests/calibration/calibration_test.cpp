@@ -89,13 +89,22 @@ Outcome outcome_of(Machine& machine, std::size_t runs, double slowdown, bool are
 
 bool is_alarm(Outcome outcome) { return outcome == Outcome::slower || outcome == Outcome::faster; }
 
+/// As `bench` does, with at most 20 pairs.
+Gate look_until_decided(const std::function<Gate(std::size_t, double)>& look) {
+  Looks looks(fewest_gated_runs);
+  for (std::size_t runs = 1;; ++runs) {
+    const std::optional<double> error_rate = looks.take(runs, runs == 20);
+    if (!error_rate) continue;
+    if (Gate gate = look(runs, *error_rate); gate.answer != Gate::Answer::undecided || runs == 20) return gate;
+  }
+}
+
 Gate::Answer gate_on(Machine& machine, double slowdown) {
   std::vector<Side> sides = empty_sides(true);
-  return look_until_decided(fewest_gated_runs,
-                            [&](std::size_t runs, double error_rate) {
-                              machine.add_pairs(sides, runs, slowdown);
-                              return ask_gate(Comparison(sides, 0.05), {}, error_rate);
-                            })
+  return look_until_decided([&](std::size_t runs, double error_rate) {
+           machine.add_pairs(sides, runs, slowdown);
+           return ask_gate(Comparison(sides, 0.05), {}, error_rate);
+         })
       .answer;
 }
 
@@ -161,7 +170,7 @@ TEST(Calibration, AGateOnSeveralNoisyFiguresSeldomFailsUnchangedCode) {
       machine.add_pairs(sides, runs, 1, 4);
       return ask_gate(Comparison(sides, 0.001), {"0,1,2,3"}, error_rate);
     };
-    return look_until_decided(fewest_gated_runs, look).answer == Gate::Answer::failed;
+    return look_until_decided(look).answer == Gate::Answer::failed;
   };
   EXPECT_LE(rate_of("Gate on 4 figures fails unchanged code", 2 * some_tries, fails), 5);
 }

@@ -74,6 +74,25 @@ std::pair<TickScale::Piece, wire::Ticks> TickScale::piece_for(wire::Ticks ticks)
   return {*std::prev(next), next->from - 1};
 }
 
+Nanoseconds TickScale::from_monotonic(Nanoseconds time) const {
+  if (slope_at_halt_ == 0 || time < origin_.monotonic) return to_time(previous_.ticks) + (time - previous_.monotonic);
+  const double ticks =
+      static_cast<double>((time - previous_.monotonic).count()) * one / static_cast<double>(slope_at_halt_);
+  return to_time(previous_.ticks + static_cast<wire::Ticks>(std::llround(ticks)));
+}
+
+void TickScale::stand_still(ClockSample from) {
+  slope_at_halt_ = latest().slope;
+  add_piece({from.ticks, latest().at(from.ticks), 0});
+  previous_ = from;
+}
+
+void TickScale::go_on(ClockSample from) {
+  add_piece({from.ticks, latest().time, slope_at_halt_});
+  stood_still_for_ += from.monotonic - previous_.monotonic;
+  previous_ = from;
+}
+
 bool TickScale::wants_sample(wire::Ticks now) const { return to_time(now) - latest().time >= interval_; }
 
 void TickScale::add_sample(ClockSample sample) {
@@ -86,9 +105,14 @@ void TickScale::add_sample(ClockSample sample) {
   const double current = static_cast<double>(latest().slope) / one;
   const double seen = tick_length_between(previous_, sample);
   const double rate = std::abs(seen / current - 1) < 0.02 ? seen : current;
-  const double behind = to_seconds(sample.monotonic - origin_.monotonic - reached) / to_seconds(interval_);
-  pieces_.push_back({sample.ticks, reached, to_slope(rate * (1 + std::clamp(behind / 2, -1e-4, 1e-4)))});
+  const double behind =
+      to_seconds(sample.monotonic - origin_.monotonic - stood_still_for_ - reached) / to_seconds(interval_);
+  add_piece({sample.ticks, reached, to_slope(rate * (1 + std::clamp(behind / 2, -1e-4, 1e-4)))});
   previous_ = sample;
+}
+
+void TickScale::add_piece(Piece piece) {
+  pieces_.push_back(piece);
 
   if (pieces_.size() <= most_pieces) return;
   std::vector<Piece> fewer;

@@ -47,21 +47,26 @@ class TickScale {
     return ticks < origin_.ticks ? Nanoseconds{} : piece_for(ticks).first.at(ticks);
   }
   /// For a recent reading of CLOCK_MONOTONIC. Times before the origin are negative.
-  [[nodiscard]] Nanoseconds from_monotonic(Nanoseconds time) const {
-    return to_time(previous_.ticks) + (time - previous_.monotonic);
-  }
+  [[nodiscard]] Nanoseconds from_monotonic(Nanoseconds time) const;
   /// The piece that converts this tick, and the last tick that it converts.
   [[nodiscard]] std::pair<Piece, wire::Ticks> piece_for(wire::Ticks ticks) const;
 
   [[nodiscard]] bool wants_sample(wire::Ticks now) const;
   void add_sample(ClockSample sample);
 
+  /// All ticks from the first of these calls to the second give the same time.
+  void stand_still(ClockSample from);
+  void go_on(ClockSample from);
+
  private:
   [[nodiscard]] const Piece& latest() const { return pieces_.back(); }
+  void add_piece(Piece piece);
 
   ClockSample origin_;
   ClockSample previous_;
   Nanoseconds interval_;
+  Nanoseconds stood_still_for_{};
+  std::uint64_t slope_at_halt_ = 0;  ///< 0 if it has never stood still.
   std::vector<Piece> pieces_;
 };
 

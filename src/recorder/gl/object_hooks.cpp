@@ -40,6 +40,7 @@ struct ObjectCall {
     label,
     fill_texture,
     fill_buffer,
+    map_buffer,
     // These four matter only with --gpu shaders.
     bind_framebuffer,
     attach_texture,
@@ -49,7 +50,7 @@ struct ObjectCall {
     dispatch,
     fill_framebuffer,
   } use;
-  std::int8_t name, target, framebuffer, attachment, level, width, height, depth, format, type, size;
+  std::int8_t name, target, framebuffer, attachment, level, width, height, depth, format, type, size, data, access;
 };
 using Use = ObjectCall::Use;
 
@@ -236,6 +237,24 @@ class ObjectHook {
   wire::Ticks start_, end_;
 };
 
+/// A call with no data only allocates. A mapping counts if the driver has to take all of it as written.
+void count_upload(const HookedCall& call, wire::Ticks time) {
+  const ObjectCall& places = object_call_of(call.id);
+  constexpr std::uint32_t how_written = GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT | GL_MAP_PERSISTENT_BIT;
+  if (places.use == Use::map_buffer
+          ? (call.integer_at(places.access, GL_MAP_WRITE_BIT) & how_written) != GL_MAP_WRITE_BIT
+          : places.data < 0 || call.arguments[places.data] == 0)
+    return;
+  if (places.use != Use::fill_texture)
+    return store_note(time, wire::Upload{static_cast<std::int64_t>(call.arguments[places.size])});
+  if (places.size >= 0) return store_note(time, wire::Upload{call.integer_at(places.size)});
+  const std::uint64_t pixels = std::uint64_t{call.unsigned_at(places.width)} *
+                               static_cast<std::uint32_t>(call.integer_at(places.height, 1)) *
+                               static_cast<std::uint32_t>(call.integer_at(places.depth, 1));
+  store_note(time, wire::Upload{static_cast<std::int64_t>(pixels), call.unsigned_at(places.format),
+                                call.unsigned_at(places.type)});
+}
+
 void choose_shader(const Context& context, wire::Drawing& drawing) {
   const bool has_pipeline = context.program == 0 && context.program_pipeline != 0;
   drawing.shader_kind = has_pipeline ? ObjectKind::program_pipeline : ObjectKind::program;
@@ -253,6 +272,8 @@ void objects_after_call(const HookedCall& call, Word result, wire::Ticks start, 
   Context* context = current_context;
   if (context == nullptr || context->is_in_primitive) return;
   const Use use = object_call_of(call.id).use;
+  if (use >= Use::fill_texture && use <= Use::map_buffer) count_upload(call, end);
+  if (use == Use::map_buffer) return;
   if (use == Use::use_program) {
     if (context->list != Context::List::none) lists_choose_programs = true;
     if (context->list != Context::List::compiling) context->program = call.unsigned_at(0);

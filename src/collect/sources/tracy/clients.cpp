@@ -30,6 +30,7 @@ bool is_other_network(std::uint64_t inode) {
 }  // namespace
 
 void TracyClients::add(const Thread& thread, Nanoseconds time, const wire::TracyClient& note) {
+  target_.run.has_tracy_client = true;
   if (note.event == wire::TracyClient::Event::ending) {
     for (Client& client : clients_) {
       if (client.process.process != thread.process || !client.link) continue;

@@ -1,0 +1,59 @@
+#include "collect/turns.h"
+
+#include <sys/socket.h>
+
+namespace frametap::inline collect {
+namespace {
+
+/// An app that is behind keeps its turn for at most so many slices.
+constexpr int most_slices_in_a_turn = 10;
+constexpr std::size_t most_slices_kept = 1000;
+
+}  // namespace
+
+std::int64_t Turns::frames() const {
+  std::int64_t most = 0;
+  for (const auto& [process, its] : collector_.target().builder.frames_so_far()) most = std::max(most, its.count);
+  return most;
+}
+
+void Turns::wait_for_turn() {
+  for (;;) {
+    std::array<pollfd, 2> awaited{{{options_.link, POLLIN, 0}, {signals_.descriptor().get(), POLLIN, 0}}};
+    poll(awaited.data(), awaited.size(), -1);
+    supervisor_.update(collector_.target().now());
+    if (awaited[0].revents == 0 && !supervisor_.is_interrupted()) continue;
+    is_alone_ = recv(options_.link, &others_frames_, sizeof others_frames_, MSG_DONTWAIT) <= 0;
+    return;
+  }
+}
+
+void Turns::update() {
+  Target& target = collector_.target();
+  const Nanoseconds now = target.now();
+  const bool is_done = now >= target.window.end() || supervisor_.is_over() || supervisor_.is_interrupted();
+  if (is_done) shutdown(options_.link, SHUT_WR);
+  if (is_alone_ || (!is_done && now < target.window.begin())) return;
+  if (!is_done && turn_start_ && now - *turn_start_ < slice_ * (frames() < others_frames_ ? most_slices_in_a_turn : 1))
+    return;
+
+  // Each signal wakes threads that may take frametap's CPU, so the clock is read before it.
+  target.scale.stand_still(sample_clocks(target.settings.clock));
+  brake_.apply();
+  collector_.do_round();
+  if (const std::int64_t count = frames(); !is_done && (turn_start_ || !options_.goes_first))
+    send(options_.link, &count, sizeof count, MSG_NOSIGNAL);
+  do {
+    is_alone_ = supervisor_.is_interrupted();
+    if (!is_alone_) wait_for_turn();
+  } while (is_done && !is_alone_);
+
+  turn_start_ = target.now();
+  if (target.run.slices.size() < most_slices_kept) target.run.slices.push_back(*turn_start_);
+  // Slices of one length could keep step with the frames.
+  slice_ = options_.slice / 2 + Nanoseconds(random_() % options_.slice.count());
+  target.scale.go_on(sample_clocks(target.settings.clock));
+  brake_.release();
+}
+
+}  // namespace frametap::inline collect

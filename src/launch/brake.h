@@ -1,0 +1,27 @@
+// Stops all of the app's processes for a while. They go on even if frametap is killed meanwhile.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "launch/app.h"
+
+namespace frametap::inline launch {
+
+class Brake {
+ public:
+  explicit Brake(const App& app) : app_(app) {}
+
+  /// Stops those that it knows at once, and then looks for new ones.
+  void apply();
+  void release();
+
+ private:
+  bool look_for_processes();
+
+  const App& app_;
+  /// Each has a pipe, which makes the kernel send it SIGCONT when the pipe is closed.
+  std::map<pid_t, std::array<Descriptor, 2>> processes_;
+};
+
+}  // namespace frametap::inline launch
