@@ -37,6 +37,7 @@ void Turns::update() {
   if (!is_done && turn_start_ && now - *turn_start_ < slice_ * (frames() < others_frames_ ? most_slices_in_a_turn : 1))
     return;
 
+  if (!turn_start_) brake_.prepare();
   // Each signal wakes threads that may take frametap's CPU, so the clock is read before it.
   target.scale.stand_still(sample_clocks(target.settings.clock));
   brake_.apply();

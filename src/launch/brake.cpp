@@ -24,7 +24,7 @@ std::optional<std::array<Descriptor, 2>> pipe_that_continues(pid_t pid) {
 }  // namespace
 
 /// Returns whether there were new ones, which may have started others before they stopped.
-bool Brake::look_for_processes() {
+bool Brake::look_for_processes(bool stops_them) {
   const std::vector<RunningProcess> running = app_.processes();
   std::erase_if(processes_,
                 [&](const auto& known) { return std::ranges::count(running, known.first, &RunningProcess::pid) == 0; });
@@ -33,7 +33,7 @@ bool Brake::look_for_processes() {
     // One that could be left stopped is better left running.
     if (auto ends = processes_.contains(process.pid) ? std::nullopt : pipe_that_continues(process.pid)) {
       processes_[process.pid] = std::move(*ends);
-      has_found = kill(process.pid, SIGSTOP) == 0 || has_found;
+      has_found = (stops_them && kill(process.pid, SIGSTOP) == 0) || has_found;
     }
   }
   return has_found;
@@ -41,7 +41,7 @@ bool Brake::look_for_processes() {
 
 void Brake::apply() {
   for (const auto& [pid, ends] : processes_) kill(pid, SIGSTOP);
-  while (look_for_processes()) {
+  while (look_for_processes(true)) {
   }
 }
 

@@ -12,12 +12,14 @@ class Brake {
  public:
   explicit Brake(const App& app) : app_(app) {}
 
+  /// Learns of the processes, so that the first apply() is as prompt as the others.
+  void prepare() { look_for_processes(false); }
   /// Stops those that it knows at once, and then looks for new ones.
   void apply();
   void release();
 
  private:
-  bool look_for_processes();
+  bool look_for_processes(bool stops_them);
 
   const App& app_;
   /// Each has a pipe, which makes the kernel send it SIGCONT when the pipe is closed.

@@ -66,3 +66,7 @@ endforeach()
 add_subdirectory(check)
 add_subdirectory(devices)
 add_subdirectory(tracy)
+
+add_executable(toil toil.cpp)
+target_include_directories(toil PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(toil PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
