@@ -53,8 +53,9 @@ void Turns::update() {
   if (target.run.slices.size() < most_slices_kept) target.run.slices.push_back(*turn_start_);
   // Slices of one length could keep step with the frames.
   slice_ = options_.slice / 2 + Nanoseconds(random_() % options_.slice.count());
-  target.scale.go_on(sample_clocks(target.settings.clock));
-  brake_.release();
+  // An app that is still loading may be counting its CPUs.
+  brake_.release(!is_done && (frames() > 0 || !target.run.device.empty()),
+                 [&target] { target.scale.go_on(sample_clocks(target.settings.clock)); });
 }
 
 }  // namespace frametap::inline collect

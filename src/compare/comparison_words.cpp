@@ -146,7 +146,23 @@ class Conclusion {
                          short_time(each.before), short_time(each.after),
                          contrast_.functions_by_frame ? " a frame" : "");
     }
-    return "";
+    return about_likely_function();
+  }
+
+  /// A gate may be sure of the whole before it is sure of any part.
+  [[nodiscard]] std::string about_likely_function() const {
+    const Judgement* cpu = comparison_.judgement_of(metric::process_cpu_time.name, contrast_);
+    if (cpu == nullptr || cpu->outcome != Outcome::slower || !contrast_.functions_by_frame ||
+        contrast_.functions.empty())
+      return "";
+    const MetricRow& row = *std::ranges::find(comparison_.metrics, metric::process_cpu_time.name, &MetricRow::name);
+    const double growth = 1e6 * (row.values.back().value_or(0) - row.values[contrast_.side].value_or(0));
+    const FunctionChange& most = *std::ranges::max_element(
+        contrast_.functions, {}, [](const FunctionChange& each) { return each.after - each.before; });
+    if (most.after - most.before < growth / 2 || (most.judgement.change && !most.judgement.change->is_likely()))
+      return "";
+    return fmt::format("The function that grew most is probably {}, from {} to {} a frame.", function_label(most, 80),
+                       short_time(most.before), short_time(most.after));
   }
 
   struct Suspect {

@@ -100,7 +100,8 @@ struct Digest {
   std::vector<ZoneDigest> zones;
   std::map<FunctionKey, FunctionDigest> functions;
   std::map<std::vector<std::string>, double> stacks;  ///< The CPU time of each, if that was asked for.
-  double sample_time = 0;                             ///< What a sample stands for, on average.
+  double samples = 0;
+  double sample_time = 0;  ///< What a sample stands for, on average.
 
   [[nodiscard]] bool ran_in_slices() const {
     const auto method = conditions.find("methods");

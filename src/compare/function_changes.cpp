@@ -38,13 +38,18 @@ struct SideSamples {
       runs.push_back({(its.time + run.sample_time / 2) * scale,
                       Sample::StandardError{std::max(of_chance, its.error), function_batches - 1}});
       samples += its.samples;
+      all_samples += run.samples;
       time += its.time * scale / static_cast<double>(side.runs.size());
       if (!its.location.empty()) location = its.location;
     }
   }
 
+  /// Of the logarithm of its time. All samples together measure the CPU time closely, so only its share is left to
+  /// chance.
+  [[nodiscard]] double variance_by_chance() const { return (1 - samples / (all_samples + 1)) / (samples + 1); }
+
   std::vector<Sample> runs;
-  double samples = 0, time = 0;
+  double samples = 0, all_samples = 0, time = 0;
   std::string location;
 };
 
@@ -69,7 +74,7 @@ void add_functions(const Analysis& analysis, bool keeps_stacks, Digest& digest) 
     ++sums.samples, ++count, all += weight;
   });
   if (by_stack.empty()) return;
-  digest.sample_time = all / count;
+  digest.samples = count, digest.sample_time = all / count;
 
   const CallStacks& stacks = analysis.stacks();
   const RE2 pattern(analysis.filter.match);
@@ -116,7 +121,8 @@ void compare_functions(const Comparison& comparison, Contrast& contrast) {
     std::optional<Change> change = estimate_change(before.runs, after.runs, {contrast.design.order});
     if (!change) continue;
     // A few runs may have the same count by chance.
-    change->error = std::max(change->error.value_or(0), std::sqrt(1 / (before.samples + 1) + 1 / (after.samples + 1)));
+    change->error =
+        std::max(change->error.value_or(0), std::sqrt(before.variance_by_chance() + after.variance_by_chance()));
     // With next to none on one side the ratio is vague, however sure the difference is. So that is tested too.
     const double fewer = std::min(before.samples, after.samples), more = std::max(before.samples, after.samples);
     const bool is_stark = more >= 30 && fewer <= more / 20 && std::abs(change->estimate) > 2;

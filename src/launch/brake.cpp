@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <sys/syscall.h>
 #include <algorithm>
 #include <csignal>
+#include "system/scheduler.h"
 
 namespace frametap::inline launch {
 namespace {
@@ -36,17 +38,33 @@ bool Brake::look_for_processes(bool stops_them) {
       has_found = (stops_them && kill(process.pid, SIGSTOP) == 0) || has_found;
     }
   }
+  threads_.clear();
+  for (const auto& [pid, ends] : processes_) {
+    for (const pid_t tid : threads_of(pid)) threads_.emplace_back(pid, tid);
+  }
   return has_found;
 }
 
 void Brake::apply() {
+  // A signal for a process goes to one of its threads, and the others run on while that waits for a CPU.
+  for (const auto& [pid, tid] : threads_) syscall(SYS_tgkill, pid, tid, SIGSTOP);
   for (const auto& [pid, ends] : processes_) kill(pid, SIGSTOP);
   while (look_for_processes(true)) {
   }
 }
 
-void Brake::release() {
-  for (const auto& [pid, ends] : processes_) kill(pid, SIGCONT);
+void Brake::release(bool scatters, const std::function<void()>& just_before) {
+  const auto wake = [&] {
+    just_before();
+    for (const auto& [pid, ends] : processes_) kill(pid, SIGCONT);
+  };
+  if (!scatters) return wake();
+  const auto tids = [this] {
+    std::vector<pid_t> all;
+    for (const auto& [pid, tid] : threads_) all.push_back(tid);
+    return all;
+  };
+  placement_.scatter(tids(), wake, [&] { return look_for_processes(false), tids(); });
 }
 
 }  // namespace frametap::inline launch

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "launch/app.h"
+#include "system/placement.h"
 
 namespace frametap::inline launch {
 
@@ -16,7 +17,8 @@ class Brake {
   void prepare() { look_for_processes(false); }
   /// Stops those that it knows at once, and then looks for new ones.
   void apply();
-  void release();
+  /// With `scatters`, the threads wake up on CPUs that are chosen anew.
+  void release(bool scatters, const std::function<void()>& just_before);
 
  private:
   bool look_for_processes(bool stops_them);
@@ -24,6 +26,8 @@ class Brake {
   const App& app_;
   /// Each has a pipe, which makes the kernel send it SIGCONT when the pipe is closed.
   std::map<pid_t, std::array<Descriptor, 2>> processes_;
+  std::vector<std::pair<pid_t, pid_t>> threads_;  ///< Each has its process before it.
+  Placement placement_;
 };
 
 }  // namespace frametap::inline launch
