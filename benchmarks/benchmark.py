@@ -14,8 +14,10 @@ from pathlib import Path
 from statistics import median
 
 from annotating import measure_annotations
+from comparing import measure_comparing
 from exchange import measure_exchange
 from frames import compare_frame_costs, measure_million_frames, measure_shader_timing
+from gates import measure_gates
 from iterations import measure_iterations
 from long_runs import compare_with_build, measure_long_run
 from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, measure_stats, print_table, run, seconds_for
@@ -25,7 +27,6 @@ from scorecard import measure_scorecard
 from stacks import measure_stacks
 from threaded_driver import measure_threaded_driver
 from tracy import measure_tracy
-from verdicts import measure_comparing, measure_verdicts
 from vulkan import compare_submission_costs, measure_vulkan
 
 CALL_LOOP = str(BUILD / "benchmarks/call_loop")
@@ -162,7 +163,7 @@ def main() -> None:
     usual = ["calls", "frames", "shaders", "threaded", "vulkan", "annotations", "stacks", "paths", "tracy"]
     usual += ["compare", "exchange"]
     parser.add_argument(
-        "--only", choices=[*usual, "verdicts", "iterations", "gpu", "long", "scorecard", "limits", "slowdown"]
+        "--only", choices=[*usual, "gates", "iterations", "gpu", "long", "scorecard", "limits", "slowdown"]
     )
     parser.add_argument("--against", type=Path, help="only compare with the frametap program of an earlier build")
     options = parser.parse_args()
@@ -206,8 +207,8 @@ def main() -> None:
             measure_comparing(options.rounds)
         if options.only in (None, "exchange"):
             measure_exchange(options.rounds)
-        if options.only == "verdicts":
-            measure_verdicts(options.rounds)
+        if options.only == "gates":
+            measure_gates(options.rounds)
         if options.only == "iterations":
             measure_iterations(options.rounds)
         if options.only == "gpu":

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import json
 import math
-import re
-import shlex
 import subprocess
 import time
 from collections import Counter
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from statistics import fmean, median, variance
 
@@ -43,6 +42,9 @@ class Case:
     frames: int = 300
     is_main: bool = False  # It gets all the tries, and hyperfine beside it.
 
+    def name(self) -> str:
+        return f"{self.program}, {self.change}"
+
 
 def toil(change: str, reference: str, command: str, is_main: bool = False) -> Case:
     return Case("Fixed work", change, f"{TOIL} FRAMES=311 {reference}", f"{TOIL} FRAMES=311 {command}", 300, is_main)
@@ -53,8 +55,8 @@ CASES = [
     toil("10% more work", "", "WORK=1100", True),
     Case("MuJoCo", "none", f"{CLIENTS} boxes.py", f"{CLIENTS} boxes.py", 100, True),
     Case("MuJoCo", "10% more work", f"{CLIENTS} boxes.py", f"{CLIENTS} boxes.py more", 100, True),
-    Case("glmark2", "none", GLMARK2.format(360), GLMARK2.format(360), 300, True),
-    Case("glmark2", "10% more work", GLMARK2.format(360), GLMARK2.format(400), 300, True),
+    Case("glmark2", "none", GLMARK2.format(340), GLMARK2.format(340), 300, True),
+    Case("glmark2", "10% more work", GLMARK2.format(340), GLMARK2.format(380), 300, True),
     toil("a wait 10% of the frame longer", "SLEEP=500", "SLEEP=670"),
     toil("one thread in place of two", "WORK=3000 THREADS=2", "WORK=3000"),
     toil("a worker with ten times the work", "BESIDE=30", "BESIDE=300"),
@@ -63,7 +65,7 @@ CASES = [
 ]
 
 
-def try_gate(case: Case, environment: dict[str, str], flags: list[str]) -> tuple[str, float, float | None]:
+def try_gate(case: Case, environment: dict[str, str]) -> tuple[str, float, float | None]:
     """The gate's result, its seconds, and the change in frame time."""
     sides = {"ref": case.reference, "new": case.command}
     Path("frametap.toml").write_text(
@@ -72,7 +74,7 @@ def try_gate(case: Case, environment: dict[str, str], flags: list[str]) -> tuple
     command = [FRAMETAP, "bench", "new", "--against", "ref", "--gate", "--max-time", "60", "-f", "json"]
     start = time.monotonic()
     done = subprocess.run(
-        [*command, "--skip-frames", "10", "--num-frames", str(case.frames), *flags],
+        [*command, "--skip-frames", "10", "--num-frames", str(case.frames)],
         env=environment,
         capture_output=True,
         text=True,
@@ -82,11 +84,10 @@ def try_gate(case: Case, environment: dict[str, str], flags: list[str]) -> tuple
     if not done.stdout:
         raise SystemExit(done.stderr)
     result = json.loads(done.stdout)
-    print(
-        f"{case.program}, {case.change}: {result['gate']['result']} after {seconds:.0f} s and {result['inputs'][0]['runs']} {result['method']}. {result['gate']['why']}",
-        flush=True,
-    )
-    return result["gate"]["result"], seconds, result["metrics"][0]["change_pct"] if result["metrics"] else None
+    change = result["metrics"][0]["change_pct"] if result["metrics"] else None
+    answer, pairs = result["gate"]["result"], f"{result['inputs'][0]['runs']} {result['method']}"
+    print(f"{case.name()}: {answer} after {seconds:.0f} s and {pairs}, at {change}%.", flush=True)
+    return answer, seconds, change
 
 
 def try_hyperfine(case: Case, environment: dict[str, str], seconds: float) -> str:
@@ -96,7 +97,7 @@ def try_hyperfine(case: Case, environment: dict[str, str], seconds: float) -> st
         times: list[float] = []
         while len(times) < 2 or sum(times) < seconds / 2:
             subprocess.run(
-                ["hyperfine", "-N", "--runs", "2", "--export-json", "times.json", shlex.join(shlex.split(line))],
+                ["hyperfine", "-N", "--runs", "2", "--export-json", "times.json", line],
                 env=environment,
                 capture_output=True,
                 check=True,
@@ -117,29 +118,23 @@ def tally(results: list[str]) -> str:
     return ", ".join(f"{count} {result}" for result, count in Counter(results).most_common())
 
 
-def measure_gates(tries: int, pattern: str = "", flags: list[str] | None = None) -> None:
+def measure_gates(tries: int) -> None:
+    """hyperfine and the other cases get a quarter of the tries."""
     Path("boxes.py").write_text(BOXES)
-    rows = [["Program", "Change", "Measured (%)", "Gates", "Seconds: median, most", "hyperfine"]]
+    gates: dict[Case, list[tuple[str, float, float | None]]] = {case: [] for case in CASES}
+    peers: dict[Case, list[str]] = {case: [] for case in CASES}
     with virtual_display() as environment, bursty_neighbour():
-        for case in CASES:
-            if not re.search(pattern, f"{case.program}, {case.change}"):
-                continue
-            results, seconds, changes = zip(
-                *(
-                    try_gate(case, environment, flags or [])
-                    for _ in range(tries if case.is_main else max(tries // 8, 1))
-                )
-            )
-            peers = [try_hyperfine(case, environment, each) for each in seconds if case.is_main and flags is None]
-            measured = [each for each in changes if each is not None]
-            rows.append(
-                [
-                    case.program,
-                    case.change,
-                    f"{median(measured):+.1f}" if measured else "",
-                    tally(list(results)),
-                    f"{median(seconds):.0f}, {max(seconds):.0f}",
-                    tally(peers),
-                ]
-            )
+        for number, case in product(range(tries), CASES):
+            if case.is_main or number % 4 == 0:
+                gates[case].append(try_gate(case, environment))
+            if case.is_main and number % 4 == 0:
+                peers[case].append(try_hyperfine(case, environment, gates[case][-1][1]))
+                print(f"{case.name()}: hyperfine {peers[case][-1]}", flush=True)
+    rows = [["Program", "Change", "Measured (%)", "Gates", "Seconds: median, most", "hyperfine"]]
+    for case in CASES:
+        results, seconds, changes = zip(*gates[case])
+        measured = [each for each in changes if each is not None]
+        change = f"{median(measured):+.1f}" if measured else ""
+        took = f"{median(seconds):.0f}, {max(seconds):.0f}"
+        rows.append([case.program, case.change, change, tally(list(results)), took, tally(peers[case])])
     print_table("Gates with a threshold of 5% and at most 60 s, beside a bursty neighbour.", rows)

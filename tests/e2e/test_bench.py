@@ -159,7 +159,7 @@ def test_against_runs_pairs_in_random_order_and_the_gate_fails_the_slow_one():
     assert "mixes several benchmarks: cube, slow" in refusal("compare", RESULTS, RESULTS)
 
 
-def test_an_undecided_gate_looks_at_5_10_and_20_runs():
+def test_an_undecided_gate_looks_less_and_less_often_up_to_20_runs():
     bench("cube", "--num-frames", "10", "--runs", "2")
     # Two stored runs that differ this much decide nothing.
     record = json.loads((RESULTS / "history/cube/1.json").read_text())
@@ -167,7 +167,7 @@ def test_an_undecided_gate_looks_at_5_10_and_20_runs():
         named(each["metrics"])["Frame time"]["value"] = value
     (RESULTS / "history/cube/1.json").write_text(json.dumps(record))
     said = bench("cube", "--num-frames", "10", "--gate-on", "frame", status=3).stderr
-    assert re.findall(r"undecided after (\d+) runs", said) == ["5", "10", "20"]
+    assert re.findall(r"undecided after (\d+) runs", said) == ["5", "7", "10", "14", "20"]
 
 
 def test_a_gate_needs_a_comparable_reference():

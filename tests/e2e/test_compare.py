@@ -171,9 +171,21 @@ def test_a_report_that_cannot_be_read_hides_no_crash():
     assert ("'Aborted'" in result["gate"]["why"], "not a number" in result["warnings"][-1]) == (True, True)
 
 
-def test_frames_of_other_streams_are_a_warning():
-    Path("two.csv").write_text("Application,SwapChainAddress,FrameTime\n" + "a,0x1,10\n" * 30 + "a,0x2,5\n" * 20)
-    assert "leave out 20 frames of its other streams" in compare("two.csv", "two.csv")["warnings"][0]
+def test_each_stream_is_judged_whichever_comes_first():
+    def write(name, *streams):
+        rows = "".join(f"a,{chain},{time}\n" * count for chain, time, count in streams)
+        Path(name).write_text("Application,SwapChainAddress,FrameTime\n" + rows)
+        return name
+
+    ref = write("ref.csv", ("0x1", 10, 30), ("0x2", 5, 60))
+    result = compare(ref, write("new.csv", ("0x7", 5, 60), ("0x9", 30, 10)), "--gate", status=1)
+    values = {name: row["values"] for name, row in named(result["metrics"]).items()}
+    assert [values[f"Frame time{rest}"] for rest in ("", " of stream 1", " of stream 2")] == [[5, 5], [5, 5], [10, 30]]
+    assert "Frame time of stream 2 is 200.0% slower" in result["conclusion"]
+    assert (
+        "has no Frame time of stream"
+        in compare(ref, write("one.csv", ("0x7", 5, 60)), "--gate", status=3)["gate"]["why"]
+    )
 
 
 def test_a_folder_of_two_programs_logs_is_refused():
@@ -310,7 +322,7 @@ def test_three_inputs_have_a_column_each_and_two_verdicts():
     assert named(result["metrics"])["Frame time"]["values"] == approx([10, 5, 8], abs=0.01)
     lines = frametap("compare", "-f", "markdown", *folders).stdout.splitlines()
     assert "| Metric | v0 | v1 | v2 | vs ref | 95% interval | Verdict | vs previous | 95% interval | Verdict |" in lines
-    assert lines[-1].startswith("Frame time is 20.0% faster than in v0")
+    assert lines[3].startswith("Frame time is 20.0% faster than in v0")
 
 
 def test_a_zones_name_stays_text():

@@ -122,6 +122,8 @@ def test_the_python_examples_run():
 def test_every_flag_in_the_help_is_in_the_manual(command):
     flags = set(re.findall(r"--[a-z-]+", frametap(command, "--help").stdout.partition("Examples")[0]))
     assert len(flags) > 5
+    if command == "bench":
+        flags -= set(re.findall(r"--[a-z-]+", frametap("profile", "--help").stdout)) - {"--help"}
     assert flags - set(re.findall(r"--[a-z-]+", PAGES[REFERENCES[command]].read_text())) == {"--help"}
 
 

@@ -7,6 +7,7 @@ from pytest import approx
 
 from harness import (
     AT_60_HZ,
+    app,
     by_name,
     column,
     frametap,
@@ -154,3 +155,10 @@ def test_states_that_a_filter_cannot_tell_apart_are_not_given(monkeypatch):
     flags = ("--filter-time", "100ms/150ms")
     assert [row["Running (ns)"] for row in report("thread_state_sum", *flags) if row["Name"] == "main"] == [None]
     assert "Widen the filter" in remarks("thread_state_sum", *flags)
+
+
+def test_the_first_frames_after_an_exec_have_their_states():
+    script = f"sleep 0.02; exec {app('toil')[0]} WORK=0 SLEEP=100"
+    for _ in range(5):
+        profile(["sh", "-c", script], "--skip-frames", "1", "--num-frames", "10")
+        assert query("select count(cpu_ns) from frames") == [(9,)]

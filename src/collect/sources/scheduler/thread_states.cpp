@@ -41,8 +41,8 @@ std::pair<ThreadStates::Key, ThreadId> ThreadStates::begin(const Thread& thread,
     target_.builder.replace_thread(*followed.id, thread);
   } else {
     // After an exec, the same life goes on under a new id. Anything else is a new thread that has an old one's tid.
-    if (followed.id && !followed.is_settled)
-      advance(thread.tid, followed, followed.ended.value_or(target_.now()), true);
+    // Its first call may have come at any time since the last round.
+    if (followed.id && !followed.is_settled) advance(thread.tid, followed, followed.ended.value_or(last_round_), true);
     const bool has_run_exec = thread.tid == pid && followed.pid == pid;
     if (followed.id && !has_run_exec && !switches_) followed = {};
     if (!switches_) followed.ended.reset();

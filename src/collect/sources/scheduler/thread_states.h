@@ -28,7 +28,7 @@ class ThreadStates final : public Source {
   std::optional<ThreadId> id_of_joined(pid_t pid, Key key);
 
   void take(const Note& note) override;
-  void poll(Nanoseconds /*now*/) override { update(false); }
+  void poll(Nanoseconds now) override { last_round_ = now, update(false); }
   void finish() override { update(true); }
 
  private:
@@ -56,6 +56,7 @@ class ThreadStates final : public Source {
   std::optional<ContextSwitches> switches_;
   std::map<Key, Followed> threads_;
   std::map<pid_t, Thread> processes_;  ///< Those that the recorder is in, each with one of its threads.
+  Nanoseconds last_round_{};
   Nanoseconds next_scan_{};
   Nanoseconds next_reading_{};
   std::uint64_t scans_ = 0;
