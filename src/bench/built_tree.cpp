@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include <re2/re2.h>
+#include <unistd.h>
 #include "base/message.h"
 #include "base/text.h"
 #include "system/command.h"
@@ -56,8 +57,9 @@ BuiltTree::BuiltTree(const fs::path& folder, const std::string& commit, const st
   say(fmt::format("building {} in {}.", title_, tree_.path().string()));
   // Its own paths in the user's folder would have it build there.
   std::vector<std::string> command = build.size() == 1 ? std::vector<std::string>{"sh", "-c", build.front()} : build;
-  for (std::string& word : command)
-    RE2::GlobalReplace(&word, RE2::QuoteMeta(root_.string()) + R"(($|[^\w.-]))", tree_.path().string() + R"(\1)");
+  for (std::string& word : command) word = with_own_paths(word, true);
+  for (const auto& [name, value] : inherited_variables())
+    command.insert(command.begin(), {"env", fmt::format("{}={}", name, value)});
   const CommandResult result = run_command(command, {folder_, true, [&] { interrupts.check(); }});
   if (result.status != 0)
     throw BuildFailed(fmt::format("the build of {} failed with status {}.{}", title_, result.status,
@@ -69,20 +71,48 @@ std::optional<fs::path> BuiltTree::counterpart_of(const fs::path& path) const {
   return path == root_ ? tree_.path() : tree_.path() / path.lexically_relative(root_);
 }
 
-/// For a path, a flag with one, or a list of them. What the tree lacks is still taken from the user's folder.
-std::string BuiltTree::with_own_paths(const std::string& text) const {
-  std::vector<std::string> items = split(text, ':');
-  for (std::string& item : items) {
-    const std::size_t at = item.find(root_.string());
-    const std::optional<fs::path> own = at != std::string::npos ? counterpart_of(item.substr(at)) : std::nullopt;
-    if (own && is_there(*own)) item = item.substr(0, at) + own->string();
+/// Changes each absolute path into the repository, however it is spelt and wherever it stands in the text. Unless
+/// `always`, what the tree lacks is still taken from the user's folder.
+std::string BuiltTree::with_own_paths(std::string text, bool always) const {
+  constexpr char separators[] = " \t\n:;,=\"'()&|<>";
+  static const RE2 path_start(R"((?:^|[\s:;,="'(<>]|-[A-Za-z])(/))");
+  re2::StringPiece slash[2];
+  for (std::size_t from = 0; from < text.size() && path_start.Match(text, from, text.size(), RE2::UNANCHORED, slash, 2);
+       ++from) {
+    from = static_cast<std::size_t>(slash[1].data() - text.data());
+    for (std::size_t end = from; end < text.size();) {
+      end = std::min(text.find_first_of(std::string(separators) + '/', end + 1), text.size());
+      std::error_code missing;
+      const fs::path real = fs::canonical(text.substr(from, end - from), missing);
+      if (missing && text[end] == '/') break;
+      const std::optional<fs::path> own = missing ? std::nullopt : counterpart_of(real);
+      if (!own) continue;
+      const std::string rest = text.substr(end);
+      if (always || is_there(own->string() + rest) ||
+          is_there(own->string() + rest.substr(0, rest.find_first_of(separators))))
+        text.replace(from, end - from, own->string());
+      break;
+    }
   }
-  return join(items, ":");
+  return text;
+}
+
+std::vector<std::pair<std::string, std::string>> BuiltTree::inherited_variables() const {
+  std::vector<std::pair<std::string, std::string>> changed;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string whole = *entry, name = whole.substr(0, whole.find('=')),
+                      value = whole.substr(whole.find('=') + 1);
+    if (std::string own = with_own_paths(value); own != value && name != "HOME" && !name.starts_with("GIT_"))
+      changed.emplace_back(name, std::move(own));
+  }
+  return changed;
 }
 
 /// A word may name a script or data that the commit does not have. Every version then gets the user's.
 std::string BuiltTree::provide(const std::string& word, const fs::path& cwd, bool is_program) const {
-  const fs::path users = (cwd / word).lexically_normal();
+  std::error_code ignored;
+  const fs::path named = (cwd / word).lexically_normal();
+  const fs::path users = fs::weakly_canonical(named.parent_path(), ignored) / named.filename();
   if (word.empty() || (is_program && word.find('/') == std::string::npos) || !is_there(users)) return word;
   const std::optional<fs::path> own = counterpart_of(users);
   if (!own) return word.starts_with('/') ? word : users.string();
@@ -116,6 +146,7 @@ void BuiltTree::take_in(Plan& plan) const {
   if (program.find('/') != std::string::npos && !is_there(plan.cwd / program))
     throw BuildFailed(fmt::format("{} has no {}. Check the benchmark's command{}.", title_, program,
                                   has_build_ ? " and its build" : ", or say how to build it with --build"));
+  plan.inherited = inherited_variables();
   for (auto& [name, value] : plan.variables) value = with_own_paths(value);
   for (std::string& flag : plan.profile_flags) flag = with_own_paths(flag);
 }

@@ -35,7 +35,9 @@ class BuiltTree {
 
  private:
   [[nodiscard]] std::optional<std::filesystem::path> counterpart_of(const std::filesystem::path& path) const;
-  [[nodiscard]] std::string with_own_paths(const std::string& text) const;
+  [[nodiscard]] std::string with_own_paths(std::string text, bool always = false) const;
+  /// Those of frametap's that name the user's files, with new values.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> inherited_variables() const;
   [[nodiscard]] std::string provide(const std::string& word, const std::filesystem::path& cwd, bool is_program) const;
 
   std::filesystem::path root_;

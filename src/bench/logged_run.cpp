@@ -35,6 +35,7 @@ constexpr auto time_to_finish_capture = 20s;
     dup2(log.get(), STDOUT_FILENO);
     dup2(log.get(), STDERR_FILENO);
     std::filesystem::current_path(plan.cwd);
+    for (const auto& [name, value] : plan.inherited) setenv(name.c_str(), value.c_str(), 1);
     setenv("PWD", plan.cwd.c_str(), 1);
     status = record();
   } catch (const std::exception& error) {

@@ -84,7 +84,9 @@ std::optional<std::int64_t> take_count(std::vector<std::string>& words, std::str
 }
 
 void warn_if_few(std::int64_t frames) {
-  if (frames > 0 && frames < enough_frames)
+  // One command may make many plans.
+  static std::int64_t told_of = 0;
+  if (frames > 0 && frames < enough_frames && std::exchange(told_of, frames) != frames)
     warn(fmt::format("{} too few for a stable measurement. Use --num-frames {} or more.",
                      counted(static_cast<std::uint64_t>(frames), "frame") + (frames == 1 ? " is" : " are"),
                      enough_frames));

@@ -25,6 +25,7 @@ struct Plan {
   std::vector<std::string> command;
   std::filesystem::path cwd;
   std::vector<std::pair<std::string, std::string>> variables;
+  std::vector<std::pair<std::string, std::string>> inherited;  ///< These take the place of frametap's own variables.
   std::vector<std::string> profile_flags;
   std::int64_t frames = 0;  ///< 0 for as many as the app makes.
   bool app_counts_frames = false;

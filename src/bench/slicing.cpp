@@ -5,6 +5,7 @@
 #include "analysis/frames/frame_profile.h"
 #include "analysis/path/critical_path.h"
 #include "analysis/selection.h"
+#include "analysis/stacks/call_stacks.h"
 #include "base/text.h"
 
 namespace frametap::inline bench {
@@ -16,6 +17,7 @@ constexpr Nanoseconds shortest_slice = 20ms, longest_slice = 200ms;
 /// A stop can hide the rest of a wait that goes unnoticed here. Over so many frames, that is a small part of it.
 constexpr int frames_in_a_slice = 3;
 constexpr std::size_t most_frames_walked = 2000;
+constexpr char goes_by_clock[] = "its frames go by the clock, which runs on while the app is stopped";
 
 std::string obstacle_in_setting(const Capture& capture) {
   static const RE2 software("llvmpipe|softpipe|SwiftShader");
@@ -90,6 +92,23 @@ bool are_stopped_frames_shorter(const FrameStream& stream, const std::vector<Nan
   return std::min(stopped.size(), others.size()) >= fewest_frames && median_of(stopped) < median_of(others) * 3 / 4;
 }
 
+/// Even if only a few frames do, as one that works until a deadline.
+bool watches_clock(const CaptureReader& reader) {
+  constexpr std::int64_t fewest_samples = 8;
+  std::map<StackId, std::int64_t> counts;
+  std::int64_t all = 0, in_clock = 0;
+  for_each_row<StackSample>(reader, [&](const StackSample& sample) {
+    if (sample.kind == StackSample::Kind::cpu) ++counts[sample.stack], ++all;
+  });
+  const CallStacks stacks(reader);
+  for (const auto& [stack, count] : counts) {
+    if (std::ranges::any_of(stacks.frames_of(stack),
+                            [&](StackFrame frame) { return stacks[frame.function].module == "[vdso]"; }))
+      in_clock += count;
+  }
+  return in_clock >= fewest_samples && in_clock > all / 60;
+}
+
 std::string obstacle_in_frames(const CaptureReader& reader, const FrameStream& stream, Nanoseconds slice) {
   OutsideWaits waits = outside_waits_of(reader, stream);
   if (waits.for_timers > waits.frames / 200)
@@ -99,8 +118,7 @@ std::string obstacle_in_frames(const CaptureReader& reader, const FrameStream& s
   if (std::accumulate(waits.others.begin(), waits.others.end(), 0ns) > waits.frames / 50 &&
       waits.others[waits.others.size() / 10] > slice / 10)
     return "its frames wait for something outside the app, which would go on while it is stopped";
-  if (are_stopped_frames_shorter(stream, reader.capture().run.slices))
-    return "its frames go by the clock, which runs on while the app is stopped";
+  if (are_stopped_frames_shorter(stream, reader.capture().run.slices)) return goes_by_clock;
   return "";
 }
 
@@ -122,6 +140,7 @@ Slicing consider_slices(const CaptureReader& reader) {
     if (std::accumulate(times.begin(), times.end(), 0ns) < 5 * slicing.slice)
       slicing.obstacle = "a run is hardly longer than a slice";
   }
+  if (slicing.obstacle.empty() && watches_clock(reader)) slicing.obstacle = goes_by_clock;
   for (const FrameStream& stream : capture.streams) {
     if (slicing.obstacle.empty() && stream.presents.size() > 1)
       slicing.obstacle = obstacle_in_frames(reader, stream, slicing.slice);

@@ -131,6 +131,9 @@ Config BenchmarkFlags::config() {
   const Benchmark benchmark = benchmark_for(std::exchange(options_.app_arguments, {}));
   options_.name = benchmark.name;
   if (!options_.against.empty() && !options_.against.starts_with(git_prefix)) {
+    if (config_path_.empty() && !find_config())
+      fail("--against {0} names a benchmark, but there is no frametap.toml. For a commit, write --against git:{0}.",
+           options_.against);
     Config config = config_at(config_path_);
     if (!config.benchmarks.emplace(benchmark.name, benchmark).second)
       fail("{} has a benchmark {} already. Give the command a name of its own there.", config.path, benchmark.name);

@@ -5,7 +5,7 @@
 namespace frametap::inline collect {
 namespace {
 
-/// An app that is behind keeps its turn for at most so many slices.
+/// An app that is behind, or in a long frame, keeps its turn for at most so many slices.
 constexpr int most_slices_in_a_turn = 10;
 constexpr std::size_t most_slices_kept = 1000;
 
@@ -15,6 +15,15 @@ std::int64_t Turns::frames() const {
   std::int64_t most = 0;
   for (const auto& [process, its] : collector_.target().builder.frames_so_far()) most = std::max(most, its.count);
   return most;
+}
+
+/// Such a frame may be waiting for the clock, and a stop would let that wait pass for free.
+bool Turns::is_in_long_frame(Nanoseconds now) const {
+  const auto& all = collector_.target().builder.frames_so_far();
+  const auto most = std::ranges::max_element(all, {}, [](const auto& each) { return each.second.count; });
+  if (most == all.end() || most->second.count < 2) return false;
+  const CaptureBuilder::FramesSoFar& its = most->second;
+  return now - its.present.end > (its.present.end - its.first_end) / (its.count - 1) * 3 / 2;
 }
 
 void Turns::wait_for_turn() {
@@ -34,7 +43,8 @@ void Turns::update() {
   const bool is_done = now >= target.window.end() || supervisor_.is_over() || supervisor_.is_interrupted();
   if (is_done) shutdown(options_.link, SHUT_WR);
   if (is_alone_ || (!is_done && now < target.window.begin())) return;
-  if (!is_done && turn_start_ && now - *turn_start_ < slice_ * (frames() < others_frames_ ? most_slices_in_a_turn : 1))
+  if (!is_done && turn_start_ &&
+      now - *turn_start_ < slice_ * (frames() < others_frames_ || is_in_long_frame(now) ? most_slices_in_a_turn : 1))
     return;
 
   if (!turn_start_) brake_.prepare();

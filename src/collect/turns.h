@@ -29,6 +29,7 @@ class Turns {
 
  private:
   [[nodiscard]] std::int64_t frames() const;
+  [[nodiscard]] bool is_in_long_frame(Nanoseconds now) const;
   void wait_for_turn();
 
   TurnOptions options_;

@@ -69,6 +69,8 @@ void warn_of_differences(const std::vector<Side>& sides, std::vector<std::string
     for (const Digest& run : side.runs) {
       std::map<std::string, std::string> conditions = run.conditions;
       conditions["measuring tools"] = run.tool;
+      // The reference and the new side matter, and an iteration between them only shows the trend.
+      if (&side != &sides.front() && &side != &sides.back()) conditions.erase("methods");
       for (const auto& [name, value] : conditions) {
         Seen& first = seen.try_emplace(name, Seen{value, &side, &run}).first->second;
         // Two benchmarks that are run against each other are meant to differ so.

@@ -23,6 +23,7 @@ class Conclusion {
     if (std::string zones = about_zones(functions.empty() ? frames : nullptr); !zones.empty())
       sentences.push_back(std::move(zones));
     if (!functions.empty()) sentences.push_back(functions);
+    if (std::string shader = about_shaders(); !shader.empty()) sentences.push_back(std::move(shader));
     if (sentences.empty()) sentences.emplace_back("The two sides have no frame time and no zone in common.");
     if (contrast_.is_indicative) sentences.emplace_back("With a single run on a side, this is only indicative.");
     return join(sentences, " ");
@@ -122,9 +123,13 @@ class Conclusion {
                                      are_apart(samples_of(comparison_.sides[contrast_.side], row.name),
                                                samples_of(comparison_.sides.back(), row.name))))
         continue;
-      changes.push_back(fmt::format("{} went from {} to {}{}", row.name,
-                                    short_count(row.values[contrast_.side].value_or(0)),
-                                    short_count(row.values.back().value_or(0)), is_count ? " a frame" : ""));
+      const double before = row.values[contrast_.side].value_or(0), after = row.values.back().value_or(0);
+      const bool needs_all_digits = short_number(before) == short_number(after);
+      const auto text = [&](double value) {
+        return needs_all_digits || value == std::round(value) ? short_count(value) : short_number(value);
+      };
+      changes.push_back(
+          fmt::format("{} went from {} to {}{}", row.name, text(before), text(after), is_count ? " a frame" : ""));
     }
     if (const std::size_t all = changes.size(); all > most_told + 1) {
       changes.resize(most_told);
@@ -141,12 +146,23 @@ class Conclusion {
     for (const FunctionChange& each : contrast_.functions) {
       const Outcome outcome = each.judgement.outcome;
       if (!each.judgement.is_real() || (outcome == Outcome::faster) != (contrast_.outcome == Outcome::faster)) continue;
-      return fmt::format("The function that {} most is {}, from {} to {}{}.",
-                         outcome == Outcome::slower ? "grew" : "shrank", function_label(each, 80),
-                         short_time(each.before), short_time(each.after),
+      const bool has_no_name = each.name == each.module;
+      return fmt::format("The {} that {} most is {}{}, from {} to {}{}.", has_no_name ? "code" : "function",
+                         outcome == Outcome::slower ? "grew" : "shrank", has_no_name ? "without symbols, in " : "",
+                         function_label(each, 80), short_time(each.before), short_time(each.after),
                          contrast_.functions_by_frame ? " a frame" : "");
     }
     return about_likely_function();
+  }
+
+  [[nodiscard]] std::string about_shaders() const {
+    for (const auto& [row, judgement] : comparison_.real_changes(contrast_)) {
+      const ZoneDigest& zone = *comparison_.zones[row].zone;
+      if (zone.kind == ZoneKind::shader && judgement.outcome == Outcome::slower)
+        return fmt::format("The shader that grew most is {}, by {}{}.", shortened(zone.name, 80),
+                           short_time(comparison_.gain(row, contrast_)), comparison_.is_by_frame ? " a frame" : "");
+    }
+    return "";
   }
 
   /// A gate may be sure of the whole before it is sure of any part.

@@ -205,18 +205,30 @@ void describe_conditions(const Analysis& analysis, Digest& digest) {
 void add_each_stream(const Analysis& analysis, StreamId main, Digest& digest) {
   constexpr std::size_t fewest_frames = 3, most_streams = 50;
   const Capture& capture = analysis.capture;
-  std::vector<std::pair<std::string, Sample>> streams;
+  if (capture.streams.size() < 2) return;
+  struct Found {
+    std::string program;
+    Sample time;
+    Digest::StreamLength length;
+  };
+  std::vector<Found> streams;
+  const Presents& of_main = capture.streams[main].presents;
   for (const FrameStream& stream : capture.streams) {
+    if (stream.presents.empty()) continue;
     const ThreadId thread = stream.presents.front().thread;
     const ProcessId process = capture.threads[thread].process;
     // A process's streams of a lower standing, such as Kit's sets, are its frames counted another way.
     const auto outranks = [&](const FrameStream& other) {
-      return capture.threads[other.presents.front().thread].process == process &&
+      return !other.presents.empty() && capture.threads[other.presents.front().thread].process == process &&
              standing_of(capture, other) > standing_of(capture, stream);
     };
     std::vector<Nanoseconds> times = frame_times(stream, analysis.selection.frames_of(stream));
-    if (times.size() >= fewest_frames && std::ranges::none_of(capture.streams, outranks))
-      streams.emplace_back(capture.threads[thread].program, TimeFigures(std::move(times)).mean);
+    if (times.size() >= fewest_frames && std::ranges::none_of(capture.streams, outranks)) {
+      const bool ended_early = of_main.back().end - stream.presents.back().end >
+                               std::max((of_main.back().end - of_main.front().end) / 10, 3 * std::ranges::max(times));
+      const Digest::StreamLength length{times.size(), ended_early};
+      streams.push_back({capture.threads[thread].program, TimeFigures(std::move(times)).mean, length});
+    }
     if (streams.size() > most_streams) {
       return digest.warnings.push_back(fmt::format("{} has more than {} streams, so only {} is judged.", digest.path,
                                                    most_streams, capture.streams[main].name));
@@ -225,12 +237,13 @@ void add_each_stream(const Analysis& analysis, StreamId main, Digest& digest) {
   if (streams.size() < 2) return;
   // Two builds often differ in their file names.
   const std::string& first = capture.threads[capture.streams[main].presents.front().thread].program;
-  const bool has_one_program = std::ranges::all_of(streams, [&](const auto& each) { return each.first == first; });
-  std::ranges::sort(streams, {}, [](const auto& each) { return std::pair(each.first, each.second.value); });
+  const bool has_one_program = std::ranges::all_of(streams, [&](const auto& each) { return each.program == first; });
+  std::ranges::sort(streams, {}, [](const auto& each) { return std::pair(each.program, each.time.value); });
   std::map<std::string, int> ranks;
-  for (const auto& [program, time] : streams) {
+  for (const auto& [program, time, length] : streams) {
     digest.metrics.emplace_back(metric::stream_frame_time, time).name +=
         fmt::format("stream {}{}", ++ranks[program], has_one_program ? "" : " in " + valid_utf8(program));
+    digest.streams[digest.metrics.back().name] = length;
   }
 }
 

@@ -92,7 +92,12 @@ struct Digest {
   double frames = 0;  ///< 0 if it is not known.
   double timed_frames = 0;
   std::vector<Metric> metrics;
-  std::map<std::string, Sample> calls;  ///< Of each graphics function, in a frame.
+  struct StreamLength {
+    std::size_t frames = 0;
+    bool ended_early = false;  ///< Long before the main one.
+  };
+  std::map<std::string, StreamLength> streams;  ///< By the name of its frame time.
+  std::map<std::string, Sample> calls;          ///< Of each graphics function, in a frame.
 
   std::set<ZoneKind> kinds;  ///< Those that it would have, had they run.
   bool has_own_times = false;

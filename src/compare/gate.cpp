@@ -70,6 +70,26 @@ class GateKeeper {
                     shortest->path, shortest->frames, longest->frames));
   }
 
+  /// A process that hangs or dies beside the main one leaves only frames that were quick.
+  void check_streams() {
+    std::map<std::string, std::size_t> fewest;
+    for (const Digest& run : comparison_.sides.front().runs) {
+      for (const auto& [name, length] : run.streams)
+        fewest[name] = std::min(length.frames, fewest.contains(name) ? fewest[name] : SIZE_MAX);
+    }
+    for (const Digest& run : comparison_.sides.back().runs) {
+      for (const auto& [name, length] : run.streams) {
+        if (length.ended_early &&
+            static_cast<double>(length.frames) < shortest_whole_run * static_cast<double>(fewest[name]))
+          return add(Answer::not_measured,
+                     fmt::format("{} of {} ended after {}, where the reference's has at least {}; its process may have "
+                                 "hung or crashed",
+                                 name.substr(std::string_view(metric::stream_frame_time.name).size()), run.path,
+                                 counted(length.frames, "frame"), fewest[name]));
+      }
+    }
+  }
+
   /// A freeze that the app gets over by exiting looks like a slow shutdown, until the reference shows that it is new.
   void check_ends() {
     const auto longest = [](const Side& side) {
@@ -270,6 +290,7 @@ Gate ask_gate(const Comparison& comparison, const std::vector<std::string>& list
   }
   GateKeeper keeper(comparison, error_rate);
   keeper.check_lengths();
+  keeper.check_streams();
   keeper.check_ends();
   if (lists.empty()) keeper.ask_by_default();
   for (const std::string& list : lists) keeper.ask_list(list);

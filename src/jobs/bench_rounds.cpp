@@ -37,7 +37,7 @@ RunSetting Rounds::setting(const std::string& count) const {
   RunSetting setting{results_, interrupts_};
   if (slice_ || !standing_.empty())
     setting.progress = fmt::format("{}{}{}", count, standing_.empty() ? "" : ", ", standing_);
-  if (max_time_ && longest_round_ > 0ns)
+  if (max_time_)
     setting.patience = std::max<Nanoseconds>({*max_time_ - (Clock::now() - start_), 10 * longest_round_, 10s});
   return setting;
 }

@@ -111,10 +111,9 @@ struct TimeLimit {
 
 std::string failure_of_run(const Plan& plan, const RunEnding& ending, const TimeLimit& limit, const Digest& digest) {
   if (ending.timed_out)
-    return fmt::format("it was still running after {:g} s, and was ended; {}",
-                       std::round(1e3 * to_seconds(limit.time)) / 1e3,
-                       limit.is_asked_for ? "--timeout sets that limit"
-                                          : "--max-time was up, and the other runs took under a tenth of that");
+    return fmt::format(
+        "it was still running after {:g} s, and was ended; {}", std::round(1e3 * to_seconds(limit.time)) / 1e3,
+        limit.is_asked_for ? "--timeout sets that limit" : "--max-time was up, and no other run took a tenth of that");
   if (digest.flaw.kind == Flaw::Kind::app_failed) return "the app ended " + digest.flaw.detail;
   if (ending.exit_status != 0) return fmt::format("the app could not be run (status {})", ending.exit_status);
   if (digest.flaw.kind == Flaw::Kind::no_frames) return why_it_has_no_frames(plan, digest.path);

@@ -99,6 +99,10 @@ class Bisect {
       const std::vector sides = {before.phases[at].side, after.phases[at].side};
       Gate gate = ask_gate(Comparison(sides, step_threshold_.value_or(found_.threshold)), gate_on_,
                            error_rate / static_cast<double>(phase_ ? 1 : after.phases.size()));
+      // Several commits may each have added a part.
+      if (step_threshold_ && gate.worst && gate.worst->lowest > std::log1p(found_.threshold) &&
+          gate.answer != Gate::Answer::failed)
+        gate = ask_gate(Comparison(sides, found_.threshold), gate_on_, error_rate);
       if (worst.why.empty() || gate.answer > worst.answer) worst = std::move(gate), trial.worst_phase = at;
     }
     return worst.why.empty() ? Gate{Gate::Answer::not_measured, "it lacks the phase that became slower"} : worst;
@@ -113,6 +117,9 @@ class Bisect {
     const Bisection::Step& step = found_.steps.emplace_back(Bisection::Step{
         describe(commit), trial.has_built ? verdicts[static_cast<std::size_t>(gate.answer)] : "not built", percent,
         gate.why});
+    if (gate.answer == Gate::Answer::failed && gate.worst && gate.worst->estimate > 0)
+      step_threshold_ = std::min(std::max(std::expm1(gate.worst->estimate / 2), found_.threshold / 2),
+                                 step_threshold_.value_or(INFINITY));
     say(fmt::format("{} is {}: {}.", step.commit.label(), step.verdict, gate.why));
     return gate.answer == Gate::Answer::passed   ? Speed::fast
            : gate.answer == Gate::Answer::failed ? Speed::slow
@@ -133,7 +140,7 @@ class Bisect {
       return false;
     }
     gate_on_ = options_.settings.own["gate_on"] = {found_.metric = trial.gate.worst->name};
-    if (trial.gate.worst->estimate > 0) step_threshold_ = std::expm1(trial.gate.worst->estimate / 2);
+    whole_loss_ = trial.gate.worst->estimate;
     phase_ = trial.phases[1][trial.worst_phase].phase;
     const std::vector<Side> sides = trial.sides();
     const Comparison comparison(sides, found_.threshold);
@@ -148,7 +155,7 @@ class Bisect {
       std::erase_if(trees_, [&](const auto& tree) {
         return tree.first != good_ && tree.first != open.front() && tree.first != open.back();
       });
-      say(fmt::format("trying {}, of {} in question.", describe(commit).label(), counted(open.size(), "commit")));
+      say(fmt::format("trying {}.", describe(commit).label()));
       return note_step(commit, measure(good_, commit, runs_));
     };
     std::vector<std::string> suspects = find_first_slow(
@@ -191,7 +198,15 @@ class Bisect {
     if (trial.gate.answer == Gate::Answer::not_measured) return;
     found_.sides = trial.sides();
     const Comparison comparison(found_.sides, found_.threshold);
-    if (is_confirmed) found_.conclusion += " " + conclusion_of(comparison, comparison.contrasts.front());
+    if (is_confirmed) {
+      found_.conclusion += fmt::format(" Against the commit before, {}. {}", trial.gate.why,
+                                       conclusion_of(comparison, comparison.contrasts.front()));
+      const double loss = trial.gate.worst.value_or(Gate::Loss{}).highest;
+      if (loss > 0 && whole_loss_ - loss > std::log1p(found_.threshold))
+        found_.conclusion +=
+            fmt::format(" That is only a part of the whole {}. To look for the rest, bisect again from {}.",
+                        signed_percent(100 * std::expm1(whole_loss_)), short_commit(after));
+    }
     keep(trial);
   }
 
@@ -218,6 +233,7 @@ class Bisect {
   std::vector<std::string> gate_on_;
   std::optional<std::string> phase_;
   std::optional<double> step_threshold_;
+  double whole_loss_ = 0;
   std::size_t runs_ = 0;
   bool has_gpu_level_ = false, has_slower_gpu_ = false;
   Bisection found_;

@@ -1,10 +1,10 @@
 // Stops all of the app's processes for a while. They go on even if frametap is killed meanwhile.
 #pragma once
 
-#include <array>
 #include <map>
 
 #include "launch/app.h"
+#include "system/parting_signal.h"
 #include "system/placement.h"
 
 namespace frametap::inline launch {
@@ -24,8 +24,7 @@ class Brake {
   bool look_for_processes(bool stops_them);
 
   const App& app_;
-  /// Each has a pipe, which makes the kernel send it SIGCONT when the pipe is closed.
-  std::map<pid_t, std::array<Descriptor, 2>> processes_;
+  std::map<pid_t, PartingSignal> processes_;
   std::vector<std::pair<pid_t, pid_t>> threads_;  ///< Each has its process before it.
   Placement placement_;
 };

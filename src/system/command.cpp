@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "system/parting_signal.h"
 
 namespace frametap::inline system {
 namespace {
@@ -25,7 +25,6 @@ std::string all_of(const Descriptor& file) {
 
 [[noreturn]] void become(const std::vector<std::string>& command, const std::string& folder, int output, int errors) {
   setsid();
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -55,6 +54,7 @@ CommandResult run_command(const std::vector<std::string>& command, const Command
   const pid_t child = output.is_open() && errors.is_open() ? fork() : -1;
   if (child < 0) fail("cannot start {}: {}.", command.front(), describe_errno(errno));
   if (child == 0) become(command, options.folder, output.get(), (options.merges_errors ? output : errors).get());
+  const PartingSignal parting(-child, SIGTERM);
   int status = 0;
   try {
     for (auto nap = 1ms; waitpid(child, &status, options.while_waiting ? WNOHANG : 0) == 0;

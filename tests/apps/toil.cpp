@@ -23,7 +23,8 @@ std::map<std::string, long> settings = {
     {"SECOND", 0},                   // The work in a frame of a second process.
     {"SLEEP", 0},                    // Microseconds in a frame.
     {"SPIN", 0},                     // Microseconds in a frame, for which it watches the clock.
-    {"HANG", -1},                    // The frame that never ends.
+    {"HANG", -1},                    // The frame that never ends, in the second process if there is one.
+    {"LATE", 0},                     // Microseconds for which frame 50 watches the clock.
     {"BODIES", 0},                   // The value of a counter.
 };
 
@@ -51,7 +52,8 @@ void make_frames(long work) {
     simulate(work / threads);
     parts.clear();
     if (settings["SLEEP"] > 0) usleep(static_cast<useconds_t>(settings["SLEEP"]));
-    for (const auto end = steady_clock::now() + std::chrono::microseconds(settings["SPIN"]);
+    for (const auto end =
+             steady_clock::now() + std::chrono::microseconds(settings["SPIN"] + (frame == 50 ? settings["LATE"] : 0));
          steady_clock::now() < end;) {
     }
     if (settings["BODIES"] != 0) frametap_counter("Bodies", static_cast<double>(settings["BODIES"]));
@@ -65,6 +67,7 @@ int main(int argc, char** argv) {
   for (const std::string word : std::vector(argv + 1, argv + argc))
     settings.at(word.substr(0, word.find('='))) = std::stol(word.substr(word.find('=') + 1));
   const bool is_second = settings["SECOND"] > 0 && fork() == 0;
+  if (settings["SECOND"] > 0 && !is_second) settings["HANG"] = -1;
   make_frames(settings[is_second ? "SECOND" : "WORK"]);
   wait(nullptr);
   return 0;

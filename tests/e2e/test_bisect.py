@@ -77,6 +77,17 @@ def test_paths_and_submodules_are_those_of_the_commit(monkeypatch):
     assert len(git("-C", "library", "worktree", "list").splitlines()) == 1
 
 
+@pytest.mark.parametrize("line", [". $ASSETS/draw.sh", "cd '{}' && . ./draw.sh"])
+def test_the_repository_means_the_work_tree_in_any_variable_or_word_and_through_a_link(line, tmp_path_factory):
+    commit("Start", drawing(3))
+    Path("draw.sh").write_text(drawing(4)["draw.sh"])
+    link = tmp_path_factory.mktemp("links") / "my game"
+    link.symlink_to(Path.cwd())
+    flags = ("--against", "git:HEAD", "--build", f"touch '{link}/built'", "--runs", "1", "--num-frames", "5")
+    result = as_json("bench", *flags, "--", "sh", "-c", line.format(link), env={"ASSETS": str(link)})
+    assert (named(result["metrics"])["Draws"]["values"], Path("built").exists()) == ([3, 4], False)
+
+
 def test_a_reference_that_runs_the_users_code_does_not_pass():
     engine = "import frametap\nwhile True:\n sum(range(50_000))\n frametap.frame_mark()"
     commit(
@@ -107,16 +118,17 @@ def test_what_cannot_be_built_or_found_is_named():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_build_ends_and_leaves_no_tree(number):
+def test_an_interrupted_build_ends_and_leaves_no_tree(number, tmp_path_factory):
+    notes = tmp_path_factory.mktemp("notes")
     commit("Start", drawing(1))
-    build = 'echo $$ > "$NOTES/draft"; mv "$NOTES/draft" "$NOTES/pid"; exec sleep 999'
+    build = 'sleep 999 & echo $! > "$NOTES/draft"; mv "$NOTES/draft" "$NOTES/pid"; wait'
     process = start(
-        [FRAMETAP, "bench", "--against", "git:HEAD", "--build", build, "--", "true"], env={"NOTES": str(Path.cwd())}
+        [FRAMETAP, "bench", "--against", "git:HEAD", "--build", build, "--", "true"], env={"NOTES": str(notes)}
     )
-    wait_until(Path("pid").exists)
+    wait_until((notes / "pid").exists)
     process.send_signal(number)
     assert finish(process).returncode == -number
-    wait_until(lambda: not is_running(int(Path("pid").read_text())))
+    wait_until(lambda: not is_running(int((notes / "pid").read_text())))
     if number == signal.SIGKILL:
         assert len(work_trees()) == 1
         as_json("bench", "--against", "git:HEAD", *BY_DRAWS)
@@ -139,7 +151,7 @@ def test_bisect_names_the_shader_where_the_gpu_is_slower():
 
     commit("Start", scene(500)), commit("Blur more", scene(3000))
     result, blamed = bisect("HEAD~", "HEAD", "--gate-on", "gpu", "--num-frames", "10", "--", "sh", "scene.sh")
-    assert (blamed, "(shader)" in result["conclusion"]) == (["Blur more"], True), result["conclusion"]
+    assert (blamed, "The shader that grew most" in result["conclusion"]) == (["Blur more"], True), result["conclusion"]
 
 
 @pytest.mark.parametrize(("slow_from", "blamed"), [(1, ["1"]), (3, ["3", "4", "5"]), (6, ["6"])])
@@ -151,6 +163,12 @@ def test_bisect_skips_what_does_not_build_and_gives_a_range_if_that_hides_the_co
     result, found = bisect("HEAD~7", "HEAD", *BY_DRAWS, status=0 if len(blamed) == 1 else 3)
     assert (found, result["metric"]) == (blamed, "Draws")
     assert {step["verdict"] for step in result["steps"] if step["subject"] in "34"} <= {"not built"}
+
+
+def test_bisect_finds_the_first_of_two_regressions_and_tells_of_the_other():
+    commit("Start", drawing(10)), commit("Small", drawing(12)), commit("Tidy"), commit("Large", drawing(40))
+    result, blamed = bisect("HEAD~3", "HEAD", *BY_DRAWS)
+    assert (blamed, "only a part of the whole +300.0%" in result["conclusion"]) == (["Small"], True)
 
 
 def test_bisect_follows_a_merge_into_its_branch():

@@ -119,11 +119,12 @@ thread.join()"""
     [
         (f"{TOIL} SLEEP=200", "wait for a timer"),
         (f"{TOIL} WORK=0 SPIN=4000", "go by the clock"),
+        (f"{TOIL} LATE=60000", "go by the clock"),
         (f"{TOIL} WORK=1", "hardly longer than a slice"),
         (f"flock -n lock {TOIL}", "failed to run at the same time"),
         (f"{APPS}/render_scripted pbuffer context 1 repeat 999 [ draw 1000 finish swap ]", "GPU would work on"),
     ],
-    ids=["sleep", "spin", "short", "lock", "gpu"],
+    ids=["sleep", "spin", "one spin", "short", "lock", "gpu"],
 )
 def test_auto_runs_pairs_where_slices_would_mislead(command, why):
     define(command, command)
@@ -176,10 +177,17 @@ def test_max_time_ends_a_gate_that_cannot_decide():
     assert re.search(r"undecided after \d+ pairs and \d+ s: .* time -[\d.]+% to \+", said)
 
 
-def test_a_hang_ends_with_the_time_and_does_not_pass():
-    define(f"{TOIL} WORK=10", f"{TOIL} WORK=10 HANG=50")
+@pytest.mark.parametrize("hangs", [("", "HANG=50"), ("HANG=50", "")], ids=["new", "reference"])
+def test_a_hang_ends_with_the_time_and_does_not_pass(hangs):
+    define(*(f"{TOIL} WORK=10 {hang}" for hang in hangs))
     result, said = against("--gate", "--max-time", "1", status=3)
     assert (result["gate"]["result"], "--max-time was up" in said) == ("not measured", True)
+
+
+def test_a_second_process_that_hangs_does_not_pass():
+    define(f"{TOIL} WORK=1 SECOND=1 SLEEP=2000", f"{TOIL} WORK=1 SECOND=1 SLEEP=2000 HANG=20")
+    result, _ = against("--gate", "--threshold", "500", status=3)
+    assert "may have hung or crashed" in result["gate"]["why"]
 
 
 def test_a_terminal_shows_the_interval_so_far():

@@ -13,6 +13,7 @@ from harness import (
     frametap,
     needs_root,
     profile,
+    query,
     profile_command,
     remarks,
     report,

@@ -55,6 +55,26 @@ TEST(Gate, PassesAnAppThatCrashedAfterItsMeasurement) {
   EXPECT_EQ(gate_on({.exit = {ExitStatus::Kind::signalled, 11, true}}), Gate::Answer::passed);
 }
 
+// Load that triples a frame's work makes a wait of 12% of the frame look like one of 4%.
+TEST(Gate, DoesNotPassALongerWaitThatLoadMayHaveDiluted) {
+  std::vector sides = {five_runs_of({}), five_runs_of({.cpu = 10400us})};
+  sides[0].pairing = sides[1].pairing = "pairs";
+  EXPECT_EQ(ask_gate(Comparison(sides, 0.05), {"frame"}).answer, Gate::Answer::passed);
+  for (Side& side : sides) {
+    for (Digest& run : side.runs) run.contention = 2.0 / 3;
+  }
+  EXPECT_EQ(ask_gate(Comparison(sides, 0.05), {"frame"}).answer, Gate::Answer::undecided);
+}
+
+TEST(Gate, SpendsFivePercentOnAllItsLooksHoweverManyThereAre) {
+  for (const std::size_t last : {2, 5, 6, 20, 1000}) {
+    Looks looks(fewest_gated_runs);
+    double spent = 0;
+    for (std::size_t runs = 1; runs <= last; ++runs) spent += looks.take(runs, runs == last).value_or(0);
+    EXPECT_NEAR(spent, 0.05, 1e-12) << last;
+  }
+}
+
 TEST(Gate, DoesNotPassRunsWithNoFrameTime) { EXPECT_EQ(gate_on({.frames = 1}), Gate::Answer::not_measured); }
 
 }  // namespace

@@ -59,5 +59,16 @@ TEST(TickScale, KeepsDurationsRightWhenTheClocksPart) {
   EXPECT_NEAR(error_ns(scale, 9s) - error_ns(scale, 6s), 0, 3e9 * 2e-4);
 }
 
+TEST(TickScale, LeavesOutTheTimeForWhichItStoodStill) {
+  using std::chrono::nanoseconds;
+  TickScale scale({1000, nanoseconds(5000)}, 2);
+  scale.stand_still({1100, nanoseconds(5200)});
+  scale.go_on({1600, nanoseconds(6200)});
+  for (const auto& [ticks, time] : {std::pair{1050, 100}, {1100, 200}, {1400, 200}, {1600, 200}, {1700, 400}}) {
+    EXPECT_EQ(scale.to_time(ticks).count(), time);
+    EXPECT_EQ(scale.from_monotonic(nanoseconds(5000 + 2 * (ticks - 1000))).count(), time);
+  }
+}
+
 }  // namespace
 }  // namespace frametap
