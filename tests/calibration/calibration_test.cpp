@@ -172,7 +172,8 @@ TEST(Calibration, AGateOnSeveralNoisyFiguresSeldomFailsUnchangedCode) {
     };
     return look_until_decided(look).answer == Gate::Answer::failed;
   };
-  EXPECT_LE(rate_of("Gate on 4 figures fails unchanged code", 2 * some_tries, fails), 5);
+  // The looks spend all of the 5%, so this allows for three standard errors of the count.
+  EXPECT_LE(rate_of("Gate on 4 figures fails unchanged code", 2 * some_tries, fails), 6.5);
 }
 
 TEST(Calibration, HundredsOfUnchangedZonesSeldomRaiseAnAlarm) {

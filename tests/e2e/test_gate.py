@@ -141,10 +141,8 @@ def test_slices_that_were_asked_for_do_not_pass_what_they_could_hide():
 @pytest.mark.parametrize("victims", ["bench", "every frametap", "interrupt"])
 def test_no_process_stays_stopped_however_frametap_ends(victims):
     # The first pair is short, and the sliced one is endless.
-    write_program(
-        "app",
-        f'echo $$ $PPID >> pids; [ $(wc -l < pids) -gt 2 ] && set FRAMES=999999\n{TOIL} "$@" & echo $! >> children; wait',
-    )
+    choice = "echo $$ $PPID >> pids; [ $(wc -l < pids) -gt 2 ] && set FRAMES=999999"
+    write_program("app", f'{choice}\n{TOIL} "$@" & echo $! >> children; wait')
     define("./app", "./app")
     process = start([FRAMETAP, "bench", "new", "--against", "ref", "--num-frames", "0"])
     wait_until(lambda: Path("children").exists() and len(Path("children").read_text().split()) == 4)
