@@ -79,7 +79,7 @@ def measure_slowdown(rounds: int) -> None:
             if not shutil.which(command[3]) or (name == "PyBullet" and threads == "2"):
                 continue
             times = defaultdict(list)
-            said = []
+            said: list[float] = []
             for _ in range(rounds):
                 for tool in random.sample(list(tools), len(tools)):
                     done = subprocess.run(
