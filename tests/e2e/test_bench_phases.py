@@ -91,7 +91,8 @@ def test_one_slower_phase_fails_the_gate():
         "bench", "app", "--gate-on", "frame", "--reference", "main", *flags, env={"DRAW": "20000"}, status=1
     )
     assert result["gate"]["why"].startswith("in changed, Frame time is")
-    assert result["phases"]["steady"]["gate"]["result"] == "passed"
+    # The gate stops as soon as one phase has failed.
+    assert result["phases"]["steady"]["gate"]["result"] in ("passed", "undecided")
     table = bench("--reference", "main/app@1", "-f", "csv", *flags, env={"DRAW": "500"}).stdout
     rows = [row for row in csv.DictReader(table.splitlines()) if row["Name"] == "Frame time"]
     assert {(row["Phase"], row["Against"]) for row in rows} >= {
