@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "compare/comparison_data.h"
 #include "compare/comparison_words.h"
+#include "jobs/destination.h"
 #include "output/writers.h"
 #include "system/git.h"
 
