@@ -1,5 +1,6 @@
 #include "bench/printed.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "compare/whole_app.h"

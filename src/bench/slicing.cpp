@@ -1,6 +1,9 @@
 #include "bench/slicing.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
+
+#include <numeric>
 
 #include "analysis/frames/frame_profile.h"
 #include "analysis/path/critical_path.h"

@@ -1,5 +1,7 @@
 #include "jobs/bisect_printing.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/message.h"
