@@ -17,10 +17,7 @@ void add_printed_figures(const Plan& plan, const std::string& log, std::string_v
     std::vector<std::string> matches;
     text::Lines lines(file, log, 4096);
     for (std::string_view line; lines.next(line) && !line.starts_with(end_mark);) {
-      std::string plain, match;
-      EscapeFilter filter;
-      std::ranges::copy_if(line, std::back_inserter(plain), [&filter](char c) { return filter.keeps(c); });
-      if (RE2::PartialMatch(plain, pattern, &match)) matches.push_back(match);
+      if (std::string match; RE2::PartialMatch(without_escapes(line), pattern, &match)) matches.push_back(match);
     }
     if (matches.empty()) {
       digest.warnings.push_back(

@@ -95,7 +95,7 @@ bool are_stopped_frames_shorter(const FrameStream& stream, const std::vector<Nan
   return std::min(stopped.size(), others.size()) >= fewest_frames && median_of(stopped) < median_of(others) * 3 / 4;
 }
 
-/// Even if only a few frames do, as one that works until a deadline.
+/// Whether the app spins on the clock. The samples show that even if only one frame does it.
 bool watches_clock(const CaptureReader& reader) {
   constexpr std::int64_t fewest_samples = 8;
   std::map<StackId, std::int64_t> counts;

@@ -27,7 +27,7 @@ std::string function_label(const FunctionChange& function, std::size_t widest);
 std::string conclusion_of(const Comparison& comparison, const Contrast& contrast);
 std::string sentence_of(const Gate& gate);
 
-/// Its outcome. Memory is "more" or "less".
+/// Its outcome. An amount, such as memory or a count, is "more" or "less".
 std::string verdict_word(const Judgement& judgement, bool is_amount);
 
 /// "after (5 runs of 600 frames) against before (5 runs of 600 frames)".

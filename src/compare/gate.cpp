@@ -237,7 +237,6 @@ class GateKeeper {
     const double loss = change.estimate, highest = change.highest(error_rate_);
     const double lowest = change.lowest(error_rate_ / static_cast<double>(questions_.size()));
     const double limit = std::log1p(threshold);
-    const auto percent = [](double logarithm) { return 100 * std::expm1(std::min(logarithm, 30.0)); };
     const bool is_small = threshold > comparison_.threshold;
     const std::string allowed = fmt::format(", where {:.3g}% is allowed{}", 100 * threshold,
                                             is_small ? " for so small a part of the frame" : "");
@@ -245,17 +244,17 @@ class GateKeeper {
                          : lowest > 0 && loss > limit                     ? Answer::failed
                                                                           : Answer::undecided;
     if (given == Answer::passed) {
-      add(given, fmt::format("{} is at most {:+.1f}%{}{}", name, percent(highest),
+      add(given, fmt::format("{} is at most {:+.1f}%{}{}", name, as_percent(highest),
                              asked_as != name ? fmt::format(" {}", word) : "", is_small ? allowed : ""));
     } else if (given == Answer::failed) {
       // A fall is told of as a part of what there was.
       add(given, fmt::format("{} is {:.1f}% {}{}", name,
-                             asked_as.ends_with(":higher") ? -percent(-loss) : percent(loss), word, allowed));
+                             asked_as.ends_with(":higher") ? -as_percent(-loss) : as_percent(loss), word, allowed));
     } else {
       add(given,
           fmt::format(
-              "{} may be anything from {:+.1f}% to {:+.1f}% {}{}{}", name, percent(lowest), percent(highest), word,
-              allowed,
+              "{} may be anything from {:+.1f}% to {:+.1f}% {}{}{}", name, as_percent(lowest), as_percent(highest),
+              word, allowed,
               highest < limit
                   ? fmt::format(", and the app waited for a CPU for {:.0f}% of the time, which may hide a longer wait",
                                 100 * dilution)

@@ -160,19 +160,20 @@ std::optional<Change> estimate_change(std::span<const Sample> ref, std::span<con
   return change;
 }
 
+double as_percent(double logarithm) { return 100 * std::expm1(std::min(logarithm, 30.0)); }
+
 std::string_view name_of(Outcome outcome) {
   constexpr std::string_view names[] = {"slower", "faster", "same", "inconclusive"};
   return names[static_cast<std::size_t>(outcome)];
 }
 
 std::optional<double> Judgement::percent() const {
-  return change ? std::optional(100 * std::expm1(std::min(change->estimate, 30.0))) : std::nullopt;
+  return change ? std::optional(as_percent(change->estimate)) : std::nullopt;
 }
 
 std::optional<std::pair<double, double>> Judgement::interval() const {
   if (!change || !change->error) return std::nullopt;
-  const auto in_percent = [](double bound) { return 100 * std::expm1(std::min(bound, 30.0)); };
-  return std::pair(in_percent(change->lowest(0.025)), in_percent(change->highest(0.025)));
+  return std::pair(as_percent(change->lowest(0.025)), as_percent(change->highest(0.025)));
 }
 
 Judgement judge_change(const std::optional<Change>& change, double threshold, bool is_rate, bool may_be_real) {

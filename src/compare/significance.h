@@ -74,6 +74,9 @@ struct Change {
 /// Paired runs get a paired t-test, and others Welch's. Nothing if a side has no runs, or only zeros.
 std::optional<Change> estimate_change(std::span<const Sample> ref, std::span<const Sample> now, Design design);
 
+/// A change that is given as a logarithm. An infinite one is only very large.
+double as_percent(double logarithm);
+
 enum class Outcome { slower, faster, same, inconclusive };
 std::string_view name_of(Outcome outcome);
 

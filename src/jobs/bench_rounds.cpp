@@ -20,8 +20,8 @@ constexpr Nanoseconds usual_time = 60s;
 
 std::string standing_of(const Gate& gate) {
   if (!gate.worst) return "";
-  const auto percent = [](double logarithm) { return signed_percent(100 * std::expm1(std::min(logarithm, 30.0))); };
-  return fmt::format("{} {} to {}", gate.worst->name, percent(gate.worst->lowest), percent(gate.worst->highest));
+  return fmt::format("{} {} to {}", gate.worst->name, signed_percent(as_percent(gate.worst->lowest)),
+                     signed_percent(as_percent(gate.worst->highest)));
 }
 
 }  // namespace
@@ -111,8 +111,8 @@ bool Rounds::choose_method(const std::string& count) {
 }
 
 bool Rounds::add(const std::string& count) {
-  if (reference_ != nullptr && method_ != "pairs" && !slice_) return choose_method(count);
-  if (!slice_) return add_pair(count, random_() % 2 == 0 || own_.runs() == 0);
+  if (reference_ == nullptr || method_ == "pairs") return add_pair(count, random_() % 2 == 0 || own_.runs() == 0);
+  if (!slice_) return choose_method(count);
   const bool has_run = add_slices(count);
   // Two copies of an app may get in each other's way, as by a lock file or a port.
   const std::string obstacle = has_run            ? why_not_slices()

@@ -113,7 +113,7 @@ class Bisect {
     const Gate& gate = trial.gate;
     std::optional<double> percent;
     if (gate.worst && (gate.worst->estimate != 0 || gate.answer != Gate::Answer::failed))
-      percent = 100 * std::expm1(gate.worst->estimate);
+      percent = as_percent(gate.worst->estimate);
     const Bisection::Step& step = found_.steps.emplace_back(Bisection::Step{
         describe(commit), trial.has_built ? verdicts[static_cast<std::size_t>(gate.answer)] : "not built", percent,
         gate.why});
@@ -205,7 +205,7 @@ class Bisect {
       if (loss > 0 && whole_loss_ - loss > std::log1p(found_.threshold))
         found_.conclusion +=
             fmt::format(" That is only a part of the whole {}. To look for the rest, bisect again from {}.",
-                        signed_percent(100 * std::expm1(whole_loss_)), short_commit(after));
+                        signed_percent(as_percent(whole_loss_)), short_commit(after));
     }
     keep(trial);
   }

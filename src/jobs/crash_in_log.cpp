@@ -19,12 +19,7 @@ std::optional<std::string> crash_in_log(const std::string& path, const std::stri
   const InputFile input = open_input(path);
   text::Lines lines(input.file, path, 4096);
   for (std::string_view line; lines.next(line);) {
-    if (!stop_text.empty()) {
-      std::string plain;
-      EscapeFilter filter;
-      std::ranges::copy_if(line, std::back_inserter(plain), [&filter](char c) { return filter.keeps(c); });
-      if (plain.find(stop_text) != std::string::npos) break;
-    }
+    if (!stop_text.empty() && without_escapes(line).find(stop_text) != std::string::npos) break;
     if (std::string cause; RE2::PartialMatch({line.data(), line.size()}, crash, &cause))
       return fmt::format("'{}' in line {} of {}", cause, lines.number(), path);
   }

@@ -83,4 +83,13 @@ void CueFinder::match_line(const std::string& line) {
   }
 }
 
+std::string without_escapes(std::string_view line) {
+  std::string plain;
+  EscapeFilter filter;
+  for (const char c : line) {
+    if (filter.keeps(c)) plain += c;
+  }
+  return plain;
+}
+
 }  // namespace frametap::inline launch

@@ -44,6 +44,9 @@ class EscapeFilter {
   State state_ = State::none;
 };
 
+/// The same for one whole line.
+std::string without_escapes(std::string_view line);
+
 class CueFinder {
  public:
   /// What is kept of one stream from one piece to the next.
