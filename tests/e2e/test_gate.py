@@ -57,12 +57,12 @@ def state_of(pid):
 def test_slices_take_turns_and_each_capture_has_only_its_own_time():
     code = """import frametap, os, sys, time
 for frame in range(301):
-    sum(range(50_000))
+    sum(range(300_000))
     os.write(1, f"at {time.monotonic()} {time.process_time()}\\n".encode())
     frametap.frame_mark()"""
     define(in_python(code), in_python(code))
     result, said = against("--runs", "1", "--num-frames", "300")
-    assert (result["method"], "run in slices" in said) == ("slices", True)
+    assert (result["method"], "run in slices" in said) == ("slices", True), said
     logs = sorted(RESULTS.glob("*.log"))
     clocks = [
         [[*map(float, each)] for each in re.findall(r"^at (\S+) (\S+)", log.read_text(), flags=re.M)] for log in logs
