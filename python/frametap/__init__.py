@@ -8,13 +8,24 @@ from typing import TYPE_CHECKING
 from frametap import settings
 from frametap._aliases import install_omni_aliases
 from frametap._annotations import counter, frame_mark, is_profiled, zone
+from frametap._sensors import sensors
 from frametap._warnings import CaptureWarning
 
 if TYPE_CHECKING:
     from frametap.capture import Capture
 
 __version__ = "0.1.0"
-__all__ = ["CaptureWarning", "counter", "frame_mark", "install_omni_aliases", "is_profiled", "open", "settings", "zone"]
+__all__ = [
+    "CaptureWarning",
+    "counter",
+    "frame_mark",
+    "install_omni_aliases",
+    "is_profiled",
+    "open",
+    "sensors",
+    "settings",
+    "zone",
+]
 
 
 def open(

@@ -69,4 +69,26 @@ Analysis::Analysis(const CaptureReader& source, const Filter& chosen, unsigned f
     study->finish(reader, selection, *frame_costs, [this]() -> const CallStacks& { return stacks(); });
 }
 
+Interval Analysis::measured_time() const {
+  if (const std::optional<StreamId> id = selection.main_stream()) {
+    const FrameStream& stream = capture.streams[*id];
+    if (const FrameRange range = selection.frames_of(stream); range.size() > 1)
+      return {stream.presents[range.first].end, stream.presents[range.last - 1].end};
+  }
+  return {std::max(selection.begin(), capture.progress.begin), std::min(selection.end(), capture.progress.end)};
+}
+
+std::vector<double> Analysis::frame_energies() const {
+  std::vector<double> energies;
+  const std::optional<StreamId> id = selection.main_stream();
+  // The sensors go on measuring while the other side of a benchmark has its slice.
+  if (!id || !capture.run.slices.empty() || sensors().rails().empty()) return energies;
+  const FrameRange range = selection.frames_of(capture.streams[*id]);
+  for (std::size_t index = std::max(range.first, first_timed(capture.streams[*id])); index < range.last; ++index) {
+    if (const auto energy = sensors().energy(interval_of(capture, {*id, static_cast<std::uint32_t>(index)})))
+      energies.push_back(*energy);
+  }
+  return energies;
+}
+
 }  // namespace frametap::inline analysis

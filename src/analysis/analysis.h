@@ -7,6 +7,7 @@
 #include "analysis/calls/waits.h"
 #include "analysis/frames/frame_study.h"
 #include "analysis/selection.h"
+#include "analysis/sensors.h"
 #include "analysis/stacks/call_stacks.h"
 
 namespace frametap::inline analysis {
@@ -38,6 +39,11 @@ struct Analysis {
 
   /// They are read when they are first asked for.
   [[nodiscard]] const CallStacks& stacks() const { return stacks_ ? *stacks_ : stacks_.emplace(reader); }
+  [[nodiscard]] const Sensors& sensors() const { return sensors_ ? *sensors_ : sensors_.emplace(reader); }
+  /// From the start of the main stream's first selected frame to the end of its last, or else all that is selected.
+  [[nodiscard]] Interval measured_time() const;
+  /// In joules, for each of the main stream's selected frames for which it is known.
+  [[nodiscard]] std::vector<double> frame_energies() const;
 
   const CaptureReader& reader;
   const Capture& capture;
@@ -55,6 +61,7 @@ struct Analysis {
 
  private:
   mutable std::optional<CallStacks> stacks_;
+  mutable std::optional<Sensors> sensors_;
 };
 
 }  // namespace frametap::inline analysis

@@ -52,7 +52,7 @@ class Selection {
       if (!keeps(row.queue)) return false;
     }
     const Span at = row.anchor();
-    return keeps(at.thread) && keeps(at.start) && (at.name == no_name || keeps(at.name));
+    return (at.thread == no_thread || keeps(at.thread)) && keeps(at.start) && (at.name == no_name || keeps(at.name));
   }
   /// The selected spans of a category, in order of their start.
   [[nodiscard]] Timeline in_order(const CaptureReader& reader, Category category) const;

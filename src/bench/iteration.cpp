@@ -38,6 +38,7 @@ Object run_json(const Iteration::Run& run) {
           {"ended_early", run.figures.ended_early},
           {"contention", run.figures.contention ? Object(*run.figures.contention) : Object()},
           {"conditions", run.figures.conditions},
+          {"clocks", run.figures.clocks},
           {"metrics", metrics}};
 }
 
@@ -46,6 +47,7 @@ Iteration::Run run_from(const nlohmann::json& value, const std::string& path) {
   for (auto& [name, condition] : run.figures.conditions) {
     condition = name == "arguments" || name == "options" ? line_without_secrets(condition) : without_secrets(condition);
   }
+  run.figures.clocks = value.value("clocks", run.figures.clocks);
   run.figures.ended_early = value.value("ended_early", false);
   if (const nlohmann::json contention = value.value("contention", nlohmann::json()); !contention.is_null())
     run.figures.contention = std::clamp(contention.get<double>(), 0.0, most_contention);

@@ -256,6 +256,8 @@ std::optional<ProfileOptions> read_profile_flags(const std::vector<std::string>&
   add_stack_flags(flags, recording);
   flags.add_switch("--enable-python-profiling", "Record each Python function as a zone.", recording.profile_python);
   flags.add_switch("--memory", "With false, the app's graphics memory is not followed.", recording.track_memory);
+  flags.add_switch("--sensors", "With false, clocks, load, power and temperature are not sampled.",
+                   recording.samples_sensors);
   add_window_flags(flags, recording);
   CaptureRangeFlags capture_range(flags);
   flags.add("--child-args", "NAME=ARGS", "Add these arguments to every program named NAME that is started.",

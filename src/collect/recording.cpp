@@ -14,6 +14,7 @@
 #include "collect/sources/count_log.h"
 #include "collect/sources/cue_log.h"
 #include "collect/sources/live_requests.h"
+#include "collect/sources/sensor_log.h"
 #include "collect/sources/stacks/sampler_choice.h"
 #include "collect/transport/handover.h"
 #include "launch/app.h"
@@ -152,6 +153,7 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
   }
   if (options.profile_python) run.python = PythonProfiling::asked;
   run.follows_memory = options.track_memory;
+  run.samples_sensors = options.samples_sensors;
   run.counts_uploads = options.trace_opengl;
   run.delay = options.window.delay;
   run.frame_marker = options.frame_marker;
@@ -273,6 +275,7 @@ RecordingResult record(const RecordingOptions& options) {
       collector, {memory.header(), std::bind_front(&SharedMemory::chunk, &memory), call_cost, std::move(child_names)},
       state_source, std::move(switches), {std::move(sampler.perf), options.symbol_folders});
   collector.add(std::make_unique<CountLog>(target, std::move(instructions)));
+  if (options.samples_sensors) collector.add(std::make_unique<SensorLog>(target));
   if (sampler.kind == Sampler::none) target.findings.add(diagnostics::no_stack_samples, sampler.why_no_perf);
   collector.add(std::make_unique<LiveRequests>(std::move(server), sources.answer));
   target.findings.add_obstacle(linkage, options.command.front());

@@ -34,6 +34,7 @@ struct RecordingOptions {
   bool trace_tracy = true;
   bool profile_python = false;
   bool track_memory = true;
+  bool samples_sensors = true;
   bool takes_stacks = true;
   std::int64_t sampling_frequency = 1000;
   std::vector<std::string> symbol_folders;

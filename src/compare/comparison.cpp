@@ -87,9 +87,27 @@ void warn_of_differences(const std::vector<Side>& sides, std::vector<std::string
   }
 }
 
+/// A governor moves a clock a little in every run, so only a large difference between two sides is told.
+void warn_of_clocks(const Side& reference, const Side& other, std::vector<std::string>& warnings) {
+  for (const auto& entry : reference.runs.front().clocks) {
+    const auto mean_of = [&device = entry.first](const Side& side) {
+      double sum = 0, count = 0;
+      for (const Digest& run : side.runs) {
+        if (run.clocks.contains(device)) sum += run.clocks.at(device), ++count;
+      }
+      return count > 0 ? sum / count : 0;
+    };
+    const double before = mean_of(reference), after = mean_of(other);
+    if (after > 0 && std::abs(after - before) > 0.05 * before)
+      warnings.push_back(fmt::format("the clocks of the {} differ: {} ran at {:.0f} MHz on average, and {} at {:.0f}.",
+                                     entry.first, reference.name, before, other.name, after));
+  }
+}
+
 std::vector<std::string> warnings_of(const Comparison& comparison) {
   std::vector<std::string> warnings;
   warn_of_differences(comparison.sides, warnings);
+  warn_of_clocks(comparison.sides.front(), comparison.sides.back(), warnings);
   for (const Side& side : comparison.sides) {
     for (const Digest& run : side.runs) {
       if (run.flaw.exists()) add_once(fmt::format("{} {}.", run.path, run.flaw.predicate()), warnings);

@@ -190,6 +190,14 @@ void describe_conditions(const Analysis& analysis, Digest& digest) {
   add("displays", display);
   add("methods", capture.run.slices.empty() ? "whole runs" : "slices");
   add("CPU governors", capture.run.cpu_governor);
+  add("power modes", capture.run.power_mode);
+  std::vector<std::string> limits;
+  for (const auto& [names, sum] : sum_sensors(analysis.reader, Selection(capture, {}))) {
+    if (sum.kind == SensorKind::clock_limit || sum.kind == SensorKind::power_limit)
+      limits.push_back(fmt::format("{} {:.0f} {}", names.first, sum.max, unit_of(sum.kind)));
+  }
+  add("limits of clocks and power", join(limits, ", "));
+  digest.clocks = analysis.sensors().clocks_in(analysis.measured_time());
   // Sampling takes a little of each thread's time.
   const bool is_sampled = capture.run.sampler != Sampler::off && capture.run.sampler != Sampler::none;
   const char* sampler = capture.run.sampler == Sampler::timers ? "timers" : "perf";
@@ -305,6 +313,7 @@ Digest digest_of(const CaptureReader& reader, const DigestOptions& options) {
   add_memory(analysis, sums, digest);
   add_zones(reader, analysis.selection, options, digest);
   add_uploads_and_instructions(analysis, digest);
+  add_energy(analysis, digest);
   add_counters(analysis, sums, digest);
   add_functions(analysis, options.keeps_stacks, digest);
   digest.flaw = flaw_of(capture, digest);

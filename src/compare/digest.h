@@ -79,6 +79,7 @@ struct Digest {
   std::string tool = "frametap";
   bool is_printed_by_app = false;
   std::map<std::string, std::string> conditions;  ///< Under which it ran, by what a warning calls them.
+  std::map<std::string, double> clocks;           ///< The mean of each device, in MHz.
   std::vector<std::string> warnings;
   Flaw flaw;
   bool was_stopped = false;  ///< By frametap. What the app then does is no part of the run.

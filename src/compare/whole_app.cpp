@@ -1,5 +1,6 @@
 #include "compare/whole_app.h"
 
+#include <numeric>
 #include "base/text.h"
 
 namespace frametap::inline compare {
@@ -68,6 +69,21 @@ void add_uploads_and_instructions(const Analysis& analysis, Digest& digest) {
     digest.metrics.emplace_back(metric::uploaded_bytes, batches.per_frame(tally.batches));
   }
   add_instructions(analysis, batches, digest);
+}
+
+void add_energy(const Analysis& analysis, Digest& digest) {
+  const std::vector<double> energies = analysis.frame_energies();
+  if (energies.empty()) return;
+  const std::ptrdiff_t count = std::min<std::ptrdiff_t>(Batches::Sums().size(), std::ssize(energies));
+  const auto mean_of = [&](std::ptrdiff_t first_batch, std::ptrdiff_t last_batch) {
+    const auto first = energies.begin() + first_batch * std::ssize(energies) / count;
+    const auto last = energies.begin() + last_batch * std::ssize(energies) / count;
+    return 1000 * std::accumulate(first, last, 0.0) / static_cast<double>(last - first);
+  };
+  std::vector<double> means(count);
+  for (std::ptrdiff_t batch = 0; batch < count; ++batch) means[batch] = mean_of(batch, batch + 1);
+  if (const double mean = mean_of(0, count); mean > 0)
+    digest.metrics.emplace_back(metric::energy, Sample{mean, error_from_batches(means, mean)});
 }
 
 void add_figure(const MetricId& kind, const std::string& name, const Sample& sample, Digest& digest) {

@@ -1,16 +1,14 @@
-// NVIDIA's management library. The layouts are those of its published interface.
+// The GPUs that NVML knows. The layouts are those of its published interface.
 #include <cctype>
 #include <vector>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "devices/nvml.h"
 #include "devices/sighting.h"
-#include "system/shared_library.h"
 
 namespace frametap::inline devices {
 namespace {
-
-using Handle = void*;
 
 struct Memory {
   unsigned long long total, free, used;
@@ -28,46 +26,11 @@ struct UsingProcess {
   unsigned instances[2];
 };
 
-class Nvml {
- public:
-  /// False if it fails, or the library lacks it.
-  template <class... Arguments>
-  bool call(const char* name, Arguments... arguments) {
-    auto* function = library_.find<int (*)(Arguments...)>(name);
-    return function != nullptr && function(arguments...) == 0;
-  }
-
-  std::vector<Handle> open() {
-    auto* initialize = library_.find<int (*)()>("nvmlInit_v2");
-    if (initialize == nullptr) fail("libnvidia-ml.so.1 is not installed");
-    if (const int error = initialize()) {
-      auto* describe = library_.find<const char* (*)(int)>("nvmlErrorString");
-      fail("it does not start: {}", describe != nullptr ? describe(error) : std::to_string(error));
-    }
-    unsigned count = 0;
-    call("nvmlDeviceGetCount_v2", &count);
-    std::vector<Handle> all;
-    for (unsigned index = 0; index < count; ++index) {
-      if (Handle gpu = nullptr; call("nvmlDeviceGetHandleByIndex_v2", index, &gpu)) all.push_back(gpu);
-    }
-    return all;
-  }
-
-  template <class... Arguments>
-  std::string text(const char* name, Arguments... arguments) {
-    char buffer[128] = "";
-    return call(name, arguments..., +buffer, unsigned{sizeof buffer}) ? text_of(buffer) : "";
-  }
-
- private:
-  SharedLibrary library_{"libnvidia-ml.so.1"};
-};
-
 }  // namespace
 
 void probe_nvml(const SeeGpu& see) {
   Nvml nvml;
-  for (Handle gpu : nvml.open()) {
+  for (Nvml::Handle gpu : nvml.open()) {
     Sighting seen{Sighting::Source::nvml};
     seen.vendor_id = nvidia_vendor_id;
     seen.name = nvml.text("nvmlDeviceGetName", gpu);
@@ -91,7 +54,7 @@ void probe_nvml(const SeeGpu& see) {
 
 void probe_nvml_process(std::int64_t pid, const SeeGpu& see) {
   Nvml nvml;
-  for (Handle gpu : nvml.open()) {
+  for (Nvml::Handle gpu : nvml.open()) {
     Sighting seen{Sighting::Source::nvml};
     // One that both draws and computes is in both lists, with the same figure.
     for (const char* list : {"nvmlDeviceGetGraphicsRunningProcesses_v2", "nvmlDeviceGetComputeRunningProcesses_v2"}) {

@@ -17,6 +17,7 @@
 #include "import/marked.h"
 #include "import/nsys/reader.h"
 #include "import/sheets/sheets.h"
+#include "import/tegrastats.h"
 #include "import/tracy/container.h"
 #include "import/tracy/file_reader.h"
 #include "sql/database.h"
@@ -91,9 +92,12 @@ std::unique_ptr<CaptureReader> open_capture(const std::string& path, const Impor
   std::unique_ptr<CaptureReader> reader = sheets::open(input.file, path, options.separator);
   // A log may hold any bytes.
   if (!reader && (text::may_be_text(input.start) || path.ends_with(".log"))) reader = isaac::open(input.file, path);
+  if (!reader && text::may_be_text(input.start)) reader = open_tegrastats(input.file, path);
   if (reader) return reader;
   if (path.ends_with(".log"))
-    fail("{} has no summary report of Isaac Sim's, which is all that frametap reads in a log.", path);
+    fail(
+        "{} has no summary report of Isaac Sim's and no line of tegrastats, which is all that frametap reads in a log.",
+        path);
   if (path.ends_with(".json"))
     fail("{} is no Chrome trace and none of Isaac Sim's kpis or metrics files, or has something before its JSON.",
          path);
@@ -104,7 +108,8 @@ std::unique_ptr<CaptureReader> open_capture(const std::string& path, const Impor
         path);
   fail(
       "{} is not a frametap capture or a Tracy file, an export of Nsight Systems, a Chrome trace, a table of Tracy's, "
-      "MangoHud's or PresentMon's, or a result of Isaac Sim's. `frametap profile APP` makes a capture.",
+      "MangoHud's or PresentMon's, a log of tegrastats, or a result of Isaac Sim's. `frametap profile APP` makes a "
+      "capture.",
       path);
 }
 

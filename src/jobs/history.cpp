@@ -55,8 +55,10 @@ class HistoryTable {
                                                {"Verdict vs Previous", Quantity::text},
                                                {"Note", Quantity::text}});
     for (const std::string& name : further_)
-      table.columns.push_back(
-          {name == metric::process_cpu_time.name ? "Process CPU Time (ms)" : printable(name), Quantity::value});
+      table.columns.push_back({name == metric::process_cpu_time.name ? "Process CPU Time (ms)"
+                               : name == metric::energy.name         ? "Energy (mJ)"
+                                                                     : printable(name),
+                               Quantity::value});
     std::vector<Row> rows;
     const Iteration* baseline = nullptr;
     for (const Iteration& iteration : history_.iterations) {

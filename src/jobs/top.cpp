@@ -74,6 +74,26 @@ Table memory_table(const json& levels) {
           rows_from(std::move(rows))};
 }
 
+/// A device has one row, so that the sensors leave room on the screen.
+Table sensor_table(const json& sensors) {
+  std::map<std::string, std::vector<std::string>> by_device;
+  for (const json& each : sensors) {
+    const std::string name = each.at("sensor"), unit = each.at("unit");
+    const double value = each.at("value");
+    std::vector<std::string>& figures = by_device[each.at("device")];
+    if (name.starts_with("Throttled")) {
+      if (value > 0) figures.insert(figures.begin(), name);
+    } else if (!name.ends_with(" limit")) {
+      figures.push_back(fmt::format("{} {:.{}f} {}", name, value, unit == "W" ? 1 : 0, unit));
+    }
+  }
+  std::vector<Row> rows;
+  rows.reserve(by_device.size());
+  for (const auto& [device, figures] : by_device) rows.push_back({device, join(figures, ", ")});
+  return {{{"Device", Quantity::text}, {"Sensors", Quantity::text, Column::Overflow::wrapped}},
+          rows_from(std::move(rows))};
+}
+
 std::string text_of(Table table, const char* if_empty) {
   if (!has_rows(table.next_row)) return fmt::format("\n {}\n", if_empty);
   char* text = nullptr;
@@ -89,7 +109,7 @@ std::string text_of(Table table, const char* if_empty) {
 /// Nothing once the recording has ended.
 std::optional<std::string> take_look(live::Client& client, pid_t pid) {
   json all;
-  for (const char* question : {"streams", "functions", "memory", "gpu"}) {
+  for (const char* question : {"streams", "functions", "memory", "sensors", "gpu"}) {
     const std::optional<std::string> answer = client.ask(json{{"ask", question}, {"pid", pid}}.dump());
     if (!answer) return std::nullopt;
     all.update(json::parse(*answer));
@@ -98,6 +118,8 @@ std::optional<std::string> take_look(live::Client& client, pid_t pid) {
          text_of(stream_table(all.at("streams")), "No frames yet. An app that never presents needs --frame-marker.") +
          text_of(function_table(all.value("functions", json::array())), "No stack samples in the last two seconds.") +
          text_of(memory_table(all.at("memory")), "No memory figures yet. With --memory false, there are none.") +
+         text_of(sensor_table(all.value("sensors", json::array())),
+                 "No sensors yet. With --sensors false, there are none.") +
          text_of(gpu_table(all.at("gpus")), "No GPU times yet.");
 }
 

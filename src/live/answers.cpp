@@ -98,6 +98,16 @@ json describe_stream(const Stream& stream, Nanoseconds now) {
           {"idle_ms", in_ms(now - last->time)}};
 }
 
+/// One that has stopped answering is left out.
+json describe_sensors(const Sources& sources) {
+  json all = json::array();
+  for (const auto& [id, latest] : sources.recent.sensors) {
+    if (sources.now - latest.time < 3s)
+      all.push_back({{"device", id.first}, {"sensor", id.second}, {"unit", latest.unit}, {"value", latest.value}});
+  }
+  return all;
+}
+
 json respond(const json& request, pid_t sender, const Sources& sources) {
   const std::string question = request.value("ask", "");
   const std::int64_t pid = request.value("pid", std::int64_t{sender});
@@ -108,6 +118,7 @@ json respond(const json& request, pid_t sender, const Sources& sources) {
       functions.push_back({{"name", name}, {"module", module}, {"cores", cores}});
     return {{"functions", std::move(functions)}};
   }
+  if (question == "sensors") return {{"sensors", describe_sensors(sources)}};
   if (question == "memory") return {{"memory", describe_memory(sources.memory_of(pid))}};
   const std::vector<const Process*> processes = candidates(sources.recent, pid);
   if (question == "gpu") {
@@ -118,7 +129,7 @@ json respond(const json& request, pid_t sender, const Sources& sources) {
     response["gpus"] = describe_gpus(choose(processes, request.value("context", "")), request, sources);
     return response;
   }
-  if (question != "streams") fail("'ask' must be functions, gpu, memory, streams or time");
+  if (question != "streams") fail("'ask' must be functions, gpu, memory, sensors, streams or time");
   json streams = json::array();
   for (const Process* process : processes) {
     for (const auto& [surface, stream] : process->streams)

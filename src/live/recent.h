@@ -48,8 +48,17 @@ struct HotFunction {
   double cores;  ///< How much of one CPU it has taken.
 };
 
+struct SensorValue {
+  const char* unit;
+  double value;
+  Nanoseconds time;
+};
+
 class Recent {
  public:
+  /// The latest of each, by its device and its name.
+  std::map<std::pair<std::string, std::string>, SensorValue> sensors;
+
   void add_frame(const Thread& thread, std::uint64_t surface, const std::string& marker, FrameEnd end);
   void begin_batch(const Thread& thread, Nanoseconds issued);
   /// A batch must have been begun.

@@ -9,6 +9,14 @@ namespace frametap::inline model::diagnostics {
 using enum DiagnosticType::Kind;
 
 // Found by the collector.
+inline constexpr DiagnosticType sensor_failed{
+    "sensor_failed", "Sensor failed", note,
+    "frametap could not read {subjects}, so some values of sensors are missing. Check that this user can read it, or "
+    "leave the sensors out with --sensors false."};
+inline constexpr DiagnosticType sensor_blocked{
+    "sensor_blocked", "Sensor blocked", note,
+    "Reading {subjects} did not return in time, so it has no values meanwhile. The other sensors were read. If the "
+    "device has failed, leave the sensors out with --sensors false."};
 inline constexpr DiagnosticType static_program{
     "static_program", "Static program", gap,
     "{subjects} is statically linked, so the recorder cannot be loaded into it. Link it dynamically."};
@@ -318,6 +326,7 @@ inline constexpr DiagnosticType python_without_stacks{
 // Found by an analysis, which writes the message.
 inline constexpr DiagnosticType gpu_time_estimated{"gpu_time_estimated", "GPU time estimated", note};
 inline constexpr DiagnosticType refresh_rate_corrected{"refresh_rate_corrected", "Refresh rate corrected", note};
+inline constexpr DiagnosticType throttled{"throttled", "Throttled", note};
 inline constexpr DiagnosticType unpaced_display{"unpaced_display", "Unpaced display", note};
 inline constexpr DiagnosticType no_display_times{"no_display_times", "No display times", note};
 
@@ -334,6 +343,7 @@ inline constexpr DiagnosticType frames_without_a_time{"frames_without_a_time", "
 inline constexpr DiagnosticType names_cut{"names_cut", "Names cut", loss};
 inline constexpr DiagnosticType no_closing_bracket{"no_closing_bracket", "No closing bracket", loss};
 inline constexpr DiagnosticType no_times_in_table{"no_times_in_table", "No times in table", loss};
+inline constexpr DiagnosticType no_times_in_log{"no_times_in_log", "No times in log", note};
 inline constexpr DiagnosticType opengl_clock_corrected{"opengl_clock_corrected", "OpenGL clock corrected", note};
 inline constexpr DiagnosticType ranges_still_open{"ranges_still_open", "Ranges still open", note};
 inline constexpr DiagnosticType rows_that_are_no_frames{"rows_that_are_no_frames", "Rows that are no frames", loss};

@@ -18,6 +18,8 @@ enum class ModuleId : std::uint32_t {};
 enum class ProcessId : std::uint32_t {};
 
 inline constexpr NameId no_name{UINT32_MAX};
+/// For what belongs to no thread that is known.
+inline constexpr ThreadId no_thread{UINT32_MAX};
 inline constexpr StackId no_stack{UINT32_MAX};
 inline constexpr AddressId no_address{UINT32_MAX};
 /// Stands for all OpenGL contexts. Each Vulkan device has an id of its own.

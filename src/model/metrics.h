@@ -8,7 +8,7 @@ namespace frametap::inline model {
 struct MetricId {
   /// More of a rate is faster. A `frame_time` is measured in the frames, so it is as noisy as they are.
   /// A `count` is of work in a frame. A `figure` is the app's own, and whether more of it is better is not known.
-  enum class Kind { frame_time, other_time, rate, memory, count, figure };
+  enum class Kind { frame_time, other_time, rate, memory, count, energy, figure };
 
   const char* name = "";
   const char* unit = "ms";
@@ -37,14 +37,14 @@ inline constexpr MetricId frame_time{"Frame time"}, min_frame_time{"Min frame ti
 
 inline constexpr MetricId process_cpu_time{"Process CPU time"}, calls{"Calls", "per frame", Kind::count},
     draws{"Draws", "per frame", Kind::count}, uploaded_bytes{"Uploaded bytes", "per frame", Kind::count},
-    instructions{"Instructions", "per frame", Kind::count};
+    instructions{"Instructions", "per frame", Kind::count}, energy{"Energy", "mJ", Kind::energy};
 /// These get the rest of their names from the app.
 inline constexpr MetricId stream_frame_time{"Frame time of "}, counter{"", "counter", Kind::figure},
     printed{"", "printed", Kind::figure, false};
 
 /// A results folder keeps a metric's name and unit. The unit says which kind it is.
 constexpr MetricId stored_with(std::string_view unit) {
-  for (const MetricId& id : {fps, real_time_factor, gpu_memory, calls, counter, printed}) {
+  for (const MetricId& id : {fps, real_time_factor, gpu_memory, calls, energy, counter, printed}) {
     if (unit == id.unit) return {"", id.unit, id.kind};
   }
   return {};

@@ -98,12 +98,14 @@ struct RunInfo {
   Provenance provenance;
 
   std::string version, started, system, cpu_governor, clock, display, device, driver;
+  std::string power_mode;    ///< A Jetson's, or a laptop's platform profile.
   std::string state_source;  ///< Where the thread states came from.
   std::string frame_marker, start_on_output, stop_on_output, child_args;
   std::int64_t frame_marker_every = 1;
   Nanoseconds delay{};
   bool follows_memory = false;
   bool counts_uploads = false;
+  bool samples_sensors = false;
   bool has_tracy_client = false;
   Sampler sampler = Sampler::off;
   Nanoseconds sample_period{};  ///< As it was asked for.

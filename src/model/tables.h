@@ -8,6 +8,7 @@
 #include "model/arguments.h"
 #include "model/counts.h"
 #include "model/measures.h"
+#include "model/sensors.h"
 #include "model/stacks.h"
 #include "model/waits.h"
 
@@ -26,9 +27,10 @@ struct TableList {
   static void for_each(auto visit) { (visit.template operator()<Rows>(), ...); }
 };
 
-/// Those whose rows have a thread and a time.
-using EventTables = TableList<GpuWork, StateSpan, CounterSample, Message, CallArguments, GpuOperation, MpiCall,
-                              RangeHandover, PageFaults, QueuedPacket, StackSample, Wait, CallObject, GpuDraws>;
+/// Those whose rows have a time and, but for the sensors, a thread.
+using EventTables =
+    TableList<GpuWork, StateSpan, CounterSample, Message, CallArguments, GpuOperation, MpiCall, RangeHandover,
+              PageFaults, QueuedPacket, StackSample, Wait, CallObject, GpuDraws, SensorSample>;
 using AllTables = EventTables::With<CodeModule, CodeAddress, CodeName, StackNode, Upload, InstructionCount>;
 
 }  // namespace frametap::inline model

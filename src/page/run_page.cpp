@@ -95,7 +95,10 @@ void write_run_page(const CaptureReader& reader, const Filter& filter, std::FILE
   const Capture& capture = analysis.capture;
   const std::string file = std::filesystem::path(capture.path).filename();
   const std::string input = input_words(analysis, file);
-  nlohmann::json data = {{"input", input}, {"memory", memory_series(analysis)}, {"flames", run_flames(analysis)}};
+  nlohmann::json data = {{"input", input},
+                         {"memory", memory_series(analysis)},
+                         {"sensors", sensor_series(analysis)},
+                         {"flames", run_flames(analysis)}};
   if (const std::optional<StreamId> id = analysis.selection.main_stream()) {
     data["frames"] = frame_series(analysis, *id);
     data["histogram"] = frame_histogram(analysis, *id);

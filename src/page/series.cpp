@@ -20,6 +20,8 @@ constexpr std::size_t most_details = 1000;
 constexpr std::size_t most_causes = 1000;
 constexpr std::size_t memory_steps = 800;
 constexpr std::size_t most_memory_lines = 6;
+constexpr std::size_t sensor_steps = 400;
+constexpr std::size_t most_sensor_lines = 16;
 
 /// Times are whole numbers of this many nanoseconds, which leaves a typical frame three or four digits.
 std::int64_t unit_for(const StreamStudy& study) {
@@ -58,6 +60,54 @@ json one_series(FrameRange range, std::size_t step, std::int64_t unit, Get get) 
   }
   return has_any ? json{{"low", low}, {"mean", mean}, {"high", high}, {"peak", peak}} : json();
 }
+
+/// Values over time, each on a line of its own. A step of time keeps its highest value and its last.
+class Strips {
+ public:
+  struct Line {
+    std::string name, unit;
+    double peak = 0;
+    std::map<std::int64_t, std::pair<double, double>> steps;
+  };
+
+  Strips(const Analysis& analysis, std::size_t steps)
+      : begin_(std::max(analysis.capture.progress.begin, analysis.selection.begin())),
+        end_(std::max(begin_, std::min(analysis.capture.progress.end, analysis.selection.end()))),
+        step_((end_ - begin_) / static_cast<std::int64_t>(steps) + Nanoseconds(1)) {}
+
+  /// `unit` is empty for bytes.
+  void add(const std::string& name, const char* unit, Nanoseconds time, double value) {
+    Line& line = lines_.try_emplace(name, Line{name, unit}).first->second;
+    auto& [peak, last] = line.steps[(std::clamp(time, begin_, end_) - begin_) / step_];
+    peak = std::max(peak, value), last = value;
+    line.peak = std::max(line.peak, value);
+  }
+
+  /// The first lines in the order of `rank`, without those that are always 0.
+  [[nodiscard]] json to_json(std::size_t most, auto rank) const {
+    std::vector<const Line*> sorted;
+    for (const auto& [name, line] : lines_) {
+      if (line.peak > 0) sorted.push_back(&line);
+    }
+    std::ranges::stable_sort(sorted, {}, [&](const Line* line) { return rank(*line); });
+    sorted.resize(std::min(sorted.size(), most));
+    json listed = json::array();
+    for (const Line* line : sorted) {
+      const auto number = [line](double value) {
+        return line->unit.empty() ? json(std::llround(value)) : json(std::round(value * 100) / 100);
+      };
+      json points;
+      for (const auto& [index, its] : line->steps) points.push_back({index, number(its.first), number(its.second)});
+      listed.push_back(
+          {{"name", shortened(line->name, 60)}, {"unit", line->unit}, {"peak", line->peak}, {"points", points}});
+    }
+    return {{"begin", to_seconds(begin_)}, {"end", to_seconds(end_)}, {"step", to_seconds(step_)}, {"lines", listed}};
+  }
+
+ private:
+  Nanoseconds begin_, end_, step_;
+  std::map<std::string, Line> lines_;
+};
 
 }  // namespace
 
@@ -145,33 +195,26 @@ json slow_frame_list(const Analysis& analysis, StreamId id) {
 }
 
 json memory_series(const Analysis& analysis) {
-  struct Step {
-    double peak = 0;
-    double last = 0;
-  };
-  const Capture& capture = analysis.capture;
-  const Nanoseconds begin = std::max(capture.progress.begin, analysis.selection.begin());
-  const Nanoseconds end = std::max(begin, std::min(capture.progress.end, analysis.selection.end()));
-  const Nanoseconds step = (end - begin) / static_cast<std::int64_t>(memory_steps) + Nanoseconds(1);
-  std::map<NameId, std::map<std::int64_t, Step>> lines;
-  std::map<NameId, double> peaks;
+  Strips strips(analysis, memory_steps);
   for_each_sample(analysis.reader, analysis.selection, [&](const CounterSample& sample) {
-    if (capture.names[sample.name].category != category::memory) return;
-    Step& its = lines[sample.name][(std::clamp(sample.time, begin, end) - begin) / step];
-    its = {std::max(its.peak, sample.value), sample.value};
-    peaks[sample.name] = std::max(peaks[sample.name], sample.value);
+    const Name& name = analysis.capture.names[sample.name];
+    if (name.category == category::memory) strips.add(name.text, "", sample.time, sample.value);
   });
-  std::vector<std::pair<NameId, double>> highest(peaks.begin(), peaks.end());
-  std::ranges::stable_sort(highest, std::greater(), &std::pair<NameId, double>::second);
-  json listed = json::array();
-  for (const auto& [name, peak] : highest) {
-    if (peak <= 0 || listed.size() == most_memory_lines) break;
-    json points;
-    for (const auto& [index, its] : lines[name])
-      points.push_back({index, std::llround(its.peak), std::llround(its.last)});
-    listed.push_back({{"name", shortened(capture.names[name].text, 60)}, {"peak", peak}, {"points", points}});
-  }
-  return {{"begin", to_seconds(begin)}, {"end", to_seconds(end)}, {"step", to_seconds(step)}, {"lines", listed}};
+  return strips.to_json(most_memory_lines, [](const auto& line) { return -line.peak; });
+}
+
+json sensor_series(const Analysis& analysis) {
+  Strips strips(analysis, sensor_steps);
+  const auto& names = analysis.capture.names;
+  for_each_row<SensorSample>(analysis.reader, [&](const SensorSample& sample) {
+    if (analysis.selection.keeps(sample) && sample.kind != SensorKind::clock_limit &&
+        sample.kind != SensorKind::power_limit)
+      strips.add(names[sample.device].text + ": " + names[sample.sensor].text, unit_of(sample.kind), sample.time,
+                 sample.value);
+  });
+  // A board has many thermal zones, which matter least.
+  return strips.to_json(most_sensor_lines,
+                        [](const auto& line) { return line.unit == unit_of(SensorKind::temperature); });
 }
 
 }  // namespace frametap::inline page

@@ -14,5 +14,6 @@ nlohmann::json frame_histogram(const Analysis& analysis, StreamId id);
 nlohmann::json slow_frame_list(const Analysis& analysis, StreamId id);
 /// The categories with the highest peaks.
 nlohmann::json memory_series(const Analysis& analysis);
+nlohmann::json sensor_series(const Analysis& analysis);
 
 }  // namespace frametap::inline page

@@ -19,8 +19,8 @@ namespace frametap::inline reports {
   X(nvtx_gpu_proj_sum) X(nvtx_gpu_proj_trace) X(um_sum) X(um_total_sum) X(um_cpu_page_faults_sum) X(mpi_event_sum) \
   X(mpi_event_trace) X(openmp_sum) X(openacc_sum) X(nvvideo_api_sum) X(dx11_pix_sum) X(dx12_pix_sum) \
   X(dx12_gpu_marker_sum) X(wddm_queue_sum) X(network_congestion) X(zone_sum) X(zone_gpu_sum) X(message_trace) \
-  X(mem_sum) X(mem_detail_sum) X(counter_sum) X(counter_trace) X(api_wait_sum) X(thread_state_sum) X(osrt_sum) \
-  X(osrt_trace) X(syscall_sum) X(benchmark_sum)
+  X(mem_sum) X(mem_detail_sum) X(counter_sum) X(counter_trace) X(sensor_sum) X(api_wait_sum) X(thread_state_sum) \
+  X(osrt_sum) X(osrt_trace) X(syscall_sum) X(benchmark_sum)
 // clang-format on
 
 #define FRAMETAP_DECLARE(name) extern const Report name;
@@ -31,6 +31,7 @@ constexpr const Report* catalogue[] = {FRAMETAP_REPORTS(FRAMETAP_LIST)};
 std::span<const Report* const> all_reports() { return catalogue; }
 
 const Report& main_call_report(const Capture& capture) {
+  if (!capture.has_events && capture.run.samples_sensors) return sensor_sum;
   if (!capture.has_events && !capture.has_traced("tracy")) return frame_sum;
   const auto has_rows = [&](Api api) { return was_traced(capture, api) && has_any(capture, calls_of(api)); };
   if (has_rows(Api::opengl) != has_rows(Api::vulkan)) return has_rows(Api::opengl) ? opengl_api_sum : vulkan_api_sum;

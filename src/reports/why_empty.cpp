@@ -290,6 +290,21 @@ std::string why_no_counters(const Analysis& analysis) {
                                       "the app set none with frametap_counter, and allocated no graphics memory."));
 }
 
+std::string why_no_sensors(const Analysis& analysis) {
+  const Capture& capture = analysis.capture;
+  return sentence("sensors", analysis,
+                  has_rows_of<SensorSample>(analysis.reader) ? filtered_out(analysis)
+                  : capture.is_imported()                    ? why_not_in_file(capture)
+                  : capture.run.samples_sensors ? "the recording was over before any had a value, which takes 0.1 s."
+                                                : "they were not sampled. Profile again with --sensors true.");
+}
+
+std::string why_no_energy(const Analysis& analysis) {
+  if (analysis.capture.is_imported()) return why_not_in_file(analysis.capture);
+  if (!analysis.capture.run.samples_sensors) return "the sensors were not sampled.";
+  return analysis.sensors().rails().empty() ? "no sensor gave the power." : "the power was not measured at that time.";
+}
+
 std::string why_no_memory(const Analysis& analysis) {
   const Capture& capture = analysis.capture;
   std::string reason =

@@ -29,6 +29,7 @@ std::string why_no_zones(const Analysis& analysis);
 std::string why_no_gpu_zones(const Analysis& analysis);
 std::string why_no_messages(const Analysis& analysis);
 std::string why_no_counters(const Analysis& analysis);
+std::string why_no_sensors(const Analysis& analysis);
 std::string why_no_memory(const Analysis& analysis);
 std::string why_no_thread_states(const Analysis& analysis);
 std::string why_no_figures(const Analysis& analysis);
@@ -43,6 +44,7 @@ inline constexpr char not_in_export[] = "Where a figure is n/a, the export does 
 
 /// The reasons alone, to follow a colon.
 std::string why_no_gpu_times(const Analysis& analysis, Api api);
+std::string why_no_energy(const Analysis& analysis);
 std::string why_no_states(const Capture& capture);
 /// For a file that has figures and no events.
 std::string why_not_in_file(const Capture& capture);

@@ -24,6 +24,7 @@ void for_each_fact(RunInfo& run, auto fact) {
   fact("ending", run.exit), fact("origin", run.origin), fact("imported", run.provenance.tool);
   fact("memory", run.follows_memory, Spellings{"", "followed"});
   fact("uploads", run.counts_uploads, Spellings{"", "counted"}), fact("slices", run.slices);
+  fact("sensors", run.samples_sensors, Spellings{"", "sampled"}), fact("power_mode", run.power_mode);
   fact("tracy", run.has_tracy_client, Spellings{"", "client"});
   fact("sampler", run.sampler, Spellings{"", "none", "perf", "perf without the kernel", "timers"});
   fact("sample_period", run.sample_period), fact("frame_marker_every", run.frame_marker_every);

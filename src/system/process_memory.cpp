@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <map>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "system/drm_clients.h"
 #include "system/scheduler.h"
 
 namespace frametap::inline system {
@@ -60,23 +60,14 @@ std::int64_t available_memory() { return size_in(read_small_file("/proc/meminfo"
 std::optional<std::int64_t> drm_bytes(const std::string& folder) {
   // Several descriptors may be one client, and a driver may give a region under both its old key and its new one.
   std::map<std::string, std::int64_t> regions;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder + "/fd", error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::error_code ignored;
-    if (!std::filesystem::read_symlink(entry->path(), ignored).native().starts_with("/dev/dri/")) continue;
-    std::map<std::string, std::string> fields;
-    for (const std::string& line :
-         split(read_small_file(folder + "/fdinfo/" + entry->path().filename().native()), '\n')) {
-      if (const std::size_t colon = line.find(':'); colon != std::string::npos)
-        fields[line.substr(0, colon)] = line.substr(colon + 1);
-    }
+  for (const std::string& file : drm_fdinfo_files(folder)) {
+    std::map<std::string, std::string> fields = read_fdinfo(file);
     const std::string client = fields["drm-pdev"] + fields["drm-client-id"] + fields["pdev"] + fields["pasid"];
     for (const auto& [key, value] : fields) {
       // amdgpu had keys of its own before Linux 5.19, such as "vram mem".
-      if (key.ends_with(" mem") && !trim(value).empty()) regions[join({client, key}, " ")] = parse_size(value);
+      if (key.ends_with(" mem") && !value.empty()) regions[join({client, key}, " ")] = parse_size(value);
       for (const std::string_view prefix : {"drm-memory-", "drm-resident-"}) {
-        if (key.starts_with(prefix) && !trim(value).empty())
+        if (key.starts_with(prefix) && !value.empty())
           regions[client + ' ' + key.substr(prefix.size())] = parse_size(value);
       }
     }

@@ -9,9 +9,6 @@
 
 namespace frametap::inline analysis {
 
-/// For time that belongs to no thread that is known.
-inline constexpr ThreadId no_thread{UINT32_MAX};
-
 /// What a thread does in typical frames.
 struct ThreadOnPath {
   const FrameProfile* on_path = nullptr;

@@ -26,7 +26,7 @@ CREATE TABLE stack_frames(stack_id INTEGER, depth INTEGER, function TEXT, module
 CREATE TABLE totals(name TEXT, category TEXT, source TEXT, calls INTEGER, total_ns INTEGER, median_ns REAL,
   min_ns INTEGER, max_ns INTEGER);
 CREATE TABLE frames(stream TEXT, frame INTEGER, start_ns INTEGER, duration_ns INTEGER, cpu_ns INTEGER, gpu_ns INTEGER,
-  present_wait_ns INTEGER, displayed_ns INTEGER, calls INTEGER, draws INTEGER);
+  present_wait_ns INTEGER, displayed_ns INTEGER, calls INTEGER, draws INTEGER, energy_mj REAL);
 )";
 
 /// Spans are stored by column, so they are declared here for SQL alone.

@@ -219,6 +219,11 @@ class Layout {
         writer_.count(tracks_.counter(sample.thread, sample.name), tracks_.label(sample.name), sample.time,
                       sample.value);
     });
+    for_each_row<SensorSample>(analysis_.reader, [&](const SensorSample& sample) {
+      if (capture_.threads.empty() || !selection_.keeps(sample)) return;
+      const auto [track, label] = tracks_.sensor(sample);
+      writer_.count(track, label, sample.time, sample.value);
+    });
   }
 
   const Analysis& analysis_;

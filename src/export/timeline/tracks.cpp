@@ -1,4 +1,5 @@
 #include "export/timeline/tracks.h"
+#include "analysis/sensors.h"
 
 namespace frametap::inline exports {
 namespace {
@@ -90,6 +91,14 @@ TrackId Tracks::counter(ThreadId thread, NameId id) {
     entry->second = declare({name.category == category::counter ? Track::Kind::counter : Track::Kind::bytes, name.text,
                              ids_of(thread).first, 0, process_track(thread)});
   return entry->second;
+}
+
+std::pair<TrackId, LabelId> Tracks::sensor(const SensorSample& sample) {
+  const auto [entry, is_new] = sensors_.try_emplace({sample.device, sample.sensor});
+  if (!is_new) return entry->second;
+  const std::string title = title_of(capture_, sample);
+  return entry->second = {declare({Track::Kind::counter, title, ids_of({}).first, 0, process_track({})}),
+                          label(title, "sensor")};
 }
 
 void Tracks::finish() {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "export/timeline/lanes.h"
+#include "model/sensors.h"
 
 namespace frametap::inline exports {
 
@@ -29,6 +30,8 @@ class Tracks {
   TrackId thread_track(ThreadId thread);
   TrackId counter(ThreadId thread, NameId id);
 
+  /// The sensors are shown under the first process.
+  std::pair<TrackId, LabelId> sensor(const SensorSample& sample);
   void finish();
 
  private:
@@ -53,6 +56,7 @@ class Tracks {
   std::map<std::int32_t, std::int64_t> owners_of_tids_;
   std::map<std::int64_t, std::string> programs_;
   std::map<Ids, TrackId> tasks_;  ///< A process has the thread id 0.
+  std::map<std::pair<NameId, NameId>, std::pair<TrackId, LabelId>> sensors_;
   std::map<std::pair<TrackId, std::string>, Lanes> rows_;
   std::map<std::pair<std::int64_t, NameId>, TrackId> counters_;
 };

@@ -4,6 +4,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include "analysis/sensors.h"
 #include "base/external_sorter.h"
 #include "base/text.h"
 #include "export/timeline/tracy_trees.h"
@@ -145,6 +146,9 @@ class FileWriter {
       const Count text =
           index_for(is_others ? fmt::format("{} ({} {})", name.text, thread.program, thread.pid) : name.text);
       plots_[{text, name.category == category::memory}].emplace_back(sample.time, sample.value);
+    });
+    for_each_row<SensorSample>(reader_, [&](const SensorSample& sample) {
+      plots_[{index_for(title_of(capture_, sample)), false}].emplace_back(sample.time, sample.value);
     });
   }
 

@@ -1,4 +1,4 @@
-// Puts a run's page together, with the distribution of its frame times and its memory.
+// Puts a run's page together, with the distribution of its frame times, its memory and its sensors.
 
 function addHistogram(parent) {
   const {low, high, log, counts, marks} = data.histogram;
@@ -37,12 +37,12 @@ function addHistogram(parent) {
   });
 }
 
-/** Each category has a strip and a scale of its own, since resident memory would flatten the rest. */
-function addMemory(parent) {
-  const {begin, end, step, lines} = data.memory;
-  const [card, head] = addCard(parent, 'Memory');
+/** Each line has a strip and a scale of its own, since resident memory would flatten the rest, and units differ. */
+function addStrips(parent, title, {begin, end, step, lines}) {
+  const amount = (line, value) => line.unit ? `${digits(value, 4)} ${line.unit}` : bytes(value);
+  const [card, head] = addCard(parent, title);
   add(head, 'span', {class: 'note'}, 'Each from 0 to its peak');
-  addChart(card, 'Memory over time', (svg, width) => {
+  addChart(card, `${title} over time`, (svg, width) => {
     const strip = Math.max(30, 168 / lines.length);
     svg.setAttribute('height', strip * lines.length + 22);
     const x = scale(begin, end, Math.min(180, width / 2.5), width - 10);
@@ -51,18 +51,18 @@ function addMemory(parent) {
       const y = scale(0, line.peak, strip * (at + 1), strip * at + 6);
       const middle = strip * (at + 0.5) + 3;
       drawLabel(svg, line.name, 0, middle - 3, x.from - 4, {class: 'label'});
-      draw(svg, 'text', {x: 0, y: middle + 10}, `peak ${bytes(line.peak)}`);
+      draw(svg, 'text', {x: 0, y: middle + 10}, `peak ${amount(line, line.peak)}`);
       const steps = line.points.map(([place, peak, last]) => `H${x(begin + place * step)}V${y(peak)}V${y(last)}`);
       const outline = `M${x(begin + line.points[0][0] * step)} ${y.from}${steps.join('')}H${x.to}`;
       draw(svg, 'line', {class: 'grid', x1: x.from, x2: x.to, y1: y.from, y2: y.from});
-      draw(svg, 'path', {class: 'band', style: colour(`line-${at}`), d: `${outline}V${y.from}Z`});
-      draw(svg, 'path', {class: 'line', style: colour(`line-${at}`), d: outline});
+      draw(svg, 'path', {class: 'band', style: colour(`line-${at % 6}`), d: `${outline}V${y.from}Z`});
+      draw(svg, 'path', {class: 'line', style: colour(`line-${at % 6}`), d: outline});
     });
     explain(svg, event => {
       const time = Math.min(end, Math.max(begin, x.valueAt(pointerIn(svg, event)[0])));
       const levels = lines.map(line => {
         const point = line.points.filter(([place]) => begin + place * step <= time).pop();
-        return `${line.name}: ${point ? bytes(point[2]) : 'n/a'}`;
+        return `${line.name}: ${point ? amount(line, point[2]) : 'n/a'}`;
       });
       return [`At ${digits(time, 4)} s`, ...levels].join('\n');
     });
@@ -99,4 +99,5 @@ function addFrames() {
 
 if (data.frames) addFrames();
 addRunFlame('CPU time of all threads');
-if (data.memory.lines.length) addMemory(document.getElementById('charts'));
+if (data.memory.lines.length) addStrips(document.getElementById('charts'), 'Memory', data.memory);
+if (data.sensors.lines.length) addStrips(document.getElementById('charts'), 'Sensors', data.sensors);

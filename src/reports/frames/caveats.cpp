@@ -96,6 +96,17 @@ std::vector<Diagnostic> named_display_caveats(const Analysis& analysis, StreamId
   return caveats;
 }
 
+std::vector<Diagnostic> throttling_caveats(const Analysis& analysis) {
+  std::vector<std::string> sentences;
+  for (const Sensors::Side side : {Sensors::Side::gpu, Sensors::Side::cpu}) {
+    if (const std::optional<Throttling> found = analysis.sensors().throttling_in(side, analysis.measured_time()))
+      sentences.push_back(
+          fmt::format("For {:.0f}% of the time, {}.", std::ceil(100 * found->share), found->describe()));
+  }
+  if (sentences.empty()) return {};
+  return {{diagnostics::throttled, 1, join(sentences, " ")}};
+}
+
 std::vector<std::string> texts_of(const std::vector<Diagnostic>& caveats) {
   std::vector<std::string> texts;
   texts.reserve(caveats.size());
@@ -187,10 +198,11 @@ std::string gpu_time_caveat(const Analysis& analysis) {
 
 std::vector<Diagnostic> summary_caveats(const Analysis& analysis) {
   const std::optional<StreamId> id = analysis.selection.main_stream();
-  if (!id) return {};
+  std::vector<Diagnostic> caveats = throttling_caveats(analysis);
+  if (!id) return caveats;
   Census census;
   census.add(analysis, *id, FrameDetail::streams);
-  std::vector<Diagnostic> caveats = gpu_time_caveats(analysis.capture, census);
+  for (Diagnostic& caveat : gpu_time_caveats(analysis.capture, census)) caveats.push_back(std::move(caveat));
   for (Diagnostic& caveat : named_display_caveats(analysis, *id)) caveats.push_back(std::move(caveat));
   const FrameStream& stream = analysis.capture.streams[*id];
   if (census.is_inferred && analysis.study->of(*id).pacing.kind != Pacing::Kind::unpaced) {

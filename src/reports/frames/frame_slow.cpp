@@ -235,6 +235,28 @@ Suspect suspect_in(const Analysis& analysis, FrameRef frame) {
                                          : Suspect{slow, study.normal, cause};
 }
 
+namespace {
+
+/// Throttling is the cause if the lower clock alone accounts for most of what the GPU's or the thread's work grew by.
+bool blame_throttling(const Analysis& analysis, const Suspect& suspect, SlowFrame& slow) {
+  const Cause& cause = suspect.cause;
+  const auto work = cause.waited_for_gpu ? &FrameProfile::gpu_busy : &FrameProfile::running;
+  const Nanoseconds usual = suspect.normal.each(suspect.normal.*work), growth = suspect.slow.*work - usual;
+  if (growth <= Nanoseconds{} || (!cause.waited_for_gpu && growth < cause.growth / 2)) return false;
+  const std::optional<Throttling> found = analysis.sensors().throttling_of_frame(
+      cause.waited_for_gpu ? Sensors::Side::gpu : Sensors::Side::cpu, interval_of(analysis.capture, slow.frame));
+  if (!found || to_seconds(usual) * (found->from / found->to - 1) < to_seconds(growth) * 0.6) return false;
+  slow.cause = throttled_cause;
+  slow.cause_time = growth;
+  slow.object = found->device;
+  slow.detail =
+      fmt::format("{}; {} for {}, normally {}", found->describe(),
+                  cause.waited_for_gpu ? "the GPU was busy" : "the thread ran", in_ms(usual + growth), in_ms(usual));
+  return true;
+}
+
+}  // namespace
+
 std::string about_function(const CallStacks& stacks, const Blame& blame, const std::string& known_call) {
   const Function& function = stacks[blame.frame.function];
   std::vector<std::string> parts, called;
@@ -289,6 +311,7 @@ void SlowFrames::describe_function(SlowFrame& slow, NameId call) {
 
 void SlowFrames::explain(SlowFrame& slow) {
   const Suspect suspect = suspect_in(analysis_, slow.frame);
+  if (blame_throttling(analysis_, suspect, slow)) return;
   const Explanation why(analysis_.capture, analysis_.capture.streams[slow.frame.stream].frame_at(slow.frame.index),
                         suspect);
   slow.cause = why.cause();
@@ -384,7 +407,7 @@ extern const Report frame_slow{
     "A row for each frame that takes 1.4 times the median and 4 ms more, and stands out from the frames' usual "
     "spread.\n"
     "Cause is the call, range or GPU range that grew most against a normal frame, or else application code,\n"
-    "preempted or stopped. "
+    "preempted, stopped or throttled. "
     "Cause Time is how much it grew.\n"
     "Function is the innermost function of the app's own that has most of the growth, and Location is its line.\n"
     "Thread is the one that held the frame up, and Object is the file, shader, texture or lock that the time went on.\n"

@@ -8,6 +8,8 @@
 
 namespace frametap::inline reports {
 
+inline constexpr char throttled_cause[] = "throttled";
+
 struct SlowFrame {
   FrameRef frame;  ///< For a frame that never ended, the index is one past the stream's last.
   Nanoseconds time{};

@@ -11,6 +11,8 @@ Row frame_row(const Analysis& analysis, StreamId id, std::size_t frame, bool has
   const FrameCallFold::Counts counts = analysis.frame_calls->of(id, frame);
   const Cell not_measured;
   const bool has_time = frame >= first_timed(stream);
+  const std::optional<double> energy =
+      has_time ? analysis.sensors().energy({frame_begin(stream, frame), stream.presents[frame].end}) : std::nullopt;
   return {stream.name,
           stream.frame_at(frame),
           has_time ? to_cell(frame_begin(stream, frame) + analysis.origin) : not_measured,
@@ -20,7 +22,8 @@ Row frame_row(const Analysis& analysis, StreamId id, std::size_t frame, bool has
           to_cell(present_wait(stream, frame)),
           to_cell(displayed_at(stream, frame)),
           has_calls ? to_cell(counts.calls) : not_measured,
-          has_calls ? to_cell(counts.draws) : not_measured};
+          has_calls ? to_cell(counts.draws) : not_measured,
+          energy ? Cell(Decimal{1000 * *energy, 3}) : not_measured};
 }
 
 Table make_frame_trace(const Analysis& analysis) {
@@ -36,7 +39,8 @@ Table make_frame_trace(const Analysis& analysis) {
                   {"Present Wait", Quantity::time},
                   {"Displayed At", Quantity::time},
                   {"Calls", Quantity::count},
-                  {"Draws", Quantity::count}},
+                  {"Draws", Quantity::count},
+                  {"Energy (mJ)", Quantity::count}},
       .next_row =
           [&analysis, has_calls, next_stream = std::uint32_t{0}, left = FrameRange{}](Row& row) mutable {
             while (left.size() == 0) {
@@ -52,6 +56,7 @@ Table make_frame_trace(const Analysis& analysis) {
   };
   if (!has_calls && analysis.capture.has_events)
     table.notes.push_back(std::string("Calls and Draws are n/a: ") + info(api).trace_value + " was not in --trace.");
+  if (analysis.capture.has_events) table.notes.push_back("Where Energy is n/a, " + why_no_energy(analysis));
   return table;
 }
 
@@ -65,6 +70,7 @@ extern const Report frame_trace{
     make_frame_trace,
     why_no_frames,
     "A row for each frame. Frame N is the work that ends with the stream's Nth present.\n"
-    "CPU Time, GPU Time, Calls and Draws are of what was done since the thread's last present, on any stream."};
+    "CPU Time, GPU Time, Calls and Draws are of what was done since the thread's last present, on any stream.\n"
+    "Energy is what the devices that measure their power used during the frame, for all programs together."};
 
 }  // namespace frametap::inline reports

@@ -114,8 +114,22 @@ class Adviser {
     return {fmt::format("{} {}", verb, call_of(row)), row.time, is_work ? thread_of(row) : no_thread};
   }
 
+  /// If the device that limits the frame was throttled for most of the time, and its full clock would save much.
+  [[nodiscard]] std::optional<Advice> for_throttling() const {
+    const Bound bound = bound_of(study_.verdict);
+    if (bound != Bound::gpu && bound != Bound::cpu) return std::nullopt;
+    const std::optional<Throttling> found = analysis_.sensors().throttling_in(
+        bound == Bound::gpu ? Sensors::Side::gpu : Sensors::Side::cpu, analysis_.measured_time());
+    if (!found || found->share < 0.5 || found->to > found->from * 0.8) return std::nullopt;
+    const Nanoseconds work = bound == Bound::gpu ? budget_.of(Budget::Kind::gpu) : budget_.cpu();
+    return Advice{fmt::format("Cool the {} or raise its power limit, to end its throttling", found->device),
+                  std::chrono::duration_cast<Nanoseconds>(work * (1 - found->to / found->from)), no_thread,
+                  found->describe(), true};
+  }
+
   [[nodiscard]] Advice for_typical_frame() const {
     using enum Budget::Kind;
+    if (const std::optional<Advice> advice = for_throttling()) return *advice;
     switch (study_.verdict) {
       case Verdict::own_thread:
       case Verdict::other_thread:
@@ -262,6 +276,9 @@ class Adviser {
       const bool is_hang = worst.frame.index == stream.presents.size();
       if (!is_hang && in_proportion(std::max(all, seen), lost, seen) <= least) break;
       if (!is_hang && worst.cause == "application code" && !worst.blame) continue;
+      if (worst.cause == throttled_cause)
+        return fmt::format("Cool the {}, or raise its power limit: throttling cost {} in {}.", worst.object,
+                           in_ms(lost), counted(frames, "slow frame"));
       const bool is_code = worst.cause == "application code" && worst.blame;
       const std::string place = fmt::format(
           "{}{}{}{}", is_code ? "" : " in " + worst.cause, worst.object.empty() || is_code ? "" : " on " + worst.object,

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include "analysis/frames/run_summary.h"
 #include "analysis/frames/two_rates.h"
 #include "base/text.h"
@@ -112,6 +113,7 @@ class Summary {
     add_median("Frame time (ms)", figures_.frame_time, "");
     add_median("CPU time (ms)", figures_.cpu_time, why_no_states(capture_));
     add_median("GPU time (ms)", figures_.gpu_time, why_no_gpu_times(analysis_, main_api(capture_)));
+    add_energy();
     add("Slow frames", to_cell(figures_.slow_frames.value_or(0)));
     add_fact("Loading", describe_loading(analysis_));
     if (figures_.missed_vsyncs) add("Missed vsyncs", to_cell(*figures_.missed_vsyncs));
@@ -120,6 +122,14 @@ class Summary {
       add("Presents per second", Decimal{rates->presents_per_second, 1});
     }
     add_fact("Step", explain_steps(analysis_));
+  }
+
+  void add_energy() {
+    const std::vector<double> energies = analysis_.frame_energies();
+    if (energies.empty()) return;
+    const double sum = std::accumulate(energies.begin(), energies.end(), 0.0);
+    add("Energy (mJ)", Decimal{1000 * sum / static_cast<double>(energies.size()), 3});
+    add("Energy from", first_few(analysis_.sensors().rails()));
   }
 
   void add_reported() {
@@ -179,6 +189,7 @@ class Summary {
     add_fact("Started", run_.started);
     add_fact("System", run_.system);
     add_fact("CPU governor", run_.cpu_governor);
+    add_fact("Power mode", run_.power_mode);
     add_fact("Clock", run_.clock);
     add_fact("Thread states", run_.state_source);
     add_fact("Stack samples", describe_sampler(run_));
@@ -210,6 +221,7 @@ extern const Report summary{
     nullptr,
     "A row for each fact about the run, and one for each diagnostic.\n"
     "Frame figures are those of the frame marker's stream, or else of the longest. The times are medians.\n"
+    "Energy is the mean for a frame, of the rails that the next row names.\n"
     "Step says what a frame is if the app never presents, or if it steps at another rate than it presents.\n"
     "Bound is what limits a typical frame: cpu, gpu, vsync, sleep, io or unknown. Why gives the numbers.\n"
     "Next says what to try first, and the most that it could gain.\n"
