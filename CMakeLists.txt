@@ -39,6 +39,7 @@ if(FRAMETAP_TESTS AND CMAKE_CROSSCOMPILING)
 elseif(FRAMETAP_TESTS)
   # NVIDIA's own headers, which scripts/test installs.
   file(GLOB FRAMETAP_NVTX_DIR CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/build/clients/lib/*/site-packages/nvidia/nvtx/include)
+  file(GLOB FRAMETAP_CUDA_DIRS CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/build/clients/lib/*/site-packages/nvidia/cuda_*/include)
   # Tracy's client, which it installs too.
   file(GLOB FRAMETAP_TRACY_CLIENT CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/build/tracy/lib/libTracyClient.so)
   if(FRAMETAP_TRACY_CLIENT)

@@ -15,6 +15,15 @@ target_compile_options(stack_loop PRIVATE -g)
 add_executable(wake_loop wake_loop.cpp)
 target_link_libraries(wake_loop PRIVATE frametap_wire)
 
+add_executable(library_loop library_loop.cpp)
+target_link_libraries(library_loop PRIVATE frametap_wire ${CMAKE_DL_LIBS})
+
+find_package(OpenCL QUIET)
+if(OpenCL_FOUND)
+  add_executable(opencl_loop opencl_loop.cpp)
+  target_link_libraries(opencl_loop PRIVATE OpenCL::OpenCL)
+endif()
+
 add_library(floor MODULE floor.cpp)
 target_link_libraries(floor PRIVATE frametap_wire ${CMAKE_DL_LIBS})
 target_compile_options(floor PRIVATE -O2 -ftls-model=initial-exec)

@@ -21,6 +21,7 @@ from gates import measure_gates
 from iterations import measure_iterations
 from long_runs import compare_with_build, measure_long_run
 from measuring import BUILD, CAPTURE, FRAMETAP, check_calls, measure_stats, print_table, run, seconds_for
+from other_apis import measure_libraries
 from paths import measure_paths, measure_slowdown
 from real_limits import measure_real_limits
 from scorecard import measure_scorecard
@@ -161,7 +162,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     usual = ["calls", "frames", "shaders", "threaded", "vulkan", "annotations", "stacks", "paths", "tracy"]
-    usual += ["compare", "exchange"]
+    usual += ["libraries", "compare", "exchange"]
     parser.add_argument(
         "--only", choices=[*usual, "gates", "iterations", "gpu", "long", "scorecard", "limits", "slowdown"]
     )
@@ -203,6 +204,8 @@ def main() -> None:
             measure_slowdown(options.rounds)
         if options.only in (None, "tracy"):
             measure_tracy(options.rounds)
+        if options.only in (None, "libraries"):
+            measure_libraries(options.rounds)
         if options.only in (None, "compare"):
             measure_comparing(options.rounds)
         if options.only in (None, "exchange"):

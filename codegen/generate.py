@@ -12,6 +12,7 @@ from pathlib import Path
 import jinja2
 
 import gl_classes
+import library_functions
 import os_functions
 import registry
 import vulkan_classes
@@ -74,6 +75,18 @@ def template_values(
     }
 
 
+def library_values() -> dict[str, object]:
+    functions = library_functions.functions()
+    texts = sorted({"", *(text for each in functions for text in (each.symbol, each.name, each.source))})
+    offsets = itertools.accumulate((len(text) + 1 for text in texts), initial=0)
+    return {
+        "libraries": library_functions.LIBRARIES,
+        "library_functions": functions,
+        "pooled_bindings": 4096,
+        "library_texts": dict(zip(texts, offsets)),
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--registry", type=Path, required=True, help="the folder of gl.xml and glx.xml")
@@ -88,6 +101,7 @@ def main() -> None:
     values = template_values(
         functions, *read_vulkan(options.vulkan), read_memory_calls(gl_xml), read_object_calls(gl_xml), options.machine
     )
+    values.update(library_values())
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         undefined=jinja2.StrictUndefined,

@@ -90,7 +90,7 @@ Sensors::Sensors(const CaptureReader& reader) {
 void Sensors::choose_gpu(const Capture& capture) {
   static const RE2 software(R"((llvmpipe|softpipe|SwiftShader|pthread|cpu-)[^;]*)");
   std::string used = capture.run.device;
-  for (const Queue& queue : capture.queues) used += "; " + queue.gpu;
+  for (const Queue& queue : capture.queues) used += "; " + queue.name;
   const bool has_software = RE2::GlobalReplace(&used, software, "") > 0;
   std::vector<std::string> all, by_maker, by_name;
   for (const auto& [name, device] : devices_) {

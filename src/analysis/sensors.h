@@ -56,6 +56,8 @@ class Sensors {
   [[nodiscard]] std::optional<Throttling> throttling_in(Side side, Interval time) const;
   /// The mean clock of the processor and of the app's GPU, by the device's name.
   [[nodiscard]] std::map<std::string, double> clocks_in(Interval time) const;
+  /// The name of the GPU that the app used. Empty if that is not certain.
+  [[nodiscard]] const std::string& gpu() const { return gpu_; }
 
  private:
   struct Point {
@@ -80,7 +82,7 @@ class Sensors {
 
   std::map<std::string, Series> rails_;
   std::map<std::string, Device> devices_;
-  std::string gpu_;  ///< The one that the app used, if that is certain.
+  std::string gpu_;
 };
 
 }  // namespace frametap::inline analysis

@@ -4,12 +4,12 @@
 namespace frametap::inline check {
 
 extern const Check calls_check, gpu_time_check, ranges_check, idle_check, cpu_bound_check, gpu_bound_check,
-    sleeping_check, stutter_check, memory_check, slowdown_check, vsync_check;
+    sleeping_check, stutter_check, memory_check, slowdown_check, vsync_check, sensors_check;
 
 std::span<const Check* const> all_checks() {
   static constexpr const Check* checks[] = {&calls_check,     &gpu_time_check,  &ranges_check,   &idle_check,
                                             &cpu_bound_check, &gpu_bound_check, &sleeping_check, &stutter_check,
-                                            &memory_check,    &slowdown_check,  &vsync_check};
+                                            &memory_check,    &slowdown_check,  &vsync_check,    &sensors_check};
   return checks;
 }
 

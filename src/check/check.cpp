@@ -10,6 +10,9 @@ Answer conclude(bool is_right, std::string expected, std::string measured, bool 
 }
 
 std::string Evidence::why_untimed() const {
+  for (const Diagnostic& diagnostic : analysis.capture.diagnostics) {
+    if (diagnostic.code.starts_with("cupti_") && diagnostic.kind == Diagnostic::Kind::gap) return diagnostic.name;
+  }
   const bool is_untimed = !subject.has_timestamps || !analysis.capture.run.timing_of(subject.api).obstacle.empty();
   return is_untimed ? "the driver has no timestamps" : "";
 }

@@ -55,12 +55,16 @@ struct Check {
     in_window,
   };
 
+  /// The subjects that get a row.
+  enum class For { all, graphics, each_gpu };
+
   const char* name;
   const char* expected;  ///< For a row that has no figures.
   void (*workload)(Stage&);
   Answer (*judge)(const Evidence&);
   Setting setting = Setting::offscreen;
   bool is_exact = false;  ///< No timing bears on it, so one wrong answer is final.
+  For subjects = For::all;
 };
 
 /// In the order of their rows.

@@ -133,7 +133,9 @@ Answer judge_idle(const Evidence& evidence) {
 }  // namespace
 
 extern const Check gpu_time_check{"GPU time", "the time to a fence", fence_each_frame, judge_gpu_time};
-extern const Check ranges_check{"Ranges", "in proportion to their work", draw_light_and_heavy, judge_ranges};
+extern const Check ranges_check{
+    "Ranges", "in proportion to their work", draw_light_and_heavy, judge_ranges, Check::Setting::offscreen,
+    false,    Check::For::graphics};
 extern const Check idle_check{"Idle time", "not counted as GPU time", idle_between_work, judge_idle};
 
 }  // namespace frametap::inline check

@@ -49,6 +49,7 @@ extern const Check memory_check{.name = "Memory",
                                 .expected = "the objects' sizes",
                                 .workload = allocate_and_release,
                                 .judge = judge_memory,
-                                .is_exact = true};
+                                .is_exact = true,
+                                .subjects = Check::For::graphics};
 
 }  // namespace frametap::inline check

@@ -75,6 +75,7 @@ Session::Session(const Subject& subject, Kind kind, Deadline deadline)
   if (kind == Kind::profiled) {
     name.emplace(capture_);
     command.insert(command.end(), {"profile", "--force-overwrite=true", "--wait=primary", name->as_flag()});
+    if (subject.api == Api::cuda) command.emplace_back("--trace=+cuda");
     command.insert(command.end(), self.begin(), self.end());
   }
   command.emplace_back(worker_flag);

@@ -42,7 +42,7 @@ Answer judge_stutter(const Evidence& evidence) {
   std::string blamed = cause.kind == Cause::Kind::preempted ? "preempted"
                        : cause.name == no_name              ? "application code"
                                                             : capture.names[cause.name].text;
-  const bool is_call = cause.kind == Cause::Kind::call && is_graphics_call(capture.names[cause.name].category);
+  const bool is_call = cause.kind == Cause::Kind::call && is_driver_call(capture.names[cause.name].category);
   const bool is_gpu = cause.kind == Cause::Kind::gpu_work || (is_call && cause.waited_for_gpu);
   if (is_gpu && !names_range) blamed = "the GPU";
   const bool is_right = names_range ? is_gpu && blamed == planted_range : is_timed ? is_gpu : is_call;

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "base/text.h"
+#include "devices/isolated.h"
+#include "workloads/renderer.h"
 
 namespace frametap::inline check {
 namespace {
@@ -28,9 +30,36 @@ std::string label_of(std::size_t index, const std::string& name, Api api) {
   return fmt::format("{}: {} ({})", index, name.substr(0, std::min(name.find(" ("), name.find('/'))), info(api).name);
 }
 
+template <std::vector<ComputeDevice> (*List)()>
+void probe_compute(const SeeGpu& see) {
+  for (const ComputeDevice& device : List()) {
+    Sighting seen{.type = device.is_software ? Sighting::Type::software : Sighting::Type::unknown};
+    seen.name = device.name;
+    see(seen);
+  }
+}
+
+/// Their names do not say which GPU of `frametap info` they are, so they have the numbers of their own API.
+void add_compute_subjects(Subjects& subjects, Nanoseconds timeout) {
+  constexpr Api compute_apis[] = {Api::cuda, Api::opencl};
+  const std::vector<ProbeResult> results =
+      run_isolated({probe_compute<cuda_devices>, probe_compute<opencl_devices>}, timeout);
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    const auto& [sightings, problem, has_broken_down] = results[at];
+    for (std::size_t place = 0; place < sightings.size(); ++place) {
+      const bool is_software = sightings[place].type == Sighting::Type::software;
+      subjects.present.push_back({compute_apis[at], place,
+                                  label_of(place, shortened(sightings[place].name.get(), 40), compute_apis[at]),
+                                  static_cast<int>(place), "", true, is_software});
+    }
+    if (!problem.empty())
+      subjects.absent.push_back({info(compute_apis[at]).name, without_folders(problem), has_broken_down});
+  }
+}
+
 }  // namespace
 
-Subjects find_subjects(const Survey& survey) {
+Subjects find_subjects(const Survey& survey, Nanoseconds timeout) {
   Subjects subjects;
   std::set<std::pair<Api, std::string>> names;
   for (std::size_t index = 0; index < survey.gpus.size(); ++index) {
@@ -64,6 +93,9 @@ Subjects find_subjects(const Survey& survey) {
     if (const auto problem = survey.problems.find(source); problem != survey.problems.end())
       subjects.absent.push_back({info(api).name, without_folders(problem->second), survey.broken.contains(source)});
   }
+  add_compute_subjects(subjects, timeout);
+  std::set<std::size_t> gpus;
+  for (Subject& subject : subjects.present) subject.is_first_of_gpu = gpus.insert(subject.gpu).second;
   return subjects;
 }
 

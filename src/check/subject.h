@@ -21,6 +21,7 @@ struct Subject {
   bool is_software;
   /// They keep the loader away from other drivers, if one of those is broken.
   std::vector<std::pair<std::string, std::string>> variables;
+  bool is_first_of_gpu = false;
 };
 
 /// A GPU or a driver that no check can run on.
@@ -35,6 +36,7 @@ struct Subjects {
   std::vector<Absentee> absent;
 };
 
-Subjects find_subjects(const Survey& survey);
+/// It looks for the devices of CUDA and OpenCL itself, each in a process that has so long to answer.
+Subjects find_subjects(const Survey& survey, Nanoseconds timeout);
 
 }  // namespace frametap::inline check

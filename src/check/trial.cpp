@@ -57,6 +57,9 @@ Answer Trial::Entry::result() const {
 Trial::Trial(const Subject& subject, const std::vector<const Check*>& checks, Nanoseconds time_to_start)
     : subject_(subject), time_to_start_(time_to_start) {
   for (const Check* check : checks) {
+    if ((check->subjects == Check::For::graphics && is_compute(calls_of(subject.api))) ||
+        (check->subjects == Check::For::each_gpu && !subject.is_first_of_gpu))
+      continue;
     entries_.push_back({check});
     if (check->setting == Check::Setting::in_window && !has_display())
       entries_.back().answer = Answer::skip("there is no display");
@@ -169,9 +172,9 @@ std::vector<CheckRow> run_trials(const Subjects& subjects, const std::vector<con
   std::vector<Trial> trials;
   trials.reserve(subjects.present.size());
   std::map<std::size_t, std::vector<Trial*>> lanes;
-  std::vector<Trial*> in_software;
+  std::vector<Trial*> one_by_one;
   for (const Subject& subject : subjects.present) {
-    (subject.is_software ? in_software : lanes[subject.gpu % lane_count])
+    (subject.is_software || is_compute(calls_of(subject.api)) ? one_by_one : lanes[subject.gpu % lane_count])
         .push_back(&trials.emplace_back(subject, checks, time_to_start));
   }
   // By rounds, so that a driver that hangs again and again does not take all the time from those after it.
@@ -183,8 +186,8 @@ std::vector<CheckRow> run_trials(const Subjects& subjects, const std::vector<con
   std::vector<std::future<void>> running;
   for (const auto& [number, lane] : lanes) running.push_back(std::async(std::launch::async, run_lane, lane));
   for (std::future<void>& lane : running) lane.get();
-  // A software renderer takes every CPU, so it runs alone.
-  run_lane(in_software);
+  // A software renderer takes every CPU, and a compute device may be any of the GPUs, so each of those runs alone.
+  run_lane(one_by_one);
 
   std::vector<CheckRow> rows;
   for (const Trial& trial : trials) std::ranges::move(trial.rows(), std::back_inserter(rows));

@@ -67,7 +67,7 @@ Answer judge_vsync(const Evidence& evidence) {
 
 }  // namespace
 
-extern const Check vsync_check{"Vsync", "the display's pace", present_and_pause, judge_vsync,
-                               Check::Setting::in_window};
+extern const Check vsync_check{"Vsync", "the display's pace", present_and_pause, judge_vsync, Check::Setting::in_window,
+                               false,   Check::For::graphics};
 
 }  // namespace frametap::inline check

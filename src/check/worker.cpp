@@ -28,7 +28,12 @@ void be_check_worker() {
   std::optional<Stage> stage;
   const auto open_stage = [&](const nlohmann::json& request) {
     const auto choice = request.at("open").get<RendererChoice>();
-    renderer = request.at("api") == info(Api::vulkan).name ? open_vulkan(choice) : open_opengl(choice);
+    for (const auto& [api, open] : {std::pair{Api::opengl, &open_opengl},
+                                    {Api::vulkan, &open_vulkan},
+                                    {Api::opencl, &open_opencl},
+                                    {Api::cuda, &open_cuda}}) {
+      if (request.at("api") == info(api).name) renderer = open(choice);
+    }
     stage.emplace(*renderer, choice.has_window, [] { send_message(worker_socket, nlohmann::json::object()); });
     if (request.contains("units")) {
       stage->units = request.at("units").get<std::int64_t>();

@@ -9,6 +9,7 @@
 #include "cli/choosing.h"
 #include "cli/command.h"
 #include "cli/flags.h"
+#include "cli/traced.h"
 
 namespace frametap::inline cli {
 namespace {
@@ -21,12 +22,6 @@ constexpr char profile_examples[] = R"(  frametap profile glmark2-es2 -b build:n
   frametap profile --gpu calls vkcube --c 100
   frametap profile --child-args kit=--/app/profilerBackend=tracy ./run-tests.sh
   frametap profile -t opengl -e vblank_mode=0 glxgears)";
-
-/// Values of --trace that nsys has and frametap does not record.
-constexpr char untraced_values[] =
-    "cuda openxr openxr-annotations dx11 dx11-annotations dx12 dx12-annotations "
-    "wddm mpi openmp openacc nvvideo nvmedia cublas cublas-verbose cudnn cudla cudla-verbose cusolver cusolver-verbose "
-    "cusparse cusparse-verbose nccl ucx oshmem python-gil gds syscall tegra-accelerators";
 
 /// Flags of nsys that scripts often pass. Each takes a value.
 constexpr char ignored_flags[] =
@@ -41,33 +36,6 @@ constexpr char ignored_flags[] =
 
 bool contains(const std::vector<std::string>& list, const std::string& item) {
   return std::find(list.begin(), list.end(), item) != list.end();
-}
-
-void apply_trace(const std::vector<std::string>& values, RecordingOptions& options) {
-  const std::vector<std::string> opengl = {"opengl", "opengl-annotations", "egl", "glx", "gles"};
-  std::vector<std::string> known = split(untraced_values, ' ');
-  std::vector<std::string> untraced;
-  options.trace_opengl = options.trace_vulkan = options.trace_os = options.trace_nvtx = options.trace_tracy = false;
-  for (const std::string& value : values) {
-    if (contains(opengl, value)) {
-      options.trace_opengl = true;
-    } else if (value == "vulkan" || value == "vulkan-annotations") {
-      options.trace_vulkan = true;
-    } else if (value == "nvtx") {
-      options.trace_nvtx = true;
-    } else if (value == "tracy") {
-      options.trace_tracy = true;
-    } else if (value == "osrt") {
-      options.trace_os = true;
-    } else if (contains(known, value)) {
-      untraced.push_back(value);
-    } else if (value != "none") {
-      known.insert(known.begin(), {"opengl", "vulkan", "osrt", "nvtx", "tracy", "none"});
-      fail("--trace has no value '{}'.{} frametap records opengl, vulkan, osrt, nvtx and tracy.", value,
-           suggestion(value, known));
-    }
-  }
-  if (!untraced.empty()) warn(fmt::format("frametap does not record {}, and goes on without.", join(untraced, ", ")));
 }
 
 /// A comma starts a new variable only if NAME= follows it, so that values such as MESA_DEBUG=flush,context stay whole.
@@ -246,7 +214,7 @@ std::optional<ProfileOptions> read_profile_flags(const std::vector<std::string>&
   flags.add("-o,--output", "NAME", "Write NAME.ftap (report%n). Takes %p, %h, %n, %q{VAR}; none writes no file.",
             [&](const std::string& value) { recording.output = value; });
   flags.add_switch("-f,--force-overwrite", "Replace the capture if it exists.", recording.overwrite);
-  flags.add("-t,--trace", "LIST", "Of opengl, vulkan, osrt, nvtx and tracy (all), or none. Frames are always recorded.",
+  flags.add("-t,--trace", "LIST", "What to record, or +LIST to add to the default. Frames are always recorded.",
             [&](const std::string& value) {
               for (const std::string& item : list_value(value)) traced.push_back(lower_case(item));
             });
@@ -279,7 +247,7 @@ std::optional<ProfileOptions> read_profile_flags(const std::vector<std::string>&
               [&ignored, names](const std::string&) { ignored.push_back(split(names, ',').back()); });
   }
   flags.offer("--output", any_file());
-  flags.offer("--trace", list_of({"opengl", "vulkan", "osrt", "nvtx", "tracy", "none"}));
+  flags.offer("--trace", list_of(trace_values()));
   flags.offer("--export", list_of(export_types()));
 
   if (show) show(flags);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -41,9 +42,12 @@ class CaptureBuilder {
   void name_thread(ProcessId process, std::int64_t tid, std::string name);
 
   NameId name_of(wire::FunctionId function) {
+    if (wire::is_of_library(function)) return name_of_library_call(function);
     const NameId known = function_names_[static_cast<std::uint32_t>(function)];
     return known != no_name ? known : define(function);
   }
+  /// The source of calls sets this, since such names are in the shared memory.
+  std::function<NameId(wire::FunctionId)> name_of_library_call;
   /// By FunctionId, the names so far of the traced functions that end no frame; no_name for the rest.
   [[nodiscard]] const std::vector<NameId>& plain_call_names() const { return plain_call_names_; }
   /// The name of the spans in which a thread waited for the collector.

@@ -13,10 +13,12 @@
 #include "collect/sources/app_sources.h"
 #include "collect/sources/count_log.h"
 #include "collect/sources/cue_log.h"
+#include "collect/sources/libraries/system_call_log.h"
 #include "collect/sources/live_requests.h"
 #include "collect/sources/sensor_log.h"
 #include "collect/sources/stacks/sampler_choice.h"
 #include "collect/transport/handover.h"
+#include "devices/sysfs.h"
 #include "launch/app.h"
 #include "launch/inheritance.h"
 #include "launch/supervisor.h"
@@ -92,6 +94,10 @@ wire::Settings settings_for(const RecordingOptions& options, wire::Clock clock, 
                           own_pid_namespace(),
                           static_cast<std::uint64_t>(sample_period_of(options).count()),
                           static_cast<std::uint32_t>(options.frame_marker_every)};
+  settings.libraries = options.libraries;
+  settings.preloaded = preloaded_among(options.named_libraries);
+  settings.trace_system_calls = flag(options.trace_system_calls);
+  settings.is_jetson = flag(options.libraries.has(wire::Library::cuda) && find_jetson(sysfs_root()));
   if (const std::string& name = options.frame_marker;
       settings.frame_marker > wire::no_marker && name.size() < sizeof settings.python_marker && is_python_name(name))
     name.copy(settings.python_marker, name.size());
@@ -140,6 +146,10 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
   if (options.trace_os) run.traced.emplace_back("osrt");
   if (options.trace_nvtx) run.traced.emplace_back("nvtx");
   if (options.trace_tracy) run.traced.emplace_back("tracy");
+  for (const char* const& name : wire::library_names) {
+    if (options.libraries.has(static_cast<wire::Library>(&name - wire::library_names))) run.traced.emplace_back(name);
+  }
+  if (options.trace_system_calls) run.traced.emplace_back("syscall");
   run.version = "frametap " FRAMETAP_VERSION;
   run.started = timestamp_now();
   run.system = describe_system();
@@ -184,9 +194,10 @@ void run_to_end(const RecordingOptions& options, const Signals& signals, Handove
   const auto after_window = [&](Nanoseconds now) {
     if (is_shutting_down() || (options.kill_signal && (options.range_ends_app || !window.was_closed_by_range()))) {
       const bool is_due = !is_shutting_down() || now - window.end() >= options.shutdown_timeout;
-      if (is_due && !supervisor.is_ending_app() && sources.tracy.is_ready_for_end())
+      if (is_due && !supervisor.is_ending_app() && sources.tracy.is_ready_for_end() &&
+          sources.compute.is_ready_for_end())
         supervisor.end_app(options.kill_signal.value_or(SIGTERM), now);
-    } else if (!collector.is_finished() && now - window.end() >= time_to_return) {
+    } else if (!collector.is_finished() && now - window.end() >= time_to_return && sources.compute.is_ready_for_end()) {
       collector.finish({ExitStatus::Kind::still_running});
       say("the capture is complete. The app runs on unrecorded, and frametap waits for it.");
     }
@@ -245,7 +256,7 @@ RecordingResult record(const RecordingOptions& options) {
   std::optional<std::string> other_nvtx_tool;
   if (linkage != Linkage::is_32_bit && linkage != Linkage::foreign) {
     const std::string recorder = find_recorder();
-    environment.load_recorder(recorder, handover.channel());
+    environment.load_recorder(recorder, handover.channel(), options.named_libraries);
     if (options.trace_nvtx || options.window.range || !options.frame_marker.empty())
       other_nvtx_tool = environment.inject_into_nvtx(recorder);
   }
@@ -260,6 +271,13 @@ RecordingResult record(const RecordingOptions& options) {
   run.sampler = sampler.kind;
   memory.header().samples_with_timers = sampler.kind == Sampler::timers ? 1 : 0;
   InstructionCounter instructions = options.counts_instructions ? InstructionCounter(app.pid()) : InstructionCounter();
+  std::optional<SystemCalls> system_calls;
+  std::string why_no_system_calls;
+  try {
+    if (options.trace_system_calls) system_calls.emplace(app.pid());
+  } catch (const Error& error) {
+    why_no_system_calls = error.what();
+  }
   OutputFile output(options.output, options.overwrite, app.pid(), options.exported_extensions);
   const TerminalModes terminal;
   const TickScale scale(sample_clocks(clock), tick_length);
@@ -275,6 +293,8 @@ RecordingResult record(const RecordingOptions& options) {
       collector, {memory.header(), std::bind_front(&SharedMemory::chunk, &memory), call_cost, std::move(child_names)},
       state_source, std::move(switches), {std::move(sampler.perf), options.symbol_folders});
   collector.add(std::make_unique<CountLog>(target, std::move(instructions)));
+  if (system_calls) collector.add(std::make_unique<SystemCallLog>(target, sources.states, std::move(*system_calls)));
+  if (!why_no_system_calls.empty()) target.findings.add(diagnostics::no_system_calls, why_no_system_calls);
   if (options.samples_sensors) collector.add(std::make_unique<SensorLog>(target));
   if (sampler.kind == Sampler::none) target.findings.add(diagnostics::no_stack_samples, sampler.why_no_perf);
   collector.add(std::make_unique<LiveRequests>(std::move(server), sources.answer));

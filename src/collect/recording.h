@@ -32,6 +32,9 @@ struct RecordingOptions {
   bool trace_os = true;
   bool trace_nvtx = true;
   bool trace_tracy = true;
+  bool trace_system_calls = false;
+  wire::Libraries libraries = wire::Libraries().add(wire::Library::opencl).add(wire::Library::v4l2);
+  wire::Libraries named_libraries;  ///< The user asked for these, so they get exports that the app could notice.
   bool profile_python = false;
   bool track_memory = true;
   bool samples_sensors = true;

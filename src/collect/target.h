@@ -4,6 +4,7 @@
 #include "collect/capture_builder.h"
 #include "collect/findings.h"
 #include "collect/overhead.h"
+#include "collect/sources/gpu/gpu_names.h"
 #include "collect/sources/gpu/rasterizers.h"
 #include "collect/sources/scheduler/stops.h"
 #include "collect/transport/tick_scale.h"
@@ -22,6 +23,7 @@ struct Target {
   Findings findings;
   live::Recent recent;
   Rasterizers rasterizers;
+  GpuNames gpus;
   Stops stops;
   Overhead overhead;
 

@@ -29,6 +29,14 @@ struct CallUse {
   bool is_in_driver = false;
 };
 
+/// A loop of inferences is like one that renders: it launches kernels, and waits for their result.
+CallUse use_of_compute(const Name& name) {
+  CallUse use{name.traits.blocking ? Ending::wait : Ending::none, 0, true};
+  const auto has = [&name](std::string_view part) { return name.text.find(part) != std::string::npos; };
+  if (name.traits.gpu_work) use.does = has("Launch") || has("Kernel") || has("Task") ? did::render : did::copy;
+  return use;
+}
+
 CallUse use_of(const Name& name) {
   if (!is_graphics_call(name.category)) return {Ending::none, is_sleep(name) ? did::sleep : std::uint8_t{0}};
   const auto has = [&name](std::string_view part) { return name.text.find(part) != std::string::npos; };
@@ -328,7 +336,9 @@ std::optional<Choice> choose_marker(const Capture& capture, const ById<NameId, C
 std::vector<Loop> find_render_loops(const CaptureReader& reader, std::int64_t every) {
   const Capture& capture = reader.capture();
   ById<NameId, CallUse> uses;
-  for (const Name& name : capture.names) uses.add(use_of(name));
+  for (const Name& name : capture.names)
+    uses.add(is_call(name.category) && is_compute(name.category) && !capture.is_imported() ? use_of_compute(name)
+                                                                                           : use_of(name));
   if (std::ranges::none_of(uses, [](const CallUse& use) { return use.ending != Ending::none; })) return {};
 
   std::map<ThreadId, std::pair<Choice, Presents>> found;

@@ -76,7 +76,8 @@ bool run_check(const CheckOptions& options) {
   // A short --timeout must not make a sound driver look hung, and a long one is for a machine that is slow to start.
   const Nanoseconds time_to_start = std::max(least_time_to_start, options.timeout * 2 / 5);
   const Survey survey = survey_gpus(time_to_start);
-  const std::vector<CheckRow> rows = run_trials(find_subjects(survey), checks, time_to_start, began + options.timeout);
+  const std::vector<CheckRow> rows =
+      run_trials(find_subjects(survey, time_to_start), checks, time_to_start, began + options.timeout);
 
   Document document(stdout, false);
   if (format.kind->is_for_people) document.add("machine", "Machine", describe_checked_machine(survey), format);

@@ -243,8 +243,9 @@ class Overview {
 
 void print_overview(const std::string& path, std::size_t lines_after, std::FILE* out) {
   const std::unique_ptr<CaptureReader> reader = with_frames(open_capture(path));
-  const Analysis analysis(*reader, {}, RunSummary::folds | needs::causes);
-  put(join(Overview(analysis, lines_after).lines(main_call_report(reader->capture())), "\n") + '\n', out);
+  const Report& main_report = main_call_report(reader->capture());
+  const Analysis analysis(*reader, {}, RunSummary::folds | needs::causes | main_report.folds);
+  put(join(Overview(analysis, lines_after).lines(main_report), "\n") + '\n', out);
 }
 
 }  // namespace frametap::inline jobs

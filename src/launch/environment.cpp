@@ -72,22 +72,35 @@ void Environment::offer_layer(const std::string& folder) {
   if (get("VK_LOADER_LAYERS_DISABLE")) append("VK_LOADER_LAYERS_ENABLE", ',', wire::vulkan_layer_name);
 }
 
-void Environment::load_recorder(const std::string& recorder, const std::string& channel) {
+void Environment::load_recorder(const std::string& recorder, const std::string& channel, wire::Libraries named) {
   const auto has = [&](char c) { return recorder.find(c) != std::string::npos; };
   if (has(':') || (has(' ') && has(';'))) {
     fail("the dynamic linker cannot preload {}, since its path has {}. Move frametap to another folder.", recorder,
          has(':') ? "a colon" : "both a space and a semicolon");
   }
-  if (!has(' ')) {
-    prepend("LD_PRELOAD", recorder);
-  } else {
-    // LD_PRELOAD is split at spaces, and LD_LIBRARY_PATH is not.
-    prepend("LD_LIBRARY_PATH", std::filesystem::path(recorder).parent_path());
-    prepend("LD_PRELOAD", wire::recorder_file_name);
+  const std::filesystem::path folder = std::filesystem::path(recorder).parent_path();
+  const auto file_of = [](wire::Library library) {
+    return fmt::format("{}{}.so", wire::library_file_prefix, wire::library_names[static_cast<std::size_t>(library)]);
+  };
+  // LD_PRELOAD is split at spaces, and LD_LIBRARY_PATH is not.
+  if (has(' ')) prepend("LD_LIBRARY_PATH", folder);
+  const std::filesystem::path in_preload = has(' ') ? "" : folder;
+  // With spaces between them, the recorder can take all of these for one entry.
+  std::string entries;
+  for (std::size_t at = 0; at < std::size(wire::library_names); ++at) {
+    if (const auto library = static_cast<wire::Library>(at); preloaded_among(named).has(library))
+      entries += (in_preload / file_of(library)).string() + ' ';
   }
+  prepend("LD_PRELOAD", entries + (in_preload / wire::recorder_file_name).string());
+  if (named.has(wire::Library::openacc)) append("ACC_PROFLIB", ';', folder / file_of(wire::Library::openacc));
+  // The driver takes one library there. Some sites set it to none.
+  if (const std::string tool = get("CUDA_INJECTION64_PATH").value_or("");
+      named.has(wire::Library::cuda) &&
+      (tool.empty() || tool == "none" || tool.ends_with(file_of(wire::Library::cuda))))
+    set("CUDA_INJECTION64_PATH", folder / file_of(wire::Library::cuda));
   // For an app that has default sanitizer options of its own, which replace the recorder's.
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
-  offer_layer(std::filesystem::path(recorder).parent_path());
+  offer_layer(folder);
   set(wire::channel_variable, channel);
 }
 
@@ -107,6 +120,12 @@ std::map<std::string, std::string> Environment::graphics_variables() const {
     }
   }
   return variables;
+}
+
+wire::Libraries preloaded_among(wire::Libraries named) {
+  // A Jetson's codecs are reached only through libv4l2. OpenACC's runtime loads its tools itself.
+  if (named.has(wire::Library::nvvideo)) named.add(wire::Library::v4l2);
+  return {named.bits & ~wire::Libraries().add(wire::Library::openacc).bits};
 }
 
 std::string find_recorder() {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "wire/libraries.h"
 
 namespace frametap::inline launch {
 
@@ -17,7 +18,7 @@ class Environment {
   void unset(const std::string& name);
 
   /// Puts the recorder first among the preloads, and shows the Vulkan loader its layer. The user's own of both stay.
-  void load_recorder(const std::string& recorder, const std::string& channel);
+  void load_recorder(const std::string& recorder, const std::string& channel, wire::Libraries named);
 
   /// NVTX takes one tool. If the user has named another, that stays, and is returned.
   std::optional<std::string> inject_into_nvtx(const std::string& recorder);
@@ -39,5 +40,8 @@ class Environment {
 
 /// The recorder that belongs to this program, in ../lib/frametap.
 std::string find_recorder();
+
+/// Those of the libraries in --trace whose exports go into LD_PRELOAD.
+wire::Libraries preloaded_among(wire::Libraries named);
 
 }  // namespace frametap::inline launch

@@ -13,7 +13,9 @@ enum class Api : std::uint8_t {
   opengl,
   vulkan,
   cuda,
+  opencl,
   nvvideo,
+  v4l2,
   os,
   syscall,
   mpi,
@@ -72,7 +74,12 @@ inline constexpr ApiInfo apis[] = {
     {Api::cuda, "CUDA", "cuda", Layer::compute,
      {{{Role::call, "cuda", "CUDA calls"}, {Role::gpu_work, "cuda_kernel", "CUDA kernels"},
        {Role::gpu_transfer, "cuda_memory", "CUDA copies or fills"}}}},
+    {Api::opencl, "OpenCL", "opencl", Layer::compute,
+     {{{Role::call, "opencl", "OpenCL calls"}, {Role::gpu_work, "opencl_kernel", "OpenCL kernels or copies"},
+       {Role::gpu_transfer, "opencl_memory"}}}},
     {Api::nvvideo, "NvVideo", "nvvideo", Layer::compute, {{{Role::call, "nvvideo", "NvVideo calls"}}}},
+    // A request is a range around its ioctl, which is the call.
+    {Api::v4l2, "V4L2", "v4l2", Layer::library, {{{Role::range, "v4l2", "V4L2 requests"}}}},
     {Api::os, "OS", "osrt", Layer::os, {{{Role::call, "os", "OS calls"}, {Role::wake_up, "wake_up"}}}},
     {Api::syscall, "System", "syscall", Layer::kernel, {{{Role::call, "syscall", "system calls"}}}},
     {Api::mpi, "MPI", "mpi", Layer::library, {{{Role::call, "mpi", "MPI calls"}}}},
@@ -143,6 +150,7 @@ constexpr bool is_graphics_call(Category category) {
 constexpr bool is_driver_call(Category category) {
   return is_graphics_call(category) || (is_call(category) && layer_of(category) == Layer::compute);
 }
+constexpr bool is_compute(Category category) { return layer_of(category) == Layer::compute; }
 constexpr bool is_cpu_range(Category category) {
   return category.role == Role::range || category.role == Role::free_range || category.role == Role::mark;
 }

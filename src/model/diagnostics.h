@@ -159,6 +159,57 @@ inline constexpr DiagnosticType capture_range_not_seen{
 inline constexpr DiagnosticType other_nvtx_tool{"other_nvtx_tool", "Other NVTX tool", note,
                                                 "NVTX_INJECTION64_PATH names {subjects}, which gets the app's NVTX "
                                                 "ranges in frametap's place. Unset it to record them."};
+inline constexpr DiagnosticType cupti_not_found{
+    "cupti_not_found", "CUPTI not found", gap,
+    "frametap could not load {subjects}, so it timed the calls of CUDA's driver but no kernels or copies. Install "
+    "CUPTI from the CUDA toolkit or from NVIDIA's wheel, or set FRAMETAP_CUPTI to its path."};
+inline constexpr DiagnosticType cupti_needs_root{
+    "cupti_needs_root", "CUPTI needs root", gap,
+    "This user may not use CUPTI here, so frametap timed the calls of CUDA's driver but no kernels or copies. Run "
+    "frametap with sudo to get them."};
+inline constexpr DiagnosticType cupti_in_use{
+    "cupti_in_use", "CUPTI in use", gap,
+    "Another profiler has CUPTI ({subjects}), so frametap timed the calls of CUDA's driver but no kernels or copies. "
+    "Turn that profiler off, and unset CUDA_INJECTION64_PATH."};
+inline constexpr DiagnosticType cupti_failed{
+    "cupti_failed", "CUPTI failed", gap,
+    "CUPTI did not start: {subjects}. frametap timed the calls of CUDA's driver but no kernels or copies. Set "
+    "FRAMETAP_CUPTI to a release that is no newer than the driver, and keep CUDA's stubs off the library path."};
+inline constexpr DiagnosticType cupti_dropped_records{
+    "cupti_dropped_records", "CUPTI dropped records", loss,
+    "CUPTI had no room for the records of {count} kernels or copies, so GPU times are too low. Record a shorter part "
+    "of the run, or free some memory on the GPU."};
+inline constexpr DiagnosticType compute_work_lost{
+    "compute_work_lost", "Compute work lost", loss,
+    "A process ended before it had handed over the device's times for its last launches of {subjects}, of which there "
+    "were {count}. Let it exit normally, or end the recording with --duration or --num-frames."};
+inline constexpr DiagnosticType compute_work_not_timed{
+    "compute_work_not_timed", "Compute work not timed", note,
+    "Of the kernels and copies of {subjects}, {count} had not finished when the recording ended, or came back with no "
+    "usable time. The GPU time of their frames is n/a."};
+inline constexpr DiagnosticType unversioned_opencl{
+    "unversioned_opencl", "OpenCL library without versions", note,
+    "{subjects} has no symbol versions, so calls that are linked against it are recorded only with -t +opencl."};
+inline constexpr DiagnosticType other_openmp_tool{
+    "other_openmp_tool", "Other OpenMP tool", gap,
+    "OpenMP's runtime takes one tool, and the app has its own. Unload that, and unset OMP_TOOL_LIBRARIES, to record "
+    "OpenMP's events."};
+inline constexpr DiagnosticType too_many_functions{
+    "too_many_functions", "Too many functions", gap,
+    "A process uses more functions of CUDA, OpenCL, MPI, OpenMP and the video libraries than frametap can wrap, so "
+    "some are not recorded, such as {subjects}. Leave a library out of --trace."};
+inline constexpr DiagnosticType camera_frames_dropped{
+    "camera_frames_dropped", "Camera frames dropped", note,
+    "The app did not get {count} of the pictures of {subjects}. counter_trace shows when. Take pictures sooner, or "
+    "queue more buffers."};
+inline constexpr DiagnosticType no_system_calls{
+    "no_system_calls", "No system calls", gap,
+    "System calls were not recorded ({subjects}). That needs root, or else CAP_PERFMON and the right to read "
+    "/sys/kernel/tracing. osrt_sum has the calls that go through the C library."};
+inline constexpr DiagnosticType system_calls_lost{
+    "system_calls_lost", "System calls lost", loss,
+    "The kernel dropped {count} records of system calls, since they came faster than frametap read them. syscall_sum "
+    "is too low."};
 inline constexpr DiagnosticType unknown_texture_format{
     "unknown_texture_format", "Unknown texture format", note,
     "The size of a texel in the format {subjects} is not known, and is taken to be 4 bytes."};

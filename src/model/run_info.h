@@ -113,7 +113,7 @@ struct RunInfo {
 
   VulkanUse vulkan = VulkanUse::none;
   PythonProfiling python = PythonProfiling::off;
-  std::vector<std::string> compute_libraries;  ///< Those that the app loaded, whose work is not measured.
+  std::vector<std::string> compute_libraries;  ///< Of CUDA and OpenCL, those that the app loaded.
   std::vector<Stop> stops;
   /// When a benchmark's app began each of its first slices. The capture's clock stood still between them.
   std::vector<Nanoseconds> slices;

@@ -34,3 +34,22 @@ set_target_properties(frametap_recorder PROPERTIES
   OUTPUT_NAME frametap-recorder
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/frametap
   LINK_DEPENDS ${FRAMETAP_GENERATED_DIR}/exports.map)
+target_compile_definitions(frametap_recorder PRIVATE FRAMETAP_EXPORTS_OF_recorder)
+
+# An app could notice these exports, as through a weak reference, so each set is in a library of its own.
+foreach(library IN ITEMS cuda opencl nvvideo mpi openmp openacc v4l2)
+  set(target frametap_exports_${library})
+  add_library(${target} MODULE ${FRAMETAP_GENERATED_DIR}/library_exports.cpp)
+  add_dependencies(${target} frametap_recorder)
+  target_compile_definitions(${target} PRIVATE FRAMETAP_EXPORTS_OF_${library})
+  target_compile_options(${target} PRIVATE -fno-lto)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${target} PRIVATE -L${PROJECT_BINARY_DIR}/lib/frametap -l:libframetap-recorder.so)
+  target_link_options(${target} PRIVATE -nostdlib LINKER:-z,now LINKER:-z,defs)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME frametap-${library}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/frametap
+    BUILD_WITH_INSTALL_RPATH ON
+    INSTALL_RPATH $ORIGIN)
+  install(TARGETS ${target} DESTINATION lib/frametap)
+endforeach()

@@ -16,7 +16,8 @@ namespace frametap::inline reports {
   X(nvtx_startend_sum) X(nvtx_pushpop_trace) X(nvtx_mark_trace) X(cuda_api_sum) X(cuda_api_trace) \
   X(cuda_gpu_kern_sum) X(cuda_gpu_kern_gb_sum) X(cuda_gpu_mem_time_sum) X(cuda_gpu_mem_size_sum) X(cuda_gpu_sum) \
   X(cuda_api_gpu_sum) X(cuda_gpu_trace) X(cuda_kern_exec_sum) X(cuda_kern_exec_trace) X(nvtx_kern_sum) \
-  X(nvtx_gpu_proj_sum) X(nvtx_gpu_proj_trace) X(um_sum) X(um_total_sum) X(um_cpu_page_faults_sum) X(mpi_event_sum) \
+  X(nvtx_gpu_proj_sum) X(nvtx_gpu_proj_trace) X(um_sum) X(um_total_sum) X(um_cpu_page_faults_sum) X(opencl_api_sum) \
+  X(opencl_gpu_sum) X(v4l2_sum) X(mpi_event_sum) \
   X(mpi_event_trace) X(openmp_sum) X(openacc_sum) X(nvvideo_api_sum) X(dx11_pix_sum) X(dx12_pix_sum) \
   X(dx12_gpu_marker_sum) X(wddm_queue_sum) X(network_congestion) X(zone_sum) X(zone_gpu_sum) X(message_trace) \
   X(mem_sum) X(mem_detail_sum) X(counter_sum) X(counter_trace) X(sensor_sum) X(api_wait_sum) X(thread_state_sum) \
@@ -38,10 +39,20 @@ const Report& main_call_report(const Capture& capture) {
   if (!has_rows(Api::opengl)) {
     const auto is_of_tracy = [](const Diagnostic& diagnostic) { return diagnostic.code.starts_with("tracy_"); };
     if (has_any(capture, category::cuda)) return cuda_api_sum;
+    if (has_any(capture, gpu_work_of(Api::opencl))) return opencl_gpu_sum;
     if (has_any(capture, category::zone) || std::ranges::any_of(capture.diagnostics, is_of_tracy) ||
         (capture.is_imported() && !capture.run.provenance.records_calls))
       return zone_sum;
     if (has_any(capture, category::nvtx_push_pop) || has_any(capture, category::nvtx_start_end)) return nvtx_sum;
+    for (const auto& [category, report] : {std::pair{calls_of(Api::opencl), &opencl_api_sum},
+                                           {calls_of(Api::mpi), &mpi_event_sum},
+                                           {ranges_of(Api::openacc), &openacc_sum},
+                                           {ranges_of(Api::openmp), &openmp_sum},
+                                           {calls_of(Api::nvvideo), &nvvideo_api_sum},
+                                           {ranges_of(Api::v4l2), &v4l2_sum},
+                                           {calls_of(Api::syscall), &syscall_sum}}) {
+      if (has_any(capture, category) && !capture.is_imported()) return *report;
+    }
   }
   const bool looked_for_vulkan = !has_any(capture, calls_of(Api::opengl)) && capture.run.vulkan != VulkanUse::none;
   return main_api(capture) == Api::vulkan || looked_for_vulkan ? vulkan_api_sum : opengl_api_sum;

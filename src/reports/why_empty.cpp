@@ -315,12 +315,20 @@ std::string why_no_memory(const Analysis& analysis) {
   return sentence("figures of memory", analysis, reason);
 }
 
-std::string why_not_in_export(const Analysis& analysis, std::string_view what, std::string_view about, bool has_some) {
-  return sentence(
-      what, analysis,
-      has_some && !analysis.filter.as_typed.empty()
-          ? filtered_out(analysis)
-          : stated_reason(analysis.capture, about).value_or("this report is for the exports of Nsight Systems."));
+std::string why_none_of(const Analysis& analysis, Api api, std::string_view what, std::string_view about,
+                        bool has_some) {
+  const Capture& capture = analysis.capture;
+  std::string reason = known_gaps_or(capture, "the app had none while it was recorded.");
+  if (has_some && !analysis.filter.as_typed.empty()) {
+    reason = filtered_out(analysis);
+  } else if (layer_of(calls_of(api)) == Layer::graphics) {
+    reason = stated_reason(capture, about).value_or("this report is for the exports of Nsight Systems.");
+  } else if (capture.is_imported()) {
+    reason = stated_reason(capture, about).value_or(why_not_in_file(capture));
+  } else if (!was_traced(capture, api)) {
+    reason = fmt::format("they were not traced. Profile again with -t +{}.", info(api).trace_value);
+  }
+  return sentence(what, analysis, reason);
 }
 
 std::string why_no_figures(const Analysis& analysis) {

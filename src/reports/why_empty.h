@@ -34,13 +34,19 @@ std::string why_no_memory(const Analysis& analysis);
 std::string why_no_thread_states(const Analysis& analysis);
 std::string why_no_figures(const Analysis& analysis);
 
-/// For what only other tools record. `about` is a key of Provenance::why_missing.
-std::string why_not_in_export(const Analysis& analysis, std::string_view what, std::string_view about, bool has_some);
+/// For the events of an API that has no words of its own here. `about` is a key of Provenance::why_missing.
+std::string why_none_of(const Analysis& analysis, Api api, std::string_view what, std::string_view about,
+                        bool has_some);
 template <Category Wanted>
-std::string why_not_in_export(const Analysis& analysis) {
-  return why_not_in_export(analysis, spelling_of(Wanted).plural, name_of(Wanted), has_any(analysis.capture, Wanted));
+std::string why_none_of(const Analysis& analysis) {
+  return why_none_of(analysis, Wanted.api, spelling_of(Wanted).plural, name_of(Wanted),
+                     has_any(analysis.capture, Wanted));
 }
 inline constexpr char not_in_export[] = "Where a figure is n/a, the export does not have it.";
+inline const char* note_on_missing_figures(const Capture& capture) {
+  return capture.is_imported() ? not_in_export
+                               : "Where a figure is n/a, the event has no such thing, or frametap does not record it.";
+}
 
 /// The reasons alone, to follow a colon.
 std::string why_no_gpu_times(const Analysis& analysis, Api api);

@@ -47,16 +47,21 @@ std::string without_arguments(std::string_view name) {
   return plain;
 }
 
+std::string demangled(const std::string& symbol) {
+  // The demangler's time grows quickly with a symbol's length.
+  if (!symbol.starts_with("_Z") || symbol.size() > 4096) return symbol;
+  const std::unique_ptr<char, void (*)(void*)> whole(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                     std::free);
+  return whole ? whole.get() : symbol;
+}
+
 std::string function_name(std::string_view symbol) {
   if (std::optional<std::string> name = rust_name(symbol)) return *name;
   static const RE2 suffix(R"((@.*|(\.(cold|part|isra|constprop|lto_priv|llvm|localalias|__uniq|warm|org)(\.\d+)?)+)$)");
   std::string plain(symbol);
   RE2::Replace(&plain, suffix, "");
-  // The demangler's time grows quickly with a symbol's length.
-  if (!plain.starts_with("_Z") || plain.size() > 4096) return plain;
-  const std::unique_ptr<char, void (*)(void*)> whole(abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr),
-                                                     std::free);
-  const std::string name = whole ? without_arguments(whole.get()) : "";
+  const std::string whole = demangled(plain);
+  const std::string name = whole != plain ? without_arguments(whole) : "";
   return name.empty() ? plain : name;
 }
 

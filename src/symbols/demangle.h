@@ -10,6 +10,9 @@ namespace frametap::symbols {
 /// a clone, so that a function has one name in every build.
 std::string function_name(std::string_view symbol);
 
+/// With its parameters and template arguments. A symbol that is not one of C++ stays as it is.
+std::string demangled(const std::string& symbol);
+
 /// For a name that is demangled already.
 std::string without_arguments(std::string_view name);
 

@@ -1,5 +1,5 @@
-// The names of zones, NVTX ranges and counters, in one hash table that all recorded processes share. A name's place in
-// it stands for the name, so a range fits in one record.
+// The names of zones, NVTX ranges, counters and libraries' functions, in one hash table that all recorded processes
+// share. A name's place in it stands for the name, so a range fits in one record.
 #pragma once
 
 #include <atomic>
@@ -8,8 +8,24 @@
 namespace frametap::wire {
 
 /// Each is also the place of the name that stands for all of its kind that found no room.
-enum class Annotation : std::uint32_t { zone, push_pop, start_end, mark, counter, nvtx_text };
-inline constexpr std::uint32_t annotation_kinds = 6;
+enum class Annotation : std::uint32_t {
+  zone,
+  push_pop,
+  start_end,
+  mark,
+  counter,
+  nvtx_text,
+  // The calls or ranges of each wire::Library.
+  cuda,
+  opencl,
+  nvvideo,
+  mpi,
+  openmp,
+  openacc,
+  v4l2,
+  openmp_range,
+};
+inline constexpr std::uint32_t annotation_kinds = 14;
 
 /// It is followed by its text, and then its source: a zone's file, or a range's domain. Both end with a NUL.
 struct AnnotationName {

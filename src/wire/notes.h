@@ -45,6 +45,15 @@ enum class NoteType : std::uint32_t {
   stack,
   python,
   upload,
+  compute_call,
+  compute_work,
+  compute_name,
+  compute_device,
+  compute_flush,
+  mpi_arguments,
+  mpi_rank,
+  camera_frame,
+  recorder_code,
 };
 
 /// Stands for a range's name: a hash of its text, never below `lowest_label`. Lower values are FunctionIds.

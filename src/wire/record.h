@@ -13,8 +13,8 @@
 //   text      time          Topic        length        the bytes, padded to whole records
 //   note      time          NoteType     length        the bytes of a structure of wire/notes.h, padded likewise
 //
-// `inside` is the FunctionId plus 1 of the graphics call that seems to be in progress, or 0. A place is that of
-// a name in AnnotationNames.
+// `inside` is the FunctionId plus 1 of the graphics or library call that seems to be in progress, or 0. A place is that
+// of a name in AnnotationNames.
 #pragma once
 
 #include <cstddef>
@@ -63,6 +63,10 @@ enum class Topic : std::uint32_t {
   sampling_stopped,          ///< why
   python_without_stacks,     ///< its version
   python_marker,             ///< one of several Python functions that the frame marker names
+  no_cupti,                  ///< one of wire::no_cupti, details
+  other_openmp_tool,         ///< nothing
+  unversioned_opencl,        ///< the library
+  too_many_functions,        ///< one for which no entry point was left
 };
 
 /// How far a process got with Vulkan, in order.

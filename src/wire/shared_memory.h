@@ -12,6 +12,7 @@
 #include "wire/annotation_names.h"
 #include "wire/clock.h"
 #include "wire/functions.h"
+#include "wire/libraries.h"
 #include "wire/liveness_mutex.h"
 #include "wire/notes.h"
 #include "wire/record.h"
@@ -19,7 +20,7 @@
 
 namespace frametap::wire {
 
-inline constexpr std::uint32_t layout_version = 9;
+inline constexpr std::uint32_t layout_version = 10;
 inline constexpr std::uint32_t max_threads = 3072;
 inline constexpr std::uint32_t chunk_count = 4096;
 inline constexpr std::size_t chunk_bytes = std::size_t{64} * 1024;
@@ -92,6 +93,10 @@ struct Settings {
   std::uint64_t sample_period;       ///< In nanoseconds. With 0, no stacks are taken at all.
   std::uint32_t frame_marker_every;  ///< So many markers make one frame. 0 counts as 1.
   char python_marker[128];           ///< The frame marker's name, if it could be that of a Python function.
+  Libraries libraries;               ///< Those that are traced.
+  Libraries preloaded;               ///< Those whose exports are in LD_PRELOAD.
+  std::uint32_t trace_system_calls;
+  std::uint32_t is_jetson;
 
   /// Whether the sizes of textures and images are needed.
   [[nodiscard]] bool follows_storage() const {
@@ -128,7 +133,8 @@ struct Counters {
   std::atomic<std::uint32_t> lacked_address_space;      ///< Some process could not map a part.
   std::atomic<std::uint32_t> chunk_owner[chunk_count];  ///< A slot's index plus one, or 0 if free.
   TracyGates tracy;
-  std::atomic<std::uint32_t> used_child_rules;  ///< A bit for each.
+  std::atomic<std::uint32_t> wants_all_compute_work;  ///< The app is about to be ended.
+  std::atomic<std::uint32_t> used_child_rules;        ///< A bit for each.
   AnnotationNames::Totals annotation_totals;
 };
 

@@ -1,10 +1,11 @@
-// The little that a workload asks of a GPU, through either API. The API's library is loaded at run time.
+// The little that a workload asks of a GPU, through any API. The API's library is loaded at run time.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 
@@ -80,5 +81,17 @@ struct RendererChoice {
 
 std::unique_ptr<Renderer> open_opengl(const RendererChoice& choice);
 std::unique_ptr<Renderer> open_vulkan(const RendererChoice& choice);
+
+std::unique_ptr<Renderer> open_opencl(const RendererChoice& choice);
+std::unique_ptr<Renderer> open_cuda(const RendererChoice& choice);
+
+struct ComputeDevice {
+  std::string name;
+  bool is_software;
+};
+
+/// In the order of RendererChoice::place. There are none if the API is not installed.
+std::vector<ComputeDevice> opencl_devices();
+std::vector<ComputeDevice> cuda_devices();
 
 }  // namespace frametap::inline workloads

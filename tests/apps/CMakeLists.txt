@@ -41,6 +41,7 @@ add_subdirectory(render)
 add_subdirectory(vulkan)
 add_subdirectory(annotations)
 add_subdirectory(stacks)
+add_subdirectory(libraries)
 # An emulator has only the scripted drivers.
 if(CMAKE_CROSSCOMPILING)
   return()

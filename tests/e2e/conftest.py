@@ -38,6 +38,8 @@ def _clean_place(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     if not ON_GPU:
         monkeypatch.setenv("LIBGL_ALWAYS_SOFTWARE", "1")
+        # Only the tests of OpenCL get its drivers.
+        monkeypatch.setenv("OCL_ICD_VENDORS", "/nowhere")
         monkeypatch.setenv("VK_ICD_FILENAMES", f"/usr/share/vulkan/icd.d/{lavapipe_manifest()}")
     monkeypatch.setenv("PYTHONPATH", f"{ROOT}/python:{ROOT}/tests/apps")
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")

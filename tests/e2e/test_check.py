@@ -29,7 +29,7 @@ from harness import (
 )
 
 CHECKS = ["Driver", "Calls", "GPU time", "Ranges", "Idle time", "CPU-bound", "GPU-bound", "Sleeping", "Stutter"]
-CHECKS += ["Memory", "Slowdown", "Vsync"]
+CHECKS += ["Memory", "Slowdown", "Vsync", "Sensors"]
 NO_VULKAN = {"VK_ICD_FILENAMES": "/nowhere.json"}
 NO_EGL = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nowhere.json"}
 SCRIPTED = {
@@ -81,10 +81,11 @@ def test_an_honest_driver_passes_every_check(api):
     assert list(rows) == CHECKS
     assert list(rows["Calls"]) == ["Check", "Device", "Expected", "Measured", "Result"]
     assert rows.pop("Vsync")["Result"] == "skipped: there is no display"
+    assert rows.pop("Sensors")["Result"] == "skipped: no sensor gives this GPU's load"
     for name, row in rows.items():
         if row["Result"].startswith("skipped"):
             rows[name] = settled(name, lambda name=name: scripted_rows(api, name))
-    assert results(rows) == dict.fromkeys(CHECKS[:-1], "ok"), rows
+    assert results(rows) == dict.fromkeys(CHECKS[:-2], "ok"), rows
     # Each of ten frames has 1,000 calls that set state, and 7 or 9 that draw it.
     assert rows["Calls"]["Measured"] == {"OpenGL": "10,070 calls", "Vulkan": "10,090 calls"}[api]
     assert rows["Ranges"]["Measured"] == "4.00 x"

@@ -13,8 +13,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "packaging"))
 
-from libraries import OF_THE_SYSTEM, copy_with_notices, libraries_of  # noqa: E402
 from portable import make_prefix  # noqa: E402
+
+from libraries import OF_THE_SYSTEM, copy_with_notices, libraries_of  # noqa: E402
 
 MOST_BYTES = 50_000_000
 SOURCES = ("pyproject.toml", "python/frametap/*.py", "benchmarks/*.py", "tests/*/*.py", "tests/gpu/tests.txt")
@@ -24,6 +25,7 @@ PROGRAMS = (
     "tests/apps/pixels_GL",
     "tests/apps/pixels_OpenGL",
     "tests/apps/pixels_GLESv2",
+    "tests/apps/libraries/cuda_events",
     "benchmarks/call_loop",
     "benchmarks/frame_loop",
     "benchmarks/libfloor.so",

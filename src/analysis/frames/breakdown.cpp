@@ -27,7 +27,9 @@ class TimeSorter {
       }
       if (is_driver_call(name.category)) {
         sort_driver_call(id, name);
-      } else if (is_os_call(name.category) || wait_in(name) != OsWait::none) {
+      } else if (is_call(name.category) && layer_of(name.category) == Layer::library) {
+        sort_library_call(id, name);
+      } else if (is_os_call(name.category)) {
         sort_os_call(id, name, amount.count);
       } else if (name.category == category::profiler) {
         take(TimeUse::unknown, id, left_);
@@ -115,6 +117,16 @@ class TimeSorter {
     runnable_in_waits_ += take(TimeUse::graphics_runnable, id, states.runnable);
     take(TimeUse::kernel, id, inside.working);
     running_in_waits_ += take(TimeUse::graphics_busy, id, left_);
+  }
+
+  /// MPI and OpenMP spin while they wait, so all of such a call is a wait, whatever the thread's state.
+  void sort_library_call(NameId id, const Name& name) {
+    const FrameProfile::InCall states = states_in(id);
+    runnable_in_waits_ += states.runnable;
+    running_in_waits_ += std::max(0ns, left_ - states.blocked - states.runnable);
+    if (const auto found = profile_.waits.find(id); found != profile_.waits.end())
+      take(TimeUse::cpu_wait, id, found->second.waking);
+    take(name.category.api == Api::mpi ? TimeUse::io : TimeUse::unknown, id, left_);
   }
 
   void sort_os_call(NameId id, const Name& name, std::uint64_t count) {

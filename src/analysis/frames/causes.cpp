@@ -131,7 +131,9 @@ Cause find_cause(const Capture& capture, const FrameProfile& slow, const FramePr
   if (!cause.waited_for_gpu) return cause;
   cause.issuers = issuers_of(slow);
   NameId work = trusts_gpu_ranges ? comparison.innermost(gpu_growth, is_gpu_range) : no_name;
-  if (work == no_name && trusts_gpu_ranges) work = comparison.innermost(gpu_growth, is_gpu_call);
+  if (work == no_name)
+    work = comparison.innermost(gpu_growth,
+                                [&](Category it) { return is_gpu_call(it) && (trusts_gpu_ranges || is_compute(it)); });
   if (cause.issuers.is_queue) cause.issuers.work = std::exchange(work, no_name);
   // A read-back that normal frames do not make is the cause itself.
   if (work != no_name && is_usual(most.name))

@@ -137,7 +137,10 @@ inline void FrameProfileFold::add_row(const SpanBatch& batch, std::size_t row, P
   const Nanoseconds duration = std::min(batch.starts[row] + batch.durations[row], piece.end) - start;
   FrameProfile& profile = piece.subject->profile;
   if (batch.inside[row] != no_name) return profile.inner[{batch.inside[row], name}] += {duration, 1};
-  const bool is_a_call = is_call(capture_.names[name].category);
+  const Category category = capture_.names[name].category;
+  // frametap's own system calls do not say which call they are inside, and that has their time already.
+  if (category.api == Api::syscall && !capture_.is_imported()) return;
+  const bool is_a_call = is_call(category);
   if (!is_a_call && batch.starts[row] < piece.earliest_range) return;
   if (scratch_[name].count == 0) in_scratch_.push_back(name);
   scratch_[name] += {duration, 1};

@@ -71,6 +71,9 @@ Spins::Kind Spins::kind_of(const Name& name) {
       "gl(Clear(Buffer[a-z]+|Color.*|Depth.*|Stencil)?|(Bind|Enable|Disable|Viewport|Scissor|Use|Uniform|Active|Blend"
       "|Depth|Stencil(Func|Op|Mask)|ColorMask|CullFace|Matrix|Load|Push|Pop|PixelStore|VertexAttrib|Is|BeginQuery"
       "|QueryCounter|WaitSync|Invalidate|Discard).*|Get(Error|Integer|Boolean|Float|Double|Query|Sync).*)");
+  // CUDA spins by default. Its copies from pageable memory are also work of the thread's.
+  if (is_call(name.category) && is_compute(name.category) && name.traits.blocking)
+    return name.traits.gpu_work || name.category.api == Api::nvvideo ? Kind::blocking : Kind::only_waits;
   if (!is_graphics_call(name.category) || RE2::FullMatch(name.text, compiles)) return Kind::never_waits;
   if (name.traits.display_wait || RE2::FullMatch(name.text, only_waits)) return Kind::only_waits;
   if (name.traits.blocking) return Kind::blocking;
@@ -79,7 +82,8 @@ Spins::Kind Spins::kind_of(const Name& name) {
 
 Spins::Spins(const Capture& capture) : slack_(capture.threads.size()) {
   const bool is_software = draws_in_software(capture);
-  for (const Name& name : capture.names) kinds_.add(is_software ? Kind::never_waits : kind_of(name));
+  for (const Name& name : capture.names)
+    kinds_.add(is_software && !is_compute(name.category) ? Kind::never_waits : kind_of(name));
 }
 
 /// Calls that end a refresh apart are held by the display, unless something else in the frame keeps that beat.

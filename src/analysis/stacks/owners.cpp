@@ -28,7 +28,7 @@ std::string home_of(const CodeModule& module) {
 
 bool is_graphics_driver(const CodeModule& module) {
   static const RE2 driver(
-      R"(_dri\.so|(^|/)lib(E?GL|OpenGL|glapi|gallium|LLVM|vulkan|Vk|nvidia|nv[a-z_]*\.|cuda\.|drm|gbm|X11|xcb|wayland-)[^/]*$)");
+      R"(_dri\.so|(^|/)lib(E?GL|OpenGL|glapi|gallium|LLVM|vulkan|Vk|nvidia|nv[a-z_]*\.|cuda\.|cudart|cupti|OpenCL|pocl|drm|gbm|X11|xcb|wayland-)[^/]*$)");
   return has_match(module.path, driver);
 }
 
@@ -41,7 +41,7 @@ bool is_spin_loop(const CodeModule& module, std::string_view function) {
 Owner owner_of_module(const CodeModule& module, bool has_lines, std::span<const std::string> homes) {
   static const RE2 glue(R"((^|/)((lib)?python\d[^/]*|libffi[-.][^/]*)$|/lib-dynload/)");
   static const RE2 runtime(
-      R"(^\[|(^|/)(ld-|lib(c|m|mvec|dl|rt|pthread|stdc\+\+|c\+\+|gcc_s|gomp|omp|[atl]san|frametap-recorder)[-.])[^/]*$)");
+      R"(^\[|(^|/)(ld-|lib(c|m|mvec|dl|rt|pthread|stdc\+\+|c\+\+|gcc_s|gomp|omp|[atl]san|frametap|mpi|mpich)[-.])[^/]*$)");
   static const RE2 installed(R"(^/(usr|lib|lib64|snap|nix)/|-packages/)");
   static const RE2 bundled(R"(/(lib|lib64|kit|exts\w*)/)");
   if (module.kind != CodeModule::Kind::file) return Owner::app;

@@ -2,6 +2,8 @@
 
 #include "collect/sources/display/display_log.h"
 #include "collect/sources/gpu/gpu_log.h"
+#include "collect/sources/libraries/camera_log.h"
+#include "collect/sources/libraries/mpi_log.h"
 #include "collect/sources/memory/memory_log.h"
 #include "collect/sources/scheduler/stop_log.h"
 #include "collect/sources/waits/wait_log.h"
@@ -28,16 +30,19 @@ AppSources add_app_sources(Collector& collector, CallLog::Setup calls, wire::Sta
   const GpuLog& gpu = collector.add(std::make_unique<GpuLog>(target, *objects));
   collector.add(std::move(objects));
   collector.add(std::make_unique<DisplayLog>(target, header));
+  ComputeLog& compute = collector.add(std::make_unique<ComputeLog>(target, header, log.annotations()));
+  collector.add(std::make_unique<MpiLog>(target));
+  collector.add(std::make_unique<CameraLog>(target));
   MemoryLog& memory = collector.add(std::make_unique<MemoryLog>(target));
   HangWatch& hangs = collector.add(std::make_unique<HangWatch>(target, log, waits));
-  return {log, tracy, hangs, [&target, &gpu, &memory, stacks](std::string_view request, pid_t sender) {
-            return live::answer(request, sender,
-                                {target.recent, target.now(), std::bind_front(&GpuLog::text_of, &gpu),
-                                 std::bind_front(&MemoryLog::current, &memory), [stacks] {
-                                   return stacks != nullptr ? stacks->hottest_functions()
-                                                            : std::vector<live::HotFunction>();
-                                 }});
-          }};
+  return {
+      log, tracy, hangs, followed, compute, [&target, &gpu, &memory, stacks](std::string_view request, pid_t sender) {
+        return live::answer(
+            request, sender,
+            {target.recent, target.now(), std::bind_front(&GpuLog::text_of, &gpu),
+             std::bind_front(&MemoryLog::current, &memory),
+             [stacks] { return stacks != nullptr ? stacks->hottest_functions() : std::vector<live::HotFunction>(); }});
+      }};
 }
 
 }  // namespace frametap::inline collect

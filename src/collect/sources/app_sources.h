@@ -4,6 +4,7 @@
 #include "collect/collector.h"
 #include "collect/sources/calls/call_log.h"
 #include "collect/sources/hang_watch.h"
+#include "collect/sources/libraries/compute_log.h"
 #include "collect/sources/stacks/stack_log.h"
 #include "collect/sources/tracy/clients.h"
 #include "live/server.h"
@@ -15,6 +16,8 @@ struct AppSources {
   CallLog& calls;
   TracyClients& tracy;
   HangWatch& hangs;
+  ThreadStates& states;
+  ComputeLog& compute;
   live::Server::Answer answer;  ///< For a client of the live socket.
 };
 

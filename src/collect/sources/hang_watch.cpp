@@ -73,6 +73,8 @@ void HangWatch::look(Nanoseconds now, const Thread& thread, std::uint64_t calls,
       seen.graphics_call = function;
       seen.is_in_graphics_call = call.frame != 0;
       latest.has_torn_down = tears_down(function, place);
+    } else if (wire::is_of_library(function) && call.frame != 0) {
+      seen.library_call = calls_.annotations().text_at(wire::place_of_name(function));
     }
     if (place.os_call - 1 < wire::function_count) seen.os_call = wire::FunctionId{place.os_call - 1};
     seen.waits = follow_locks(seen.frames.present.thread, now);
@@ -130,6 +132,7 @@ UnfinishedFrame HangWatch::describe(const Sighting& seen) {
   const std::string graphics_call = seen.graphics_call ? wire::name_of(*seen.graphics_call) : "";
   std::vector<std::string> places;
   if (seen.is_in_graphics_call) places.push_back(graphics_call);
+  if (!seen.library_call.empty()) places.push_back(seen.library_call);
   if (seen.os_call) places.emplace_back(wire::name_of(*seen.os_call));
   UnfinishedFrame frame{seen.frames.stream, seen.without_frames()};
   if (seen.was_stopped) {

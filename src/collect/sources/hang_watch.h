@@ -33,6 +33,7 @@ class HangWatch final : public Source {
     std::optional<wire::FunctionId> graphics_call;  ///< The latest.
     bool is_in_graphics_call = false;
     std::optional<wire::FunctionId> os_call;
+    std::string library_call;
     std::string zone;
     std::vector<Wait> waits;  ///< The presenting thread's, and those of the holders of the locks that it needs.
     bool was_read = false;

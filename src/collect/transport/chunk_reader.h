@@ -95,7 +95,8 @@ inline std::optional<Event> take_event(std::span<const wire::Record>& records) {
   std::size_t following = head.kind() <= wire::Kind::range ? 0 : 1;
   if (head.kind() >= wire::Kind::text) following = wire::records_for_text(head.value());
   if (head.kind() < wire::Kind::call || head.kind() > wire::Kind::note || following >= records.size() ||
-      head.name() >= (is_range(head) ? wire::AnnotationNames::places : wire::function_count)) {
+      (is_range(head) ? head.name() >= wire::AnnotationNames::places
+                      : !wire::is_known(wire::FunctionId{head.name()}))) {
     return std::nullopt;
   }
   const Event event{head, records.subspan(1, following)};

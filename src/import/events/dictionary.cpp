@@ -12,11 +12,7 @@ constexpr std::size_t longest_label = 1000;
 constexpr std::string_view other_names = "(other names)";
 
 Traits traits_by_name(const std::string& text, Category category) {
-  if (category == category::cuda) {
-    const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
-    return {.blocking = has("Synchronize") || (has("Memcpy") && !has("Async"))};
-  }
-  if (is_call(category) && layer_of(category) == Layer::library) return {.blocking = true};
+  if (is_call(category) && !is_graphics_call(category)) return traits_of_library_call(text, category);
   if (category != calls_of(Api::opengl) && category != calls_of(Api::vulkan)) return {};
   const auto function =
       category == calls_of(Api::opengl)

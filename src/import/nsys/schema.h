@@ -5,6 +5,7 @@
 #include <string>
 
 #include "model/capture.h"
+#include "model/cuda_names.h"
 
 namespace frametap::nsys {
 
@@ -46,14 +47,5 @@ inline constexpr SpanTable span_tables[] = {
 
 /// Whether a row of this class is no call: it marks where tracing began or ended, or repeats a call with its stack.
 bool is_bookkeeping(std::optional<std::int64_t> event_class);
-
-/// Without the _v3020 that says which release gave it its present form.
-std::string cuda_function(std::string name);
-
-/// Exports before 2022.4 have no tables of these labels.
-std::string copy_name(std::optional<std::int64_t> kind);
-std::string memory_kind_name(std::int64_t kind);
-inline constexpr char fill_name[] = "[CUDA memset]";
-inline constexpr std::int64_t first_unified_copy = 11;
 
 }  // namespace frametap::nsys

@@ -22,9 +22,9 @@ std::uint32_t length_of(const char* text) {
 }
 
 Token bits_for(const NewName& name) {
-  if (name.kind >= Annotation::counter) return 0;
+  if (name.kind == Annotation::counter || name.kind == Annotation::nvtx_text) return 0;
   const wire::Settings& settings = recording.settings;
-  const bool is_nvtx = name.kind != Annotation::zone;
+  const bool is_nvtx = name.kind != Annotation::zone && name.kind < Annotation::counter;
   const wire::Label text = wire::label_of(name.text, length_of(name.text));
   const wire::Label domain = wire::label_of(name.source, length_of(name.source));
   // As reports print it, too.
@@ -32,8 +32,8 @@ Token bits_for(const NewName& name) {
   const bool ends_frame = text == settings.frame_marker || (is_nvtx && with_domain == settings.frame_marker);
   if (ends_frame && !name.is_python_function) marker_is_annotated = true;
   const bool is_in_domain = settings.capture_domain == 0 || !is_nvtx || domain == settings.capture_domain;
-  const bool is_capture_range = name.kind != Annotation::mark && ((text == settings.capture_range && is_in_domain) ||
-                                                                  (is_nvtx && with_domain == settings.capture_range));
+  const bool is_capture_range = name.kind < Annotation::mark && ((text == settings.capture_range && is_in_domain) ||
+                                                                 (is_nvtx && with_domain == settings.capture_range));
   return (ends_frame ? token::ends_frame : 0) | (is_capture_range ? token::is_capture_range : 0) |
          (is_nvtx && settings.trace_nvtx == 0 ? token::is_not_traced : 0);
 }

@@ -39,7 +39,7 @@ inline constexpr Token ends_frame = 1 << 24, is_capture_range = 1 << 25, is_not_
 
 /// To start a hash with. `source` is whatever tells the name's source from others.
 constexpr std::uint64_t seed_of(wire::Annotation kind, std::uint64_t source, std::uint32_t line = 0) {
-  return (source << 3 | static_cast<std::uint32_t>(kind)) * 0xD6E8FEB86659FD93 + line * 0xA0761D6478BD642F;
+  return (source << 4 | static_cast<std::uint32_t>(kind)) * 0xD6E8FEB86659FD93 + line * 0xA0761D6478BD642F;
 }
 
 struct NewName {

@@ -1,4 +1,4 @@
-// Which graphics call, if any, the thread is inside.
+// Which call of a graphics API or of another library, if any, the thread is inside.
 #pragma once
 
 #include <cstdint>

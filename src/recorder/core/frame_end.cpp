@@ -38,8 +38,12 @@ void look_for_compute_libraries(wire::Ticks time) {
   if (time < next_look.load(std::memory_order_relaxed)) return;
   next_look.store(time + ticks_in(between_looks_ns), std::memory_order_relaxed);
   unsigned loaded = 0;
-  find_module([&loaded](const Module& module) {
+  const char* unseen = nullptr;
+  find_module([&](const Module& module) {
     const char* file = base_name(module.path);
+    // Calls that are linked against a library with no versions do not reach the recorder's exports.
+    if (after_prefix(file, "libOpenCL.so") != nullptr && module.definition("clFinish", "no version") != nullptr)
+      unseen = module.path;
     for (const ComputeLibrary& library : compute_libraries) {
       if (after_prefix(file, library.file) != nullptr) loaded |= 1U << (&library - compute_libraries);
     }
@@ -48,6 +52,7 @@ void look_for_compute_libraries(wire::Ticks time) {
   for (ComputeLibrary& library : compute_libraries) {
     if ((loaded >> (&library - compute_libraries) & 1) != 0 && !library.was_reported.exchange(true)) {
       store_text(wire::Topic::compute_library, {library.name});
+      if (unseen != nullptr) store_text(wire::Topic::unversioned_opencl, {unseen});
     }
   }
 }

@@ -13,6 +13,7 @@
 #include "recorder/display/page_flips.h"
 #include "recorder/display/spin_lock.h"
 #include "recorder/display/surfaces.h"
+#include "recorder/libraries/v4l2.h"
 #include "recorder/os/device_waits.h"
 #include "recorder/os/os_call.h"
 
@@ -139,7 +140,9 @@ FRAMETAP_EXPORT Word frametap_ioctl(Word file, Word request, Word argument) asm(
 Word frametap_ioctl(Word file, Word request, Word argument) {
   const auto number = static_cast<std::uint32_t>(request);
   const wire::Ticks start = is_mode_request(number) && recording_is_on() ? now() : 0;
+  V4l2Request to_camera(request);
   const Word result = os_call<OsUse::descriptor>(wire::ioctl_id, next_ioctl, file, request, argument);
+  to_camera.end(file, argument, result);
   note_if_camera_frame(number, argument, static_cast<int>(result));
   if (start != 0 && static_cast<int>(result) == 0) note_mode_request(static_cast<int>(file), number, argument, start);
   return result;

@@ -1,4 +1,4 @@
-// Gives entry points to apps that reach graphics functions through dlsym.
+// Gives entry points to apps that reach graphics functions, or those of the other libraries, through dlsym.
 #include <dlfcn.h>
 
 #include <cerrno>
@@ -7,6 +7,7 @@
 #include "recorder/core/strings.h"
 #include "recorder/core/thread_stream.h"
 #include "recorder/gl/binding.h"
+#include "recorder/libraries/call.h"
 #include "recorder/loader/modules.h"
 #include "recorder/loader/next_symbol.h"
 #include "recorder/loader/scope.h"
@@ -47,12 +48,16 @@ FRAMETAP_TAIL_JUMP(dlsym) {
   if (name != nullptr && compare(name, "vk_icdGetInstanceProcAddr") == 0 && stream.active_call.was_left())
     store_text(wire::Topic::vulkan_seen, {wire::vulkan_use::driver});
   const bool is_osmesa = name != nullptr && compare(name, "OSMesaGetProcAddress") == 0;
-  if (name == nullptr || (!is_graphics_function(name) && !is_osmesa) || !recording_is_on())
+  // OpenCL's loader looks up the functions of each driver.
+  const bool is_of_library =
+      name != nullptr && is_library_function(name) && !is_inside(wire::Library::opencl, FRAMETAP_THIS_FRAME);
+  if (name == nullptr || (!is_graphics_function(name) && !is_osmesa && !is_of_library) || !recording_is_on())
     return {next_dlsym.address()};
   const int saved_errno = errno;
   void* real = find_for_dlsym(reinterpret_cast<void*>(arguments[0]), name, caller);
   errno = saved_errno;
   if (real == nullptr || is_data_address(real)) return {next_dlsym.address()};
+  if (is_of_library) return {nullptr, library_entry_for(name, real)};
   return {nullptr, is_osmesa ? serve_osmesa(real) : entry_point_for(name, real)};
 }
 
@@ -63,6 +68,7 @@ int frametap_dlclose(void* handle) {
   const int result = next_dlclose.as<decltype(dlclose)>()(handle);
   note_unload();
   forget_plugin_bindings();
+  forget_library_plugins();
   return result;
 }
 

@@ -11,6 +11,7 @@
 #include "recorder/core/strings.h"
 #include "recorder/loader/modules.h"
 #include "wire/channel.h"
+#include "wire/libraries.h"
 
 namespace frametap::recorder {
 
@@ -38,11 +39,13 @@ int with_entry(Strings environment, const char* old, std::initializer_list<std::
   return start(copy);
 }
 
-/// `preload` is the value of LD_PRELOAD, and `ours` the recorder's name in it.
+/// `preload` is the value of LD_PRELOAD, and `ours` the recorder's name in it. The libraries that go with it come
+/// just before.
 template <class Start>
 int without_recorder(Strings environment, const char* preload, const char* ours, Start start) {
   const char* entry = preload - (sizeof "LD_PRELOAD=" - 1);
   const char* after = ours + sizeof wire::recorder_file_name - 1;
+  ours = find_text(preload, wire::library_file_prefix);
   while (ours != preload && ours[-1] != ':' && ours[-1] != ' ') --ours;
   return with_entry(environment, entry, {{entry, ours}, {after, length_until(after)}}, start);
 }

@@ -18,7 +18,20 @@ bool has_dropped_recorder(Strings environment) {
 const char* preload_entry() {
   const char* path = recorder_path();
   if (path[0] != '/' || system_call(SYS_faccessat, AT_FDCWD, path, R_OK) != 0) return nullptr;
-  return find_text(path, " ") != nullptr ? base_name(path) : path;
+  if (find_text(path, " ") != nullptr) path = base_name(path);
+  // Threads that do this at once write the same bytes.
+  static constinit char entries[(std::size(wire::library_names) + 1) * 1024];
+  if (recording.settings.preloaded.bits == 0 || length_until(path) >= 1000) return path;
+  char* end = entries;
+  const auto add = [&end](const char* text, std::size_t length) { copy_bytes(end, text, length), end += length; };
+  for (std::size_t library = 0; library < std::size(wire::library_names); ++library) {
+    if (!recording.settings.preloaded.has(static_cast<wire::Library>(library))) continue;
+    add(path, static_cast<std::size_t>(base_name(path) - path));
+    for (const char* part : {+wire::library_file_prefix, wire::library_names[library], ".so "})
+      add(part, length_until(part));
+  }
+  add(path, length_until(path));
+  return entries;
 }
 
 void hide_restored_preload() {

@@ -15,8 +15,9 @@ inline constexpr char restored_variable[] = "FRAMETAP_RESTORED_PRELOAD";
 /// Whether a child with this environment is meant to be recorded, but would start without the recorder.
 bool has_dropped_recorder(Strings environment);
 
-/// The recorder's entry for LD_PRELOAD, or null if a child could not load the file, as after a chroot. A path with a
-/// space cannot be preloaded, so the entry is then the file's name, and its folder must be on LD_LIBRARY_PATH.
+/// The entry for LD_PRELOAD of the recorder and the libraries that go with it, or null if a child could not load the
+/// file, as after a chroot. A path with a space cannot be preloaded, so the entry is then the file's name, and its
+/// folder must be on LD_LIBRARY_PATH.
 const char* preload_entry();
 
 /// For the recorder's constructor.

@@ -1,8 +1,10 @@
-// The two waits that need more than the generated wrapper: mutexes, and futexes reached through syscall().
+// The waits that need more than the generated wrapper: mutexes, and futexes and cameras reached through syscall().
 #include <pthread.h>
 #include <sys/syscall.h>
 
+#include "recorder/libraries/v4l2.h"
 #include "recorder/loader/tail_jump.h"
+#include "recorder/os/device_waits.h"
 #include "recorder/os/os_call.h"
 #include "recorder/os/sandbox.h"
 #include "recorder/os/wakes.h"
@@ -16,6 +18,15 @@ constinit NextSymbol next_syscall{"syscall"};
 
 /// False if another tool, such as ThreadSanitizer, watches the locks: it must see the call that the app made.
 bool c_library_takes_the_locks() { return next_mutex_lock.address() == recording.c_library.mutex_lock; }
+
+/// This is how libv4l2 makes its requests.
+Word camera_request(Word number, Word file, Word request, Word argument) {
+  V4l2Request to_camera(request);
+  const Word result = os_call<OsUse::descriptor, 1>(wire::ioctl_id, next_syscall, number, file, request, argument);
+  to_camera.end(file, argument, result);
+  note_if_camera_frame(static_cast<std::uint32_t>(request), argument, static_cast<int>(result));
+  return result;
+}
 
 Word futex(Word number, Word a, Word b, Word c, Word d, Word e, Word f) {
   return os_call<OsUse::futex>(wire::futex_id, next_syscall, number, a, b, c, d, e, f);
@@ -37,6 +48,7 @@ int frametap_mutex_lock(pthread_mutex_t* mutex) {
 FRAMETAP_TAIL_JUMP(syscall) {
   check_syscall_for_sandbox(arguments);
   check_syscall_for_signals(arguments);
+  if (arguments[0] == SYS_ioctl && is_v4l2_request(arguments[2])) return {reinterpret_cast<void*>(camera_request)};
   return {arguments[0] == SYS_futex ? reinterpret_cast<void*>(futex) : next_syscall.address()};
 }
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "recorder/core/heap.h"
 #include "recorder/vulkan/api.h"
-#include "recorder/vulkan/heap.h"
 
 namespace frametap::recorder::vulkan {
 

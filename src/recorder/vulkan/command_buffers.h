@@ -3,8 +3,8 @@
 
 #include <atomic>
 
+#include "recorder/core/handle_map.h"
 #include "recorder/vulkan/command_log.h"
-#include "recorder/vulkan/handle_map.h"
 #include "recorder/vulkan/hooked_call.h"
 
 namespace frametap::recorder::vulkan {

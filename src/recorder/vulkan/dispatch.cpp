@@ -1,6 +1,6 @@
 #include "recorder/vulkan/dispatch.h"
 
-#include "recorder/vulkan/heap.h"
+#include "recorder/core/heap.h"
 
 namespace frametap::recorder::vulkan {
 

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "recorder/core/heap.h"
+#include "recorder/core/mutex.h"
 #include "recorder/vulkan/dispatch.h"
-#include "recorder/vulkan/heap.h"
-#include "recorder/vulkan/mutex.h"
 
 namespace frametap::recorder::vulkan {
 

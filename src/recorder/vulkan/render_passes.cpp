@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "recorder/core/handle_map.h"
 #include "recorder/vulkan/device.h"
-#include "recorder/vulkan/handle_map.h"
 
 namespace frametap::recorder::vulkan {
 namespace {

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <span>
 
+#include "recorder/core/handle_map.h"
 #include "recorder/core/recording.h"
 #include "recorder/core/strings.h"
 #include "recorder/core/thread_stream.h"
@@ -11,7 +12,6 @@
 #include "recorder/display/scanouts.h"
 #include "recorder/display/surfaces.h"
 #include "recorder/display/wayland.h"
-#include "recorder/vulkan/handle_map.h"
 #include "recorder/vulkan/objects.h"
 
 namespace frametap::recorder::vulkan {

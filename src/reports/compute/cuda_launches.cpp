@@ -83,7 +83,7 @@ struct Execution {
   }
 };
 
-/// Returns what must be said of the kernels whose launch is not in the export.
+/// Returns what must be said of the kernels whose launch is not in the capture.
 template <class Visit>
 std::vector<std::string> for_each_execution(const Analysis& analysis, const ReportArguments& arguments, Visit visit) {
   std::uint64_t orphans = 0;
@@ -94,7 +94,7 @@ std::vector<std::string> for_each_execution(const Analysis& analysis, const Repo
         visit(Execution{work.launch, work.span}, LabelledWork{work, label_of(analysis, work, around, arguments)});
       });
   if (orphans == 0) return {};
-  return {fmt::format("The table leaves out {} whose launch is not in the export.", counted(orphans, "kernel"))};
+  return {fmt::format("The table leaves out {} whose launch is not in the capture.", counted(orphans, "kernel"))};
 }
 
 Table execution_trace(const Analysis& analysis, const ReportArguments& arguments) {
@@ -187,7 +187,7 @@ extern const Report cuda_gpu_trace{"cuda_gpu_trace",
                                    Report::Kind::on_request,
                                    needs::arguments,
                                    gpu_trace,
-                                   why_not_in_export<category::cuda_kernel>,
+                                   why_none_of<category::cuda_kernel>,
                                    "A row for each kernel, copy and fill, in order of its start on the GPU.",
                                    takes::kernel_name};
 
@@ -197,7 +197,7 @@ extern const Report cuda_kern_exec_trace{
     Report::Kind::on_request,
     needs::arguments,
     execution_trace,
-    why_not_in_export<category::cuda_kernel>,
+    why_none_of<category::cuda_kernel>,
     "A row for each kernel, in order of its launch. The queue runs from the call's return to the kernel's start.\n"
     "Total runs from the call's start until both have ended.",
     takes::kernel_name};
@@ -208,7 +208,7 @@ extern const Report cuda_kern_exec_sum{
     Report::Kind::on_request,
     needs::arguments,
     execution_sum,
-    why_not_in_export<category::cuda_kernel>,
+    why_none_of<category::cuda_kernel>,
     "The rows of cuda_kern_exec_trace, added up for each thread, device, function and kernel.\n"
     "T is the total, A the call, Q the queue and K the kernel. Q covers only the QCount launches that queued.",
     takes::kernel_name};

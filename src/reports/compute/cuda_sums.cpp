@@ -62,7 +62,7 @@ Table grid_table(const Analysis& analysis, const ReportArguments& arguments) {
   }
   Table table = stats_table(std::move(rows), "Instances",
                             {{"GridXYZ", Quantity::text}, {"BlockXYZ", Quantity::text}, {"Name", Quantity::text}});
-  table.notes = {not_in_export};
+  table.notes = {note_on_missing_figures(analysis.capture)};
   return table;
 }
 
@@ -92,7 +92,7 @@ Table size_table(const Analysis& analysis) {
   return {.columns = joined<Column>({{"Total", Quantity::megabytes}, {"Count", Quantity::count}}, statistics,
                                     {{"Operation", Quantity::text}}),
           .next_row = rows_from(std::move(rows)),
-          .notes = {not_in_export}};
+          .notes = {note_on_missing_figures(analysis.capture)}};
 }
 
 }  // namespace
@@ -103,8 +103,8 @@ extern const Report cuda_api_sum{
     Report::Kind::summary,
     needs::durations,
     +[](const Analysis& analysis) { return category_table(analysis, category::cuda, "Num Calls", "Name"); },
-    why_not_in_export<category::cuda>,
-    "A row for each function of CUDA's runtime and driver, in an export of Nsight Systems."};
+    why_none_of<category::cuda>,
+    "A row for each function of CUDA's runtime and driver. It needs `profile -t +cuda`."};
 
 extern const Report cuda_gpu_kern_sum{
     "cuda_gpu_kern_sum",
@@ -112,7 +112,7 @@ extern const Report cuda_gpu_kern_sum{
     Report::Kind::summary,
     needs::gpu_durations,
     kernel_table,
-    why_not_in_export<category::cuda_kernel>,
+    why_none_of<category::cuda_kernel>,
     "A row for each kernel, with its times on the GPU.\n"
     "base and mangled choose another spelling. nvtx-name puts the innermost range around the launch before it.",
     takes::kernel_name};
@@ -123,7 +123,7 @@ extern const Report cuda_gpu_kern_gb_sum{
     Report::Kind::on_request,
     needs::arguments,
     grid_table,
-    why_not_in_export<category::cuda_kernel>,
+    why_none_of<category::cuda_kernel>,
     "A row for each kernel and each size of grid and block that it was launched with.",
     takes::kernel_name};
 
@@ -133,7 +133,7 @@ extern const Report cuda_gpu_mem_time_sum{
     Report::Kind::summary,
     needs::gpu_durations,
     +[](const Analysis& analysis) { return category_table(analysis, category::cuda_memory, "Count", "Operation"); },
-    why_not_in_export<category::cuda_memory>,
+    why_none_of<category::cuda_memory>,
     "A row for each direction of copy, and one for fills, with their times on the GPU."};
 
 extern const Report cuda_gpu_mem_size_sum{
@@ -142,7 +142,7 @@ extern const Report cuda_gpu_mem_size_sum{
     Report::Kind::summary,
     needs::nothing,
     size_table,
-    why_not_in_export<category::cuda_memory>,
+    why_none_of<category::cuda_memory>,
     "A row for each direction of copy, and one for fills, with their sizes. A megabyte is 1,000,000 bytes."};
 
 extern const Report cuda_gpu_sum{"cuda_gpu_sum",
@@ -150,7 +150,7 @@ extern const Report cuda_gpu_sum{"cuda_gpu_sum",
                                  Report::Kind::on_request,
                                  needs::gpu_durations,
                                  operation_table<false>,
-                                 why_not_in_export<category::cuda_kernel>,
+                                 why_none_of<category::cuda_kernel>,
                                  "The rows of cuda_gpu_kern_sum and cuda_gpu_mem_time_sum in one table.",
                                  takes::kernel_name};
 
@@ -160,7 +160,7 @@ extern const Report cuda_api_gpu_sum{
     Report::Kind::on_request,
     needs::durations | needs::gpu_durations,
     operation_table<true>,
-    why_not_in_export<category::cuda>,
+    why_none_of<category::cuda>,
     "The rows of cuda_api_sum and cuda_gpu_sum in one table. Time (%) mixes the CPU's time with the GPU's.",
     takes::kernel_name};
 

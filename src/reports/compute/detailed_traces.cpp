@@ -49,7 +49,7 @@ Table cuda_trace(const Analysis& analysis) {
           .next_row = detailed_calls(
               analysis, Api::cuda,
               [&analysis](const CallArguments& call) { return detailed_row(analysis, call, {to_cell(call.result)}); }),
-          .notes = {not_in_export}};
+          .notes = {note_on_missing_figures(analysis.capture)}};
 }
 
 Table vulkan_trace(const Analysis& analysis) {
@@ -118,7 +118,7 @@ extern const Report cuda_api_trace{
     Report::Kind::on_request,
     needs::arguments,
     cuda_trace,
-    why_not_in_export<category::cuda>,
+    why_none_of<category::cuda>,
     "A row for each CUDA call, in order of start. CorrID is also that of the work which it launched."};
 
 extern const Report mpi_event_trace{"mpi_event_trace",
@@ -126,7 +126,7 @@ extern const Report mpi_event_trace{"mpi_event_trace",
                                     Report::Kind::on_request,
                                     needs::arguments,
                                     mpi_trace,
-                                    why_not_in_export<calls_of(Api::mpi)>,
+                                    why_none_of<calls_of(Api::mpi)>,
                                     "A row for each MPI call, in order of start."};
 
 }  // namespace frametap::inline reports

@@ -1,4 +1,4 @@
-// The summaries of what only Nsight Systems records, besides CUDA.
+// The summaries of the libraries other than CUDA and the graphics APIs, and of what only Nsight Systems records.
 #include "reports/report.h"
 #include "reports/stats_table.h"
 #include "reports/why_empty.h"
@@ -30,15 +30,21 @@ Table sourced_table(const Analysis& analysis) {
 }
 
 template <Category Wanted>
-constexpr Report export_summary(std::string_view name, std::string_view title, Table (*make)(const Analysis&),
-                                std::string_view help) {
+constexpr Report library_summary(std::string_view name, std::string_view title, Table (*make)(const Analysis&),
+                                 std::string_view help) {
   return {name,
           title,
           Report::Kind::summary,
-          is_gpu_range(Wanted) ? needs::gpu_durations : needs::durations,
+          is_on_gpu(Wanted) ? needs::gpu_durations : needs::durations,
           make,
-          why_not_in_export<Wanted>,
+          why_none_of<Wanted>,
           help};
+}
+
+Table opencl_work_table(const Analysis& analysis) {
+  const auto describe = [](NameId, const Name& name) { return Row{name.text}; };
+  return stats_table(summed_by_name(analysis, {gpu_work_of(Api::opencl), {Api::opencl, Role::gpu_transfer}}, describe),
+                     "Num Calls", {{"Name", Quantity::text}});
 }
 
 Table congestion_table(const Analysis& /*analysis*/) {
@@ -54,33 +60,46 @@ constexpr char congestion_is_undocumented[] =
 
 }  // namespace
 
-extern const Report syscall_sum = export_summary<calls_of(Api::syscall)>(
-    "syscall_sum", "Syscall Summary", function_table<calls_of(Api::syscall)>, "A row for each system call.");
+extern const Report syscall_sum =
+    library_summary<calls_of(Api::syscall)>("syscall_sum", "Syscall Summary", function_table<calls_of(Api::syscall)>,
+                                            "A row for each system call. It needs `profile -t +syscall`, as root.");
+
+extern const Report opencl_api_sum = library_summary<calls_of(Api::opencl)>(
+    "opencl_api_sum", "OpenCL API Summary", function_table<calls_of(Api::opencl)>,
+    "A row for each OpenCL function. Times are those of the calling thread.");
+
+extern const Report opencl_gpu_sum = library_summary<gpu_work_of(Api::opencl)>(
+    "opencl_gpu_sum", "OpenCL GPU Work Summary", opencl_work_table,
+    "A row for each kernel, and for each function that copies, fills or maps. Times are the device's.");
+
+extern const Report v4l2_sum = library_summary<ranges_of(Api::v4l2)>(
+    "v4l2_sum", "V4L2 Request Summary", function_table<ranges_of(Api::v4l2)>,
+    "A row for each request to a camera or a video codec. counter_sum has the frames that a camera dropped.");
 
 extern const Report mpi_event_sum =
-    export_summary<calls_of(Api::mpi)>("mpi_event_sum", "MPI Event Summary", sourced_table<calls_of(Api::mpi)>,
-                                       "A row for each MPI function. Source is the table of the export that has it.");
+    library_summary<calls_of(Api::mpi)>("mpi_event_sum", "MPI Event Summary", sourced_table<calls_of(Api::mpi)>,
+                                        "A row for each MPI function. Source is its kind, as nsys names that.");
 
-extern const Report openmp_sum = export_summary<ranges_of(Api::openmp)>(
+extern const Report openmp_sum = library_summary<ranges_of(Api::openmp)>(
     "openmp_sum", "OpenMP Summary", function_table<ranges_of(Api::openmp)>, "A row for each kind of OpenMP event.");
 
 extern const Report openacc_sum =
-    export_summary<ranges_of(Api::openacc)>("openacc_sum", "OpenACC Summary", function_table<ranges_of(Api::openacc)>,
-                                            "A row for each kind of OpenACC event at each line of the source.");
+    library_summary<ranges_of(Api::openacc)>("openacc_sum", "OpenACC Summary", function_table<ranges_of(Api::openacc)>,
+                                             "A row for each kind of OpenACC event at each line of the source.");
 
-extern const Report nvvideo_api_sum = export_summary<calls_of(Api::nvvideo)>(
+extern const Report nvvideo_api_sum = library_summary<calls_of(Api::nvvideo)>(
     "nvvideo_api_sum", "NvVideo API Summary", sourced_table<calls_of(Api::nvvideo)>,
     "A row for each function of NVIDIA's video encoder, video decoder and JPEG library.");
 
 extern const Report dx11_pix_sum =
-    export_summary<ranges_of(Api::dx11)>("dx11_pix_sum", "DX11 PIX Range Summary", range_table<ranges_of(Api::dx11)>,
-                                         "A row for each name of a PIX range in Direct3D 11, with the CPU's times.");
+    library_summary<ranges_of(Api::dx11)>("dx11_pix_sum", "DX11 PIX Range Summary", range_table<ranges_of(Api::dx11)>,
+                                          "A row for each name of a PIX range in Direct3D 11, with the CPU's times.");
 
 extern const Report dx12_pix_sum =
-    export_summary<ranges_of(Api::dx12)>("dx12_pix_sum", "DX12 PIX Range Summary", range_table<ranges_of(Api::dx12)>,
-                                         "A row for each name of a PIX range in Direct3D 12, with the CPU's times.");
+    library_summary<ranges_of(Api::dx12)>("dx12_pix_sum", "DX12 PIX Range Summary", range_table<ranges_of(Api::dx12)>,
+                                          "A row for each name of a PIX range in Direct3D 12, with the CPU's times.");
 
-extern const Report dx12_gpu_marker_sum = export_summary<gpu_ranges_of(Api::dx12)>(
+extern const Report dx12_gpu_marker_sum = library_summary<gpu_ranges_of(Api::dx12)>(
     "dx12_gpu_marker_sum", "DX12 GPU Command List PIX Ranges Summary", range_table<gpu_ranges_of(Api::dx12)>,
     "A row for each name of a PIX range in a command list of Direct3D 12, with the GPU's times.");
 

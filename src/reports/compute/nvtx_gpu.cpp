@@ -188,7 +188,7 @@ Table projection_trace(const Analysis& analysis) {
 std::string why_no_projections(const Analysis& analysis) {
   const Capture& capture = analysis.capture;
   if (!has_any(capture, category::cuda_kernel) && !has_any(capture, category::cuda_memory))
-    return why_not_in_export<category::cuda_kernel>(analysis);
+    return why_none_of<category::cuda_kernel>(analysis);
   if (!analysis.filter.as_typed.empty() || !capture.has_traced("nvtx")) return why_no_nvtx_ranges(analysis);
   return fmt::format("no projections in {}: no thread launched work on the GPU while it was in an NVTX range.",
                      capture.path);
@@ -201,7 +201,7 @@ extern const Report nvtx_kern_sum{"nvtx_kern_sum",
                                   Report::Kind::on_request,
                                   needs::arguments,
                                   range_kernel_table,
-                                  why_not_in_export<category::cuda_kernel>,
+                                  why_none_of<category::cuda_kernel>,
                                   "A row for each NVTX range, thread and kernel. A kernel counts in every range around "
                                   "its launch, or under no name.\n"
                                   "NVTX Inst is how many ranges of that name launched it.",

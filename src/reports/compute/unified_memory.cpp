@@ -14,6 +14,11 @@ constexpr std::uint64_t default_rows = 10;
 constexpr char faults_not_recorded[] =
     "nsys records page faults with --cuda-um-cpu-page-faults=true and --cuda-um-gpu-page-faults=true.";
 
+std::vector<std::string> notes_on_faults(const Capture& capture) {
+  if (capture.is_imported()) return {not_in_export, faults_not_recorded};
+  return {"Page faults are n/a if CUPTI gave none, as on a GPU that does not count them."};
+}
+
 struct Traffic {
   std::int64_t to_device = 0;
   std::int64_t to_host = 0;
@@ -92,7 +97,7 @@ Table address_table(const Analysis& analysis, const ReportArguments& arguments) 
                       {"GPU Page Faults", count},
                       {"Migration Throughput", megabytes_a_second}},
           .next_row = rows_from(std::move(rows)),
-          .notes = {not_in_export, faults_not_recorded}};
+          .notes = notes_on_faults(analysis.capture)};
 }
 
 Table traffic_total(const Analysis& analysis) {
@@ -112,7 +117,7 @@ Table traffic_total(const Analysis& analysis) {
                       {"Minimum Virtual Address", text},
                       {"Maximum Virtual Address", text}},
           .next_row = rows_from(std::move(rows)),
-          .notes = {not_in_export, faults_not_recorded}};
+          .notes = notes_on_faults(analysis.capture)};
 }
 
 Table fault_table(const Analysis& analysis) {
@@ -130,13 +135,13 @@ Table fault_table(const Analysis& analysis) {
 }
 
 std::string why_no_migrations(const Analysis& analysis) {
-  return why_not_in_export(analysis, "migrations of unified memory", topic::migrations,
-                           has_any(analysis.capture, category::cuda_memory));
+  return why_none_of(analysis, Api::cuda, "migrations of unified memory", topic::migrations,
+                     has_any(analysis.capture, category::cuda_memory));
 }
 
 std::string why_no_faults(const Analysis& analysis) {
-  return why_not_in_export(analysis, "page faults of unified memory", topic::page_faults,
-                           has_rows_of<PageFaults>(analysis.reader));
+  return why_none_of(analysis, Api::cuda, "page faults of unified memory", topic::page_faults,
+                     has_rows_of<PageFaults>(analysis.reader));
 }
 
 }  // namespace

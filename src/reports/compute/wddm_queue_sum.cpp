@@ -71,8 +71,8 @@ extern const Report wddm_queue_sum{
     needs::nothing,
     make_wddm_queue_sum,
     [](const Analysis& analysis) {
-      return why_not_in_export(analysis, "packets in WDDM's queues", topic::queued_packets,
-                               has_rows_of<QueuedPacket>(analysis.reader));
+      return why_none_of(analysis, Api::dx12, "packets in WDDM's queues", topic::queued_packets,
+                         has_rows_of<QueuedPacket>(analysis.reader));
     },
     "A row for each of a process's queues on Windows. The times are those of its packets.\n"
     "Utilization is the share of the time from the process's first packet to its last in which the queue held any."};

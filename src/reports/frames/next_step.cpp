@@ -145,6 +145,8 @@ class Adviser {
       case Verdict::window_system:
         return {"Use a smaller window or a local display, to shorten the wait for the window system", budget_.of(io)};
       case Verdict::io:
+        if (const NameId call = largest(io).call; call != no_name && capture_.names[call].category.api == Api::mpi)
+          return about_call("Even out the ranks' work, or send less, to shorten", largest(io), false);
         return about_call("Do in the background, or less often, the", largest(io), false);
       case Verdict::wait_not_explained:
         return for_unknown();
@@ -163,7 +165,10 @@ class Adviser {
               thread_of(row)};
     if (row.call != no_name && row.time > budget_.of(kind) / 2) return about_call("Spend less time in", row, true);
     return {fmt::format("Make fewer {} calls{}, to cut the work in them",
-                        kind == Budget::Kind::driver ? "graphics" : "system",
+                        kind != Budget::Kind::driver ? "system"
+                        : row.call != no_name && is_compute(capture_.names[row.call].category)
+                            ? info(capture_.names[row.call].category.api).name
+                            : "graphics",
                         row.call != no_name ? ", starting with " + call_of(row) : ""),
             budget_.of(kind), thread_of(row)};
   }
@@ -229,8 +234,28 @@ class Adviser {
             thread_of(row), blame ? about_function(stacks_, *blame, "") : "", row.threads.contains(study_.presenter)};
   }
 
+  /// The heaviest kernel or copy, if CUDA and OpenCL have most of the GPU's time.
+  [[nodiscard]] std::optional<Advice> for_compute(Nanoseconds time) const {
+    const FrameProfile& normal = study_.normal;
+    Nanoseconds all{};
+    NameId most = no_name;
+    for (const auto& [id, amount] : normal.parts) {
+      if (const Category category = capture_.names[id].category; !is_gpu_call(category) || !is_compute(category))
+        continue;
+      all += amount.time;
+      if (amount.time > normal.of(most).time) most = id;
+    }
+    if (most == no_name || all < normal.gpu_busy / 2) return std::nullopt;
+    const Name& name = capture_.names[most];
+    return Advice{fmt::format("On the GPU, {} {}",
+                              name.category.role == Role::gpu_work ? "speed up the kernel" : "move less data with",
+                              shortened(name.text, 200)),
+                  std::min(time, normal.each(normal.of(most).time))};
+  }
+
   [[nodiscard]] Advice for_gpu() const {
     const Nanoseconds time = budget_.of(Budget::Kind::gpu);
+    if (const std::optional<Advice> advice = for_compute(time)) return *advice;
     if (const std::optional<HeaviestDraws> heaviest = heaviest_draws(analysis_.reader, analysis_.selection)) {
       const auto& [target, shader] = *heaviest;
       std::vector<std::string> ways;

@@ -22,6 +22,21 @@ bool is_split(const StreamStudy& study) {
          most < (budget.frame - budget.of(display)) / 2;
 }
 
+/// A clause, or nothing.
+std::string about_unmeasured_work(const Capture& capture, Api api) {
+  const auto is_any = [&](auto accept) {
+    return std::ranges::any_of(capture.names,
+                               [&](const Name& name) { return name.category.api == api && accept(name); });
+  };
+  const bool is_traced = was_traced(capture, api);
+  if (std::ranges::count(capture.run.compute_libraries, info(api).name) == 0 ||
+      is_any([](const Name& name) { return is_gpu_call(name.category); }) ||
+      (is_traced && !is_any([](const Name& name) { return name.traits.gpu_work; })))
+    return "";
+  return fmt::format("; the app has loaded {}, whose GPU work is not measured{}", info(api).name,
+                     is_traced ? "" : fmt::format(" unless you add `-t +{}`", info(api).trace_value));
+}
+
 class VerdictText {
  public:
   VerdictText(const Capture& capture, const StreamStudy& study)
@@ -230,8 +245,7 @@ std::string explain_verdict(const Analysis& analysis) {
                              ? "There are no frames to judge by: the app never presented, and no loop was found in its "
                                "calls; name what ends a step with --frame-marker"
                              : "There are no frames to judge by, since the app never reached the frame marker";
-  if (const std::vector<std::string>& loaded = analysis.capture.run.compute_libraries; !loaded.empty())
-    sentence += fmt::format("; the app has loaded {}, whose GPU work is not measured", join(loaded, " and "));
+  for (const Api api : {Api::cuda, Api::opencl}) sentence += about_unmeasured_work(analysis.capture, api);
   return sentence + ".";
 }
 

@@ -167,7 +167,7 @@ int ioctl(int fd, unsigned long request, ...) noexcept {
   va_start(rest, request);
   void* argument = va_arg(rest, void*);
   va_end(rest);
-  if (int result = 0; camera_ioctl(fd, request, result)) return result;
+  if (int result = 0; camera_ioctl(fd, request, argument, result)) return result;
   if (fd != device[0]) return static_cast<int>(syscall(SYS_ioctl, fd, request, argument));
   if (request == DRM_IOCTL_MODE_PAGE_FLIP) flip(static_cast<drm_mode_crtc_page_flip*>(argument)->user_data);
   if (auto* commit = static_cast<drm_mode_atomic*>(argument);

@@ -23,6 +23,7 @@
 //   GPU_LINK, GPU_FIRST_DRAW     microseconds of CPU time in linking a program, and in the next draw
 //   CAMERA_WORK                  microseconds of work in each acquire
 //   GPU_FLIP_WAIT                the GPU draws into the window only once the previous frame is shown
+//   CAMERA_TELLS                 the V4L2 device prints the number of each picture that the app gets
 //   CAMERA_HZ                    the rate of the camera, which is both an EGLStream and a V4L2 device
 //   DISPLAY_UNTIMED_EVENTS       flip events have a time of 0
 //   DISPLAY_HZ                   the refresh rate; without it, swaps are not paced
@@ -91,7 +92,7 @@ inline constexpr std::uint32_t crtc = 42, plane = 33;
 void flip(std::uint64_t user_data);
 void leave_flips_to_app();
 /// For the camera's descriptor. Returns false for any other.
-bool camera_ioctl(int descriptor, unsigned long request, int& result);
+bool camera_ioctl(int descriptor, unsigned long request, void* argument, int& result);
 
 void make_current(void* context);
 void* create_context();

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <cstdio>
 
 #include "scripted_gpu.h"
 // After the driver's header, which has EGL's own.
@@ -35,10 +36,19 @@ void take_picture() {
 
 }  // namespace
 
-bool scripted::camera_ioctl(int descriptor, unsigned long request, int& result) {
+bool scripted::camera_ioctl(int descriptor, unsigned long request, void* argument, int& result) {
   if (descriptor != camera_device || static_cast<std::uint32_t>(request) != VIDIOC_DQBUF) return false;
   std::uint64_t pictures = 0;
   result = syscall(SYS_read, descriptor, &pictures, sizeof pictures) > 0 ? 0 : -1;
+  if (result != 0) return true;
+  // It has one buffer, so the app gets the latest picture. Each is read out in 5 ms.
+  static std::uint32_t taken = 0;
+  auto& buffer = *static_cast<v4l2_buffer*>(argument);
+  const Time exposed = now() - 5'000'000;
+  buffer.sequence = (taken += static_cast<std::uint32_t>(pictures)) - 1;
+  buffer.flags = V4L2_BUF_FLAG_TIMESTAMP_MONOTONIC;
+  buffer.timestamp = {exposed / 1'000'000'000, exposed % 1'000'000'000 / 1000};
+  if (setting("CAMERA_TELLS") != 0) std::printf("picture %u\n", buffer.sequence);
   return true;
 }
 

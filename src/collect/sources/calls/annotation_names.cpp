@@ -1,4 +1,6 @@
 #include "collect/sources/calls/annotation_names.h"
+#include "import/events/traits.h"
+#include "model/cuda_names.h"
 #include "model/diagnostics.h"
 
 #include <fmt/format.h>
@@ -9,8 +11,12 @@ namespace frametap::inline collect {
 namespace {
 
 /// In the order of wire::Annotation.
-constexpr Category categories[] = {category::zone, category::nvtx_push_pop, category::nvtx_start_end,
-                                   category::nvtx_mark, category::counter};
+constexpr Category categories[] = {category::zone,       category::nvtx_push_pop, category::nvtx_start_end,
+                                   category::nvtx_mark,  category::counter,       category::other,
+                                   category::cuda,       calls_of(Api::opencl),   calls_of(Api::nvvideo),
+                                   calls_of(Api::mpi),   calls_of(Api::openmp),   ranges_of(Api::openacc),
+                                   ranges_of(Api::v4l2), ranges_of(Api::openmp)};
+static_assert(std::size(categories) == wire::annotation_kinds);
 
 std::optional<Name> name_at(const wire::AnnotationNames& shared, std::uint32_t place) {
   if (place < std::size(categories)) return Name{"(other names)", categories[place]};
@@ -32,11 +38,14 @@ std::optional<Name> name_at(const wire::AnnotationNames& shared, std::uint32_t p
 
 NameId AnnotationNames::read(std::uint32_t place) {
   std::optional<Name> name = place < wire::AnnotationNames::places ? name_at(shared_, place) : std::nullopt;
-  if (!name) return no_name;
+  if (!name || name->category == category::other) return no_name;
+  if (name->category == category::cuda) name->text = cuda_function(name->text);
+  if (is_call(name->category)) name->traits = traits_of_library_call(name->text, name->category);
   if (place < wire::annotation_kinds) target_.findings.add(diagnostics::too_many_annotation_names);
   const auto [entry, is_new] = by_text_.try_emplace({name->category, name->text, name->source});
   if (is_new) entry->second = target_.builder.define(*name);
   if (name->category == category::counter) counters_.insert(entry->second);
+  if (name->traits.gpu_work) launchers_.insert(entry->second);
   known_.resize(wire::AnnotationNames::places, no_name);
   return known_[place] = entry->second;
 }

@@ -20,6 +20,13 @@ class AnnotationNames {
     return place < known_.size() && known_[place] != no_name ? known_[place] : read(place);
   }
 
+  /// It has a name even if its place is damaged.
+  NameId of_call(wire::FunctionId function) {
+    const NameId name = at(wire::place_of_name(function));
+    return name != no_name ? name : at(static_cast<std::uint32_t>(wire::annotation_of(wire::library_of(function))));
+  }
+  /// For a name that has been asked for.
+  [[nodiscard]] bool gives_gpu_work(NameId call) const { return launchers_.contains(call); }
   /// By place, those that have been asked for, and no_name for the rest.
   [[nodiscard]] std::span<const NameId> known() const { return known_; }
 
@@ -35,7 +42,7 @@ class AnnotationNames {
   Target& target_;
   const wire::AnnotationNames& shared_;
   std::vector<NameId> known_;
-  std::set<NameId> counters_;
+  std::set<NameId> counters_, launchers_;
   /// A name may have several places, such as one for each process.
   std::map<std::tuple<Category, std::string, std::string>, NameId> by_text_;
 };

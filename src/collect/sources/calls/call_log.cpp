@@ -23,7 +23,9 @@ CallLog::CallLog(Target& target, const Sources& sources, ThreadStates& states, S
       call_cost_ns_(setup.call_cost_ns),
       child_names_(std::move(setup.child_names)),
       chunks_(header_, std::move(setup.chunk_at)),
-      annotations_(target, header_.annotation_names) {}
+      annotations_(target, header_.annotation_names) {
+  target.builder.name_of_library_call = std::bind_front(&AnnotationNames::of_call, &annotations_);
+}
 
 Translator CallLog::translator() {
   return {target_, sources_, annotations_, wire::read_clock(target_.settings.clock) + counter_slack};

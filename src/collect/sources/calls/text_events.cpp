@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "model/diagnostics.h"
 #include "wire/devices.h"
+#include "wire/library_notes.h"
 
 namespace frametap::inline collect {
 namespace {
@@ -74,6 +75,8 @@ constexpr std::pair<wire::Topic, const DiagnosticType*> reported_topics[] = {
     {wire::Topic::rough_gpu_clock, &diagnostics::rough_gpu_clock},
     {wire::Topic::added_flush, &diagnostics::flushes_added},
     {wire::Topic::unmatched_pop, &diagnostics::unmatched_pops},
+    {wire::Topic::other_openmp_tool, &diagnostics::other_openmp_tool},
+    {wire::Topic::too_many_functions, &diagnostics::too_many_functions},
     {wire::Topic::ranges_too_deep, &diagnostics::ranges_too_deep},
 };
 
@@ -113,6 +116,17 @@ bool apply_fields(wire::Topic topic, const std::string& first, const std::string
     case wire::Topic::compute_library:
       if (run.compute_libraries.size() >= 8 || std::ranges::count(run.compute_libraries, first) > 0) return false;
       return run.compute_libraries.push_back(first), true;
+    case wire::Topic::no_cupti:
+      findings.add(first == wire::no_cupti::not_found         ? diagnostics::cupti_not_found
+                   : first == wire::no_cupti::needs_privilege ? diagnostics::cupti_needs_root
+                   : first == wire::no_cupti::other_tool      ? diagnostics::cupti_in_use
+                                                              : diagnostics::cupti_failed,
+                   second);
+      return false;
+    case wire::Topic::unversioned_opencl:
+      if (target.settings.libraries.has(wire::Library::opencl) && !target.settings.preloaded.has(wire::Library::opencl))
+        findings.add(diagnostics::unversioned_opencl, first);
+      return false;
     case wire::Topic::exec:
     case wire::Topic::exec_out_of_reach:
     case wire::Topic::exec_for_other_frametap:

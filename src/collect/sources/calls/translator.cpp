@@ -12,10 +12,10 @@ constexpr std::size_t spans_per_block = 8192;
 // A batch that is almost full can still gain a chunk of records, and the calls that were held.
 static_assert(spans_per_block + wire::Chunk::capacity + Nesting::most_held <= store::max_rows);
 
-/// The graphics call that the recorder took to be in progress.
+/// The graphics or library call that the recorder took to be in progress.
 std::optional<wire::FunctionId> said_inside(const Event& event) {
   const wire::FunctionId function{event.head.value() - 1};
-  if (event.head.kind() == wire::Kind::call || !wire::is_graphics(function)) return std::nullopt;
+  if (event.head.kind() == wire::Kind::call || !wire::is_outer(function)) return std::nullopt;
   return function;
 }
 
@@ -79,7 +79,8 @@ void Translator::take_range(const Event& event, RecordedThread& thread) {
 
 /// Takes the short ranges at the start of `records`, and returns their number.
 std::size_t Translator::take_plain_ranges(std::span<const wire::Record> records, RecordedThread& thread) {
-  const std::size_t count = take_plain(records, wire::Kind::range, annotations_.known(), thread.track.ranges);
+  const std::size_t count =
+      take_plain(records, wire::tag(wire::Kind::range, 0), annotations_.known(), thread.track.ranges);
   thread.timed_calls += count;
   target_.builder.write_ranges_if_full(thread.track);
   return count;
@@ -94,6 +95,15 @@ void Translator::take_os_call(const Event& event, Interval time, RecordedThread&
   } else {
     thread.track.pending.add(name, time.start, time.length());
   }
+}
+
+void Translator::take_library_call(const Event& event, Interval time, RecordedThread& thread) {
+  const std::optional<wire::FunctionId> around = said_inside(event);
+  thread.nesting.graphics_call_returned(time.start, !around, thread.track.pending);
+  if (!target_.window.contains(time.start, time.end)) return;
+  const NameId name = annotations_.of_call(wire::FunctionId{event.head.name()});
+  if (!around) return thread.track.pending.add(name, time.start, time.length());
+  thread.nesting.hold(name, time.start, time.length(), target_.builder.name_of(*around), thread.track.pending);
 }
 
 void Translator::take_frame_end(Surface surface, Interval time, const RecordedThread& thread) {
@@ -160,12 +170,13 @@ void Translator::take_any(const Event& event, RecordedThread& thread) {
   }
   thread.timed_calls += in_window ? 1 : 0;
   if (wire::is_graphics(wire::FunctionId{event.head.name()})) return take_graphics_call(event, time, thread);
+  if (wire::is_of_library(wire::FunctionId{event.head.name()})) return take_library_call(event, time, thread);
   take_os_call(event, time, thread);
 }
 
-/// Adds the records of one kind at the start of `records`, as far as they have one of `plain_names`, and returns their
-/// number. This loop has to outrun an app that does nothing but make calls.
-std::size_t Translator::take_plain(std::span<const wire::Record> records, wire::Kind kind,
+/// Adds the records at the start of `records`, as far as they have one of `plain_names`, and returns their number.
+/// `first_tag` is that of the first name. This loop has to outrun an app that does nothing but make calls.
+std::size_t Translator::take_plain(std::span<const wire::Record> records, std::uint64_t first_tag,
                                    std::span<const NameId> plain_names, SpanBatch& batch) {
   // The batch is grown for the whole stretch before the loop knows how much of it is plain.
   constexpr std::size_t longest_stretch = 256;
@@ -188,7 +199,7 @@ std::size_t Translator::take_plain(std::span<const wire::Record> records, wire::
     // The records are in the cache of the app's core, which may be far away.
     __builtin_prefetch(records.data() + count + 64);
     const wire::Record record = records[count];
-    const std::uint64_t place = (record.second >> 32) - (wire::tag(kind, 0) >> 32);
+    const std::uint64_t place = (record.second >> 32) - (first_tag >> 32);
     if (place >= plain_names.size() || plain_names[place] == no_name) break;
     const wire::Ticks last_tick = record.first + record.value();
     if (record.first < piece.from || record.first > horizon || last_tick > horizon) break;
@@ -216,8 +227,14 @@ bool Translator::take(std::span<const wire::Record> records, RecordedThread& thr
     const std::size_t spans_before = thread.track.pending.size();
     take_any(*event, thread);
     if (thread.track.pending.size() > spans_before && !thread.nesting.holds_any()) {
-      const auto names = std::span(target_.builder.plain_call_names()).first(wire::graphics_function_count);
-      const std::size_t count = take_plain(records, wire::Kind::call, names, thread.track.pending);
+      const wire::FunctionId latest{event->head.name()};
+      const std::size_t count =
+          wire::is_of_library(latest)
+              ? take_plain(records, wire::tag(wire::Kind::call, wire::library_function(wire::library_of(latest), 0)),
+                           annotations_.known(), thread.track.pending)
+              : take_plain(records, wire::tag(wire::Kind::call, 0),
+                           std::span(target_.builder.plain_call_names()).first(wire::graphics_function_count),
+                           thread.track.pending);
       thread.timed_calls += count;
       records = records.subspan(count);
     }

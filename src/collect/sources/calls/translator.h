@@ -51,10 +51,11 @@ class Translator {
   void take_any(const Event& event, RecordedThread& thread);
   void take_os_call(const Event& event, Interval time, RecordedThread& thread);
   void take_graphics_call(const Event& event, Interval time, RecordedThread& thread);
+  void take_library_call(const Event& event, Interval time, RecordedThread& thread);
   void take_range(const Event& event, RecordedThread& thread);
   std::size_t take_plain_ranges(std::span<const wire::Record> records, RecordedThread& thread);
-  std::size_t take_plain(std::span<const wire::Record> records, wire::Kind kind, std::span<const NameId> plain_names,
-                         SpanBatch& batch);
+  std::size_t take_plain(std::span<const wire::Record> records, std::uint64_t first_tag,
+                         std::span<const NameId> plain_names, SpanBatch& batch);
 
   Target& target_;
   const Sources& sources_;

@@ -42,25 +42,13 @@ void GpuLog::take(const Note& note) {
 
 void GpuLog::add(ProcessId process, const wire::DeviceNote& note) {
   const std::string name = base::text_of(note.name);
-  std::vector<std::uint64_t>& handles = namesakes_[{process, name}];
-  const auto number = std::ranges::find(handles, note.physical_device) - handles.begin();
-  if (number == std::ssize(handles)) handles.push_back(note.physical_device);
-  gpu_counts_[name] = std::max(gpu_counts_[name], handles.size());
   target_.builder.writer().define(target_.builder.queue_of(process, note.device),
-                                  {name, fmt::format("{} #{}", name, number)});
+                                  {name, target_.gpus.identify(process, Api::vulkan, name, note.physical_device)});
   add_device(Api::vulkan, name, target_);
 }
 
-/// OpenGL gives only a name for its GPU, which holds Vulkan's name for it up to the driver's additions in brackets.
 void GpuLog::flush() {
-  std::string gpu;
-  std::size_t matches = 0;
-  for (const auto& [name, count] : gpu_counts_) {
-    if (name.empty() || target_.gl_renderer.find(name.substr(0, name.find(" ("))) == std::string::npos) continue;
-    gpu = name + " #0";
-    matches += count;
-  }
-  if (matches != 1) gpu.clear();
+  const std::string gpu = target_.gpus.of_opengl(target_.gl_renderer);
   if (std::exchange(gpu_of_opengl_, gpu) != gpu) target_.builder.writer().define(opengl_queue, {"OpenGL", gpu});
 }
 
@@ -224,7 +212,7 @@ void GpuLog::give_up(std::optional<ProcessId> process) {
   }
   if (!on_llvmpipe_.empty() && (!process || std::ranges::count(on_llvmpipe_, *process, &Whole::process) > 0))
     update(true);
-  std::erase_if(namesakes_, [&](const auto& entry) { return entry.first.first == process; });
+  if (process) target_.gpus.forget(*process);
   std::erase_if(contexts_, [&](const auto& entry) {
     return (!process || entry.first.first == process) && (share_out(entry.second.scene), true);
   });

@@ -67,9 +67,6 @@ class GpuLog final : public Source {
   ObjectLog& objects_;
   std::map<Key, Halves> batches_;
   std::deque<Whole> on_llvmpipe_;
-  /// The handles of a process's physical devices that have one name, in the order in which it used them.
-  std::map<std::pair<ProcessId, std::string>, std::vector<std::uint64_t>> namesakes_;
-  std::map<std::string, std::size_t> gpu_counts_;  ///< By name.
   std::string gpu_of_opengl_;
   struct LlvmpipeContext {
     Nanoseconds last_end{};

@@ -89,8 +89,9 @@ void ThreadStates::take(const Note& note) {
   const bool has_cpu_time = mark->cpu_time >= 0 && mark->cpu_time >> 56 == 0;
   add_mark(note.thread_key,
            {note.time,
-            mark->entered - 1 < wire::function_count ? target_.builder.name_of(wire::FunctionId{mark->entered - 1})
-                                                     : no_name,
+            wire::is_known(wire::FunctionId{mark->entered - 1})
+                ? target_.builder.name_of(wire::FunctionId{mark->entered - 1})
+                : no_name,
             has_cpu_time ? std::optional(Nanoseconds(mark->cpu_time)) : std::nullopt, mark->has_slept != 0,
             static_cast<double>(mark->polling_share) / wire::ThreadMark::whole, mark->for_producer != 0});
 }

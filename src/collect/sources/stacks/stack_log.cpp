@@ -146,7 +146,9 @@ void StackLog::take_from_recorder(const Note& note) {
   if (bytes.size() < sizeof head) return;
   std::memcpy(static_cast<void*>(&head), bytes.data(), sizeof head);
   bytes = bytes.subspan(sizeof head);
-  if (head.python_frames > bytes.size() / sizeof(wire::PythonFrame) || head.call > wire::function_count) return;
+  if (head.python_frames > bytes.size() / sizeof(wire::PythonFrame) ||
+      (head.call != 0 && !wire::is_known(wire::FunctionId{head.call - 1})))
+    return;
   // The app could change them while they are in use.
   std::vector<wire::PythonFrame> python(head.python_frames);
   std::copy_n(bytes.data(), python.size() * sizeof python[0], reinterpret_cast<std::uint8_t*>(python.data()));

@@ -36,16 +36,19 @@ void WaitLog::take(const Note& note) {
 }
 
 void WaitLog::take_wait(const Note& note, const wire::WaitNote& wait) {
-  if (wait.function >= wire::function_count || wait.object.kind > WaitedKind::file) return;
+  if (!wire::is_known(wire::FunctionId{wait.function}) || wait.object.kind > WaitedKind::file) return;
   const Nanoseconds end = std::max(note.time, target_.past_time(wait.end));
   if (!target_.window.contains(note.time, end) || end - note.time < target_.run.os_threshold) return;
   const Thread& thread = note.track.thread;
-  const Waitables::Awaited awaited = waitables_.describe(thread, wait.object, wait.second);
+  // A team of OpenMP's has no address, and no name.
+  const Waitables::Awaited awaited = wire::is_of_library(wire::FunctionId{wait.function})
+                                         ? Waitables::Awaited{.key = waitables_.key_of(thread, wait.object)}
+                                         : waitables_.describe(thread, wait.object, wait.second);
   CaptureBuilder& builder = target_.builder;
   Wait row{{note.time, end - note.time, builder.name_of(wire::FunctionId{wait.function}), note.track.pending.thread}};
   row.object = awaited.name;
   row.woken = end;
-  if (wire::is_graphics(wire::FunctionId{wait.inside - 1}))
+  if (wire::is_outer(wire::FunctionId{wait.inside - 1}))
     row.inside = builder.name_of(wire::FunctionId{wait.inside - 1});
   // A wait for the GIL times out only to ask its holder for it.
   if ((wait.outcome == wire::WaitNote::Outcome::timed_out && !awaited.is_gil) ||

@@ -70,8 +70,9 @@ bool WakeMatcher::match(const Sought& sought, Wait& wait) {
   wait.end = sought.is_lock ? Wait::End::unlock : Wait::End::signal;
   wait.waker = wake->thread;
   wait.woken = is_earlier ? wait.span.end() : wake->time;
-  // Nothing that is written to a pipe or a socket is missed.
-  if (object.kind != wire::Waitable::Kind::pipe && object.kind != wire::Waitable::Kind::socket) {
+  // Nothing that is written to a pipe or a socket is missed, and no thread can pass a barrier by.
+  if (object.kind != wire::Waitable::Kind::pipe && object.kind != wire::Waitable::Kind::socket &&
+      object.kind != wire::Waitable::Kind::barrier) {
     for (auto other = std::ranges::upper_bound(channel.wakes, last_end, {}, &Wake::time);
          other != channel.wakes.end() && other->time < wait.span.start && !wait.has_missed_signals; ++other)
       wait.has_missed_signals = other->thread == wait.waker;

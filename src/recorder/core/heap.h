@@ -1,4 +1,5 @@
-// The layer's memory. Unlike the rest of the recorder it may use malloc, since it runs only where a driver does too.
+// Memory for the Vulkan layer and for OpenCL. Unlike the rest of the recorder they may use malloc, since they run only
+// where a driver does too.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace frametap::recorder::vulkan {
+namespace frametap::recorder {
 
 /// Null if there is no memory.
 template <class T, class... Arguments>
@@ -80,4 +81,4 @@ class List {
   bool has_failed_ = false;
 };
 
-}  // namespace frametap::recorder::vulkan
+}  // namespace frametap::recorder

@@ -1,13 +1,13 @@
-// What the layer knows about each of the app's objects of one kind. A look-up takes no lock and writes nothing.
+// What the recorder knows about each of the app's objects of one kind. A look-up takes no lock and writes nothing.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 
 #include "recorder/core/abi.h"
-#include "recorder/vulkan/heap.h"
+#include "recorder/core/heap.h"
 
-namespace frametap::recorder::vulkan {
+namespace frametap::recorder {
 
 /// A place is used again but never freed, so a look-up can pass any while another thread erases it. The app itself
 /// keeps the uses of an object apart from its destruction.
@@ -87,4 +87,4 @@ class HandleMap {
   std::atomic<Place*> buckets_[1U << BucketBits]{};
 };
 
-}  // namespace frametap::recorder::vulkan
+}  // namespace frametap::recorder

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-namespace frametap::recorder::vulkan {
+namespace frametap::recorder {
 
 class Mutex {
  public:
@@ -26,4 +26,4 @@ class Locked {
   Mutex& mutex_;
 };
 
-}  // namespace frametap::recorder::vulkan
+}  // namespace frametap::recorder
