@@ -16,6 +16,7 @@ from statistics import median
 from annotating import measure_annotations
 from comparing import measure_comparing
 from exchange import measure_exchange
+from flight import measure_flight
 from frames import compare_frame_costs, measure_million_frames, measure_shader_timing
 from gates import measure_gates
 from iterations import measure_iterations
@@ -27,6 +28,7 @@ from real_limits import measure_real_limits
 from scorecard import measure_scorecard
 from stacks import measure_stacks
 from threaded_driver import measure_threaded_driver
+from timeline import measure_timeline
 from tracy import measure_tracy
 from vulkan import compare_submission_costs, measure_vulkan
 
@@ -162,7 +164,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     usual = ["calls", "frames", "shaders", "threaded", "vulkan", "annotations", "stacks", "paths", "tracy"]
-    usual += ["libraries", "compare", "exchange"]
+    usual += ["libraries", "flight", "timeline", "compare", "exchange"]
     parser.add_argument(
         "--only", choices=[*usual, "gates", "iterations", "gpu", "long", "scorecard", "limits", "slowdown"]
     )
@@ -206,6 +208,10 @@ def main() -> None:
             measure_tracy(options.rounds)
         if options.only in (None, "libraries"):
             measure_libraries(options.rounds)
+        if options.only in (None, "flight"):
+            measure_flight(options.rounds)
+        if options.only in (None, "timeline"):
+            measure_timeline(options.rounds)
         if options.only in (None, "compare"):
             measure_comparing(options.rounds)
         if options.only in (None, "exchange"):

@@ -6,6 +6,7 @@
  *   }
  *   frametap_zone_begin("loading");  ...  frametap_zone_end();      on one thread, and nested
  *   frametap_frame_mark();             ends a frame
+ *   frametap_save();                   has a flight recording (--keep-last) saved, and returns at once
  *
  * A name is any text, and is read before the call returns. Unless the program runs under `frametap profile`, each of
  * these is a branch that is never taken. With FRAMETAP_DISABLE defined, and on other systems than Linux, they are
@@ -27,6 +28,7 @@ struct frametap_recorder {
   void (*counter)(const char* name, double value);
   void* (*make_python_zones)(const void* in_interpreter, void* bases, void* token_of,
                              void* other); /* For the package. */
+  void (*save)(void);
 };
 
 /* No kernel has this option of prctl. The recorder answers it with the address of its functions, which works however
@@ -96,6 +98,11 @@ static __inline__ void frametap_counter(const char* name, double value) {
   if (FRAMETAP_IS_ON_) frametap_recorder_->counter(name, value);
 }
 
+static __inline__ void frametap_save(void) {
+  if (FRAMETAP_IS_ON_ && frametap_recorder_->size > __builtin_offsetof(struct frametap_recorder, save))
+    frametap_recorder_->save();
+}
+
 #ifdef __cplusplus
 }
 #endif
@@ -116,6 +123,7 @@ static __inline__ void frametap_counter(const char* name, double value) {
 #define frametap_zone_begin(name) ((void)(name))
 #define frametap_zone_end() ((void)0)
 #define frametap_frame_mark() ((void)0)
+#define frametap_save() ((void)0)
 #define frametap_counter(name, value) ((void)(name), (void)(value))
 
 #endif

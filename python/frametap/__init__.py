@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from frametap import settings
 from frametap._aliases import install_omni_aliases
-from frametap._annotations import counter, frame_mark, is_profiled, zone
+from frametap._annotations import counter, frame_mark, is_profiled, save, zone
 from frametap._sensors import sensors
 from frametap._warnings import CaptureWarning
 
@@ -22,6 +22,7 @@ __all__ = [
     "install_omni_aliases",
     "is_profiled",
     "open",
+    "save",
     "sensors",
     "settings",
     "zone",

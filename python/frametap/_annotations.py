@@ -173,6 +173,12 @@ def counter(name: str, value: float) -> None:
         _recorder.counter(_encoded(name), number)
 
 
+def save() -> None:
+    """Has a flight recording (`--keep-last`) saved. It returns at once, and does nothing in any other run."""
+    if _recorder and _recorder.save:
+        _recorder.save()
+
+
 def is_profiled() -> bool:
     """Whether this process was started under `frametap profile`."""
     return _recorder is not None

@@ -16,6 +16,7 @@ class Recorder(NamedTuple):
     frame_mark: Callable[[], None]
     counter: Callable[[bytes, float], None]
     make_python_zones: Callable[[int, object, object, object], int | None] | None
+    save: Callable[[], None] | None
 
 
 def channel() -> str | None:
@@ -51,6 +52,7 @@ def attach() -> Recorder | None:
             ("frame_mark", function(None)),
             ("counter", function(None, c_char_p, c_double)),
             ("make_python_zones", function(ctypes.c_void_p, ctypes.c_void_p, *[ctypes.py_object] * 3)),
+            ("save", function(None)),
         )
 
     found = ctypes.POINTER(Functions)()

@@ -163,13 +163,13 @@ class ConfigReader {
         settings.own[key] = own_value(node, key, own->second);
       } else if (key == "output" || key == "force_overwrite" || key == "tracy_connect") {
         refuse(node, key + " does not go with a benchmark, which starts its app and names its files itself.");
-      } else if (std::ranges::find(profile_flags_, flag) != profile_flags_.end()) {
+      } else if (node.kind != Kind::table && std::ranges::find(profile_flags_, flag) != profile_flags_.end()) {
         settings.of_profile[flag] = profile_value(node, key);
       } else if (key != other_key) {
         std::vector<std::string> known = {"env", "metrics", other_key};
         for (const auto& [name, type] : own_keys) known.push_back(name);
         for (const std::string& name : profile_flags_) known.push_back(with_char(name, '-', '_'));
-        const std::string hint = suggestion(key, known);
+        const std::string hint = std::ranges::count(known, key) == 0 ? suggestion(key, known) : "";
         refuse(node, fmt::format("there is no key '{}'.{}", typed,
                                  hint.empty() && node.kind == Kind::table
                                      ? " A name with dots needs quotes, as in [benchmarks.\"a.b\"]."

@@ -24,6 +24,7 @@ extern const Command export_command;
 extern const Command query_command;
 extern const Command report_command;
 extern const Command top_command;
+extern const Command save_command;
 extern const Command info_command;
 extern const Command check_command;
 

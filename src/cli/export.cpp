@@ -10,9 +10,10 @@
 namespace frametap::inline cli {
 namespace {
 
-constexpr char export_purpose[] = "Convert a capture for another tool";
+constexpr char export_purpose[] = "Convert a capture for another tool, or cut it down";
 constexpr char export_examples[] = R"(  frametap export --type perfetto report1.ftap
   frametap export --type chrome --frames 400:420 -o stutter.json report1.ftap
+  frametap export --type ftap --frames 400:420 -o stutter.ftap report1.ftap
   frametap export --type sqlite report1.ftap
   frametap export --type folded --frames 412 -o - report1.ftap
   frametap export --type tracy -o run.tracy report1.ftap
@@ -28,7 +29,7 @@ int export_main(const std::vector<std::string>& arguments) {
   bool messages = false;
 
   Flags flags("export", "FILE", export_purpose, export_examples);
-  flags.add("-t,--type", "TYPE", "perfetto, chrome or tracy for a viewer; sqlite; folded stacks; or tracy-csv.",
+  flags.add("-t,--type", "TYPE", "perfetto, chrome or tracy for a viewer; sqlite; folded stacks; tracy-csv; or ftap.",
             [&](const std::string& value) {
               type = export_type(value);
               if (!type)
@@ -64,7 +65,7 @@ int export_main(const std::vector<std::string>& arguments) {
   if (!is_csv && (separator || options.csv.self || unwrap || gpu || messages || !options.csv.filter.empty()))
     fail("--sep, --self, --unwrap, --gpu, --messages and --filter are for --type tracy-csv.");
   if ((is_csv || *type == ExportOptions::Type::tracy) && !options.input.filter.as_typed.empty())
-    fail("Tracy's types hold the whole capture. {} is for perfetto, chrome, sqlite and folded.",
+    fail("Tracy's types hold the whole capture. {} is for perfetto, chrome, sqlite, folded and ftap.",
          options.input.filter.as_typed);
   if ((gpu && messages) || ((gpu || messages) && options.csv.self))
     fail("--gpu, --messages and --self do not go together. Choose one.");

@@ -16,7 +16,8 @@ namespace {
 
 constexpr const Command* commands[] = {&profile_command, &stats_command,   &compare_command, &bench_command,
                                        &bisect_command,  &history_command, &report_command,  &export_command,
-                                       &query_command,   &top_command,     &info_command,    &check_command};
+                                       &query_command,   &top_command,     &save_command,    &info_command,
+                                       &check_command};
 constexpr int wrong_usage = 2;
 
 std::string usage() {

@@ -9,6 +9,7 @@
 #include "cli/choosing.h"
 #include "cli/command.h"
 #include "cli/flags.h"
+#include "cli/flight.h"
 #include "cli/traced.h"
 
 namespace frametap::inline cli {
@@ -19,6 +20,7 @@ constexpr char profile_examples[] = R"(  frametap profile glmark2-es2 -b build:n
   frametap profile -o gears -f --duration 5 es2gears_x11
   frametap profile --skip-frames 60 --num-frames 600 -- ./game --level 3
   frametap profile --gpu calls --frame-marker Env.step python train.py
+  frametap profile --keep-last 30s --save-on slow:50,hang,crash -o robot ./app
   frametap profile --gpu calls vkcube --c 100
   frametap profile --child-args kit=--/app/profilerBackend=tracy ./run-tests.sh
   frametap profile -t opengl -e vblank_mode=0 glxgears)";
@@ -175,6 +177,7 @@ void add_stack_flags(Flags& flags, RecordingOptions& options) {
 void add_exports(const std::string& list, ProfileOptions& options) {
   for (const std::string& name : split(list, ',')) {
     const std::optional<ExportOptions::Type> type = export_type(name == "json" ? "chrome" : name);
+    if (type == ExportOptions::Type::ftap) continue;
     if (!type && name != "none") {
       warn(fmt::format("frametap does not export {}, and goes on without.{}", name, suggestion(name, export_types())));
     } else if (type && std::ranges::find(options.exports, *type) == options.exports.end()) {
@@ -195,9 +198,10 @@ void refuse_conflicts(const ProfileOptions& options) {
         "--tracy-connect takes the place of the app. Leave it out to start {}: its Tracy clients are found without it.",
         recording.command.front());
   if (window.range || window.starts_on_output() || !window.stop_on_output.empty() || window.delay > Nanoseconds{} ||
-      !recording.child_rules.empty() || !recording.variables.empty() || recording.profile_python)
+      !recording.child_rules.empty() || !recording.variables.empty() || recording.profile_python ||
+      recording.flight.keep > Nanoseconds{})
     fail(
-        "--delay, --start-on-output, --stop-on-output, --capture-range, --child-args, --env-var and "
+        "--keep-last, --delay, --start-on-output, --stop-on-output, --capture-range, --child-args, --env-var and "
         "--enable-python-profiling need an app that frametap starts. They do not go with --tracy-connect.");
 }
 
@@ -228,6 +232,9 @@ std::optional<ProfileOptions> read_profile_flags(const std::vector<std::string>&
                    recording.samples_sensors);
   add_window_flags(flags, recording);
   CaptureRangeFlags capture_range(flags);
+  // `show` is for a benchmark, which measures whole runs.
+  std::string needs_keep_last;
+  if (!show) add_flight_flags(flags, recording.flight, needs_keep_last);
   flags.add("--child-args", "NAME=ARGS", "Add these arguments to every program named NAME that is started.",
             [&](const std::string& value) { add_child_rule(value, recording.child_rules); });
   flags.add("--tracy-connect", "HOST:PORT", "Record an app with Tracy that is running already, in place of APP.",
@@ -260,6 +267,8 @@ std::optional<ProfileOptions> read_profile_flags(const std::vector<std::string>&
   if (!traced.empty()) apply_trace(traced, recording);
   gpu.apply(recording);
   capture_range.apply(recording, ignored);
+  if (!needs_keep_last.empty() && recording.flight.keep == Nanoseconds{})
+    fail("{} is for a flight recording. Add --keep-last, as in --keep-last 30s.", needs_keep_last);
   refuse_conflicts(options);
   if (!ignored.empty()) say(fmt::format("ignoring {}, which only nsys acts on.", join(ignored, ", ")));
   return options;

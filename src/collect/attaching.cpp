@@ -109,7 +109,7 @@ class Attachment final : public Source {
     began_ = target_.now();
     feed_.set_process({.pid = welcome.pid, .program = program_});
     RunInfo& run = target_.run;
-    target_.builder = CaptureBuilder(output_.use(), run.frame_marker, target_.settings);
+    target_.builder = CaptureBuilder(store::file_sink(output_.use()), run.frame_marker, target_.settings);
     run.command = {program_};
     run.started = timestamp_now();
     run.system = join(split(trim(welcome.host), '\n'), ", ");

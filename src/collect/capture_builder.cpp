@@ -11,8 +11,9 @@ namespace frametap::inline collect {
 
 static_assert(std::string_view(own_frame_mark) == wire::own_frame_mark);
 
-CaptureBuilder::CaptureBuilder(Descriptor file, std::string frame_marker, const wire::Settings& settings)
-    : writer_(std::move(file)),
+CaptureBuilder::CaptureBuilder(std::shared_ptr<store::BlockSink> sink, std::string frame_marker,
+                               const wire::Settings& settings)
+    : writer_(std::move(sink)),
       frame_marker_(std::move(frame_marker)),
       settings_(settings),
       function_names_(wire::function_count, no_name),
@@ -212,6 +213,7 @@ void CaptureBuilder::add_present(Surface surface, const std::string& program, co
   }
   Presents& presents = pending_presents_[*state.stream];
   presents.push_back(present);
+  if (see_present) see_present(*state.stream, entry, present);
   FramesSoFar& frames = frames_so_far_[surface.process];
   if (frames.count == 0) {
     frames = {1, present.end, {}, *state.stream, present};

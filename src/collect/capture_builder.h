@@ -31,7 +31,7 @@ class CaptureBuilder {
   /// Beyond this many names, further ranges share one.
   static constexpr std::size_t most_labels = 20000;
 
-  CaptureBuilder(Descriptor file, std::string frame_marker, const wire::Settings& settings);
+  CaptureBuilder(std::shared_ptr<store::BlockSink> sink, std::string frame_marker, const wire::Settings& settings);
 
   ThreadId add_thread(const Thread& thread);
   void replace_thread(ThreadId id, const Thread& thread);
@@ -88,6 +88,8 @@ class CaptureBuilder {
   /// For a present before the window, which only moves the frame numbers on.
   void skip_present(Surface surface) { ++surfaces_[surface].skipped; }
   void add_present(Surface surface, const std::string& program, const Present& present);
+  /// Gets each of those, if it is set.
+  std::function<void(StreamId, const StreamInfo&, const Present&)> see_present;
   /// Nothing until the surface has a present in the window.
   [[nodiscard]] std::optional<StreamId> stream_of(Surface surface) const;
   /// What ends its frames, if no present does.

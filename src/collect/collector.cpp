@@ -18,9 +18,9 @@ constexpr Nanoseconds flush_interval = 250ms;
 
 }  // namespace
 
-Collector::Collector(Descriptor file, Setup setup)
+Collector::Collector(std::shared_ptr<store::BlockSink> sink, Setup setup)
     : target_{setup.settings, setup.run, std::move(setup.scale), Window(setup.window),
-              CaptureBuilder(std::move(file), setup.run.frame_marker, setup.settings)},
+              CaptureBuilder(std::move(sink), setup.run.frame_marker, setup.settings)},
       capture_range_(setup.window.range ? setup.window.range->as_typed : "") {
   target_.write_run();
   target_.builder.writer().write_catalog();
@@ -55,7 +55,10 @@ void Collector::do_round() {
     target_.recent.forget(process);
     return true;
   });
-  if (target_.now() - last_flush_ >= flush_interval) flush();
+  if (target_.now() - last_flush_ >= flush_interval) {
+    flush();
+    for (const auto& source : sources_) source->see_written(false);
+  }
   if (target_.scale.wants_sample(wire::read_clock(target_.settings.clock)))
     target_.scale.add_sample(sample_clocks(target_.settings.clock));
 }
@@ -120,6 +123,7 @@ void Collector::finish(const ExitStatus& exit) {
   target_.write_run();
   flush();
   target_.builder.writer().finish();
+  for (const auto& source : sources_) source->see_written(true);
   is_finished_ = true;
 }
 

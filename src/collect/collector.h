@@ -17,7 +17,8 @@ class Collector {
     TickScale scale;
   };
 
-  Collector(Descriptor file, Setup setup);
+  /// With no sink, everything is discarded.
+  Collector(std::shared_ptr<store::BlockSink> sink, Setup setup);
 
   template <class T>
   T& add(std::unique_ptr<T> source) {

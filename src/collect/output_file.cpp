@@ -14,10 +14,7 @@
 #include "system/machine.h"
 
 namespace frametap::inline collect {
-namespace {
-
-/// The pattern's text between its %n marks, with everything else filled in.
-std::vector<std::string> expand(const std::string& pattern, pid_t app) {
+std::vector<std::string> expand_output(const std::string& pattern, pid_t app) {
   std::vector<std::string> parts(1);
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     if (pattern[at] != '%') {
@@ -50,12 +47,10 @@ std::vector<std::string> expand(const std::string& pattern, pid_t app) {
   return parts;
 }
 
-}  // namespace
-
 OutputFile::OutputFile(const std::string& pattern, bool overwrite, pid_t app,
                        const std::vector<std::string>& other_extensions) {
   if (pattern == "none" || pattern == "/dev/null") return;
-  const std::vector<std::string> parts = expand(pattern, app);
+  const std::vector<std::string> parts = expand_output(pattern, app);
   for (std::uint64_t number = 1;; ++number) {
     path_ = join(parts, std::to_string(number));
     const auto is_taken = [&](const std::string& extension) {

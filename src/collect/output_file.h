@@ -11,6 +11,9 @@
 
 namespace frametap::inline collect {
 
+/// The text of --output between its %n marks, with everything else filled in. It ends in .ftap.
+std::vector<std::string> expand_output(const std::string& pattern, pid_t app);
+
 class OutputFile {
  public:
   /// `pattern` takes %p (`app`), %h, %n, %q{VAR} and %%. "none" opens no file. %n also passes over a number that a

@@ -9,6 +9,7 @@
 #include "base/message.h"
 #include "base/secrets.h"
 #include "base/text.h"
+#include "collect/flight/flight_recorder.h"
 #include "collect/output_file.h"
 #include "collect/sources/app_sources.h"
 #include "collect/sources/count_log.h"
@@ -187,7 +188,7 @@ RunInfo describe_run(const RecordingOptions& options, const Environment& environ
 
 void run_to_end(const RecordingOptions& options, const Signals& signals, Handover& handover,
                 std::optional<OutputWatch>& output, Collector& collector, const AppSources& sources,
-                Supervisor& supervisor, std::optional<Turns>& turns) {
+                Supervisor& supervisor, std::optional<Turns>& turns, FlightRecorder* flight) {
   Target& target = collector.target();
   const Window& window = target.window;
   const auto is_shutting_down = [&] { return options.shutdown_timeout && window.was_closed_by_output(); };
@@ -214,6 +215,7 @@ void run_to_end(const RecordingOptions& options, const Signals& signals, Handove
         (sources.calls.has_outlived_measured_process() || supervisor.has_app_failed()));
     supervisor.update(now);
     if (turns) turns->update();
+    if (flight != nullptr && supervisor.has_app_crashed()) flight->see_crash(supervisor.ending());
     if (supervisor.take_interrupt()) sources.hangs.see_interrupt(now);
     if (!supervisor.is_over() && now >= window.end()) after_window(now);
     return !supervisor.is_over();
@@ -278,7 +280,10 @@ RecordingResult record(const RecordingOptions& options) {
   } catch (const Error& error) {
     why_no_system_calls = error.what();
   }
-  OutputFile output(options.output, options.overwrite, app.pid(), options.exported_extensions);
+  const bool is_flight = options.flight.keep > 0ns;
+  std::optional<SavedFiles> saved_files;
+  if (is_flight) saved_files.emplace(options.output, options.overwrite, app.pid(), options.flight);
+  OutputFile output(is_flight ? "none" : options.output, options.overwrite, app.pid(), options.exported_extensions);
   const TerminalModes terminal;
   const TickScale scale(sample_clocks(clock), tick_length);
   app.start();
@@ -286,7 +291,8 @@ RecordingResult record(const RecordingOptions& options) {
 
   std::vector<std::string> child_names;
   for (const ChildRule& rule : options.child_rules) child_names.push_back(rule.name);
-  Collector collector(output.use(), {std::move(run), settings, options.window, scale});
+  const std::shared_ptr<store::BlockRing> ring = is_flight ? make_ring(options.flight) : nullptr;
+  Collector collector(ring ? ring : store::file_sink(output.use()), {std::move(run), settings, options.window, scale});
   Target& target = collector.target();
   if (watch) collector.add(std::make_unique<CueLog>(target, *watch));
   const AppSources sources = add_app_sources(
@@ -297,17 +303,29 @@ RecordingResult record(const RecordingOptions& options) {
   if (!why_no_system_calls.empty()) target.findings.add(diagnostics::no_system_calls, why_no_system_calls);
   if (options.samples_sensors) collector.add(std::make_unique<SensorLog>(target));
   if (sampler.kind == Sampler::none) target.findings.add(diagnostics::no_stack_samples, sampler.why_no_perf);
-  collector.add(std::make_unique<LiveRequests>(std::move(server), sources.answer));
+  FlightRecorder* flight = nullptr;
+  live::Server::Save save;
+  if (saved_files) {
+    flight = &collector.add(
+        std::make_unique<FlightRecorder>(target, sources, ring, std::move(*saved_files), options.flight));
+    save = std::bind_front(&FlightRecorder::save_now, flight);
+  }
+  collector.add(std::make_unique<LiveRequests>(std::move(server), sources.answer, save));
   target.findings.add_obstacle(linkage, options.command.front());
   if (other_nvtx_tool) target.findings.add(diagnostics::other_nvtx_tool, *other_nvtx_tool);
   Supervisor supervisor(app, signals, options.wait_for_all);
   std::optional<Turns> turns;
   if (options.turns) turns.emplace(*options.turns, app, signals, supervisor, collector);
-  run_to_end(options, signals, handover, watch, collector, sources, supervisor, turns);
+  run_to_end(options, signals, handover, watch, collector, sources, supervisor, turns, flight);
   if (WIFSIGNALED(*app.status())) terminal.restore();
-  return {supervisor.exit_status(),    supervisor.ended_by_ctrl_c(),   output.path(),
-          target.builder.span_count(), target.builder.present_count(), target.builder.writer().error(),
-          target.findings.all()};
+  return {supervisor.exit_status(),
+          supervisor.ended_by_ctrl_c(),
+          output.path(),
+          target.builder.span_count(),
+          target.builder.present_count(),
+          target.builder.writer().error(),
+          target.findings.all(),
+          flight != nullptr ? std::optional(flight->result()) : std::nullopt};
 }
 
 }  // namespace frametap::inline collect

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "collect/flight/options.h"
 #include "collect/turns.h"
 #include "collect/window.h"
 #include "launch/child_args.h"
@@ -57,6 +58,7 @@ struct RecordingOptions {
   std::optional<Nanoseconds> shutdown_timeout;
   bool counts_instructions = false;
   std::optional<TurnOptions> turns;
+  FlightOptions flight;
 };
 
 struct RecordingResult {
@@ -67,6 +69,7 @@ struct RecordingResult {
   std::uint64_t frames = 0;
   int write_error = 0;
   std::vector<Diagnostic> diagnostics;
+  std::optional<FlightResult> flight;
 };
 
 /// Throws LaunchError if the app cannot be run, and Error for any other failure before it starts.

@@ -54,6 +54,8 @@ class Source {
   /// Hands on what it holds, since the file is about to be brought up to date.
   virtual void flush() {}
   virtual void finish() {}
+  /// All that the sources have handed on is written. `is_last` once they have finished.
+  virtual void see_written(bool /*is_last*/) {}
 
   /// The recorder's news, which comes while the source of calls is polled. `is_visible` if the pid is of this
   /// namespace.

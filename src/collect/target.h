@@ -33,6 +33,7 @@ struct Target {
   std::vector<ProcessId> gone;          ///< The processes that have ended, and are not forgotten yet.
   std::optional<ThreadId> lock_holder;  ///< It holds a lock that a frame has waited for for very long.
   std::string gl_renderer;
+  bool names_code_at_end = true;  ///< A flight recording names it for each save instead.
   bool is_busy = false;
   bool is_finishing = false;
   bool is_past_a_phase = false;  ///< A benchmark's phase has ended and no other has begun, so no frames are due.

@@ -53,7 +53,10 @@ class TegrastatsLog {
   }
 
   /// Returns false if it is no line of tegrastats.
-  bool add(const std::string& line) {
+  bool add(std::string line) {
+    // A log that was copied from a web page has no-break spaces.
+    static const RE2 other_space(R"(\p{Zs})");
+    if (line.find('\xC2') != std::string::npos) RE2::GlobalReplace(&line, other_space, " ");
     static const RE2 memory(R"(\bRAM (\d{1,9})/\d+MB)"), swap(R"(\bSWAP (\d{1,9})/\d+MB)");
     double megabytes = 0;
     if (!RE2::PartialMatch(line, memory, &megabytes)) return false;

@@ -11,7 +11,7 @@
 namespace frametap::inline jobs {
 
 struct ExportOptions {
-  enum class Type { perfetto, chrome, sqlite, tracy, tracy_csv, folded };
+  enum class Type { perfetto, chrome, sqlite, tracy, tracy_csv, folded, ftap };
 
   InputChoice input;
   Type type = Type::tracy;

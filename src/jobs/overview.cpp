@@ -45,6 +45,23 @@ bool changes_answer(const Diagnostic& diagnostic) {
          std::ranges::count(unmet, diagnostic.code, &DiagnosticType::code) > 0;
 }
 
+/// Words that follow "Frame 412 took 85 ms".
+std::string explain_slow(const Analysis& analysis, const SlowFrame& slow) {
+  const bool is_told =
+      slow.cause.empty() || slow.cause == "preempted" || slow.cause == "stopped" || slow.detail.starts_with(slow.cause);
+  const std::string cause = is_told ? "" : ", because of " + shortened(slow.cause, 60);
+  if (!slow.blame) return fmt::format("{}: {}", cause, slow.detail);
+  const CallStacks& stacks = analysis.stacks();
+  const std::string function = fmt::format(": {} more in {}", in_ms(std::min(slow.blame->growth, slow.time)),
+                                           shortened(stacks.describe(slow.blame->frame), 80));
+  // The calls around application code are of no interest once its function is known.
+  if (slow.cause != "application code" || !slow.cause_time)
+    return fmt::format("{}{}: {}", function, cause, slow.detail);
+  std::vector<std::string> parts = {function, slow.of_thread, slow.of_function};
+  std::erase(parts, "");
+  return join(parts, "; ");
+}
+
 class Overview {
  public:
   Overview(const Analysis& analysis, std::size_t lines_after)
@@ -126,22 +143,6 @@ class Overview {
     return lines;
   }
 
-  [[nodiscard]] std::string explain(const SlowFrame& slow) const {
-    const bool is_told = slow.cause.empty() || slow.cause == "preempted" || slow.cause == "stopped" ||
-                         slow.detail.starts_with(slow.cause);
-    const std::string cause = is_told ? "" : ", because of " + shortened(slow.cause, 60);
-    if (!slow.blame) return fmt::format("{}: {}", cause, slow.detail);
-    const CallStacks& stacks = analysis_.stacks();
-    const std::string function = fmt::format(": {} more in {}", in_ms(std::min(slow.blame->growth, slow.time)),
-                                             shortened(stacks.describe(slow.blame->frame), 80));
-    // The calls around application code are of no interest once its function is known.
-    if (slow.cause != "application code" || !slow.cause_time)
-      return fmt::format("{}{}: {}", function, cause, slow.detail);
-    std::vector<std::string> parts = {function, slow.of_thread, slow.of_function};
-    std::erase(parts, "");
-    return join(parts, "; ");
-  }
-
   /// By the app's own functions, each with the libraries that it calls.
   [[nodiscard]] TextLines hottest_functions() const {
     const CallStacks& stacks = analysis_.stacks();
@@ -190,7 +191,7 @@ class Overview {
       const FrameStream& stream = capture_.streams[slow->frame.stream];
       const std::string text = fmt::format("Frame {}{} took {}{}.", stream.frame_at(slow->frame.index),
                                            capture_.streams.size() > 1 ? " of " + shortened(stream.name, 30) : "",
-                                           in_ms(slow->time), explain(*slow));
+                                           in_ms(slow->time), explain_slow(analysis_, *slow));
       lines = joined(lines, take(paragraph(text, 2, "   ")));
     }
     return lines;
@@ -240,6 +241,20 @@ class Overview {
 };
 
 }  // namespace
+
+std::string explain_frame(std::unique_ptr<CaptureReader> reader, Nanoseconds end) {
+  const Capture& capture = reader->capture();
+  const Analysis analysis(*reader, {}, needs::causes);
+  const bool is_hang = end == Nanoseconds::max();
+  SlowFrames all(analysis);
+  while (const std::optional<SlowFrame> slow = all.next()) {
+    const Presents& presents = capture.streams[slow->frame.stream].presents;
+    if (is_hang) return fmt::format(" for {:.1f} s{}", to_seconds(slow->time), explain_slow(analysis, *slow));
+    if (slow->frame.index < presents.size() && presents[slow->frame.index].end == end)
+      return explain_slow(analysis, *slow);
+  }
+  return "";
+}
 
 void print_overview(const std::string& path, std::size_t lines_after, std::FILE* out) {
   const std::unique_ptr<CaptureReader> reader = with_frames(open_capture(path));

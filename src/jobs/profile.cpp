@@ -11,6 +11,7 @@
 #include "jobs/overview.h"
 #include "jobs/stats.h"
 #include "launch/app.h"
+#include "reports/frames/verdict_text.h"
 
 namespace frametap::inline jobs {
 namespace {
@@ -33,11 +34,37 @@ void refuse_sudo(const std::vector<std::string>& command, std::vector<std::strin
   fail("the recorder cannot pass through {0}. Put {0} first:\n{1}", name, shell_line(without_secrets(flags)));
 }
 
+void print_flight(const FlightResult& flight, const ProfileOptions& options) {
+  const FlightOptions& wanted = options.recording.flight;
+  if (const WholeRun& all = flight.whole_run; all.mean > Nanoseconds{}) {
+    say(fmt::format("the whole run had {} at {:.1f} FPS: median {}, P99 {}, longest {}, {}.",
+                    counted(static_cast<std::uint64_t>(all.frames), "frame"), 1 / to_seconds(all.mean),
+                    in_ms(all.median), in_ms(all.p99), in_ms(all.longest),
+                    counted(static_cast<std::uint64_t>(all.slow_frames), "slow frame")));
+  } else if (wanted.on_slow || wanted.on_longer_than || wanted.on_hang) {
+    warn(
+        "no frames were seen, so none was slow or hung. If the app never presents, name its step with --frame-marker.");
+  }
+  if (flight.files.empty()) {
+    const bool has_failed = flight.write_error != 0 || flight.passed_over > 0;
+    return say(has_failed ? "nothing was saved."
+               : wanted.has_triggers()
+                   ? "nothing was saved, since nothing happened that --save-on names."
+                   : "nothing was saved. --save-on says when to save, and so does `frametap save`.");
+  }
+  const std::string& worst = flight.files.front().path;
+  if (options.all_stats) run_stats({.input = {worst}, .console = stderr});
+  say(fmt::format("kept {}{}. For the tables of the worst:\n{}", counted(flight.files.size(), "file"),
+                  flight.passed_over > 0 ? fmt::format(", and had no room for {} more", flight.passed_over) : "",
+                  shell_line({"frametap", "stats", worst.starts_with('-') ? "./" + worst : worst})));
+}
+
 void print_result(const RecordingResult& result, const ProfileOptions& options) {
   if (result.path.empty()) {
     for (const Diagnostic& diagnostic : result.diagnostics) {
       if (diagnostic.kind != Diagnostic::Kind::note) warn(diagnostic.message);
     }
+    if (result.flight) return print_flight(*result.flight, options);
     say(fmt::format("saw {} and {}, and kept none of it (--output none).", counted(result.calls, "call"),
                     counted(result.frames, "frame")));
     return;
@@ -62,6 +89,10 @@ void print_result(const RecordingResult& result, const ProfileOptions& options) 
 
 bool export_result(const RecordingResult& result, const ProfileOptions& options) {
   if (!result.path.empty()) return export_beside(result.path, options);
+  if (result.flight) {
+    const auto fails = [&](const SavedFile& file) { return !export_beside(file.path, options); };
+    return std::ranges::count_if(result.flight->files, fails) == 0 && result.flight->write_error == 0;
+  }
   if (!options.exports.empty()) warn("--output none keeps nothing to export.");
   return true;
 }
@@ -85,8 +116,9 @@ int run_profile(const ProfileOptions& options) {
   if (options.tracy_address.empty()) refuse_sudo(options.recording.command, options.flags_as_typed);
   RecordingResult result;
   try {
-    result = options.tracy_address.empty() ? record(options.recording)
-                                           : attach_to_tracy(options.tracy_address, options.recording);
+    RecordingOptions recording = options.recording;
+    recording.flight.explain = explain_frame;
+    result = options.tracy_address.empty() ? record(recording) : attach_to_tracy(options.tracy_address, recording);
   } catch (const LaunchError& error) {
     say(error.what());
     return error.exit_status;

@@ -98,6 +98,14 @@ void Supervisor::update(Nanoseconds now) {
   }
 }
 
+bool Supervisor::has_app_crashed() const {
+  if (!has_app_failed() || ended_at_limit_) return false;
+  // A crash on the way out is still one.
+  const int signal = exit_status() - 128;
+  return !is_interrupted() || signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGILL ||
+         signal == SIGFPE;
+}
+
 int Supervisor::exit_status() const {
   const int status = *app_.status();
   if (ended_at_limit_) return 0;

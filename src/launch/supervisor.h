@@ -30,6 +30,8 @@ class Supervisor {
   void take_leftovers_as_daemons(bool are_daemons) { has_only_daemons_ = are_daemons; }
   [[nodiscard]] bool has_app_failed() const { return app_.status().value_or(0) != 0; }
 
+  /// Whether the first process has failed, though nobody had told it to end.
+  [[nodiscard]] bool has_app_crashed() const;
   /// Whether the app has been told to end since the last call, by a signal such as Ctrl-C's.
   bool take_interrupt() { return std::exchange(has_new_interrupt_, false); }
 

@@ -118,6 +118,7 @@ json respond(const json& request, pid_t sender, const Sources& sources) {
       functions.push_back({{"name", name}, {"module", module}, {"cores", cores}});
     return {{"functions", std::move(functions)}};
   }
+  if (question == "save") fail("this is no flight recording, so there is nothing to save. Start one with --keep-last");
   if (question == "sensors") return {{"sensors", describe_sensors(sources)}};
   if (question == "memory") return {{"memory", describe_memory(sources.memory_of(pid))}};
   const std::vector<const Process*> processes = candidates(sources.recent, pid);

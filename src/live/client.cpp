@@ -13,14 +13,13 @@
 #include <filesystem>
 #include "base/error.h"
 #include "base/text.h"
+#include "live/file_message.h"
 #include "live/server.h"
 #include "system/process_tree.h"
 #include "wire/channel.h"
 
 namespace frametap::live {
 namespace {
-
-constexpr int patience_ms = 5000;
 
 /// The live sockets in the network namespace of a process, which is given by its folder in /proc.
 std::set<std::string> socket_names(const std::filesystem::path& process) {
@@ -33,7 +32,7 @@ std::set<std::string> socket_names(const std::filesystem::path& process) {
   return names;
 }
 
-/// By frametap's pid: those of this user, and those of root, which may have been started with sudo.
+/// By frametap's pid: those of this user, and those of root, which may have been started with sudo. Root gets all.
 std::map<pid_t, Descriptor> connect_to_all() {
   std::map<pid_t, Descriptor> found;
   for (const std::string& name : socket_names("/proc/self")) {
@@ -43,7 +42,7 @@ std::map<pid_t, Descriptor> connect_to_all() {
     socklen_t size = sizeof peer;
     if (connect(socket.get(), reinterpret_cast<const sockaddr*>(&server.address), server.size) == 0 &&
         getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-        (peer.uid == geteuid() || peer.uid == 0)) {
+        (peer.uid == geteuid() || peer.uid == 0 || geteuid() == 0)) {
       found[peer.pid] = std::move(socket);
     }
   }
@@ -122,9 +121,18 @@ Client::Client(std::optional<pid_t> pid, std::chrono::milliseconds time_to_start
   socket_ = std::move(all.begin()->second);
 }
 
-std::optional<std::string> Client::ask(const std::string& request) {
-  const std::string line = request + '\n';
-  if (send(socket_.get(), line.data(), line.size(), MSG_NOSIGNAL) < 0) return std::nullopt;
+std::optional<std::string> Client::ask(const std::string& request) { return exchange(request, {}, 5000); }
+
+std::optional<std::string> Client::save(const Descriptor& file) {
+  // A frametap that is stopped is found out by a request that it would answer at once.
+  return ask(R"({"ask":"time"})") ? exchange(save_request, file, -1) : std::nullopt;
+}
+
+std::optional<std::string> Client::exchange(std::string line, const Descriptor& file, int patience_ms) {
+  line += '\n';
+  FileMessage message(line.data(), line.size());
+  message.give_file(file);
+  if (sendmsg(socket_.get(), &message.header, MSG_NOSIGNAL) < 0) return std::nullopt;
   std::string answer;
   for (std::array<char, 4096> buffer{}; !answer.ends_with('\n');) {
     pollfd waited{socket_.get(), POLLIN, 0};

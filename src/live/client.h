@@ -20,9 +20,13 @@ class Client {
   /// Nothing once the recording has ended. Throws Error if frametap does not answer.
   std::optional<std::string> ask(const std::string& request);
 
+  /// The same for a save, which may take long. If `file` is open, the recording is written to that.
+  std::optional<std::string> save(const Descriptor& file);
   [[nodiscard]] pid_t collector() const { return collector_; }
 
  private:
+  std::optional<std::string> exchange(std::string line, const Descriptor& file, int patience_ms);
+
   Descriptor socket_;
   pid_t collector_ = 0;
 };

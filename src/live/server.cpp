@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/output_files.h"
+#include "live/file_message.h"
 #include "wire/channel.h"
 
 namespace frametap::live {
@@ -20,7 +21,7 @@ constexpr std::size_t longest_request = 4096;
 constexpr int parts = 4;
 constexpr auto burst = 20ms;
 
-bool may_ask(uid_t user) { return user == geteuid() || user == sudo_caller(); }
+bool may_ask(uid_t user) { return user == geteuid() || user == 0 || user == sudo_caller(); }
 
 /// False if the client has gone.
 bool send_some(const Descriptor& socket, std::string& text) {
@@ -29,9 +30,11 @@ bool send_some(const Descriptor& socket, std::string& text) {
   return sent >= 0 || errno == EAGAIN;
 }
 
-bool receive_some(const Descriptor& socket, std::string& text) {
+bool receive_some(const Descriptor& socket, std::string& text, Descriptor& file) {
   std::array<char, longest_request> buffer;
-  const ssize_t count = recv(socket.get(), buffer.data(), longest_request - text.size(), 0);
+  FileMessage message(buffer.data(), longest_request - text.size());
+  const ssize_t count = recvmsg(socket.get(), &message.header, MSG_CMSG_CLOEXEC);
+  if (Descriptor sent = count > 0 ? message.take_file() : Descriptor(); sent.is_open()) file = std::move(sent);
   if (count > 0) text.append(buffer.data(), static_cast<std::size_t>(count));
   return count > 0 ? text.size() < longest_request || text.find('\n') != std::string::npos
                    : count < 0 && errno == EAGAIN;
@@ -81,7 +84,7 @@ void Server::receive() {
     if (descriptors[i + 1].revents == 0) continue;
     const bool is_there = !client.unsent.empty() ? send_some(client.socket, client.unsent)
                                                  : client.received.find('\n') != std::string::npos ||
-                                                       receive_some(client.socket, client.received);
+                                                       receive_some(client.socket, client.received, client.file);
     if (!is_there) client.socket = {};
   }
   std::erase_if(clients_, [](const Client& client) { return !client.socket.is_open(); });
@@ -89,16 +92,30 @@ void Server::receive() {
   charge(start);
 }
 
-void Server::answer(const Answer& answer) {
+bool Server::owes_answer() const {
+  return std::ranges::any_of(clients_, [](const Client& client) { return client.saving.valid(); });
+}
+
+void Server::answer(const Answer& answer, const Save& save) {
+  for (Client& client : clients_) {
+    if (!client.saving.valid() || client.saving.wait_for(0s) != std::future_status::ready) continue;
+    client.unsent = std::exchange(client.saving, {}).get() + '\n';
+    send_some(client.socket, client.unsent);
+  }
   // So that none is passed over when the time runs out.
   std::ranges::sort(clients_, {}, &Client::last_served);
   for (Client& client : clients_) {
-    const std::size_t end = client.unsent.empty() ? client.received.find('\n') : std::string::npos;
+    const std::size_t end =
+        client.unsent.empty() && !client.saving.valid() ? client.received.find('\n') : std::string::npos;
     if (end == std::string::npos) continue;
     const Clock::time_point start = Clock::now();
     if (start < rests_until_) return;
     client.last_served = start;
-    client.unsent = answer(std::string_view(client.received).substr(0, end), client.pid) + '\n';
+    if (const auto request = std::string_view(client.received).substr(0, end); save && request == save_request) {
+      client.saving = save(std::exchange(client.file, {}));
+    } else {
+      client.unsent = answer(request, client.pid) + '\n';
+    }
     client.received.erase(0, end + 1);
     send_some(client.socket, client.unsent);
     charge(start);

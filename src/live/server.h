@@ -1,5 +1,5 @@
-// Serves lines of text on an abstract Unix socket, to this user alone. It never blocks, and keeps to a share of the
-// time.
+// Serves lines of text on an abstract Unix socket, to this user and root alone. It never blocks, and keeps to a share
+// of the time.
 #pragma once
 
 #include <poll.h>
@@ -7,6 +7,7 @@
 
 #include <chrono>
 #include <functional>
+#include <future>
 #include <string>
 #include <vector>
 
@@ -16,11 +17,15 @@ namespace frametap::live {
 
 /// It follows the name of the socket in FRAMETAP_CHANNEL.
 inline constexpr char socket_suffix[] = "-live";
+inline constexpr char save_request[] = R"({"ask":"save"})";
 
 class Server {
  public:
   /// Gets a request and the pid that sent it. Neither the request nor the answer has a newline.
   using Answer = std::function<std::string(std::string_view, pid_t)>;
+
+  /// Starts to save a flight recording, to the file if one is open. The result is the answer, which may take a while.
+  using Save = std::function<std::shared_future<std::string>(Descriptor)>;
 
   explicit Server(const std::string& name);
 
@@ -28,7 +33,10 @@ class Server {
   void watch(std::vector<pollfd>& descriptors) const;
   /// Takes in the requests that have come. What happened before them can then be looked at, before answer().
   void receive();
-  void answer(const Answer& answer);
+  /// `save` is empty unless it is a flight recording.
+  void answer(const Answer& answer, const Save& save);
+  /// Whether a client waits for a save.
+  [[nodiscard]] bool owes_answer() const;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -38,6 +46,8 @@ class Server {
     Clock::time_point last_served;
     std::string received;
     std::string unsent;
+    Descriptor file;  ///< The last that it has sent.
+    std::shared_future<std::string> saving;
   };
 
   void accept_some();

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/columns.h"
-#include "model/spans.h"
 
 namespace frametap::inline model {
 

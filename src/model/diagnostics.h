@@ -381,6 +381,10 @@ inline constexpr DiagnosticType throttled{"throttled", "Throttled", note};
 inline constexpr DiagnosticType unpaced_display{"unpaced_display", "Unpaced display", note};
 inline constexpr DiagnosticType no_display_times{"no_display_times", "No display times", note};
 
+// Of a capture that is part of a longer one. The code that cuts it writes the message.
+inline constexpr DiagnosticType cut_by_filter{"cut_by_filter", "Cut by a filter", note};
+inline constexpr DiagnosticType flight_memory_full{"flight_memory_full", "Flight memory full", gap};
+
 // Found when a file is read. The reader writes the message.
 inline constexpr DiagnosticType cuda_graphs{"cuda_graphs", "CUDA graphs", note};
 inline constexpr DiagnosticType capture_cut_short{"capture_cut_short", "Capture cut short", loss};

@@ -54,6 +54,25 @@ struct BenchPhase {
   Nanoseconds end = Nanoseconds::max();
 };
 
+/// The frames of one stream since the app began, of which a flight recording keeps only the last.
+struct WholeRun {
+  std::int64_t frames = 0;
+  std::int64_t slow_frames = 0;
+  Nanoseconds mean{}, median{}, p99{}, longest{};
+};
+
+/// Why a flight recording wrote a file.
+struct FlightSave {
+  /// Where files have to go, those of the first reasons go first.
+  enum class Reason { slow, hang, request, exit, crash };
+  static constexpr const char* reason_names[] = {"slow", "hang", "request", "exit", "crash"};
+
+  Reason reason = Reason::slow;
+  Nanoseconds length{};  ///< Of the slow frame.
+  std::string event;     ///< Such as "frame 412 took 85.1 ms".
+  WholeRun whole_run;
+};
+
 /// How the GPU work of one API was timed.
 struct GpuTiming {
   enum class Level { unknown, none, frame, ranges, calls, shaders };
@@ -120,6 +139,7 @@ struct RunInfo {
   std::optional<UnfinishedFrame> unfinished_frame;
   Nanoseconds frameless_end{};  ///< How long the app went on after its last frame, if that was long and no hang.
   ExitStatus exit;
+  std::optional<FlightSave> flight;
 
   std::vector<BenchPhase> phases;  ///< Those of a benchmark's recording, until it is cut.
   std::string phase;               ///< The one that this capture was cut to.

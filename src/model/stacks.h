@@ -49,6 +49,9 @@ constexpr std::string_view name_of(StackSample::Kind kind) {
 /// Its id is its place in the table. Its caller has a lower one.
 struct StackNode {
   static constexpr TableInfo table{18, ""};
+  /// The collector remembers so many. Beyond that it writes known stacks again under new ids, so that its memory stays
+  /// flat, and a flight recording can drop the earlier ones.
+  static constexpr std::size_t most_remembered = 250'000;
 
   StackId caller = no_stack;
   AddressId address = no_address;  ///< With none, the stack is cut here: some callers are missing.

@@ -13,16 +13,23 @@ using nlohmann::json;
 
 constexpr std::size_t most_run_nodes = 3000, most_frame_nodes = 200, most_flame_frames = 20;
 
+json flame_name(const std::string& name, const std::string& place, Owner owner) {
+  return {shortened(name, 120), shortened(place, 60),
+          owner == Owner::app       ? "app"
+          : owner == Owner::library ? "library"
+                                    : "system"};
+}
+
+std::string place_of(const Function& function) {
+  return function.file.empty() ? function.module : file_name(function.file);
+}
+
 /// The graphs of a page share their names.
 class FlameNames {
  public:
   std::size_t number_of(const std::string& name, const std::string& place, Owner owner) {
     const auto [entry, is_new] = numbers_.try_emplace({name, place}, all.size());
-    if (is_new)
-      all.push_back({shortened(name, 120), shortened(place, 60),
-                     owner == Owner::app       ? "app"
-                     : owner == Owner::library ? "library"
-                                               : "system"});
+    if (is_new) all.push_back(flame_name(name, place, owner));
     return entry->second;
   }
 
@@ -76,6 +83,10 @@ class Flame {
 
 }  // namespace
 
+json describe_function(const Function& function) {
+  return flame_name(function.name, place_of(function), function.owner);
+}
+
 json run_flames(const Analysis& analysis) {
   if (!has_rows_of<StackSample>(analysis.reader)) return {};
   const CallStacks& stacks = analysis.stacks();
@@ -91,8 +102,7 @@ json run_flames(const Analysis& analysis) {
     json nodes = flame.widest(most);
     for (json& node : nodes) {
       const Function& function = stacks[node[1].get<FunctionId>()];
-      node[1] = names.number_of(function.name, function.file.empty() ? function.module : file_name(function.file),
-                                function.owner);
+      node[1] = names.number_of(function.name, place_of(function), function.owner);
     }
     return nodes;
   };

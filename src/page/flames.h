@@ -8,6 +8,9 @@
 
 namespace frametap::inline page {
 
+/// Its name, its place and its owner, as the script of the flame graphs takes them.
+nlohmann::json describe_function(const Function& function);
+
 /// Each is null where there are no samples.
 nlohmann::json run_flames(const Analysis& analysis);
 nlohmann::json comparison_flame(const Comparison& comparison);

@@ -33,6 +33,11 @@ constexpr char page_start[] = R"(<!DOCTYPE html>
 <h1 class="{2}">{0}</h1>
 )";
 
+/// In JSON, "<" can only be in a string. Without it, nothing can end the script or begin a comment.
+std::string as_script(const nlohmann::json& data) {
+  return join(split(data.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace), '<'), "\\u003c");
+}
+
 }  // namespace
 
 Page::Page(std::FILE* out, Kind kind, const std::string& subject, const std::string& verdict, std::string_view tone)
@@ -95,16 +100,22 @@ void Page::add_table(std::string_view id, const std::string& title, Table table,
   put("</section>\n", out_);
 }
 
+std::size_t Page::room_beside(const nlohmann::json& data) const {
+  constexpr std::size_t page_bytes = 6'000'000, words_and_scripts = 250'000, least_room = 500'000;
+  const std::size_t used = words_and_scripts + table_bytes - table_bytes_left_ + as_script(data).size();
+  return std::max(page_bytes, used + least_room) - used;
+}
+
 void Page::finish(const nlohmann::json& data) {
-  // In JSON, "<" can only be in a string. Without it, nothing can end the script or begin a comment.
-  const std::string text =
-      join(split(data.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace), '<'), "\\u003c");
+  const std::string text = as_script(data);
   put(fmt::format("<footer>frametap {}</footer>\n</main>\n<script id=\"data\" type=\"application/json\">{}</script>\n"
                   "<script>\n'use strict';\n{}{}{}",
                   FRAMETAP_VERSION, text, drawing_js, tables_js, flames_js),
       out_);
   if (kind_ == Kind::run) {
-    for (const std::string_view script : {frames_js, timeline_js, run_js}) put(script, out_);
+    for (const std::string_view script :
+         {frames_js, timeline_js, tracks_js, track_drawing_js, track_details_js, track_controls_js, run_js})
+      put(script, out_);
   } else {
     put(comparison_js, out_);
   }

@@ -34,6 +34,8 @@ class Page {
   /// It has the first rows, as many as fit the page's budget. `command` is what prints them all.
   void add_table(std::string_view id, const std::string& title, Table table, const std::string& command);
 
+  /// How many bytes of data would fit in the page with these, once it has its tables.
+  [[nodiscard]] std::size_t room_beside(const nlohmann::json& data) const;
   void finish(const nlohmann::json& data);
 
  private:
@@ -41,7 +43,8 @@ class Page {
 
   std::FILE* out_;
   Kind kind_;
-  std::size_t table_bytes_left_ = 700 << 10;
+  static constexpr std::size_t table_bytes = 700 << 10;
+  std::size_t table_bytes_left_ = table_bytes;
 };
 
 }  // namespace frametap::inline page

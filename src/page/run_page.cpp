@@ -11,6 +11,7 @@
 #include "page/pages.h"
 #include "page/series.h"
 #include "page/timelines.h"
+#include "page/whole_run.h"
 #include "reports/frames/caveats.h"
 #include "reports/frames/next_step.h"
 #include "reports/frames/verdict_text.h"
@@ -120,8 +121,9 @@ void write_run_page(const CaptureReader& reader, const Filter& filter, std::FILE
   }
   page.add_tiles(tiles_for(figures, has_frames));
   if (const std::string caveat = gpu_time_caveat(analysis); !caveat.empty()) page.add_note(caveat);
-  for (const char* chart : {"frames", "frame", "flames", "charts"}) page.add_chart(chart);
+  for (const char* chart : {"frames", "frame", "timeline", "flames", "charts"}) page.add_chart(chart);
   add_report_tables(analysis, input, page);
+  data["timeline"] = whole_run_timeline(analysis, page.room_beside(data));
   page.finish(data);
 }
 

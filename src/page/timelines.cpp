@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "export/timeline/trace.h"
+#include "page/label_kinds.h"
 #include "page/page.h"
 #include "reports/devices.h"
 #include "reports/frames/frame_slow.h"
@@ -72,16 +73,6 @@ struct ShownFrame {
   }
 };
 
-/// Stands for the steps of a critical path, which have no category in the model.
-constexpr Category path_step{Api::frametap, Role::mark};
-
-/// As the style sheet colours them.
-const char* kind_of(Category category) {
-  if (category == path_step) return "path";
-  if (is_on_gpu(category) || category == category::other) return "gpu";
-  return is_driver_call(category) ? "api" : is_call(category) ? "os" : "zone";
-}
-
 /// Keeps the slices of a trace that lie in the frames which the page shows.
 class TimelineWriter final : public TraceWriter {
  public:
@@ -130,10 +121,7 @@ class TimelineWriter final : public TraceWriter {
   }
 
   void declare(const Track& track) override { tracks_.add(track); }
-  void declare(const Label& label) override {
-    labels_.add(
-        {shortened(label.name, 120), label.category == path_category ? path_step : category_named(label.category)});
-  }
+  void declare(const Label& label) override { labels_.add({shortened(label.name, 120), category_of(label)}); }
   void begin(TrackId id, const TraceEvent& slice) override {
     const Track& track = tracks_[id];
     for (auto frame = first_after(slice.time); overlaps(frame, slice.time, slice.time + slice.duration); ++frame) {

@@ -53,11 +53,17 @@ std::shared_ptr<Module> Modules::add_generated(std::int64_t pid) {
   return all_[{"", 0, ++generated_count_}] = module;
 }
 
-std::vector<std::shared_ptr<Module>> Modules::take(bool all) {
+std::vector<std::shared_ptr<Module>> Modules::all() const {
+  std::vector<std::shared_ptr<Module>> modules;
+  modules.reserve(all_.size());
+  for (const auto& [key, module] : all_) modules.push_back(module);
+  return modules;
+}
+
+std::vector<std::shared_ptr<Module>> Modules::take_unused() {
   std::vector<std::shared_ptr<Module>> taken;
-  std::erase_if(all_, [&](const auto& entry) {
-    return (all || entry.second.use_count() == 1) && (taken.push_back(entry.second), true);
-  });
+  std::erase_if(
+      all_, [&](const auto& entry) { return entry.second.use_count() == 1 && (taken.push_back(entry.second), true); });
   return taken;
 }
 

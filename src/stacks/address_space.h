@@ -26,8 +26,9 @@ class Modules {
   std::shared_ptr<Module> open(std::int64_t pid, const std::string& path, std::uint64_t inode);
   std::shared_ptr<Module> add_generated(std::int64_t pid);
 
-  /// Gives up those that no process has mapped, or else all.
-  std::vector<std::shared_ptr<Module>> take(bool all);
+  /// Gives up those that no process has mapped.
+  std::vector<std::shared_ptr<Module>> take_unused();
+  [[nodiscard]] std::vector<std::shared_ptr<Module>> all() const;
   [[nodiscard]] std::size_t size() const { return all_.size(); }
 
  private:

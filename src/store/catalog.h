@@ -21,6 +21,15 @@ struct CatalogUpdate {
   std::map<std::string, Diagnostic> diagnostics;
 };
 
+/// An id in a row is below these.
+struct IdCounts {
+  std::size_t names = 0, threads = 0, streams = 0, queues = 0;
+};
+
+inline IdCounts counts_of(const Capture& capture) {
+  return {capture.names.size(), capture.threads.size(), capture.streams.size(), capture.queues.size()};
+}
+
 /// Empty if there is nothing to say.
 std::string encode(const CatalogUpdate& update);
 

@@ -1,72 +1,141 @@
 #include "store/excerpt.h"
 
-#include "store/writer.h"
+#include <set>
+
+#include "model/diagnostics.h"
+#include "store/code_excerpt.h"
 
 namespace frametap::store {
 namespace {
 
+template <class Id>
+bool is_chosen(const ById<Id, bool>& chosen, Id id) {
+  return index_of(id) >= chosen.size() || chosen[id];
+}
+
 class Excerpt {
  public:
-  Excerpt(const CaptureReader& reader, Nanoseconds begin, Nanoseconds end, Descriptor file)
-      : reader_(reader), capture_(reader.capture()), begin_(begin), end_(end), writer_(std::move(file)) {}
+  Excerpt(const CaptureReader& reader, const Cut& cut, Descriptor file)
+      : reader_(reader),
+        capture_(reader.capture()),
+        cut_(cut),
+        writer_(std::move(file)),
+        code_(reader, writer_),
+        new_names_(capture_.names.size(), no_name) {
+    for (const ThreadId id : capture_.threads.ids()) {
+      if (is_chosen(cut.threads, id)) processes_.insert(capture_.threads[id].process);
+    }
+  }
 
-  int write(const RunInfo& run) {
-    writer_.restate(capture_);
+  int write(RunInfo run) {
+    for (const ThreadId id : capture_.threads.ids()) writer_.define(id, capture_.threads[id]);
+    for (const QueueId id : capture_.queues.ids()) writer_.define(id, capture_.queues[id]);
+    for (const Diagnostic& diagnostic : cut_.diagnostics) writer_.warn(diagnostic);
+    writer_.describe(capture_.progress.between(cut_.begin, cut_.end));
+
+    const std::optional<UnfinishedFrame> hang = std::exchange(run.unfinished_frame, std::nullopt);
+    std::uint32_t streams = 0;
+    for (const StreamId id : capture_.streams.ids()) {
+      if (!write_frames(capture_.streams[id], StreamId{streams})) continue;
+      if (hang && hang->stream == id && cut_.end >= capture_.progress.end)
+        run.unfinished_frame = {StreamId{streams}, hang->time, hang->cause, hang->whereabouts};
+      ++streams;
+    }
+    for (const Diagnostic& diagnostic : capture_.diagnostics) {
+      if (run.unfinished_frame || diagnostic.code != diagnostics::unfinished_frame.code) writer_.warn(diagnostic);
+    }
     writer_.describe(run);
-    writer_.describe(capture_.progress.between(begin_, end_));
-    for (const FrameStream& stream : capture_.streams) write_frames(stream);
+
     write_spans();
-    AllTables::for_each([this]<class Row>() { for_each_row<Row>(reader_, [this](const Row& row) { copy(row); }); });
+    using Copied = EventTables::With<Upload, InstructionCount>;
+    Copied::for_each([this]<class Row>() { for_each_row<Row>(reader_, [this](const Row& row) { copy(row); }); });
+    write_memory_levels();
+    code_.finish();
     writer_.finish();
     return writer_.error();
   }
 
  private:
-  [[nodiscard]] bool contains(Nanoseconds time) const { return time >= begin_ && time < end_; }
+  [[nodiscard]] bool contains(Nanoseconds time) const { return time >= cut_.begin && time < cut_.end; }
 
-  void copy(const auto& row) {
-    if constexpr (requires { row.anchor(); }) {
-      if (!contains(row.anchor().start)) return;
-    }
+  NameId copy(NameId name) {
+    if (name == no_name) return no_name;
+    if (new_names_[name] == no_name) writer_.define(new_names_[name] = NameId{name_count_++}, capture_.names[name]);
+    return new_names_[name];
+  }
+
+  void add(auto row) {
+    for_each_id<NameId>(row, [this](NameId& name) { name = copy(name); });
+    for_each_id<StackId>(row, [this](StackId& stack) { stack = code_.copy(stack); });
     writer_.add(row);
   }
-  void copy(const StateSpan& whole) {
-    if (const StateSpan span = clipped(whole, begin_, end_); span.duration > Nanoseconds{}) writer_.add(span);
-  }
-  /// Earlier samples of memory say how much is held when the excerpt begins.
-  void copy(const CounterSample& sample) {
-    if (capture_.names[sample.name].category == category::counter ? contains(sample.time) : sample.time < end_)
-      writer_.add(sample);
+
+  void copy(const auto& row) {
+    if constexpr (requires { row.queue; }) {
+      if (!is_chosen(cut_.queues, row.queue)) return;
+    }
+    if constexpr (requires { row.anchor(); }) {
+      const Span at = row.anchor();
+      if (!contains(at.start) || !is_chosen(cut_.threads, at.thread) || !is_chosen(cut_.names, at.name)) return;
+    }
+    add(row);
   }
 
-  void write_frames(const FrameStream& stream) {
-    const FrameIndices indices = frames_between(stream, begin_, end_);
-    if (indices.first == indices.last) return;
-    const StreamId id{streams_++};
+  void copy(const StateSpan& whole) {
+    const StateSpan span = clipped(whole, cut_.begin, cut_.end);
+    if (span.duration > Nanoseconds{} && is_chosen(cut_.threads, span.thread)) add(span);
+  }
+
+  /// The last samples of memory before the excerpt say how much is held when it begins.
+  void copy(const CounterSample& sample) {
+    if (capture_.names[sample.name].category == category::counter) return copy<CounterSample>(sample);
+    const ProcessId process = capture_.threads[sample.thread].process;
+    if (!processes_.contains(process) || !is_chosen(cut_.names, sample.name) || sample.time >= cut_.end) return;
+    if (sample.time < cut_.begin) return void(memory_levels_[{process, sample.name}] = sample);
+    write_memory_levels();
+    add(sample);
+  }
+
+  void write_memory_levels() {
+    std::vector<CounterSample> samples;
+    for (const auto& [key, sample] : std::exchange(memory_levels_, {})) samples.push_back(sample);
+    std::ranges::stable_sort(samples, {}, &CounterSample::time);
+    for (const CounterSample& sample : samples) add(sample);
+  }
+
+  /// Returns false if it has none in the excerpt.
+  bool write_frames(const FrameStream& stream, StreamId id) {
+    auto [first, last] = frames_between(stream, cut_.begin, cut_.end);
+    if (!cut_.only_whole && !stream.has_gaps && first > 0 && stream.presents[first - 1].end >= cut_.begin) --first;
+    if (first == last || !processes_.contains(capture_.threads[stream.presents[first].thread].process)) return false;
     StreamInfo entry = stream;
-    entry.first_frame = stream.frame_at(indices.first);
+    entry.first_frame = stream.frame_at(first);
     writer_.define(id, entry);
-    writer_.write_presents(id, stream.presents, indices.first, indices.last);
-    for (std::size_t at = indices.first; at < std::min(indices.last, stream.shown.size()); ++at) {
+    writer_.write_presents(id, stream.presents, first, last);
+    for (std::size_t at = first; at < std::min(last, stream.shown.size()); ++at) {
       if (stream.shown[at] != FrameStream::not_known)
         writer_.add(Showing{id, stream.frame_at(at), stream.shown[at].count()});
     }
     std::vector<IntervalChange> intervals;
     for (const FrameStream::SwapInterval& change : stream.swap_intervals) {
       if (change.from_frame <= entry.first_frame) intervals.clear();
-      if (change.from_frame < stream.frame_at(indices.last))
+      if (change.from_frame < stream.frame_at(last))
         intervals.push_back({id, {std::max(change.from_frame, entry.first_frame), change.interval}});
     }
     for (const IntervalChange& change : intervals) writer_.add(change);
+    return true;
   }
 
   void write_spans() {
+    const Nanoseconds latest_end = cut_.only_whole ? cut_.end : Nanoseconds::max();
     const BatchSource next = reader_.spans();
     for (SpanBatch batch; next(batch);) {
+      if (!is_chosen(cut_.threads, batch.thread)) continue;
       std::size_t kept = 0;
       for (std::size_t row = 0; row < batch.size(); ++row) {
-        if (contains(batch.starts[row]) && batch.starts[row] + batch.durations[row] <= end_)
-          batch.set(kept++, batch.names[row], batch.starts[row], batch.durations[row], batch.inside[row]);
+        const Nanoseconds start = batch.starts[row], duration = batch.durations[row];
+        if (contains(start) && start + duration <= latest_end && is_chosen(cut_.names, batch.names[row]))
+          batch.set(kept++, copy(batch.names[row]), start, duration, copy(batch.inside[row]));
       }
       batch.resize(kept);
       writer_.write_spans(batch);
@@ -75,10 +144,13 @@ class Excerpt {
 
   const CaptureReader& reader_;
   const Capture& capture_;
-  Nanoseconds begin_;
-  Nanoseconds end_;
+  const Cut& cut_;
   Writer writer_;
-  std::uint32_t streams_ = 0;
+  CodeExcerpt code_;
+  ById<NameId, NameId> new_names_;
+  std::uint32_t name_count_ = 0;
+  std::set<ProcessId> processes_;  ///< Those that have a chosen thread.
+  std::map<std::pair<ProcessId, NameId>, CounterSample> memory_levels_;
 };
 
 }  // namespace
@@ -90,9 +162,8 @@ FrameIndices frames_between(const FrameStream& stream, Nanoseconds begin, Nanose
   return {first, last};
 }
 
-int write_excerpt(const CaptureReader& reader, const RunInfo& run, Nanoseconds begin, Nanoseconds end,
-                  Descriptor file) {
-  return Excerpt(reader, begin, end, std::move(file)).write(run);
+int write_excerpt(const CaptureReader& reader, RunInfo run, const Cut& cut, Descriptor file) {
+  return Excerpt(reader, cut, std::move(file)).write(std::move(run));
 }
 
 }  // namespace frametap::store

@@ -12,11 +12,24 @@ struct FrameIndices {
   std::size_t last = 0;
 };
 
-/// The presents that an excerpt between these times has.
+/// The presents that lie wholly between these times.
 FrameIndices frames_between(const FrameStream& stream, Nanoseconds begin, Nanoseconds end);
 
-/// Keeps the spans and frames that lie wholly between `begin` and `end`, and the GPU work that was issued between them.
-/// The diagnostics are those of the whole capture. Returns the errno of a write that failed, or 0.
-int write_excerpt(const CaptureReader& reader, const RunInfo& run, Nanoseconds begin, Nanoseconds end, Descriptor file);
+/// What an excerpt keeps. An empty list keeps all.
+struct Cut {
+  Nanoseconds begin{};
+  Nanoseconds end{};
+  /// With this, spans and frames must lie wholly between the two. Without, they go by their start as a filter has it,
+  /// and the present before the first frame is kept too, to give that frame its time.
+  bool only_whole = false;
+  ById<ThreadId, bool> threads;
+  ById<NameId, bool> names;
+  ById<QueueId, bool> queues;
+  std::vector<Diagnostic> diagnostics;  ///< Beside those of the whole capture.
+};
+
+/// GPU work goes by when it was issued. Of the names and the code, it has only what its rows refer to. Returns the
+/// errno of a write that failed, or 0.
+int write_excerpt(const CaptureReader& reader, RunInfo run, const Cut& cut, Descriptor file);
 
 }  // namespace frametap::store

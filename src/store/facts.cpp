@@ -22,6 +22,7 @@ void for_each_fact(RunInfo& run, auto fact) {
   fact("compute", run.compute_libraries), fact("stops", run.stops), fact("unfinished_frame", run.unfinished_frame);
   fact("frameless_end", run.frameless_end), fact("phases", run.phases), fact("phase", run.phase);
   fact("ending", run.exit), fact("origin", run.origin), fact("imported", run.provenance.tool);
+  fact("flight", run.flight);
   fact("memory", run.follows_memory, Spellings{"", "followed"});
   fact("uploads", run.counts_uploads, Spellings{"", "counted"}), fact("slices", run.slices);
   fact("sensors", run.samples_sensors, Spellings{"", "sampled"}), fact("power_mode", run.power_mode);
@@ -110,6 +111,22 @@ void parse(const std::string& text, std::optional<UnfinishedFrame>& frame) {
   const std::vector<std::string> fields = split(text, '\t');
   if (fields.size() < 4 || time_in(fields[1]) == Nanoseconds{} || time_in(fields[1]) > std::chrono::years(1)) return;
   frame = {static_cast<StreamId>(parse_integer(fields[0]).value_or(-1)), time_in(fields[1]), fields[2], fields[3]};
+}
+
+std::string spelt(const std::optional<FlightSave>& save) {
+  if (!save) return "";
+  const WholeRun& all = save->whole_run;
+  return fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}", FlightSave::reason_names[static_cast<int>(save->reason)],
+                     save->length.count(), printable(save->event), all.frames, all.slow_frames, all.mean.count(),
+                     all.median.count(), all.p99.count(), all.longest.count());
+}
+void parse(const std::string& text, std::optional<FlightSave>& save) {
+  const std::vector<std::string> fields = split(text, '\t');
+  const auto* reason = std::ranges::find(FlightSave::reason_names, fields.front());
+  if (fields.size() < 9 || reason == std::end(FlightSave::reason_names)) return;
+  const auto number = [&](std::size_t at) { return time_in(fields[at]); };
+  save = {static_cast<FlightSave::Reason>(reason - FlightSave::reason_names), number(1), fields[2],
+          WholeRun{number(3).count(), number(4).count(), number(5), number(6), number(7), number(8)}};
 }
 
 /// The format has an exit status as these words, so they stay as they are whatever frametap comes to print.

@@ -26,7 +26,7 @@ void pack_messages(const std::vector<Message>& messages, std::vector<std::uint8_
   append_compressed(rows, out);
 }
 
-void unpack_messages(Bytes payload, const Capture& capture, std::vector<Message>& messages) {
+void unpack_messages(Bytes payload, const IdCounts& counts, std::vector<Message>& messages) {
   const std::uint64_t size = ZSTD_getFrameContentSize(payload.data(), payload.size());
   if (size == 0 || size > max_block_bytes) throw Malformed{};
   std::vector<std::uint8_t> all(size);
@@ -34,7 +34,7 @@ void unpack_messages(Bytes payload, const Capture& capture, std::vector<Message>
   messages.clear();
   for (Bytes rows = all; !rows.empty();) {
     const auto head = take_struct<RowHead>(rows);
-    if (head.length > rows.size() || head.thread >= capture.threads.size() || head.zone > capture.names.size() ||
+    if (head.length > rows.size() || head.thread >= counts.threads || head.zone > counts.names ||
         head.time >> time_bits != 0)
       throw Malformed{};
     messages.push_back({ThreadId{head.thread},

@@ -28,7 +28,7 @@ class Reader final : public CaptureReader {
     std::stable_sort(span_blocks_.begin(), span_blocks_.end(),
                      [](const SpanBlock& a, const SpanBlock& b) { return a.earliest_start < b.earliest_start; });
     read_presents();
-    add_display_times();
+    add_display_times(capture_, [this](std::size_t block, auto& rows) { return read_table(block, rows); });
     if (auto& frame = capture_.run.unfinished_frame; frame && index_of(frame->stream) >= capture_.streams.size())
       frame.reset();
   }
@@ -73,29 +73,8 @@ class Reader final : public CaptureReader {
   bool read_table(std::size_t block, std::vector<Row>& rows) const {
     const auto offsets = table_blocks_.find(BlockType{Row::table.block_type});
     if (offsets == table_blocks_.end() || block >= offsets->second.size()) return false;
-    read_again(offsets->second[block], [&](Bytes payload) { codec_.unpack(payload, capture_, &rows); });
+    read_again(offsets->second[block], [&](Bytes payload) { codec_.unpack(payload, counts_of(capture_), &rows); });
     return true;
-  }
-
-  void add_display_times() {
-    std::vector<Showing> showings;
-    for (std::size_t block = 0; read_table(block, showings); ++block) {
-      for (const auto& [id, frame, time] : showings) {
-        FrameStream& stream = capture_.streams[id];
-        const auto index = static_cast<std::size_t>(frame - stream.first_frame);
-        if (index >= stream.presents.size()) continue;
-        stream.shown.resize(stream.presents.size(), FrameStream::not_known);
-        stream.shown[index] = Nanoseconds(time);
-      }
-    }
-    std::vector<IntervalChange> changes;
-    for (std::size_t block = 0; read_table(block, changes); ++block) {
-      for (const auto& [id, change] : changes) capture_.streams[id].swap_intervals.push_back(change);
-    }
-    for (FrameStream& stream : capture_.streams) {
-      std::stable_sort(stream.swap_intervals.begin(), stream.swap_intervals.end(),
-                       [](const auto& a, const auto& b) { return a.from_frame < b.from_frame; });
-    }
   }
 
   void check_header() const {

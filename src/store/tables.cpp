@@ -60,7 +60,7 @@ struct Encoder {
 };
 
 struct Decoder {
-  const Capture& capture;
+  const IdCounts& counts;
   const std::uint64_t* next;
   std::size_t stride;
   Bytes& texts;
@@ -70,11 +70,11 @@ struct Decoder {
     if (!options.is_stored) return;
     const std::uint64_t value = *next + options.base;
     next += stride;
-    if constexpr (std::is_same_v<T, ThreadId>) require(value < capture.threads.size());
-    if constexpr (std::is_same_v<T, StreamId>) require(value < capture.streams.size());
-    if constexpr (std::is_same_v<T, QueueId>) require(value < capture.queues.size());
+    if constexpr (std::is_same_v<T, ThreadId>) require(value < counts.threads);
+    if constexpr (std::is_same_v<T, StreamId>) require(value < counts.streams);
+    if constexpr (std::is_same_v<T, QueueId>) require(value < counts.queues);
     if constexpr (std::is_same_v<T, Nanoseconds>) require(value >> time_bits == 0);
-    if constexpr (std::is_same_v<T, NameId>) require(value <= capture.names.size());
+    if constexpr (std::is_same_v<T, NameId>) require(value <= counts.names);
     if constexpr (may_be_none<T>) {
       field = static_cast<T>(value - 1);
     } else if constexpr (std::is_same_v<T, std::string>) {
@@ -101,9 +101,9 @@ std::size_t column_count() {
 }
 
 template <class Row>
-[[gnu::flatten]] void decode(const Capture& capture, const std::uint64_t* values, Bytes texts, std::vector<Row>& rows) {
+[[gnu::flatten]] void decode(const IdCounts& counts, const std::uint64_t* values, Bytes texts, std::vector<Row>& rows) {
   for (Row& row : rows) {
-    Decoder decoder{capture, values++, rows.size(), texts};
+    Decoder decoder{counts, values++, rows.size(), texts};
     Row::columns(row, decoder);
     if constexpr (requires { row.is_sound(); }) require(row.is_sound());
   }
@@ -129,13 +129,13 @@ void TableCodec::pack(StoredTables::AnyRows rows, std::vector<std::uint8_t>& out
   std::visit(pack_rows, rows);
 }
 
-void TableCodec::unpack(Bytes payload, const Capture& capture, StoredTables::AnyRows rows) {
+void TableCodec::unpack(Bytes payload, const IdCounts& counts, StoredTables::AnyRows rows) {
   const auto unpack_rows = [&]<class Row>(std::vector<Row>* all) {
     if constexpr (std::is_same_v<Row, Message>) {
-      unpack_messages(payload, capture, *all);
+      unpack_messages(payload, counts, *all);
     } else {
       all->resize(unpack_values(payload, column_count<Row>(), Row::table.fewest_stored_columns));
-      decode(capture, values_.data(), Bytes(planes_.data(), planes_.size()).subspan(texts_start_), *all);
+      decode(counts, values_.data(), Bytes(planes_.data(), planes_.size()).subspan(texts_start_), *all);
     }
   };
   std::visit(unpack_rows, rows);

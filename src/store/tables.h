@@ -9,6 +9,7 @@
 #include "base/raw_vector.h"
 #include "model/capture.h"
 #include "model/tables.h"
+#include "store/catalog.h"
 #include "store/layout.h"
 
 namespace frametap::store {
@@ -44,12 +45,41 @@ struct IntervalChange {
 
 using StoredTables = AllTables::With<Showing, IntervalChange>;
 
+/// Puts both tables into the streams, which have their presents. `read(block, rows)` is as CaptureReader::read_rows.
+void add_display_times(Capture& capture, auto read) {
+  std::vector<Showing> showings;
+  for (std::size_t block = 0; read(block, showings); ++block) {
+    for (const auto& [id, frame, time] : showings) {
+      FrameStream& stream = capture.streams[id];
+      const auto index = static_cast<std::size_t>(frame - stream.first_frame);
+      if (index >= stream.presents.size()) continue;
+      stream.shown.resize(stream.presents.size(), FrameStream::not_known);
+      stream.shown[index] = Nanoseconds(time);
+    }
+  }
+  std::vector<IntervalChange> changes;
+  for (std::size_t block = 0; read(block, changes); ++block) {
+    for (const auto& [id, change] : changes) capture.streams[id].swap_intervals.push_back(change);
+  }
+  for (FrameStream& stream : capture.streams)
+    std::ranges::stable_sort(stream.swap_intervals, {}, &FrameStream::SwapInterval::from_frame);
+}
+
+/// Calls `visit(id)` for each id of this type in a row, which it may change.
+template <class Id, class Row>
+void for_each_id(Row& row, auto visit) {
+  auto column = [&]<class Field>(const char* /*name*/, Field& field, ColumnOptions /*options*/ = {}) {
+    if constexpr (std::is_same_v<std::remove_const_t<Field>, Id>) visit(field);
+  };
+  std::remove_const_t<Row>::columns(row, column);
+}
+
 class TableCodec {
  public:
   /// Appends the payload for between 1 and max_rows rows.
   void pack(StoredTables::AnyRows rows, std::vector<std::uint8_t>& out);
   /// Throws Malformed, also if a row does not fit the capture.
-  void unpack(Bytes payload, const Capture& capture, StoredTables::AnyRows rows);
+  void unpack(Bytes payload, const IdCounts& counts, StoredTables::AnyRows rows);
 
  private:
   void pack_values(std::size_t rows, std::vector<std::uint8_t>& out);

@@ -13,9 +13,7 @@ class FileSink final : public BlockSink {
     header_error_ = append(header);
   }
 
-  int write(Bytes block, Nanoseconds /*reaches*/) override {
-    return header_error_ != 0 ? header_error_ : append(block);
-  }
+  int write(Bytes block) override { return header_error_ != 0 ? header_error_ : append(block); }
 
  private:
   int append(Bytes bytes) {
@@ -33,22 +31,21 @@ class FileSink final : public BlockSink {
 
 }  // namespace
 
-Writer::Writer(Descriptor file) : sink_(file.is_open() ? std::make_shared<FileSink>(std::move(file)) : nullptr) {}
+std::shared_ptr<BlockSink> file_sink(Descriptor file) {
+  return file.is_open() ? std::make_shared<FileSink>(std::move(file)) : nullptr;
+}
 
-bool Writer::give_to_sink(Bytes block, Nanoseconds reaches) {
-  const int error = sink_ ? sink_->write(block, reaches) : 0;
+bool Writer::end_block(BlockType type) {
+  const Bytes payload = Bytes(bytes_).subspan(sizeof(BlockHeader));
+  const BlockHeader header{type, static_cast<std::uint32_t>(payload.size()), checksum(type, payload)};
+  std::memcpy(bytes_.data(), &header, sizeof header);
+  const int error = sink_ ? sink_->write(bytes_) : 0;
   if (error_ == 0) error_ = error;
   return error == 0;
 }
 
-bool Writer::end_block(BlockType type, Nanoseconds reaches) {
-  const Bytes payload = Bytes(bytes_).subspan(sizeof(BlockHeader));
-  const BlockHeader header{type, static_cast<std::uint32_t>(payload.size()), checksum(type, payload)};
-  std::memcpy(bytes_.data(), &header, sizeof header);
-  return give_to_sink(bytes_, reaches);
-}
-
 bool Writer::write_pending_catalog() {
+  if (sink_ && sink_->takes(pending_)) pending_ = {};
   const std::string json = encode(pending_);
   bytes_.assign(sizeof(BlockHeader), 0);
   if (json.empty()) return true;
@@ -81,15 +78,6 @@ void Writer::define(NameId id, const Name& name) {
   if (name.text.size() + name.source.size() > 4096) write_catalog();
 }
 
-void Writer::restate(const Capture& capture) {
-  for (const NameId id : capture.names.ids()) define(id, capture.names[id]);
-  for (const ThreadId id : capture.threads.ids()) define(id, capture.threads[id]);
-  for (const QueueId id : capture.queues.ids()) define(id, capture.queues[id]);
-  for (const Diagnostic& diagnostic : capture.diagnostics) warn(diagnostic);
-  describe(capture.run);
-  describe(capture.progress);
-}
-
 bool Writer::begin_rows(std::size_t count) {
   write_catalog();
   return error_ == 0 && sink_ && count > 0;
@@ -98,7 +86,7 @@ bool Writer::begin_rows(std::size_t count) {
 bool Writer::write_rows(BlockType type, std::uint32_t owner, const SpanBatch& rows) {
   if (!begin_rows(rows.size())) return error_ == 0;
   packer_.pack(owner, rows, bytes_);
-  return end_block(type, rows.starts.back() + rows.durations.back());
+  return end_block(type);
 }
 
 bool Writer::write_spans(const SpanBatch& batch) { return write_rows(BlockType::spans, index_of(batch.thread), batch); }
@@ -115,17 +103,11 @@ void Writer::write_presents(StreamId stream, const Presents& presents, std::size
   }
 }
 
-void Writer::copy_block(Bytes block) {
-  if (begin_rows(1)) give_to_sink(block, {});
-}
-
 void Writer::write_table(StoredTables::AnyRows any) {
   const auto write = [&]<class Row>(std::vector<Row>* rows) {
-    if (!rows->empty() && begin_rows(rows->size())) {
+    if (!rows->empty() && begin_rows(rows->size()) && !sink_->takes(any)) {
       codec_.pack(any, bytes_);
-      Nanoseconds reaches{};
-      if constexpr (requires { rows->back().anchor(); }) reaches = rows->back().anchor().start;
-      end_block(BlockType{Row::table.block_type}, reaches);
+      end_block(BlockType{Row::table.block_type});
     }
     rows->clear();
   };

@@ -15,7 +15,7 @@ namespace frametap::store {
 class Writer {
  public:
   /// With a descriptor that is not open, everything is discarded.
-  explicit Writer(Descriptor file);
+  explicit Writer(Descriptor file) : sink_(file_sink(std::move(file))) {}
   explicit Writer(std::shared_ptr<BlockSink> sink) : sink_(std::move(sink)) {}
 
   /// What is put in the catalog is written before the next rows, which may refer to it.
@@ -26,16 +26,12 @@ class Writer {
   void define(ThreadId id, const Thread& thread) { with_room().threads[id] = thread; }
   void define(StreamId id, const StreamInfo& stream) { with_room().streams[id] = stream; }
   void define(QueueId id, const Queue& queue) { with_room().queues[id] = queue; }
-  /// Puts all of a capture's catalog in, except its streams, whose first frames depend on the rows that will follow.
-  void restate(const Capture& capture);
   void write_catalog();
 
   /// Returns false if the rows could not be written.
   bool write_spans(const SpanBatch& batch);
   /// Those from `first` up to but not including `last`.
   void write_presents(StreamId stream, const Presents& presents, std::size_t first = 0, std::size_t last = SIZE_MAX);
-  /// For a block that another writer made under the same catalog.
-  void copy_block(Bytes block);
 
   /// A table's rows are written once they fill a block, or on request.
   template <class Row>
@@ -67,8 +63,7 @@ class Writer {
   bool write_rows(BlockType type, std::uint32_t owner, const SpanBatch& rows);
   /// False if there is nothing to write, or nowhere to write it.
   bool begin_rows(std::size_t count);
-  bool end_block(BlockType type, Nanoseconds reaches = {});
-  bool give_to_sink(Bytes block, Nanoseconds reaches);
+  bool end_block(BlockType type);
 
   std::shared_ptr<BlockSink> sink_;
   int error_ = 0;

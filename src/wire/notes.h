@@ -54,6 +54,7 @@ enum class NoteType : std::uint32_t {
   mpi_rank,
   camera_frame,
   recorder_code,
+  save_wanted,
 };
 
 /// Stands for a range's name: a hash of its text, never below `lowest_label`. Lower values are FunctionIds.
@@ -96,6 +97,12 @@ inline constexpr char own_frame_mark[] = "frametap_frame_mark";
 struct CaptureEdge {
   static constexpr NoteType type = NoteType::capture_edge;
   std::uint64_t is_end;
+};
+
+/// The app asks a flight recording to save.
+struct SaveWanted {
+  static constexpr NoteType type = NoteType::save_wanted;
+  std::uint64_t unused = 0;
 };
 
 struct CounterValue {

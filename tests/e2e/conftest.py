@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("browsing", "harness")
 
+from browsing import chromium, show  # noqa: E402, F401
 from harness import FRAMETAP, ON_GPU, ROOT, frametap, wait_until  # noqa: E402
 
 sys.dont_write_bytecode = True

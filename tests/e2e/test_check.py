@@ -213,7 +213,7 @@ def test_nothing_is_ok_with_no_driver_or_no_time():
         "skipped: the loader finds no driver that works",
     ]
     rows = rows_of("OpenGL", check("--timeout", "1ms", **SCRIPTED["OpenGL"]))
-    assert [rows[name]["Result"] for name in CHECKS[:-1]] == ["skipped: the time ran out; --timeout gives more"] * 11
+    assert [rows[name]["Result"] for name in CHECKS[:-2]] == ["skipped: the time ran out; --timeout gives more"] * 11
 
 
 def test_mesa_is_never_wrong_and_the_report_has_nothing_private():

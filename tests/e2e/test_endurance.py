@@ -42,7 +42,7 @@ def usage_of(pid):
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20, len(os.listdir(f"/proc/{pid}/fd"))
 
 
-def endure(command, *flags, env=None, app_may_grow=4):
+def endure(command, *flags, env=None, app_may_grow=4, most_megabytes=64):
     """Profiles it, and checks that nothing is lost and that neither frametap nor the app grows."""
     process = start(profile_command(command, *flags), env=env)
     looks = []
@@ -60,6 +60,8 @@ def endure(command, *flags, env=None, app_may_grow=4):
     watcher.start()
     errors = process.communicate(timeout=size(900, 90))[1]
     watcher.join()
+    if "--keep-last" in flags:
+        os.rename("run-1.ftap", CAPTURE)
     facts = summary()
     assert (process.returncode, facts["Lost events"]) == (0, 0), errors
 
@@ -74,7 +76,9 @@ def endure(command, *flags, env=None, app_may_grow=4):
     print(f"\n{time.monotonic() - began:.0f} s, {facts['Frames']} frames, {megabytes:.1f} MB on disk; {changes}")
     assert (late[1] <= early[1] + 2, late[3] <= early[3] + 2) == (True, True)
     # Up to 16 MB of chunks come into use whenever frametap falls behind.
-    assert not COUNTS_MEMORY or (late[0] < min(early[0] + 20, 64) and late[2] < early[2] + 16 + app_may_grow)
+    assert not COUNTS_MEMORY or (
+        late[0] < min(early[0] + 20, most_megabytes) and late[2] < early[2] + 16 + app_may_grow
+    )
     return facts
 
 
@@ -88,6 +92,22 @@ def test_short_lived_threads():
     threads = size(10_000, 1000)
     facts = endure(app(f"play repeat {threads // 10} [ repeat 10 thread flushes 100 join sleep 3000 ]"))
     assert (counts(), facts["Threads"]) == ({"glFlush": threads * 100}, threads + 1)
+
+
+FLIGHT = ("--keep-last", size("5", "0.2"), "--save-on", "exit")
+
+
+def test_a_flight_recording_of_a_billion_calls():
+    frames = size(10_000, 300)
+    facts = endure(app(f"play repeat {frames} [ flushes 100000 swap 1 ]"), *FLIGHT, most_megabytes=100)
+    assert (facts["Whole run: frames"], facts["Frames"] < frames) == (frames, True)
+
+
+def test_a_flight_recording_of_a_million_threads_and_names():
+    """The names fill their table in the first tenth."""
+    threads = size(1_000_000, 10_000)
+    facts = endure(app(f"annotations/churn {threads}"), *FLIGHT, app_may_grow=16, most_megabytes=128)
+    assert (facts["Whole run: frames"], facts["Threads"] < threads / 2) == (threads // 10, True)
 
 
 def test_child_processes():

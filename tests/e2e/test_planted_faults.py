@@ -111,7 +111,7 @@ def test_verdict_on_mesa(x11, driver, frame, bound):
 @pytest.mark.parametrize(("library", "name"), [("libcuda.so.1", "CUDA"), ("libOpenCL.so.1", "OpenCL")])
 def test_the_verdict_owns_up_to_compute_work(library, name):
     shutil.copy(APPS / "tucked/libtucked_away.so", library)
-    profile(scripted(f"window repeat 30 [ at 3 load ./{library} sleep 8000 swap ]"))
+    profile(scripted(f"window repeat 30 [ at 3 load ./{library} sleep 8000 swap ]"), "-t", "opengl,osrt")
     assert f"loaded {name}, whose GPU work is not measured" in summary()["Why"]
 
 

@@ -166,9 +166,9 @@ def test_frames_are_recorded_even_with_trace_none():
 
 
 def test_a_script_written_for_nsys_runs():
-    flags = "--trace=cuda,nvtx,opengl --sample=none --cpuctxsw none -b dwarf --export=none --stats true"
+    flags = "--trace=cuda,cublas,nvtx,opengl --sample=none --cpuctxsw none -b dwarf --export=none --stats true"
     result = profile(SCENE, *flags.split())
-    assert "does not record cuda, and" in result.stderr
+    assert "does not record cublas, and" in result.stderr
     assert "ignoring --backtrace, --cpuctxsw, which" in result.stderr
     assert "(frame_sum)" in result.stderr
     assert counts()["glDrawArrays"] == 4

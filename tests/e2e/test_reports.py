@@ -87,11 +87,11 @@ class TestGame:
         rows = report("frame_trace", "--top", "2")
         assert ", ".join(rows[0]) == (
             "Stream, Frame, Start (ms), Frame Time (ms), CPU Time (ms), GPU Time (ms), Present Wait (ms), "
-            "Displayed At (ms), Calls, Draws"
+            "Displayed At (ms), Calls, Draws, Energy (mJ)"
         )
         assert [list(row.values()) for row in rows] == [
-            ["app #1", 1, None, None, None, None, 2, None, 2, 1],
-            ["app #1", 2, 10, 10, None, None, 2, None, 3, 1],
+            ["app #1", 1, None, None, None, None, 2, None, 2, 1, None],
+            ["app #1", 2, 10, 10, None, None, 2, None, 3, 1, None],
         ]
 
     def test_summary(self):
@@ -289,6 +289,10 @@ def test_every_report_is_listed_and_described():
             "counter_sum",
             "counter_trace",
             "benchmark_sum",
+            "opencl_api_sum",
+            "opencl_gpu_sum",
+            "sensor_sum",
+            "v4l2_sum",
         ]
     )
     assert "poll inside eglSwapBuffers" in frametap("stats", "--help-reports", "api_wait_sum").stdout

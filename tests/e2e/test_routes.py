@@ -158,8 +158,10 @@ def test_the_recorder_needs_only_public_symbols_of_the_c_library():
     assert not re.search(r"GLIBC_PRIVATE|__tls_get_addr|sigaction", imports)
 
 
-def test_only_the_vulkan_layer_allocates_or_starts_a_thread():
-    objects = [path for path in (BUILD / "src/recorder").rglob("*.o") if path.parent.name != "vulkan"]
+def test_only_the_vulkan_layer_and_opencls_queues_allocate_or_start_a_thread():
+    objects = [
+        path for path in (BUILD / "src/recorder").rglob("*.o") if not re.search("/vulkan/|opencl_queues", str(path))
+    ]
     assert len(objects) > 30
     assert not re.search(r"alloc|pthread_create", run(["nm", "--undefined-only", *objects]).stdout)
 
@@ -171,9 +173,11 @@ def test_the_recorder_exports_only_what_it_stands_in_for():
 
     c_library = {name.partition("@")[0] for name in exports(system_library("libc.so.6"))}
     others = {name for name in exports(RECORDER) if name.partition("@")[0] not in c_library}
-    assert {name for name in others if not re.fullmatch(r"e?gl\w+@FRAMETAP_GL", name)} == {
+    assert {name for name in others if not re.fullmatch(r"e?gl\w+@FRAMETAP_GL|cl\w+@OPENCL_\d\.\d", name)} == {
         "__asan_default_options",
         "frametapNegotiateLayer",
+        "FrametapLibraryCall",
+        "InitializeInjection",
         "InitializeInjectionNvtx2",
     }
 

@@ -276,7 +276,7 @@ ORIN = (
 NANO = "RAM 1500/3964MB (lfb 9x4MB) CPU [5%@102,5%@102] EMC_FREQ 0% GR3D_FREQ {load}% GPU@30C POM_5V_IN {load}00/1800\n"
 
 
-@pytest.mark.parametrize("line", [ORIN, NANO])
+@pytest.mark.parametrize("line", [ORIN, NANO, NANO.replace(" ", "\xa0")])
 def test_a_log_of_tegrastats(line):
     Path("board.log").write_text(
         "".join(line.format(second=57 + at, load=load) for at, load in enumerate((20, 90, 40)))

@@ -141,7 +141,7 @@ def test_any_file_can_be_queried(samples):
 def test_the_manual_has_every_column():
     frametap("export", "-t", "sqlite", CAPTURE)
     rows = re.findall(r"^\| `(\w+)` \|[^|]*\|(.*)\|$", (ROOT / "docs/sql.md").read_text(), flags=re.M)
-    assert len(rows) == 21
+    assert len(rows) == 22
     # The manual states these once for the tables of arguments.
     shared = {"name", "category", "start_ns", "duration_ns", "frame", "pid", "tid", "thread"}
     for table, columns in rows:
@@ -155,7 +155,8 @@ def test_an_export_of_version_1_opens_whole():
     path = ROOT / "tests/golden/export-1.sqlite"
     assert [gpu for (gpu,) in query("select gpu_ns from frames", path=path)] == pytest.approx([3e6] * 12, rel=0.001)
     for table in ("spans", "gpu_work", "thread_states", "counters", "messages", "threads", "frames", "totals"):
-        sql = f"select * from {table} order by 1, 2, 3, 4, 5"
+        columns = ", ".join(row[1] for row in ask(path, f"pragma table_info({table})"))
+        sql = f"select {columns} from {table} order by 1, 2, 3, 4, 5"
         assert query(sql, path=path) == query(sql, path=ROOT / "tests/golden/format-1-tables.ftap")
 
 

@@ -120,7 +120,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   const MemoryFile file;
   const RunInfo run{
       .command = {"app"}, .frame_marker = choices.has_marker % 2 == 0 ? "" : "marker", .follows_memory = true};
-  Collector collector(file.copy(), {run, settings, window, TickScale({origin, Nanoseconds(origin)}, 1)});
+  Collector collector(store::file_sink(file.copy()),
+                      {run, settings, window, TickScale({origin, Nanoseconds(origin)}, 1)});
   const AppSources sources = add_app_sources(collector, {header, std::bind_front(chunk_at, std::ref(header)), 20},
                                              wire::StateSource{choices.state_source % 2U}, std::nullopt);
   while (input.size() >= sizeof(Piece)) {

@@ -4,6 +4,7 @@
 #include "base/scratch.h"
 #include "model/diagnostics.h"
 #include "store/block_ring.h"
+#include "store/excerpt.h"
 #include "store/reader.h"
 #include "store/tables.h"
 #include "store/writer.h"
@@ -65,38 +66,93 @@ TEST(Store, EveryKindOfExitComesBack) {
   }
 }
 
-TEST(Store, ARingOfBlocksIsAWholeCaptureOfTheLatestFrames) {
-  constexpr std::int64_t frames = 1000;
-  const auto ring = std::make_shared<store::BlockRing>(4000);
-  store::Writer writer(ring);
-  writer.define(NameId{}, {"glFlush", calls_of(Api::opengl)});
-  writer.define(ThreadId{}, Thread{.name = "main"});
-  writer.define(StreamId{}, {"app #1"});
-  writer.warn({diagnostics::stop_text_not_seen, 1, "said early"});
-  for (std::int64_t frame = 1; frame <= frames; ++frame) {
-    Presents present;
-    present.push_back({{}, frame * 10ms - 1ms, frame * 10ms});
-    writer.write_presents(StreamId{}, present);
-    SpanBatch call;
-    call.add(NameId{}, frame * 10ms - 5ms, 1ms);
-    writer.write_spans(call);
+/// A hundred frames a second. Each has a call on a thread of its own, and a sample of a stack of its own.
+class Ring : public testing::Test {
+ protected:
+  void run(std::size_t most_bytes, Nanoseconds keep, std::int64_t frames) {
+    ring = std::make_shared<store::BlockRing>(most_bytes, [](const Thread& thread) { return thread.name == "main"; });
+    store::Writer writer(ring);
+    writer.define(NameId{0}, {"never used", category::zone});
+    writer.define(NameId{1}, {"glFlush", calls_of(Api::opengl)});
+    writer.define(NameId{2}, {"Textures", category::memory});
+    writer.define(ThreadId{}, Thread{.name = "main"});
+    writer.define(StreamId{}, {"app #1"});
+    writer.warn({diagnostics::stop_text_not_seen, 1, "said early"});
+    writer.add(CodeModule{.path = "app"});
+    writer.add(store::IntervalChange{StreamId{}, {2, 3}});
+    for (const int bytes : {100, 700}) writer.add(CounterSample{ThreadId{}, NameId{2}, bytes * 1ns, 1.0 * bytes});
+    for (std::uint32_t frame = 1; frame <= frames; ++frame) {
+      writer.define(ThreadId{frame}, Thread{.tid = frame});
+      Presents present;
+      present.push_back({{}, frame * 10ms - 1ms, frame * 10ms});
+      writer.write_presents(StreamId{}, present);
+      SpanBatch call{ThreadId{frame}};
+      call.add(NameId{1}, frame * 10ms - 5ms, 1ms);
+      writer.write_spans(call);
+      if (frame <= 100) writer.add(CodeAddress{.offset = frame - 1});
+      for (int node = 0; node < nodes_a_frame; ++node) writer.add(StackNode{no_stack, AddressId{(frame - 1) % 100}});
+      writer.add(StackSample{ThreadId{frame}, frame * 10ms - 5ms, 1ms, StackId{frame * nodes_a_frame - 1}});
+      writer.describe(Progress{.end = frame * 10ms});
+      writer.write_tables();
+      ring->advance(frame * 10ms, frame * 10ms - keep);
+    }
+    const store::Snapshot snapshot(ring->contents());
+    saved = read_back([&](Descriptor file) {
+      EXPECT_EQ(store::write_excerpt(snapshot, {}, {ring->complete_from(), Nanoseconds::max()}, std::move(file)), 0);
+    });
   }
-  writer.describe(Progress{.end = frames * 10ms});
-  writer.write_catalog();
 
-  const auto reader = read_back([&](Descriptor file) { EXPECT_EQ(ring->save(std::move(file)), 0); });
-  const Capture& capture = reader->capture();
+  static constexpr int nodes_a_frame = 20;
+  std::shared_ptr<store::BlockRing> ring;
+  std::unique_ptr<CaptureReader> saved;
+};
+
+TEST_F(Ring, IsAWholeCaptureOfTheLatestFramesHoweverLongTheRun) {
+  run(1 << 30, 1s, 20'000);
+  const Capture& capture = saved->capture();
   const FrameStream& stream = capture.streams[StreamId{}];
   EXPECT_TRUE(capture.is_whole);
   EXPECT_NE(capture.diagnostic(diagnostics::stop_text_not_seen), nullptr);
-  ASSERT_GT(stream.presents.size(), 10);
+  EXPECT_EQ(stream.first_frame, 19'900);
+  EXPECT_EQ(stream.presents.size(), 101);
+  EXPECT_EQ(stream.presents.front().end, 199s);
+  ASSERT_EQ(stream.swap_intervals.size(), 1);
+  EXPECT_EQ(stream.swap_intervals[0].interval, 3);
+  EXPECT_LT(ring->thread_count(), 5000);
+  EXPECT_LT(capture.threads.size(), 250);
+  EXPECT_EQ(capture.names.size(), 2);
+
+  SpanBatch first;
+  ASSERT_TRUE(saved->spans()(first));
+  EXPECT_EQ(capture.names[first.names[0]].text, "glFlush");
+  EXPECT_EQ(capture.threads[first.thread].tid, 19'900);
+  std::vector<double> memory;
+  for_each_row<CounterSample>(*saved, [&](const CounterSample& sample) { memory.push_back(sample.value); });
+  EXPECT_EQ(memory, std::vector{700.0});
+
+  ById<StackId, StackNode> nodes;
+  ById<AddressId, CodeAddress> addresses;
+  for_each_row<StackNode>(*saved, [&](const StackNode& row) { nodes.add(row); });
+  for_each_row<CodeAddress>(*saved, [&](const CodeAddress& row) { addresses.add(row); });
+  ASSERT_EQ(nodes.size(), 101);
+  for_each_row<StackSample>(*saved, [&](const StackSample& sample) {
+    EXPECT_EQ(addresses[nodes[sample.stack].address].offset, (capture.threads[sample.thread].tid - 1) % 100);
+  });
+}
+
+TEST_F(Ring, KeepsToItsMemoryAndSaysFromWhenItIsComplete) {
+  run(40'000, 1h, 1000);
+  const Capture& capture = saved->capture();
+  const FrameStream& stream = capture.streams[StreamId{}];
+  EXPECT_LE(ring->bytes(), 40'000);
+  EXPECT_GT(stream.presents.size(), 10);
   EXPECT_LT(stream.presents.size(), 100);
   EXPECT_EQ(stream.presents.front().end, stream.first_frame * 10ms);
-  EXPECT_EQ(stream.frame_at(stream.presents.size() - 1), frames);
-  EXPECT_EQ(capture.progress.begin, (stream.first_frame - 1) * 10ms);
-  SpanBatch first;
-  ASSERT_TRUE(reader->spans()(first));
-  EXPECT_EQ(capture.names[first.names[0]].text, "glFlush");
+  EXPECT_EQ(stream.frame_at(stream.presents.size() - 1), 1000);
+  std::int64_t calls = 0;
+  SpanBatch batch;
+  for (const BatchSource next = saved->spans(); next(batch);) ++calls;
+  EXPECT_EQ(calls, (10s - capture.progress.begin) / 10ms);
 }
 
 TEST(CompactTimes, KeepsLongAndMissingTimes) {
@@ -121,7 +177,7 @@ TEST(Tables, ANegativeTimeDoesNotMakeItsBlockUnreadable) {
   store::TableCodec codec;
   std::vector<std::uint8_t> payload;
   codec.pack(&rows, payload);
-  codec.unpack(payload, capture, &back);
+  codec.unpack(payload, store::counts_of(capture), &back);
   ASSERT_EQ(back.size(), 2U);
   EXPECT_EQ(back[0].weight.count(), 0);
   EXPECT_EQ(back[1].weight.count(), 5);

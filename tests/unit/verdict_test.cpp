@@ -49,7 +49,7 @@ TEST(Verdict, AWaitForOtherRanksIsSeenInAFileWithNoOsCalls) {
   Scene scene;
   scene.capture.held.run.traced = {"opengl"};
   scene.repeat(50, [&](int) { scene.work(2ms), scene.library_call("MPI_Barrier", 14ms), scene.swap(); });
-  EXPECT_EQ(scene.study().verdict, Verdict::wait_not_explained);
+  EXPECT_EQ(scene.study().verdict, Verdict::io);
 }
 
 TEST(Verdict, AnAppThatReadsForMostOfEachFrameIsBoundByInput) {
@@ -107,9 +107,9 @@ TEST(Budget, EachKindOfTimeGoesToItsOwnShare) {
   EXPECT_EQ(budget.of(code), 4ms);
   EXPECT_EQ(budget.of(driver), 2ms);
   EXPECT_EQ(budget.of(sleep), 4ms + 6ms);
-  EXPECT_EQ(budget.of(io), 7ms);
+  EXPECT_EQ(budget.of(io), 7ms + 10ms);
   EXPECT_EQ(budget.of(gpu), 8ms);
-  EXPECT_EQ(budget.of(unknown), 5ms + 10ms + 1ms);
+  EXPECT_EQ(budget.of(unknown), 5ms + 1ms);
 }
 
 /// Each frame has 4 ms of work on each of two queues, and the second starts after `delay`.

@@ -123,7 +123,7 @@ class TimeSorter {
   void sort_library_call(NameId id, const Name& name) {
     const FrameProfile::InCall states = states_in(id);
     runnable_in_waits_ += states.runnable;
-    running_in_waits_ += std::max(0ns, left_ - states.blocked - states.runnable);
+    running_in_waits_ += std::max(0ns, states.time - states.blocked - states.runnable);
     if (const auto found = profile_.waits.find(id); found != profile_.waits.end())
       take(TimeUse::cpu_wait, id, found->second.waking);
     take(name.category.api == Api::mpi ? TimeUse::io : TimeUse::unknown, id, left_);

@@ -1,4 +1,5 @@
 #include "analysis/frames/slow_frames.h"
+#include "model/slow_limit.h"
 
 #include <algorithm>
 #include <span>
@@ -8,8 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Less than this is within what any busy machine does to a frame.
-constexpr Nanoseconds least_excess = 4ms;
 constexpr std::size_t fewest_to_judge_by = 41;
 
 FrameRange widened(FrameRange range, const FrameStream& stream) {
@@ -106,9 +105,7 @@ FrameSample sample_frames(const FrameStream& stream, FrameRange selected, Nanose
   FrameSample sample{median_in_place(times)};
   const Nanoseconds upper = quartile(times, 3);
   sample.spread = upper - quartile(times, 1);
-  // However common they are, frames of well over twice the median are not part of an even pace.
-  const Nanoseconds outside_spread = std::min(upper + 3 * sample.spread, sample.median * 11 / 5);
-  Nanoseconds limit = std::max({sample.median * 7 / 5, sample.median + least_excess, outside_spread});
+  Nanoseconds limit = slow_limit(upper - sample.spread, sample.median, upper);
 
   for (std::size_t index = std::max<std::size_t>(basis.first, 1); index < basis.last; ++index) {
     times[index - basis.first] = stream.presents[index].start - stream.presents[index - 1].start;

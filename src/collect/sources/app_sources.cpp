@@ -35,14 +35,20 @@ AppSources add_app_sources(Collector& collector, CallLog::Setup calls, wire::Sta
   collector.add(std::make_unique<CameraLog>(target));
   MemoryLog& memory = collector.add(std::make_unique<MemoryLog>(target));
   HangWatch& hangs = collector.add(std::make_unique<HangWatch>(target, log, waits));
-  return {
-      log, tracy, hangs, followed, compute, [&target, &gpu, &memory, stacks](std::string_view request, pid_t sender) {
-        return live::answer(
-            request, sender,
-            {target.recent, target.now(), std::bind_front(&GpuLog::text_of, &gpu),
-             std::bind_front(&MemoryLog::current, &memory),
-             [stacks] { return stacks != nullptr ? stacks->hottest_functions() : std::vector<live::HotFunction>(); }});
-      }};
+  return {log,
+          tracy,
+          hangs,
+          followed,
+          compute,
+          stacks,
+          [&target, &gpu, &memory, stacks](std::string_view request, pid_t sender) {
+            return live::answer(request, sender,
+                                {target.recent, target.now(), std::bind_front(&GpuLog::text_of, &gpu),
+                                 std::bind_front(&MemoryLog::current, &memory), [stacks] {
+                                   return stacks != nullptr ? stacks->hottest_functions()
+                                                            : std::vector<live::HotFunction>();
+                                 }});
+          }};
 }
 
 }  // namespace frametap::inline collect

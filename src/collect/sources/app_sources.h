@@ -18,6 +18,7 @@ struct AppSources {
   HangWatch& hangs;
   ThreadStates& states;
   ComputeLog& compute;
+  StackLog* stacks;             ///< Null if none are taken.
   live::Server::Answer answer;  ///< For a client of the live socket.
 };
 

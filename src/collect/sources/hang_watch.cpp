@@ -111,12 +111,15 @@ bool HangWatch::Sighting::had_begun_frame() const {
   return is_in_graphics_call || (has_drawn && frames.present.end > frames.present.start);
 }
 
+/// Beside a process that goes on drawing, one that drew a few frames may have shown a splash screen.
+bool HangWatch::may_be_splash_screen(const Sighting& seen) const {
+  constexpr std::int64_t few_frames = 30;
+  return seen.frames.present.end < latest_frame_ && seen.frames.count < few_frames && !seen.had_begun_frame();
+}
+
 bool HangWatch::has_hung(const Sighting& seen) const {
   const Window& window = target_.window;
-  // Beside a process that goes on drawing, one that drew a few frames may have shown a splash screen.
-  constexpr std::int64_t few_frames = 30;
-  if (seen.frames.present.end < latest_frame_ && seen.frames.count < few_frames && !seen.had_begun_frame())
-    return false;
+  if (may_be_splash_screen(seen)) return false;
   const auto lasted_until = [&](Nanoseconds time) { return time - seen.time < shortest_hang; };
   if (interrupted_at_ && lasted_until(*interrupted_at_)) return true;
   if (window.was_closed_by_output() || window.was_closed_by_range()) return false;
@@ -152,6 +155,25 @@ UnfinishedFrame HangWatch::describe(const Sighting& seen) {
   return frame;
 }
 
+HangWatch::Hang HangWatch::hang_of(const Sighting& seen) {
+  const UnfinishedFrame frame = describe(seen);
+  return {frame, seen.frames.present.end, seen.waits,
+          fmt::format("{:.1f} s: {}", to_seconds(frame.time), frame.whereabouts)};
+}
+
+std::optional<HangWatch::Hang> HangWatch::current() const {
+  const Sighting* longest = nullptr;
+  for (const auto& [process, frames] : target_.builder.frames_so_far()) {
+    const auto found = latest_.find(process);
+    if (found == latest_.end() || interrupted_at_) continue;
+    const Sighting& seen = found->second;
+    if (seen.frames.count == frames.count && !seen.has_torn_down && !may_be_splash_screen(seen) &&
+        (longest == nullptr || seen.without_frames() > longest->without_frames()))
+      longest = &seen;
+  }
+  return longest != nullptr ? std::optional(hang_of(*longest)) : std::nullopt;
+}
+
 void HangWatch::finish() {
   if (target_.is_past_a_phase) return;
   const Sighting* worst = nullptr;
@@ -163,11 +185,10 @@ void HangWatch::finish() {
     if (seen.frames.count > 0 && !has_recovered && (worst == nullptr || rank(seen) > rank(*worst))) worst = &seen;
   }
   if (worst == nullptr) return;
-  const UnfinishedFrame frame = describe(*worst);
-  const std::string subject = fmt::format("{:.1f} s: {}", to_seconds(frame.time), frame.whereabouts);
+  const auto [frame, since, waits, subject] = hang_of(*worst);
   if (has_hung(*worst)) {
     target_.run.unfinished_frame = frame;
-    for (const Wait& wait : worst->waits) target_.builder.add(wait);
+    for (const Wait& wait : waits) target_.builder.add(wait);
     target_.findings.add(diagnostics::unfinished_frame, subject);
   } else {
     target_.run.frameless_end = frame.time;

@@ -24,6 +24,15 @@ class HangWatch final : public Source {
   /// From now until it has made frames for a while, the app is shutting down.
   void see_interrupt(Nanoseconds now) { interrupted_at_ = interrupted_at_.value_or(now); }
 
+  struct Hang {
+    UnfinishedFrame frame;
+    Nanoseconds since;  ///< The end of the last frame.
+    std::vector<Wait> waits;
+    std::string subject;  ///< For the diagnostic.
+  };
+  /// The longest that goes on now, as far as can be told before the app ends.
+  [[nodiscard]] std::optional<Hang> current() const;
+
  private:
   struct Sighting {
     CaptureBuilder::FramesSoFar frames;
@@ -48,6 +57,8 @@ class HangWatch final : public Source {
   void look(Nanoseconds now, const Thread& thread, std::uint64_t calls, const wire::ThreadSlot* slot);
   std::vector<Wait> follow_locks(ThreadId thread, Nanoseconds now);
   [[nodiscard]] bool has_hung(const Sighting& seen) const;
+  [[nodiscard]] bool may_be_splash_screen(const Sighting& seen) const;
+  static Hang hang_of(const Sighting& seen);
   static UnfinishedFrame describe(const Sighting& seen);
 
   Target& target_;

@@ -161,7 +161,9 @@ class Layout {
                             work->start,
                             duration,
                             {},
-                            std::span(busy, work->busy != duration ? 1 : 0)});
+                            std::span(busy, work->busy != duration ? 1 : 0),
+                            nullptr,
+                            work});
     }
   }
 

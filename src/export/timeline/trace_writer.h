@@ -53,6 +53,7 @@ struct TraceEvent {
   std::string_view own_name;  ///< In place of the label's, if it is not empty.
   std::span<const Annotation> annotations;
   const StateSpan* states = nullptr;  ///< Of a slice on a track of states.
+  const GpuWork* work = nullptr;      ///< Of a slice on a GPU's track.
 };
 
 /// A track's slices nest, and begin and end in order. Tracks may take turns in any way.

@@ -22,18 +22,18 @@ function placedNodes(nodes) {
 }
 
 /** `against` names what the times are held against. With it, the colour shows the change. */
-function addFlame(parent, nodes, against) {
+function addFlame(parent, nodes, against, names = data.flames.names) {
   const placed = placedNodes(nodes), root = placed[0];
   let focus = root;
   const describe = node => {
-    const [name, place] = node.depth ? data.flames.names[node.name] : ['All', ''];
+    const [name, place] = node.depth ? names[node.name] : ['All', ''];
     const share = `${duration(node.time)}, ${digits(100 * node.time / root.time)}% of all`;
     return [place ? `${name} (${place})` : name, share, against ? `${duration(node.before)} ${against}` : '']
         .join('\n')
         .trim();
   };
   const styleOf = node => {
-    if (!against) return colour(node.depth ? ownerColours[data.flames.names[node.name][2]] : 'idle');
+    if (!against) return colour(node.depth ? ownerColours[names[node.name][2]] : 'idle');
     const strength = Math.round(65 * Math.abs(node.time - node.before) / Math.max(node.time, node.before));
     return `--colour: color-mix(in srgb, var(--${node.time > node.before ? 'slow' : 'gpu'}) ${strength}%, var(--rule))`;
   };
@@ -53,7 +53,7 @@ function addFlame(parent, nodes, against) {
         repaint();
       });
       drawLabel(
-          svg, node.depth ? data.flames.names[node.name][0] : `All: ${duration(node.time)}`, left + 4, y + 12, room - 8,
+          svg, node.depth ? names[node.name][0] : `All: ${duration(node.time)}`, left + 4, y + 12, room - 8,
           {class: 'label'});
     }
   });

@@ -64,8 +64,11 @@ function nearest(list, distance) {
   return list.reduce((best, each) => !best || distance(each) < distance(best) ? each : best, undefined);
 }
 
-/** Returns a function that marks a slow frame as the chosen one. `open` is called with one that was clicked. */
-function addFrameChart(slow, open) {
+/**
+ * Returns a function that marks a slow frame as the chosen one. `open` is called with one that was clicked, and `goTo`
+ * with the number of any other.
+ */
+function addFrameChart(slow, open, goTo) {
   const {first, count, step, median} = data.frames;
   const whole = {from: first, to: first + count - 1};
   let view = whole, chosen, marker;
@@ -152,7 +155,9 @@ function addFrameChart(slow, open) {
       const [left] = pointerIn(svg, event);
       brush.remove();
       brush = undefined;
-      if (Math.abs(left - start) < 6) return markAt(event) && open(markAt(event));
+      if (Math.abs(left - start) < 6)
+        return markAt(event) ? open(markAt(event)) :
+                               goTo(nearest(columns[0], column => Math.abs(column.place - left)).frame);
       const from = Math.max(whole.from, Math.min(Math.floor(x.valueAt(Math.min(start, left))), whole.to - 4 * step));
       view = {from, to: Math.min(whole.to, Math.max(Math.ceil(x.valueAt(Math.max(start, left))), from + 4 * step))};
       tip.hidden = true;
@@ -165,8 +170,7 @@ function addFrameChart(slow, open) {
     repaint();
   });
 
-  const notes =
-      [`The frames of ${data.frames.stream}. Drag to zoom${slow.length ? ', and click a slow frame to open it' : ''}.`];
+  const notes = [`The frames of ${data.frames.stream}. Drag to zoom, and click a frame to open it.`];
   if (count > 1000)
     notes.push(
         'Where frames share a pixel, the line is their mean and the band reaches from the fastest to the slowest.');

@@ -76,8 +76,12 @@ function addFrames() {
     mark(frame);
     showFrame(frame, ranked, open);
     addFrameFlame(frame.frame);
+    timeline?.goToFrame(frame.frame);
   };
-  const mark = addFrameChart(slow, open);
+  const mark = addFrameChart(slow, open, number => {
+    timeline?.goToFrame(number);
+    document.getElementById('timeline').scrollIntoView();
+  });
   if (ranked.length) {
     open(ranked[0]);
   } else if (data.timelines) {
@@ -98,6 +102,7 @@ function addFrames() {
 }
 
 if (data.frames) addFrames();
+if (data.timeline) setTimeout(() => addWholeTimeline(data.frames ? slowFrames() : []));
 addRunFlame('CPU time of all threads');
 if (data.memory.lines.length) addStrips(document.getElementById('charts'), 'Memory', data.memory);
 if (data.sensors.lines.length) addStrips(document.getElementById('charts'), 'Sensors', data.sensors);

@@ -59,8 +59,10 @@ void counter(const char* text, double value) {
   store_note(now(), wire::CounterValue{token, std::bit_cast<std::uint64_t>(value)});
 }
 
-constexpr frametap_recorder functions{sizeof functions, name,    begin_scope,      record, begin, end,
-                                      frame_mark,       counter, make_python_zones};
+void save() { store_note(now(), wire::SaveWanted{}); }
+
+constexpr frametap_recorder functions{sizeof functions, name,    begin_scope,       record, begin, end,
+                                      frame_mark,       counter, make_python_zones, save};
 
 int give_functions(int /*option*/, const frametap_recorder** out) {
   *out = recording_is_on() ? &functions : nullptr;

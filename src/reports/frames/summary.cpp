@@ -43,6 +43,7 @@ class Summary {
       add("Threads", to_cell(figures_.threads));
       add_overhead();
     }
+    add_whole_run();
     add_losses();
     for (const Diagnostic& diagnostic : capture_.diagnostics) add(diagnostic.name, diagnostic.message);
     for (const Diagnostic& caveat : summary_caveats(analysis_)) add(caveat.name, caveat.message);
@@ -78,6 +79,7 @@ class Summary {
     add_fact("Started on output", run_.start_on_output);
     add_fact("Stop on output", run_.stop_on_output);
     add_fact("Phase", run_.phase);
+    if (run_.flight) add("Saved because", run_.flight->event);
     add_fact("Device", run_.device);
     if (run_.device.empty())
       add_missing({"Device"}, capture_.is_imported() ? "the file does not name one."
@@ -122,6 +124,17 @@ class Summary {
       add("Presents per second", Decimal{rates->presents_per_second, 1});
     }
     add_fact("Step", explain_steps(analysis_));
+  }
+
+  void add_whole_run() {
+    const WholeRun all = run_.flight ? run_.flight->whole_run : WholeRun();
+    if (all.mean == Nanoseconds{}) return;
+    add("Whole run: frames", all.frames);
+    add("Whole run: FPS", Decimal{1 / to_seconds(all.mean), 1});
+    add_median("Whole run: median (ms)", all.median, "");
+    add_median("Whole run: P99 (ms)", all.p99, "");
+    add_median("Whole run: longest (ms)", all.longest, "");
+    add("Whole run: slow frames", all.slow_frames);
   }
 
   void add_energy() {
@@ -225,6 +238,7 @@ extern const Report summary{
     "Step says what a frame is if the app never presents, or if it steps at another rate than it presents.\n"
     "Bound is what limits a typical frame: cpu, gpu, vsync, sleep, io or unknown. Why gives the numbers.\n"
     "Next says what to try first, and the most that it could gain.\n"
+    "The rows of the whole run are in a flight recording. They count from the app's start to the save.\n"
     "1% low FPS is the FPS of the slowest 1% of frames taken together.\n"
     "Overhead (%) is frametap's estimated cost to the thread that paid most, as a share of the recorded time."};
 

@@ -2,6 +2,8 @@ include_directories(${PROJECT_SOURCE_DIR}/include)
 
 add_executable(zones zones.cpp)
 add_executable(embedded_python embedded_python.cpp)
+add_executable(churn churn.cpp)
+target_link_libraries(churn PRIVATE Threads::Threads)
 if(FRAMETAP_NVTX_DIR)
   add_executable(nvtx_ranges nvtx_ranges.cpp)
   target_include_directories(nvtx_ranges SYSTEM PRIVATE ${FRAMETAP_NVTX_DIR})

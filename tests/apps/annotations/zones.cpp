@@ -39,6 +39,7 @@ int main() {
     frametap_zone_end();
     frametap_counter("bodies", frame * 0.5);
     frametap_frame_mark();
+    if (frame == 20) frametap_save();
   }
   printf("%d\n", sum);
   return 0;

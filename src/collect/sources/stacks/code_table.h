@@ -4,6 +4,7 @@
 #include <ctime>
 #include <unordered_map>
 
+#include "collect/sources/stacks/code_to_name.h"
 #include "collect/target.h"
 #include "stacks/address_space.h"
 #include "stacks/unwinder.h"
@@ -17,6 +18,7 @@ class CodeTable {
 
   StackId add(std::span<const stacks::Frame> frames);
 
+  [[nodiscard]] CodeToName to_name(const std::vector<std::shared_ptr<stacks::Module>>& modules) const;
   /// Writes the names of these modules' addresses.
   void name(const std::vector<std::shared_ptr<stacks::Module>>& modules);
 

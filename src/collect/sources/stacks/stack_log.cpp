@@ -263,7 +263,7 @@ void StackLog::flush() {
     entry = std::exchange(process.has_ended, has_ended) && has_ended ? processes_.erase(entry) : std::next(entry);
   }
   if (modules_.size() > most_open_modules) {
-    const std::vector<std::shared_ptr<stacks::Module>> unused = modules_.take(false);
+    const std::vector<std::shared_ptr<stacks::Module>> unused = modules_.take_unused();
     if (unused.empty()) return;
     // Nothing may point into them afterwards.
     for (auto& [pid, process] : processes_) add_early(process);
@@ -277,7 +277,7 @@ void StackLog::finish() {
   flush();
   // The rest is safe on disk first, since naming reads files that may be damaged, and takes a while.
   target_.builder.writer().write_tables();
-  code_.name(modules_.take(true));
+  if (target_.names_code_at_end) code_.name(modules_.all());
 }
 
 }  // namespace frametap::inline collect

@@ -32,6 +32,7 @@ class StackLog final : public Source {
 
   /// Of the last few seconds.
   std::vector<live::HotFunction> hottest_functions() { return hot_.hottest(target_.now()); }
+  [[nodiscard]] CodeToName code_to_name() const { return code_.to_name(modules_.all()); }
 
  private:
   /// One of perf's, which waits for the round to tell its thread and whether it is in the window.
