@@ -18,7 +18,7 @@ def measure_call_cost(rounds: int) -> None:
     loop = (str(BUILD / "benchmarks/call_loop"), "mesa", "10000000")
     ratios = []
     for _ in range(rounds):
-        times = {tool: json.loads(run(*tool, *loop))["ns"] for tool in random.sample([PROFILE, FLIGHT], 2)}
+        times = {tool: json.loads(run(*tool, *loop))["ns_per_call"] for tool in random.sample([PROFILE, FLIGHT], 2)}
         ratios.append(times[FLIGHT] / times[PROFILE])
     print(f"\nIn a flight recording, a call takes {spread(ratios)} times as long as in a normal one.")
 
