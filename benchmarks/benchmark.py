@@ -16,6 +16,7 @@ from statistics import median
 from annotating import measure_annotations
 from comparing import measure_comparing
 from exchange import measure_exchange
+from fleet import measure_fleet
 from flight import measure_flight
 from frames import compare_frame_costs, measure_million_frames, measure_shader_timing
 from gates import measure_gates
@@ -164,7 +165,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     usual = ["calls", "frames", "shaders", "threaded", "vulkan", "annotations", "stacks", "paths", "tracy"]
-    usual += ["libraries", "flight", "timeline", "compare", "exchange"]
+    usual += ["libraries", "flight", "timeline", "fleet", "compare", "exchange"]
     parser.add_argument(
         "--only", choices=[*usual, "gates", "iterations", "gpu", "long", "scorecard", "limits", "slowdown"]
     )
@@ -212,6 +213,8 @@ def main() -> None:
             measure_flight(options.rounds)
         if options.only in (None, "timeline"):
             measure_timeline(options.rounds)
+        if options.only in (None, "fleet"):
+            measure_fleet(options.rounds)
         if options.only in (None, "compare"):
             measure_comparing(options.rounds)
         if options.only in (None, "exchange"):

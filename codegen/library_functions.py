@@ -109,12 +109,14 @@ OPENMP = {
         GOMP_parallel_loop_static GOMP_parallel_loop_dynamic GOMP_parallel_loop_guided GOMP_parallel_loop_runtime
         GOMP_parallel_loop_nonmonotonic_dynamic GOMP_parallel_loop_nonmonotonic_guided
         GOMP_parallel_loop_nonmonotonic_runtime GOMP_parallel_loop_maybe_nonmonotonic_runtime""",
-    ("new_task", "Task"): "GOMP_task GOMP_taskloop GOMP_taskloop_ull",
+    ("new_task", "Task"): "GOMP_task",
+    ("task_loop", "Task"): "GOMP_taskloop GOMP_taskloop_ull",
+    ("none", "Barrier"): "GOMP_single_copy_start GOMP_single_copy_end",
     ("barrier", "Barrier"): """GOMP_barrier GOMP_barrier_cancel GOMP_loop_end GOMP_loop_end_cancel GOMP_sections_end
         GOMP_sections_end_cancel""",
     ("task_wait", "Task wait"): "GOMP_taskwait GOMP_taskwait_depend GOMP_taskgroup_end",
     ("none", "Critical wait"): "GOMP_critical_start GOMP_critical_name_start",
-    ("none", "Ordered wait"): "GOMP_ordered_start",
+    ("none", "Ordered wait"): "GOMP_ordered_start GOMP_doacross_wait GOMP_doacross_ull_wait",
     ("none", "Lock wait"): "omp_set_lock omp_set_lock_ omp_set_nest_lock omp_set_nest_lock_",
     ("tool", ""): "ompt_start_tool",
 }

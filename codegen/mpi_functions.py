@@ -1,7 +1,7 @@
 """The MPI functions that `--trace mpi` records, with their arguments in the order of the standard.
 
 An argument that the recorder does not look at is a dash. Functions that only ask for a number, such as MPI_Comm_rank
-and MPI_Wtime, are left out.
+and MPI_Wtime, are left out. The forms for large counts, which end in _c, are only timed.
 """
 
 from __future__ import annotations
@@ -52,10 +52,14 @@ def functions() -> Iterator[tuple[str, str, str, dict[str, int]]]:
     for names, (use, arguments) in POINT_TO_POINT.items():
         for name in names.split():
             yield f"MPI_{name}", use, "MPI_P2P_EVENTS", places_in(arguments)
+            if "robe" not in name:
+                yield f"MPI_{name}_c", "none", "MPI_P2P_EVENTS", {}
     for names, (use, arguments) in COLLECTIVES.items():
         for name in names.split():
             yield f"MPI_{name}", use, "MPI_COLLECTIVES_EVENTS", places_in(arguments)
             yield f"MPI_I{name.lower()}", use, "MPI_COLLECTIVES_EVENTS", places_in(arguments and arguments + " -")
+            for form in (name, f"I{name.lower()}") if name != "Barrier" else ():
+                yield f"MPI_{form}_c", "none", "MPI_COLLECTIVES_EVENTS", {}
     for source, names in (("MPI_START_WAIT_EVENTS", WAITS), ("MPI_OTHER_EVENTS", OTHERS)):
         for name in names.split():
             yield f"MPI_{name}", "none", source, {}

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import warnings
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from typing import Any
 from frametap._warnings import CaptureWarning
 
 RECORDER = "libframetap-recorder.so"
+# The exit status if some of many files could not be read. Each of those is a warning.
+SKIPPED_SOME = 4
 
 
 def _preloads() -> list[str]:
@@ -47,7 +50,15 @@ def find_program() -> str:
     return found
 
 
-def run_for_json(*arguments: str, given: str = "") -> Any:  # noqa: ANN401
+def _level_of_caller() -> int:
+    """A warning points at the first line outside this package."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    return level
+
+
+def run_for_text(*arguments: str, given: str = "") -> str:
     """Raises ValueError with the program's own message. It is not recorded, even if this process is."""
     environment = {
         **os.environ,
@@ -58,12 +69,16 @@ def run_for_json(*arguments: str, given: str = "") -> Any:  # noqa: ANN401
     done = subprocess.run(
         [find_program(), *arguments], env=environment, input=given.encode(), capture_output=True, check=False
     )
-    if done.returncode != 0:
+    if done.returncode not in (0, SKIPPED_SOME):
         message = " ".join(done.stderr.decode(errors="replace").split())
         raise ValueError(
             message.partition("frametap: ")[2] or f"frametap ended with status {done.returncode}. {message}"
         )
     for said in done.stderr.decode(errors="replace").split("frametap: ")[1:]:
         if said.startswith("warning: "):
-            warnings.warn(" ".join(said.split()[1:]), CaptureWarning, stacklevel=3)
-    return json.loads(done.stdout or "[]")
+            warnings.warn(" ".join(said.split()[1:]), CaptureWarning, stacklevel=_level_of_caller())
+    return done.stdout.decode()
+
+
+def run_for_json(*arguments: str, given: str = "") -> Any:  # noqa: ANN401
+    return json.loads(run_for_text(*arguments, given=given) or "[]")

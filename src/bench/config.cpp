@@ -163,7 +163,8 @@ class ConfigReader {
         settings.own[key] = own_value(node, key, own->second);
       } else if (key == "output" || key == "force_overwrite" || key == "tracy_connect") {
         refuse(node, key + " does not go with a benchmark, which starts its app and names its files itself.");
-      } else if (node.kind != Kind::table && std::ranges::find(profile_flags_, flag) != profile_flags_.end()) {
+      } else if ((node.kind != Kind::table || key == "child_args") &&
+                 std::ranges::find(profile_flags_, flag) != profile_flags_.end()) {
         settings.of_profile[flag] = profile_value(node, key);
       } else if (key != other_key) {
         std::vector<std::string> known = {"env", "metrics", other_key};

@@ -82,7 +82,9 @@ void write_phase(const Plan& plan, const CaptureReader& reader, const BenchPhase
   run.phase = phase.name;
   if (plan.has_phases()) run.start_on_output = plan.phases.start;
   std::optional<Descriptor> file = create_new_file(path);
-  const int error = file ? store::write_excerpt(reader, run, {phase.begin, phase.end, true}, std::move(*file)) : EEXIST;
+  const int error =
+      file ? store::write_excerpt(reader, run, {phase.begin, phase.end, store::Cut::Edges::left_out}, std::move(*file))
+           : EEXIST;
   if (error == 0) return;
   if (file) remove_file(path);
   fail("cannot write {}: {}.", path, describe_errno(error));

@@ -66,6 +66,10 @@ void add_filter_flags(Flags& flags, Filter& filter) {
   });
 }
 
+void add_all_runs_flag(Flags& flags, bool& value) {
+  flags.add_switch("--all-runs", "Read one iteration or one file as a set of captures, as a folder is.", value);
+}
+
 void add_symbols_flag(Flags& flags, std::vector<std::string>& folders) {
   flags.add("--symbols", "DIR", "Look for debug files and unstripped programs here too.",
             [&](const std::string& value) {

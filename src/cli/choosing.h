@@ -15,6 +15,7 @@ Flags::Handler append_to(std::vector<std::string>& list);
 Flags::Handler output_handler(OutputChoice& output);
 
 void add_filter_flags(Flags& flags, Filter& filter);
+void add_all_runs_flag(Flags& flags, bool& value);
 void add_symbols_flag(Flags& flags, std::vector<std::string>& folders);
 /// The value of --frame-marker-every.
 std::int64_t marker_count_value(const std::string& value);

@@ -1,10 +1,12 @@
 #include "jobs/export.h"
 
+#include <filesystem>
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/choosing.h"
 #include "cli/command.h"
 #include "cli/comparing.h"
+#include "jobs/fleet.h"
 #include "jobs/sides.h"
 
 namespace frametap::inline cli {
@@ -15,6 +17,7 @@ constexpr char export_examples[] = R"(  frametap export --type perfetto report1.
   frametap export --type chrome --frames 400:420 -o stutter.json report1.ftap
   frametap export --type ftap --frames 400:420 -o stutter.ftap report1.ftap
   frametap export --type sqlite report1.ftap
+  frametap export --type parquet -o fleet recordings/
   frametap export --type folded --frames 412 -o - report1.ftap
   frametap export --type tracy -o run.tracy report1.ftap
   frametap export --type tracy-csv -o zones.csv run.tracy
@@ -24,12 +27,14 @@ int export_main(const std::vector<std::string>& arguments) {
   ExportOptions options;
   std::optional<ExportOptions::Type> type;
   std::optional<std::string> separator;
+  bool all_runs = false;
   bool unwrap = false;
   bool gpu = false;
   bool messages = false;
 
-  Flags flags("export", "FILE", export_purpose, export_examples);
-  flags.add("-t,--type", "TYPE", "perfetto, chrome or tracy for a viewer; sqlite; folded stacks; tracy-csv; or ftap.",
+  Flags flags("export", "FILE...", export_purpose, export_examples);
+  flags.add("-t,--type", "TYPE",
+            "perfetto, chrome or tracy for a viewer; sqlite or parquet; folded; tracy-csv; or ftap.",
             [&](const std::string& value) {
               type = export_type(value);
               if (!type)
@@ -38,6 +43,7 @@ int export_main(const std::vector<std::string>& arguments) {
   flags.add("-o,--output", "OUT", "The file to write. By default a CSV is printed, and the rest go beside FILE.",
             output_handler(options.output));
   flags.add_switch("-f,--force-overwrite", "Replace OUT if it exists.", options.output.overwrite);
+  add_all_runs_flag(flags, all_runs);
   add_filter_flags(flags, options.input.filter);
   add_symbols_flag(flags, options.input.symbol_folders);
   add_frame_marker_flag(flags, options.input.frame_marker);
@@ -57,15 +63,14 @@ int export_main(const std::vector<std::string>& arguments) {
   if (!files) return 0;
   if (files->empty() || !type)
     fail("export needs a type and a capture, as in `frametap export --type perfetto report1.ftap`.");
-  if (files->size() > 1)
-    fail(
-        "export reads one capture, and was given {}: {}. The file to write goes after -o, and a filter after --filter.",
-        files->size(), shell_line(*files));
+  if (std::error_code ignored;
+      files->size() == 2 && !std::filesystem::exists(files->back(), ignored) && !names_iteration(files->back()))
+    fail("there is no capture {}. The file to write goes after -o, and a filter after --filter.", files->back());
   const bool is_csv = *type == ExportOptions::Type::tracy_csv;
   if (!is_csv && (separator || options.csv.self || unwrap || gpu || messages || !options.csv.filter.empty()))
     fail("--sep, --self, --unwrap, --gpu, --messages and --filter are for --type tracy-csv.");
   if ((is_csv || *type == ExportOptions::Type::tracy) && !options.input.filter.as_typed.empty())
-    fail("Tracy's types hold the whole capture. {} is for perfetto, chrome, sqlite, folded and ftap.",
+    fail("Tracy's types hold the whole capture. {} is for perfetto, chrome, sqlite, parquet, folded and ftap.",
          options.input.filter.as_typed);
   if ((gpu && messages) || ((gpu || messages) && options.csv.self))
     fail("--gpu, --messages and --self do not go together. Choose one.");
@@ -73,8 +78,10 @@ int export_main(const std::vector<std::string>& arguments) {
   using Rows = TracyCsvOptions::Rows;
   options.csv.rows = gpu ? Rows::gpu_zones : messages ? Rows::messages : unwrap ? Rows::zones : Rows::totals;
   options.csv.separator = separator.value_or(options.csv.separator);
-  options.input.path = file_named(files->front());
   options.type = *type;
+  if (all_runs || names_many(*files) || *type == ExportOptions::Type::parquet)
+    return run_export_of_many(*files, options);
+  options.input.path = file_named(files->front());
   if (is_csv && options.output.path.empty()) options.output.path = "-";
   run_export(options);
   return 0;

@@ -242,6 +242,13 @@ std::optional<ProfileOptions> read_profile_flags(const std::vector<std::string>&
               if (value.empty()) fail("the address is empty. Write it like localhost:8086.");
               options.tracy_address = value;
             });
+  flags.add("--tag", "KEY=VALUE", "Store this in the capture, to group many captures by.",
+            [&](const std::string& value) {
+              const std::size_t equals = value.find('=');
+              if (equals == 0 || equals == std::string::npos) fail("'{}' is not KEY=VALUE.", value);
+              if (value.size() > 4096) fail("a tag has at most 4,096 bytes.");
+              recording.tags[value.substr(0, equals)] = value.substr(equals + 1);
+            });
   flags.add("-e,--env-var", "A=B,...", "Set these variables for the app.",
             [&](const std::string& value) { add_variables(value, recording); });
   flags.add_switch("-n,--inherit-environment", "With false, the app gets only the variables of --env-var.",

@@ -5,17 +5,19 @@
 #include "cli/choosing.h"
 #include "cli/command.h"
 #include "cli/comparing.h"
+#include "jobs/fleet.h"
 #include "jobs/sides.h"
 #include "reports/report.h"
 
 namespace frametap::inline cli {
 namespace {
 
-constexpr char stats_purpose[] = "Print reports for a capture, or for another tool's file";
+constexpr char stats_purpose[] = "Print reports for captures, or for other tools' files";
 constexpr char stats_examples[] = R"(  frametap stats report1.ftap
   frametap stats -r opengl_api_sum --top 10 --timeunit us report1.ftap
   frametap stats -r opengl_api_trace --frames 40:41 --match Draw report1.ftap
   frametap stats -r frame_trace,osrt_sum -f csv -o . report1.ftap
+  frametap stats recordings/
   frametap stats -r opengl_api_sum,cuda_gpu_kern_sum:base report1.sqlite)";
 
 int stats_main(const std::vector<std::string>& arguments) {
@@ -24,7 +26,7 @@ int stats_main(const std::vector<std::string>& arguments) {
   bool force_export = false;
   const auto is_topic = [](const std::string& word) { return !word.starts_with('-'); };
 
-  Flags flags("stats", "FILE", stats_purpose, stats_examples);
+  Flags flags("stats", "FILE...", stats_purpose, stats_examples);
   flags.add("-r,--report", "LIST", "Reports to print. By default, every summary that has data.",
             append_to(options.reports));
   flags.add("-f,--format", "LIST", "For each report: column, table, csv, tsv, json, markdown or html.",
@@ -36,6 +38,8 @@ int stats_main(const std::vector<std::string>& arguments) {
             [&](const std::string& value) { options.unit = parse_time_unit(value); });
   flags.add("--top", "N", "Only the first N rows of each report.",
             [&](const std::string& value) { options.top = integer_value(value, 1); });
+  bool all_runs = false;
+  add_all_runs_flag(flags, all_runs);
   add_filter_flags(flags, options.input.filter);
   add_symbols_flag(flags, options.input.symbol_folders);
   add_reading_flags(flags, options.input.frame_marker, options.input.separator);
@@ -61,8 +65,7 @@ int stats_main(const std::vector<std::string>& arguments) {
   std::fputs(help.c_str(), stdout);
   if (!files || !help.empty()) return 0;
   if (files->empty()) fail("stats needs a capture, as in `frametap stats report1.ftap`.");
-  if (files->size() > 1)
-    fail("stats reads one capture at a time, and was given {}: {}.", files->size(), shell_line(*files));
+  if (all_runs || names_many(*files)) return run_stats_of_many(*files, options);
   options.input.path = file_named(files->front());
   run_stats(options);
   return 0;

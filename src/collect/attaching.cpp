@@ -141,6 +141,7 @@ RecordingResult attach_to_tracy(const std::string& address, const RecordingOptio
   WindowOptions window = options.window;
   window.duration.reset();
   const RunInfo run{.traced = {"tracy"},
+                    .tags = options.tags,
                     .provenance = {"Tracy"},
                     .version = "frametap " FRAMETAP_VERSION,
                     .frame_marker = options.frame_marker,

@@ -14,6 +14,7 @@ class Overhead {
   void set_recorders_cost(Nanoseconds cost) { of_recorder_ = std::max(of_recorder_, cost); }
   void add_perf_sample(ThreadId thread) { latest_[thread].in_kernel += cost_of_sample; }
   void add_perf_switch(ThreadId thread) { latest_[thread].in_kernel += cost_of_switch; }
+  void add_perf_system_call(ThreadId thread) { latest_[thread].in_kernel += cost_of_system_call; }
   void add_wait_for_cpu(ThreadId thread, Nanoseconds time) { latest_[thread].waiting += time; }
   void add_collectors_work(Nanoseconds cpu_time) { of_collector_ += cpu_time; }
 
@@ -30,7 +31,7 @@ class Overhead {
 
  private:
   /// The kernel's work for perf cannot be seen from here. These are typical figures from virtual machines.
-  static constexpr Nanoseconds cost_of_sample{10'000}, cost_of_switch{2'000};
+  static constexpr Nanoseconds cost_of_sample{10'000}, cost_of_switch{2'000}, cost_of_system_call{2'500};
 
   struct Costs {
     Nanoseconds in_kernel{}, waiting{};

@@ -141,6 +141,7 @@ std::string locate(const std::string& name, const Environment& environment) {
 RunInfo describe_run(const RecordingOptions& options, const Environment& environment, wire::Clock clock) {
   RunInfo run{.command = options.command,
               .environment = environment.graphics_variables(),
+              .tags = options.tags,
               .os_threshold = options.os_threshold};
   if (options.trace_opengl) run.traced.emplace_back("opengl");
   if (options.trace_vulkan) run.traced.emplace_back("vulkan");

@@ -24,6 +24,7 @@ struct RecordingOptions {
   std::vector<std::string> command;
   std::vector<ChildRule> child_rules;
   std::vector<std::pair<std::string, std::string>> variables;
+  std::map<std::string, std::string> tags;
   bool inherit_environment = true;
   std::string output = "report%n";
   bool overwrite = false;

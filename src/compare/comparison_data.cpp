@@ -158,6 +158,16 @@ class ComparisonJson {
       key("values") += '[';
       for (const std::optional<double>& value : row.values) separate(), number(value);
       text_ += ']';
+      key("runs") += '[';
+      for (const Side& side : comparison_.sides) {
+        separate() += '[';
+        for (const Digest& run : side.runs) {
+          const Metric* metric = run.find(row.name);
+          separate(), number(metric != nullptr ? std::optional(metric->sample.value) : std::nullopt);
+        }
+        text_ += ']';
+      }
+      text_ += ']';
     });
     list("zones", listed_zones(comparison_, contrast, top_),
          [&](const Contrast::Zone& zone) { write_zone(zone, contrast); });

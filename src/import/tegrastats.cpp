@@ -156,7 +156,9 @@ class TegrastatsLog {
     std::vector<double> milliwatts;
     std::string label;
     for (double power = 0; RE2::FindAndConsume(&line, rail, &label, &power);) {
-      if (label != "NC") labels.push_back(label), milliwatts.push_back(power);
+      // In a line that is cut short, the figures of memory may have lost their unit.
+      if (label != "NC" && label != "RAM" && label != "SWAP" && label != "IRAM")
+        labels.push_back(label), milliwatts.push_back(power);
     }
     for (std::size_t at = 0; at < labels.size(); ++at)
       add_sensor(labels[at], board_device, labels[at], kind_of_rail(labels[at], labels), milliwatts[at] / 1000);

@@ -49,6 +49,8 @@ Series::Series(const Benchmark& benchmark, const BenchOptions& options, const st
                            .setup = plan.setup,
                            .pairing = pairing},
              .side = {.name = title, .pairing = pairing, .setup = plan.setup.text()}}};
+  if (const std::string& of_runs = phases.front().iteration.commit; !of_runs.empty())
+    recording.tags.try_emplace("commit", of_runs);
   before_runs_ = phases.front();
 }
 

@@ -12,6 +12,8 @@
 #include "import/registry.h"
 #include "import/tracy/container.h"
 #include "import/tracy/file_reader.h"
+#include "jobs/fleet_database.h"
+#include "jobs/parquet_folder.h"
 #include "model/diagnostics.h"
 #include "reports/stacks/sampling_notes.h"
 #include "store/excerpt.h"
@@ -55,7 +57,23 @@ void write_cut(const CaptureReader& reader, const ExportOptions& options, std::F
         diagnostics::cut_by_filter, 1,
         fmt::format("This capture has only what {} selects of {}.", filter.as_typed, file_name(capture.path)));
   }
-  if (const int error = store::write_excerpt(reader, capture.run, cut, Descriptor(dup(fileno(out)))))
+  if (const std::optional<StreamId> id = selection.main_stream(); id && !cut.diagnostics.empty()) {
+    constexpr std::size_t fewest_to_judge_by = 41;
+    const FrameStream& stream = capture.streams[*id];
+    if (const std::size_t frames = selection.frames_of(stream).size();
+        frames < std::min(stream.presents.size(), fewest_to_judge_by)) {
+      const std::string advice = fmt::format(
+          "A slow frame is explained against the frames around it, and the cut has only {}. For the same causes, keep "
+          "20 frames on each side.",
+          frames);
+      cut.diagnostics.back().message += " " + advice;
+      warn(advice);
+    }
+  }
+  RunInfo run = capture.run;
+  // The event that a flight recording was saved for may be left out.
+  if (run.flight && !filter.as_typed.empty()) run.flight->event += ", before it was cut down";
+  if (const int error = store::write_excerpt(reader, run, cut, Descriptor(dup(fileno(out)))))
     fail("cannot write {}: {}.", options.output.path, describe_errno(error));
 }
 
@@ -69,7 +87,7 @@ void write_tracy(const CaptureReader& reader, const ExportOptions& options, std:
 }  // namespace
 
 std::vector<std::string> export_types() {
-  return {"perfetto", "chrome", "sqlite", "tracy", "tracy-csv", "folded", "ftap"};
+  return {"perfetto", "chrome", "sqlite", "tracy", "tracy-csv", "folded", "ftap", "parquet"};
 }
 
 std::optional<ExportOptions::Type> export_type(const std::string& name) {
@@ -79,14 +97,45 @@ std::optional<ExportOptions::Type> export_type(const std::string& name) {
 }
 
 std::string extension_of(ExportOptions::Type type) {
-  constexpr const char* extensions[] = {"pftrace", "json", "sqlite", "tracy", "csv", "folded", "ftap"};
+  constexpr const char* extensions[] = {"pftrace", "json", "sqlite", "tracy", "csv", "folded", "ftap", "parquet"};
   return extensions[static_cast<std::size_t>(type)];
+}
+
+int run_export_of_many(const std::vector<std::string>& inputs, ExportOptions options) {
+  using Type = ExportOptions::Type;
+  Fleet fleet(inputs, options.input);
+  OutputChoice& output = options.output;
+  if (options.type == Type::parquet || options.type == Type::sqlite) {
+    if (output.path.empty() && inputs.size() == 1) output.path = beside(inputs.front(), extension_of(options.type));
+    if (output.path.empty()) fail("several captures go into one place. Name it with -o.");
+    if (options.type == Type::parquet && output.path == "-") fail("Parquet is a folder of files. Name one with -o.");
+    if (options.type == Type::parquet) return add_to_parquet_folder(fleet, output.path, output.overwrite);
+    check_output(output, fleet.paths(), false);
+    const CaptureDatabase database(true);
+    fill_with_fleet(database, fleet);
+    const int status = fleet.finish();
+    write_output(output, [&](std::FILE* out) { database.write(out); });
+    return status;
+  }
+  if (!output.path.empty())
+    fail(
+        "each of several captures is exported beside itself, so leave out -o. Only parquet and sqlite put them "
+        "together.");
+  const auto next = fleet.map<bool>([&](std::size_t index) {
+    ExportOptions one = options;
+    one.input.path = fleet.files()[index].path;
+    return run_export(one), true;
+  });
+  while (next()) {
+  }
+  return fleet.finish();
 }
 
 void run_export(ExportOptions options) {
   using Type = ExportOptions::Type;
   const ExportOptions::Type type = options.type;
   const InputChoice& input = options.input;
+  if (type == Type::parquet) return void(run_export_of_many({input.path}, options));
   if (options.output.path.empty()) options.output.path = beside(input.path, extension_of(type));
   check_output(options.output, {input.path}, type == Type::chrome || type == Type::tracy_csv || type == Type::folded);
   if (export_totals_directly(options)) return;
@@ -96,7 +145,11 @@ void run_export(ExportOptions options) {
   if (!reader->capture().has_events && type != Type::sqlite && !(is_trace && !reader->capture().streams.empty()))
     fail("{} has figures, but no zones or calls with their times, so there is nothing to export.", input.path);
   write_output(options.output, [&](std::FILE* out) {
-    if (type == Type::sqlite) return write_database(*reader, input.filter, out);
+    if (type == Type::sqlite) {
+      const CaptureDatabase database(false);
+      fill_with_one(database, *reader, input);
+      return database.write(out);
+    }
     if (type == Type::ftap) return write_cut(*reader, options, out);
     if (type == Type::folded) {
       const Analysis analysis(*reader, input.filter, needs::nothing);

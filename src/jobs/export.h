@@ -11,7 +11,7 @@
 namespace frametap::inline jobs {
 
 struct ExportOptions {
-  enum class Type { perfetto, chrome, sqlite, tracy, tracy_csv, folded, ftap };
+  enum class Type { perfetto, chrome, sqlite, tracy, tracy_csv, folded, ftap, parquet };
 
   InputChoice input;
   Type type = Type::tracy;
@@ -25,5 +25,7 @@ std::optional<ExportOptions::Type> export_type(const std::string& name);
 std::string extension_of(ExportOptions::Type type);
 
 void run_export(ExportOptions options);
+/// For files, folders and iterations, in place of the input's path. Returns the exit status.
+int run_export_of_many(const std::vector<std::string>& inputs, ExportOptions options);
 
 }  // namespace frametap::inline jobs

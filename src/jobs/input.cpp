@@ -7,10 +7,15 @@
 
 namespace frametap::inline jobs {
 
-std::unique_ptr<CaptureReader> open_chosen(const InputChoice& input, bool needs_arguments) {
+std::unique_ptr<CaptureReader> open_quietly(const InputChoice& input, bool needs_arguments) {
   std::unique_ptr<CaptureReader> reader = open_capture(input.path, {input.separator, !needs_arguments});
   reader = with_frames(std::move(reader), input.frame_marker);
   if (!input.symbol_folders.empty()) reader = symbols::with_symbols(std::move(reader), input.symbol_folders);
+  return reader;
+}
+
+std::unique_ptr<CaptureReader> open_chosen(const InputChoice& input, bool needs_arguments) {
+  std::unique_ptr<CaptureReader> reader = open_quietly(input, needs_arguments);
   warn_of_losses(reader->capture().diagnostics);
   return reader;
 }

@@ -22,6 +22,9 @@ struct InputChoice {
 /// It warns of what the file has lost. Without `needs_arguments`, those of calls and kernels may be left out.
 std::unique_ptr<CaptureReader> open_chosen(const InputChoice& input, bool needs_arguments = false);
 
+/// The same, with no warning.
+std::unique_ptr<CaptureReader> open_quietly(const InputChoice& input, bool needs_arguments);
+
 void warn_of_losses(const std::vector<Diagnostic>& diagnostics);
 
 }  // namespace frametap::inline jobs

@@ -5,6 +5,7 @@
 #include <array>
 #include <csignal>
 #include <filesystem>
+#include <mutex>
 
 #include <sys/stat.h>
 #include "base/error.h"
@@ -103,6 +104,9 @@ void write_output(const OutputChoice& choice, const std::function<void(std::FILE
       access(fs::absolute(real).parent_path().c_str(), W_OK) != 0) {
     write_to(Destination::file(output, true), write);
   } else {
+    // There is one draft at a time, since its name and its handlers of signals are those of the process.
+    static std::recursive_mutex one_draft;
+    const std::lock_guard lock(one_draft);
     const Draft draft(real);
     write_to(Destination::file(draft.path(), false, output), [&](std::FILE* out) {
       if (fs::exists(status)) fchmod(fileno(out), static_cast<mode_t>(status.permissions() & fs::perms::all));

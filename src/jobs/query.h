@@ -1,6 +1,7 @@
 // Runs SQL over any file that frametap reads.
 #pragma once
 
+#include "export/tables/query.h"
 #include "jobs/input.h"
 #include "jobs/output_file.h"
 #include "output/format.h"
@@ -9,11 +10,14 @@ namespace frametap::inline jobs {
 
 struct QueryOptions {
   InputChoice input;
+  std::vector<std::string> many;  ///< If not empty, these take the place of the input's path.
+  Parameters parameters;
   std::string text;
   Format format;
   OutputChoice output{"-"};
 };
 
-void run_query(const QueryOptions& options);
+/// Returns the exit status.
+int run_query(const QueryOptions& options);
 
 }  // namespace frametap::inline jobs

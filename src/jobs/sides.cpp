@@ -149,25 +149,8 @@ Side side_of_folder(const std::string& folder, const ReadingOptions& options) {
 }
 
 Side side_of_iteration(const fs::path& name, const ReadingOptions& options) {
-  const std::string last_part = name.filename();
-  const std::string benchmark = last_part.substr(0, last_part.rfind('@')),
-                    which = last_part.substr(benchmark.size() + 1);
-  const Results results(name.has_parent_path() ? name.parent_path().string() : options.output_dir);
-  const History history = results.known_history(benchmark);
-  const std::int64_t number = parse_integer(which).value_or(0);
-  const auto numbered = std::ranges::find(history.iterations, number, &Iteration::number);
-  const Iteration* iteration = which == "ref"    ? history.current_reference()
-                               : which == "last" ? (history.iterations.empty() ? nullptr : &history.iterations.back())
-                               : numbered != history.iterations.end() ? &*numbered
-                                                                      : nullptr;
-  // One that cannot be read may be the one that is meant.
-  const auto unread = number > 0 ? history.unreadable.find(number)
-                                 : history.unreadable.upper_bound(iteration != nullptr ? iteration->number : 0);
-  if (unread != history.unreadable.end()) fail("{}", unread->second);
-  if (iteration == nullptr)
-    fail("{} has no iteration {}. After the @ goes ref, last, or a number from `frametap history {}`, up to {}.",
-         results.folder().string(), last_part, benchmark, history.next_number() - 1);
-  Side side = side_of(results, *iteration, options);
+  const auto [results, iteration] = find_iteration(name, options.output_dir);
+  Side side = side_of(results, iteration, options);
   side.name = name.parent_path() / side.name;
   return side;
 }
@@ -236,6 +219,28 @@ Side read_side(const std::string& name, const ReadingOptions& options) {
   if (stem.extension() == ".compressed") stem.replace_extension();
   const std::string log = stem.string() + ".log";
   return {name, {read_run(name, log != name ? log : "", options)}};
+}
+
+std::pair<Results, Iteration> find_iteration(const fs::path& name, const std::string& output_dir) {
+  const std::string last_part = name.filename();
+  const std::string benchmark = last_part.substr(0, last_part.rfind('@')),
+                    which = last_part.substr(benchmark.size() + 1);
+  const Results results(name.has_parent_path() ? name.parent_path().string() : output_dir);
+  const History history = results.known_history(benchmark);
+  const std::int64_t number = parse_integer(which).value_or(0);
+  const auto numbered = std::ranges::find(history.iterations, number, &Iteration::number);
+  const Iteration* iteration = which == "ref"    ? history.current_reference()
+                               : which == "last" ? (history.iterations.empty() ? nullptr : &history.iterations.back())
+                               : numbered != history.iterations.end() ? &*numbered
+                                                                      : nullptr;
+  // One that cannot be read may be the one that is meant.
+  const auto unread = number > 0 ? history.unreadable.find(number)
+                                 : history.unreadable.upper_bound(iteration != nullptr ? iteration->number : 0);
+  if (unread != history.unreadable.end()) fail("{}", unread->second);
+  if (iteration == nullptr)
+    fail("{} has no iteration {}. After the @ goes ref, last, or a number from `frametap history {}`, up to {}.",
+         results.folder().string(), last_part, benchmark, history.next_number() - 1);
+  return {results, *iteration};
 }
 
 bool names_iteration(const std::string& name) {

@@ -26,6 +26,8 @@ Side side_of(const Results& results, const Iteration& iteration, const ReadingOp
 Side read_side(const std::string& name, const ReadingOptions& options);
 
 bool names_iteration(const std::string& name);
+/// `output_dir` is as in ReadingOptions.
+std::pair<Results, Iteration> find_iteration(const std::filesystem::path& name, const std::string& output_dir);
 
 /// Of a folder or an iteration, the file of the run with the median frame time.
 std::string typical_run(const std::string& name, const ReadingOptions& options);

@@ -8,6 +8,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "jobs/destination.h"
+#include "jobs/fleet_reports.h"
 #include "jobs/output_file.h"
 #include "output/document.h"
 #include "reports/report.h"
@@ -91,7 +92,63 @@ std::vector<std::string> write_elsewhere(const Request& request, Table table, co
   return notes;
 }
 
+bool is_for_console(const Request& request) { return request.output == "-"; }
+
+void deliver(const Request& request, Table table, const StatsOptions& options, Document& console) {
+  const std::vector<std::string> caveats = table.caveats;
+  const std::vector<std::string> notes =
+      is_for_console(request) ? console.add(request.as_typed, request.report->title, std::move(table), request.format)
+                              : write_elsewhere(request, std::move(table), options);
+  for (const std::string& note : notes) {
+    if (!options.quiet || std::find(caveats.begin(), caveats.end(), note) != caveats.end()) say(note);
+  }
+}
+
 }  // namespace
+
+int run_stats_of_many(const std::vector<std::string>& inputs, StatsOptions options) {
+  Fleet fleet(inputs, options.input);
+  const auto is_named_after_input = [](const std::string& output) { return output == "." || output.ends_with('/'); };
+  if (std::ranges::any_of(options.outputs, is_named_after_input)) {
+    const auto next = fleet.map<bool>([&](std::size_t index) {
+      static std::mutex console;
+      const std::lock_guard lock(console);
+      StatsOptions one = options;
+      one.input.path = fleet.files()[index].path;
+      return run_stats(one), true;
+    });
+    while (next()) {
+    }
+    return fleet.finish();
+  }
+
+  // A few captures are read side by side, and many are searched for what went wrong.
+  constexpr std::size_t few = 10;
+  const bool was_asked_for = !options.reports.empty();
+  if (!was_asked_for) options.reports = {"capture_sum", "stutter_sum"};
+  if (!was_asked_for && fleet.files().size() <= few)
+    options.reports.insert(options.reports.begin(), {"opengl_api_sum", "vulkan_api_sum"});
+  const std::vector<Request> requests = plan(options);
+  Document console(options.console, std::ranges::count_if(requests, is_for_console) > 1);
+  std::optional<FleetSummary> summary;
+  for (const Request& request : requests) {
+    const std::string_view name = request.report->name;
+    const bool is_of_all = name == "capture_sum" || name == "stutter_sum";
+    if (is_of_all && !summary) summary = summarise(fleet);
+    Table table = !is_of_all              ? report_of_each(fleet, *request.report, request.arguments, options.top)
+                  : name == "capture_sum" ? summary->captures
+                                          : summary->stutters;
+    if (is_of_all && options.top) table.next_row = first_rows(std::move(table.next_row), *options.top);
+    if (!has_rows(table.next_row)) {
+      if (was_asked_for)
+        say(fmt::format("no capture has rows for {}. `frametap stats -r {}` on one of them says why.", name, name));
+      if (!was_asked_for || (request.format.kind->is_for_people && is_for_console(request))) continue;
+    }
+    deliver(request, std::move(table), options, console);
+  }
+  console.finish();
+  return fleet.finish();
+}
 
 void run_stats(const StatsOptions& options) {
   const std::vector<Request> requests = plan(options);
@@ -100,7 +157,6 @@ void run_stats(const StatsOptions& options) {
   const std::unique_ptr<CaptureReader> reader = open_chosen(options.input, (folds & needs::arguments) != 0);
   const Analysis analysis(*reader, options.input.filter, folds);
 
-  const auto is_for_console = [](const Request& request) { return request.output == "-"; };
   Document console(options.console, std::count_if(requests.begin(), requests.end(), is_for_console) > 1);
   for (const Request& request : requests) {
     const Report& report = *request.report;
@@ -119,13 +175,7 @@ void run_stats(const StatsOptions& options) {
       table.caveats.push_back(
           fmt::format("At most {} rows are shown. For all of them, add -r {}.", report.rows_by_default, report.name));
     }
-    const std::vector<std::string> caveats = table.caveats;
-    const std::vector<std::string> notes =
-        is_for_console(request) ? console.add(request.as_typed, report.title, std::move(table), request.format)
-                                : write_elsewhere(request, std::move(table), options);
-    for (const std::string& note : notes) {
-      if (!options.quiet || std::find(caveats.begin(), caveats.end(), note) != caveats.end()) say(note);
-    }
+    deliver(request, std::move(table), options, console);
   }
   console.finish();
   check_written(options.console, "the output");
@@ -160,6 +210,7 @@ std::string describe_formats(const std::string& topic) {
   nolimit    Do not cut text at 100 characters.
   nofmt      Do not group digits.
   esc        Write tabs and line breaks in text as \t and \n, not as spaces.
+  types      Write an object, with the type of each column in "columns" and the array in "rows".
   WIDTH      One for each column in turn: a number, . for automatic, or 0 to hide it.
   time=UNIT  As --timeunit, for this format alone.
 )";

@@ -25,6 +25,8 @@ struct StatsOptions {
 };
 
 void run_stats(const StatsOptions& options);
+/// For files, folders and iterations, in place of the input's path. Returns the exit status.
+int run_stats_of_many(const std::vector<std::string>& inputs, StatsOptions options);
 
 /// `topic` is empty for a list, a name for its details, or ALL.
 std::string describe_reports(const std::string& topic);

@@ -7,14 +7,14 @@ namespace frametap::inline model {
 
 /// Data that the app handed to a GL buffer or texture.
 struct Upload {
-  static constexpr TableInfo table{25, ""};
+  static constexpr TableInfo table{25, "uploads"};
 
   ThreadId thread{};
   Nanoseconds time{};
   std::int64_t bytes = 0;
 
   static void columns(auto& row, auto& column) {
-    column("", row.thread), column("", row.time, timestamp), column("", row.bytes);
+    column("thread", row.thread), column("time_ns", row.time, timestamp), column("bytes", row.bytes);
   }
   [[nodiscard]] Span anchor() const { return {time, {}, no_name, thread}; }
   [[nodiscard]] bool is_sound() const { return bytes >> 48 == 0; }

@@ -100,7 +100,7 @@ struct StateSpan {
 
 /// A counter's value, or a category of memory's bytes, from this time on. Each process has its own.
 struct CounterSample {
-  static constexpr TableInfo table{9, "counters", "name, category, time_ns, value, pid", 5};
+  static constexpr TableInfo table{9, "counters", "name, category, time_ns, value, pid, frame", 5};
 
   ThreadId thread{};
   NameId name = no_name;

@@ -22,6 +22,10 @@ std::string ExitStatus::describe() const {
 void hide_secrets(RunInfo& run) {
   run.command = without_secrets(std::move(run.command));
   for (auto& [name, value] : run.environment) value = without_secrets(value);
+  for (auto& [key, value] : run.tags) {
+    const std::string both = without_secrets(key + '=' + value);
+    value = both.substr(both.find('=') + 1);
+  }
   for (std::string* text : {&run.child_args, &run.parameters, &run.start_on_output, &run.stop_on_output})
     *text = without_secrets(*text);
   static const RE2 user_and_host(R"(, User: [^,]*|^User: [^,]*(, )?)");

@@ -113,6 +113,7 @@ struct RunInfo {
   std::vector<std::string> command;
   std::vector<std::string> traced;  ///< The values of --trace that were in force.
   std::map<std::string, std::string> environment;
+  std::map<std::string, std::string> tags;  ///< The user's own, to group a fleet by.
   Nanoseconds os_threshold{};
   Provenance provenance;
 

@@ -30,7 +30,7 @@ struct TableList {
 /// Those whose rows have a time and, but for the sensors, a thread.
 using EventTables =
     TableList<GpuWork, StateSpan, CounterSample, Message, CallArguments, GpuOperation, MpiCall, RangeHandover,
-              PageFaults, QueuedPacket, StackSample, Wait, CallObject, GpuDraws, SensorSample>;
-using AllTables = EventTables::With<CodeModule, CodeAddress, CodeName, StackNode, Upload, InstructionCount>;
+              PageFaults, QueuedPacket, StackSample, Wait, CallObject, GpuDraws, SensorSample, Upload>;
+using AllTables = EventTables::With<CodeModule, CodeAddress, CodeName, StackNode, InstructionCount>;
 
 }  // namespace frametap::inline model

@@ -27,6 +27,7 @@ void apply_option(const std::string& option, Format& format) {
     format.limit_width = format.limit_width && option != "nolimit";
     format.group_digits = format.group_digits && option != "nofmt";
     format.escape = format.escape || option == "esc";
+    format.has_types = format.has_types || option == "types";
   } else {
     fail("the {0} format has no option '{1}'.{2} `frametap stats --help-formats {0}` lists them.", format.kind->name,
          option, suggestion(option, known));
@@ -41,7 +42,7 @@ const std::vector<FormatKind>& all_formats() {
       {"table", "txt", true, write_boxed, {"nohdr", "nolimit", "nofmt", "WIDTH"}, "Aligned columns in a box"},
       {"csv", "csv", false, write_csv, {"nohdr"}, "Comma-separated values"},
       {"tsv", "tsv", false, write_tsv, {"nohdr", "esc"}, "Tab-separated values"},
-      {"json", "json", false, write_json, {}, "An array of objects, keyed by column"},
+      {"json", "json", false, write_json, {"types"}, "An array of objects, keyed by column"},
       {"markdown", "md", true, write_markdown, {"nofmt"}, "A Markdown table"},
       {"html", "html", false, write_html, {"nofmt"}, "An HTML table, with no page around it"},
   };

@@ -29,6 +29,7 @@ struct Format {
   bool caps_rows = true;  ///< On a terminal, in a format for people.
   bool group_digits = true;
   bool escape = false;
+  bool has_types = false;
   std::vector<std::optional<std::size_t>> widths;  ///< By column. None is automatic, and 0 hides.
   std::optional<TimeUnit> unit;
 };

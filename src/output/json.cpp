@@ -4,10 +4,21 @@
 
 namespace frametap::inline output {
 
-void write_json(Table& table, const Format& /*format*/, std::FILE* out) {
+void write_json(Table& table, const Format& format, std::FILE* out) {
   std::vector<std::string> keys;
   for (const Column& column : table.columns) {
     keys.push_back((keys.empty() ? "{" : ", ") + json_quoted(heading(column, table.unit)) + ": ");
+  }
+  if (format.has_types) {
+    std::vector<std::string> types;
+    for (const Column& column : table.columns) {
+      const bool is_whole = column.quantity == Quantity::id || column.quantity == Quantity::count;
+      types.push_back(fmt::format(R"({}: "{}")", json_quoted(heading(column, table.unit)),
+                                  column.quantity == Quantity::text ? "text"
+                                  : is_whole                        ? "integer"
+                                                                    : "real"));
+    }
+    put(fmt::format(R"({{"columns": {{{}}}, "rows": )", join(types, ", ")), out);
   }
   bool is_first = true;
   for (Row row; table.next_row(row); is_first = false) {
@@ -24,6 +35,7 @@ void write_json(Table& table, const Format& /*format*/, std::FILE* out) {
     put(line + '}', out);
   }
   put(is_first ? "[]\n" : "\n]\n", out);
+  if (format.has_types) put("}\n", out);
 }
 
 }  // namespace frametap::inline output

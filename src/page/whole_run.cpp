@@ -97,6 +97,7 @@ class WholeRunWriter final : public TraceWriter {
 
   json make(std::size_t most_bytes) && {
     write_trace(analysis_, *this);
+    add_unfinished_frame();
     add_samples();
     for_each_row<Wait>(analysis_.reader, [this](const Wait& wait) {
       if (wait.has_waker() && analysis_.selection.keeps(wait))
@@ -133,7 +134,8 @@ class WholeRunWriter final : public TraceWriter {
   void end(TrackId id, Nanoseconds /*time*/) override { --tracks_[id].depth; }
   void instant(TrackId id, const TraceEvent& event) override { add_event(id, event, tracks_[id].depth); }
   void count(TrackId id, LabelId label, Nanoseconds time, double value) override {
-    add(level_of(id, 0), {id, "values"}, RowKind::values, {time, {}, value, index_of(label)});
+    add(level_of(id, 0), {id, "values"}, RowKind::values,
+        {std::max(time, capture_.progress.begin), {}, value, index_of(label)});
   }
   void finish() override {}
 
@@ -187,6 +189,19 @@ class WholeRunWriter final : public TraceWriter {
     if (!from || !to || end < start) return;
     add(arrows_.try_emplace({*from, *to}, no_row).first->second, {*to, "arrows", *from}, RowKind::numbered,
         {start, end - start, 0, 0});
+  }
+
+  void add_unfinished_frame() {
+    const std::optional<StreamId> id = analysis_.selection.main_stream();
+    const std::optional<UnfinishedFrame> hang = id ? analysis_.study->of(*id).unfinished : std::nullopt;
+    if (!id || !hang) return;
+    const FrameStream& stream = capture_.streams[*id];
+    const Annotation number[] = {{"frame", stream.frame_at(stream.presents.size())}};
+    for (const TrackId track : tracks_.ids()) {
+      if (tracks_[track].track.name == "Frames of " + stream.name)
+        return add_event(
+            track, {labels_.add({"Unfinished frame", "frame"}), stream.presents.back().end, hang->time, {}, number}, 0);
+    }
   }
 
   void add_samples() {
@@ -269,6 +284,8 @@ class WholeRunWriter final : public TraceWriter {
   }
 
   void describe_limits(json& about) const {
+    about["begin"] =
+        capture_.is_imported() ? 0 : std::max(capture_.progress.begin, analysis_.selection.begin()).count();
     about["origin"] = analysis_.origin.count();
     about["events"] = rows_.added(), about["kept"] = rows_.kept(), about["slice"] = rows_.slice().count();
     about["threadsLeftOut"] = threads_left_out_, about["eventsLeftOut"] = events_left_out_;

@@ -8,7 +8,7 @@ namespace frametap::inline reports {
 // In the order in which `stats` prints them.
 // clang-format off
 #define FRAMETAP_REPORTS(X) \
-  X(summary) X(frame_sum) X(frame_budget) X(frame_slow) X(stutter_sum) X(frame_trace) X(vsync_sum) X(cpu_sum) \
+  X(summary) X(frame_sum) X(frame_budget) X(frame_slow) X(stutter_sum) X(capture_sum) X(frame_trace) X(vsync_sum) X(cpu_sum) \
   X(cpu_tree) X(wait_sum) X(shader_sum) X(pass_sum) \
   X(opengl_api_sum) X(opengl_api_trace) \
   X(opengl_gpu_sum) X(opengl_khr_range_sum) X(opengl_khr_gpu_range_sum) X(vulkan_api_sum) X(vulkan_api_trace) \
@@ -44,13 +44,14 @@ const Report& main_call_report(const Capture& capture) {
         (capture.is_imported() && !capture.run.provenance.records_calls))
       return zone_sum;
     if (has_any(capture, category::nvtx_push_pop) || has_any(capture, category::nvtx_start_end)) return nvtx_sum;
-    for (const auto& [category, report] : {std::pair{calls_of(Api::opencl), &opencl_api_sum},
-                                           {calls_of(Api::mpi), &mpi_event_sum},
+    // OpenCL is last: with no kernel, its calls are often only a library's look at the machine.
+    for (const auto& [category, report] : {std::pair{calls_of(Api::mpi), &mpi_event_sum},
                                            {ranges_of(Api::openacc), &openacc_sum},
                                            {ranges_of(Api::openmp), &openmp_sum},
                                            {calls_of(Api::nvvideo), &nvvideo_api_sum},
                                            {ranges_of(Api::v4l2), &v4l2_sum},
-                                           {calls_of(Api::syscall), &syscall_sum}}) {
+                                           {calls_of(Api::syscall), &syscall_sum},
+                                           {calls_of(Api::opencl), &opencl_api_sum}}) {
       if (has_any(capture, category) && !capture.is_imported()) return *report;
     }
   }

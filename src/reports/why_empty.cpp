@@ -318,7 +318,10 @@ std::string why_no_memory(const Analysis& analysis) {
 std::string why_none_of(const Analysis& analysis, Api api, std::string_view what, std::string_view about,
                         bool has_some) {
   const Capture& capture = analysis.capture;
-  std::string reason = known_gaps_or(capture, "the app had none while it was recorded.");
+  std::string reason =
+      known_gaps_or(capture, layer_of(calls_of(api)) == Layer::library && !capture.is_imported()
+                                 ? "the app had none while it was recorded, or it has that library linked statically."
+                                 : "the app had none while it was recorded.");
   if (has_some && !analysis.filter.as_typed.empty()) {
     reason = filtered_out(analysis);
   } else if (layer_of(calls_of(api)) == Layer::graphics) {

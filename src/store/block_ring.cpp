@@ -94,7 +94,7 @@ void BlockRing::drop_oldest() {
 
   Bytes payload = *oldest.bytes;
   const BlockType type = take_struct<BlockHeader>(payload).type;
-  if (type == BlockType{CounterSample::table.block_type}) keep_memory_levels(payload);
+  if (type == BlockType{CounterSample::table.block_type}) keep_levels(payload);
   if (type != BlockType::presents) return;
   const auto rows = take_struct<RowsHeader>(payload);
   const StreamId stream{rows.owner};
@@ -109,23 +109,29 @@ void BlockRing::drop_oldest() {
     changes.erase(std::remove_if(changes.begin(), last.base() - 1, is_before), last.base() - 1);
 }
 
-void BlockRing::keep_memory_levels(Bytes payload) {
+void BlockRing::keep_levels(Bytes payload) {
   std::vector<CounterSample> samples;
   codec_.unpack(payload, {.names = catalog_.names.size(), .threads = threads_ever_}, &samples);
   for (const CounterSample& sample : samples) {
-    if (catalog_.names[sample.name].category == category::counter) continue;
     const std::pair key(threads_[sample.thread].thread.process, sample.name);
-    sample.value == 0 && sample.objects.value_or(0) == 0 ? void(memory_levels_.erase(key))
-                                                         : void(memory_levels_[key] = sample);
+    sample.value == 0 && sample.objects.value_or(0) == 0 && catalog_.names[sample.name].category != category::counter
+        ? void(levels_.erase(key))
+        : void(levels_[key] = sample);
   }
 }
 
 void BlockRing::forget_threads() {
-  std::set<ThreadId> with_memory;
-  for (const auto& [key, sample] : memory_levels_) with_memory.insert(sample.thread);
+  // Memory goes back to 0 when a process ends, but its counters do not.
+  std::erase_if(levels_, [this](const auto& entry) {
+    Thread first = threads_.at(entry.second.thread).thread;
+    first.tid = first.pid;
+    return catalog_.names[entry.second.name].category == category::counter && !is_alive_(first);
+  });
+  std::set<ThreadId> with_levels;
+  for (const auto& [key, sample] : levels_) with_levels.insert(sample.thread);
   std::erase_if(threads_, [&](const auto& entry) {
     const auto& [id, kept] = entry;
-    return kept.last_used < complete_from_ && !with_memory.contains(id) && !is_alive_(kept.thread);
+    return kept.last_used < complete_from_ && !with_levels.contains(id) && !is_alive_(kept.thread);
   });
   most_threads_ = threads_.size() * 5 / 4 + 4096;
 }
@@ -136,13 +142,13 @@ Snapshot::Contents BlockRing::contents() const {
   for (const Block& block : blocks_) all.blocks.push_back(block.bytes);
   std::get<std::vector<StackNode>>(all.rows).assign(nodes_.begin(), nodes_.end());
   auto& levels = std::get<std::vector<CounterSample>>(all.rows);
-  for (const auto& [key, sample] : memory_levels_) levels.push_back(sample);
+  for (const auto& [key, sample] : levels_) levels.push_back(sample);
   std::ranges::stable_sort(levels, {}, &CounterSample::time);
   // A process's memory goes by its first thread.
-  std::set<ThreadId> with_memory;
-  for (const CounterSample& sample : levels) with_memory.insert(sample.thread);
+  std::set<ThreadId> with_levels;
+  for (const CounterSample& sample : levels) with_levels.insert(sample.thread);
   for (const auto& [id, kept] : threads_) {
-    if (kept.last_used >= complete_from_ || with_memory.contains(id) || is_alive_(kept.thread))
+    if (kept.last_used >= complete_from_ || with_levels.contains(id) || is_alive_(kept.thread))
       all.threads.emplace_back(id, kept.thread);
   }
   return all;

@@ -42,7 +42,7 @@ class BlockRing final : public BlockSink {
 
   KeptThread& use(ThreadId id);
   void drop_oldest();
-  void keep_memory_levels(Bytes payload);
+  void keep_levels(Bytes payload);
   void forget_threads();
 
   std::size_t most_bytes_;
@@ -55,7 +55,8 @@ class BlockRing final : public BlockSink {
   std::unordered_map<ThreadId, KeptThread> threads_;
   std::size_t threads_ever_ = 0, most_threads_ = 4096;
   std::map<StreamId, std::int64_t> dropped_frames_;
-  std::map<std::pair<ProcessId, NameId>, CounterSample> memory_levels_;  ///< As the dropped blocks left them.
+  std::map<std::pair<ProcessId, NameId>, CounterSample>
+      levels_;  ///< Of memory and of counters, as the dropped blocks left them.
   std::deque<StackNode> nodes_;
   std::size_t dropped_nodes_ = 0;
   StoredTables::Each<std::vector> lasting_;  ///< The rows that any later one may depend on.

@@ -133,6 +133,7 @@ void read_block(const json& block, Capture& capture) {
     run->at("traced").get_to(capture.run.traced);
     read_facts(*run, capture.run);
     run->at("environment").get_to(capture.run.environment);
+    capture.run.tags = run->value("tags", capture.run.tags);
     capture.run.os_threshold = Nanoseconds(amount(*run, "os_threshold"));
     hide_secrets(capture.run);
   }
@@ -163,6 +164,7 @@ std::string encode(const CatalogUpdate& update) {
                     {"traced", run->traced},
                     {"environment", run->environment},
                     {"os_threshold", run->os_threshold.count()}};
+    if (!run->tags.empty()) block["run"]["tags"] = run->tags;
     write_facts(*run, block["run"]);
   }
   if (const auto& progress = update.progress) {

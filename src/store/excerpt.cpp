@@ -47,16 +47,19 @@ class Excerpt {
     writer_.describe(run);
 
     write_spans();
-    using Copied = EventTables::With<Upload, InstructionCount>;
+    using Copied = EventTables::With<InstructionCount>;
     Copied::for_each([this]<class Row>() { for_each_row<Row>(reader_, [this](const Row& row) { copy(row); }); });
     write_memory_levels();
+    for (auto [key, sample] : earlier_values_) sample.time = std::max(cut_.begin, capture_.progress.begin), add(sample);
     code_.finish();
     writer_.finish();
     return writer_.error();
   }
 
  private:
-  [[nodiscard]] bool contains(Nanoseconds time) const { return time >= cut_.begin && time < cut_.end; }
+  [[nodiscard]] bool contains(Nanoseconds start, Nanoseconds duration) const {
+    return (cut_.edges == Cut::Edges::kept ? start + duration : start) >= cut_.begin && start < cut_.end;
+  }
 
   NameId copy(NameId name) {
     if (name == no_name) return no_name;
@@ -75,8 +78,10 @@ class Excerpt {
       if (!is_chosen(cut_.queues, row.queue)) return;
     }
     if constexpr (requires { row.anchor(); }) {
-      const Span at = row.anchor();
-      if (!contains(at.start) || !is_chosen(cut_.threads, at.thread) || !is_chosen(cut_.names, at.name)) return;
+      Span at = row.anchor();
+      if constexpr (requires { row.duration; }) at.duration = row.duration;
+      if (!contains(at.start, at.duration) || !is_chosen(cut_.threads, at.thread) || !is_chosen(cut_.names, at.name))
+        return;
     }
     add(row);
   }
@@ -88,8 +93,12 @@ class Excerpt {
 
   /// The last samples of memory before the excerpt say how much is held when it begins.
   void copy(const CounterSample& sample) {
-    if (capture_.names[sample.name].category == category::counter) return copy<CounterSample>(sample);
     const ProcessId process = capture_.threads[sample.thread].process;
+    if (capture_.names[sample.name].category == category::counter) {
+      if (cut_.edges != Cut::Edges::kept || sample.time >= cut_.begin) return copy<CounterSample>(sample);
+      CounterSample& last = earlier_values_[{process, sample.name}];
+      return sample.time >= last.time ? void(last = sample) : void();
+    }
     if (!processes_.contains(process) || !is_chosen(cut_.names, sample.name) || sample.time >= cut_.end) return;
     if (sample.time < cut_.begin) return void(memory_levels_[{process, sample.name}] = sample);
     write_memory_levels();
@@ -106,7 +115,9 @@ class Excerpt {
   /// Returns false if it has none in the excerpt.
   bool write_frames(const FrameStream& stream, StreamId id) {
     auto [first, last] = frames_between(stream, cut_.begin, cut_.end);
-    if (!cut_.only_whole && !stream.has_gaps && first > 0 && stream.presents[first - 1].end >= cut_.begin) --first;
+    if (cut_.edges != Cut::Edges::left_out && !stream.has_gaps && first > 0 &&
+        stream.presents[first - 1].end >= cut_.begin)
+      --first;
     if (first == last || !processes_.contains(capture_.threads[stream.presents[first].thread].process)) return false;
     StreamInfo entry = stream;
     entry.first_frame = stream.frame_at(first);
@@ -127,14 +138,14 @@ class Excerpt {
   }
 
   void write_spans() {
-    const Nanoseconds latest_end = cut_.only_whole ? cut_.end : Nanoseconds::max();
+    const Nanoseconds latest_end = cut_.edges == Cut::Edges::left_out ? cut_.end : Nanoseconds::max();
     const BatchSource next = reader_.spans();
     for (SpanBatch batch; next(batch);) {
       if (!is_chosen(cut_.threads, batch.thread)) continue;
       std::size_t kept = 0;
       for (std::size_t row = 0; row < batch.size(); ++row) {
         const Nanoseconds start = batch.starts[row], duration = batch.durations[row];
-        if (contains(start) && start + duration <= latest_end && is_chosen(cut_.names, batch.names[row]))
+        if (contains(start, duration) && start + duration <= latest_end && is_chosen(cut_.names, batch.names[row]))
           batch.set(kept++, copy(batch.names[row]), start, duration, copy(batch.inside[row]));
       }
       batch.resize(kept);
@@ -150,7 +161,7 @@ class Excerpt {
   ById<NameId, NameId> new_names_;
   std::uint32_t name_count_ = 0;
   std::set<ProcessId> processes_;  ///< Those that have a chosen thread.
-  std::map<std::pair<ProcessId, NameId>, CounterSample> memory_levels_;
+  std::map<std::pair<ProcessId, NameId>, CounterSample> memory_levels_, earlier_values_;
 };
 
 }  // namespace

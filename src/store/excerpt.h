@@ -19,9 +19,13 @@ FrameIndices frames_between(const FrameStream& stream, Nanoseconds begin, Nanose
 struct Cut {
   Nanoseconds begin{};
   Nanoseconds end{};
-  /// With this, spans and frames must lie wholly between the two. Without, they go by their start as a filter has it,
-  /// and the present before the first frame is kept too, to give that frame its time.
-  bool only_whole = false;
+  /// What becomes of a span that crosses one of the two. Except with `left_out`, the present before the first frame is
+  /// kept too, to give that frame its time.
+  enum class Edges {
+    left_out,
+    by_start,  ///< As a filter has it.
+    kept,      ///< The values that counters had at `begin` are kept too.
+  } edges = Edges::by_start;
   ById<ThreadId, bool> threads;
   ById<NameId, bool> names;
   ById<QueueId, bool> queues;

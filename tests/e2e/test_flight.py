@@ -233,6 +233,35 @@ def test_a_storm_keeps_the_worst_files_and_says_little():
     assert lines[-1].strip() == "frametap stats flight-2.ftap"
 
 
+def test_harmless_exits_do_not_crowd_out_a_stutter_and_a_forced_run_begins_anew():
+    flags = ("--save-on", "exit,slow:500", "--keep-files", "2")
+    for script in ("swap 1", "swap 1", "swap 1 sleep 600000 swap 1", "swap 1", "swap 1"):
+        fly(app(f"play {script}"), *flags)
+    assert (files(), "frame 2 took" in summary(path="flight-3.ftap")["Saved because"]) == (
+        ["flight-3.ftap", "flight-5.ftap"],
+        True,
+    )
+    fly(["true"], "-f", *flags)
+    assert files() == ["flight-1.ftap"]
+
+
+def test_what_began_before_a_file_and_lasts_into_it_is_kept():
+    code = "import frametap, time\nframetap.counter('level', 7)\nwith frametap.zone('loading'): time.sleep(1.5)"
+    fly(in_python(code), "--keep-last", "1", "--save-on", "exit")
+    assert counts(name="zone_sum", path="flight-1.ftap") == {"loading": 1}
+    assert query("select value from counters where name = 'level'", path="flight-1.ftap") == [(7,)]
+
+
+def test_a_save_in_a_hang_has_the_hang_and_the_stuck_threads_state(recording):
+    command = ["sh", "-c", 'echo ready; exec "$@"', "sh", *scripted("window repeat 30 [ draw 1000 swap ] hog 80000000")]
+    process = recording(flight_command(command, "--save-on", "hang"))
+    assert "the app hung" in process.stderr.readline()
+    assert frametap("save", "-o", "now", process.pid).returncode == 0
+    worst = report("frame_slow", path="now.ftap")[0]
+    [(busy,)] = query("select sum(running_ns + runnable_ns) / 1e6 from thread_states where tid = pid", path="now.ftap")
+    assert (worst["Frame"], busy) == (31, approx(worst["Frame Time (ms)"], rel=0.2))
+
+
 def test_restarts_go_on_counting_and_share_the_limits():
     Path("flight-2.ftap").write_text("not a recording")
     for _ in range(4):
@@ -339,6 +368,7 @@ class TestCuttingDown:
         sql = "select frame, duration_ns, cpu_ns from frames where duration_ns is not null"
         assert query(sql, path=cut) == query(sql, "--frames", "20:70")
         assert report("frame_slow", path=cut)[0]["Function"].startswith("nav::Mesh::rebuild")
+        assert query("select gpu_ns, calls from frames where frame = 19", path=cut) == [(None, None)]
         assert os.path.getsize(cut) < os.path.getsize(CAPTURE)
 
     def test_a_hang_stays_only_if_the_end_does(self):

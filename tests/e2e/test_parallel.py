@@ -159,6 +159,22 @@ def test_the_critical_path_goes_through_the_last_thread_of_a_team(runtime):
     assert (times["solve_large_part"], times["prepare"]) == (approx(9, rel=0.25), approx(3, rel=0.4))
 
 
+def test_the_waits_of_a_loop_of_tasks_and_of_copyprivate_are_seen():
+    assert profile_transparently([build("gcc", "rare_waits.c", "-fopenmp")], "-t", "+openmp") == ["6"]
+    assert {"Task wait", "Barrier"} <= {name for name, row in by_name("openmp_sum").items() if row["Max (ns)"] > 10e6}
+
+
+def test_large_counts_are_timed_and_the_summary_is_of_mpi():
+    Path("large.c").write_text(
+        "#include <mpi.h>\nint main() { int n = 1; MPI_Init(0, 0);"
+        "MPI_Allreduce_c(MPI_IN_PLACE, &n, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); MPI_Finalize(); return n - 2; }"
+    )
+    assert run(["mpicc.mpich", "large.c"]).returncode == 0
+    result = run([*ALONE, *profile_command([*LAUNCHERS["mpich"], "-np", "2", "./a.out"], "-t", "+mpi")])
+    assert (result.returncode, "(mpi_event_sum)" in result.stderr) == (0, True), result.stderr
+    assert by_name("mpi_event_sum")["MPI_Allreduce_c"]["Instances"] == 2
+
+
 def test_graphicsmagick_gives_the_same_picture():
     command = ["sh", "-c", "gm convert -size 600x600 gradient: -blur 0x3 -resize 50% rgb:- | cksum"]
     profile_transparently(command, "-t", "+openmp", env={"OMP_NUM_THREADS": "2"})

@@ -162,7 +162,6 @@ class TestGame:
             ("--match (", "not a regular expression"),
             ("--timeunit m", "ambiguous"),
             ("--top 0", "1 or more"),
-            ("other.ftap", "one capture at a time"),
         ],
     )
     def test_wrong_usage_is_explained(self, flags, message):
@@ -289,6 +288,7 @@ def test_every_report_is_listed_and_described():
             "counter_sum",
             "counter_trace",
             "benchmark_sum",
+            "capture_sum",
             "opencl_api_sum",
             "opencl_gpu_sum",
             "sensor_sum",

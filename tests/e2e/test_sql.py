@@ -141,7 +141,7 @@ def test_any_file_can_be_queried(samples):
 def test_the_manual_has_every_column():
     frametap("export", "-t", "sqlite", CAPTURE)
     rows = re.findall(r"^\| `(\w+)` \|[^|]*\|(.*)\|$", (ROOT / "docs/sql.md").read_text(), flags=re.M)
-    assert len(rows) == 22
+    assert len(rows) == 27
     # The manual states these once for the tables of arguments.
     shared = {"name", "category", "start_ns", "duration_ns", "frame", "pid", "tid", "thread"}
     for table, columns in rows:

@@ -247,3 +247,17 @@ def test_other_tools_files_have_timelines(show, samples, pattern):
     [(name, count)] = query("select name, count(*) from spans group by 1 order by length(name) desc limit 1", path=path)
     Reader(page).find(name[:150])
     assert int(page.one("#found").text.split()[0].replace(",", "")) >= count
+
+
+def test_a_flight_recording_opens_on_its_own_seconds_and_shows_its_hang(show):
+    script = "window buffer 1 buffer-bytes 9999 repeat 90 [ draw 1000 swap ] hog 9000000"
+    profile(scripted(script), "--keep-last", "0.3", "--save-on", "hang", "--duration", "3.5", env=AT_60_HZ)
+    page = show("run-1.ftap")
+    reader = Reader(page)
+    assert reader.in_view()[0] > 1000 * MS
+    reader.find("frame 91" + ENTER)
+    assert reader.chosen().startswith("Unfinished frame 91")
+    reader.find("frame 3" + ENTER)
+    assert page.one("#found").text == "The page has no frame 3"
+    reader.find("act_out")
+    assert int(page.one("#found").text.split()[0].replace(",", "")) > 50

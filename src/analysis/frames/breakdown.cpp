@@ -124,6 +124,7 @@ class TimeSorter {
     const FrameProfile::InCall states = states_in(id);
     runnable_in_waits_ += states.runnable;
     running_in_waits_ += std::max(0ns, states.time - states.blocked - states.runnable);
+    explained_blocked_ += std::max(0ns, left_ - states.time);
     if (const auto found = profile_.waits.find(id); found != profile_.waits.end())
       take(TimeUse::cpu_wait, id, found->second.waking);
     take(name.category.api == Api::mpi ? TimeUse::io : TimeUse::unknown, id, left_);

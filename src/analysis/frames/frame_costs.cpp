@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/frames/partial_frame.h"
 #include "model/busy_union.h"
 #include "model/diagnostics.h"
 
@@ -206,8 +207,9 @@ void FrameCosts::add_gpu_times(const CaptureReader& reader, const Selection& sel
     }
   }
 
-  const bool began_mid_frame = capture.progress.begin > 0ns &&
-                               (streams_.size() > 1 || capture.run.delay > 0ns || !capture.run.start_on_output.empty());
+  const bool began_mid_frame =
+      capture.progress.begin > 0ns && (streams_.size() > 1 || is_cut_from_longer_run(capture) ||
+                                       capture.run.delay > 0ns || !capture.run.start_on_output.empty());
   const bool waited_for_flips = capture.diagnostic(diagnostics::gpu_waited_for_the_display) != nullptr;
   for (const StreamId id : streams_.ids()) {
     CompactTimes& gpu = streams_[id].gpu;

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "base/text.h"
+#include "collect/flight/badness.h"
 
 namespace frametap::inline collect {
 namespace {
@@ -31,6 +32,7 @@ FlightRecorder::FlightRecorder(Target& target, const AppSources& sources, std::s
                                SavedFiles files, const FlightOptions& options)
     : target_(target),
       hangs_(sources.hangs),
+      states_(sources.states),
       stacks_(sources.stacks),
       ring_(std::move(ring)),
       options_(options),
@@ -42,17 +44,17 @@ FlightRecorder::FlightRecorder(Target& target, const AppSources& sources, std::s
 
 FlightRecorder::Pending& FlightRecorder::add_event(FlightSave save, Nanoseconds begin, Nanoseconds end,
                                                    Nanoseconds after) {
-  if (!pending_) pending_ = {save, {}, {}, begin - options_.keep, end, end + options_.keep};
+  if (!pending_) pending_ = {{}, {}, {}, begin - options_.keep, end, end + options_.keep};
   Pending& pending = *pending_;
-  const auto is_worse_than = [&save](const FlightSave& other) {
-    return std::pair(save.reason, save.length) > std::pair(other.reason, other.length);
-  };
-  if (save.reason <= SaveReason::hang && (!pending.of_frame || is_worse_than(*pending.of_frame)))
-    pending.of_frame = save, pending.frame_end = save.reason == SaveReason::hang ? Nanoseconds::max() : end;
-  if (is_worse_than(pending.worst)) pending.worst = std::move(save);
+  const bool is_of_frame = save.reason == SaveReason::slow || save.reason == SaveReason::hang;
+  if (std::optional<FlightSave>& worst = is_of_frame ? pending.of_frame : pending.other;
+      !worst || badness_of(save) > badness_of(*worst)) {
+    if (is_of_frame) pending.frame_end = save.reason == SaveReason::hang ? Nanoseconds::max() : end;
+    worst = std::move(save);
+  }
   pending.begin = std::min(pending.begin, begin - options_.keep);
   pending.end = std::max({pending.end, end, std::min(end + after, pending.latest_end)});
-  ++pending.events;
+  pending.frame_events += is_of_frame ? 1 : 0;
   return pending;
 }
 
@@ -79,7 +81,7 @@ std::shared_future<std::string> FlightRecorder::save_now(Descriptor file) {
   const FlightSave save{SaveReason::request, {}, "`frametap save` asked for it"};
   const Nanoseconds now = target_.now();
   if (!file.is_open()) return add_event(save, now, now, 0ns).result;
-  return for_clients_.emplace_back(Pending{save, {}, {}, now - options_.keep, now, now, 1, std::move(file)}).result;
+  return for_clients_.emplace_back(Pending{{}, save, {}, now - options_.keep, now, now, 0, std::move(file)}).result;
 }
 
 void FlightRecorder::see_crash(const ExitStatus& exit) {
@@ -96,11 +98,18 @@ void FlightRecorder::poll(Nanoseconds now) {
   if (const auto hang = options_.on_hang ? hangs_.current() : std::nullopt) add_hang(hang->since, now);
   saver_.update();
   // A frame that is not over may turn out to be slow, and is then held against those before it.
-  const bool awaits_frame = last_frame_ > 0ns && options_.has_triggers();
+  const bool awaits_frame = last_frame_ > 0ns && target_.builder.has_living_surface();
   Nanoseconds keep_from = (awaits_frame ? last_frame_ : now) - options_.keep - time_to_come_in;
   if (pending_) keep_from = std::min(keep_from, pending_->begin);
   if (!for_clients_.empty()) keep_from = std::min(keep_from, for_clients_.front().begin);
   ring_->advance(target_.now(), keep_from);
+}
+
+void FlightRecorder::flush() {
+  const Nanoseconds until = target_.now() - time_to_come_in;
+  if (saver_.has_room() &&
+      ((pending_ && pending_->end <= until) || (!for_clients_.empty() && for_clients_.front().end <= until)))
+    states_.catch_up(states_until_ = until);
 }
 
 void FlightRecorder::see_written(bool is_last) {
@@ -108,14 +117,13 @@ void FlightRecorder::see_written(bool is_last) {
   const RunInfo& run = target_.run;
   if (is_last && options_.on_hang && run.unfinished_frame && known_hang_ < last_frame_) add_hang(last_frame_, now);
   if (is_last && options_.on_exit) {
+    const bool is_apps_own = run.exit.kind == ExitStatus::Kind::exited || run.exit.kind == ExitStatus::Kind::signalled;
     // If it had hung, the frames before that are wanted too.
     const Nanoseconds end = std::min(now, target_.window.end());
-    add_event({SaveReason::exit, {}, "the app ended " + run.exit.describe()}, run.unfinished_frame ? last_frame_ : end,
-              end, 0ns);
+    add_event({SaveReason::exit, {}, is_apps_own ? "the app ended " + run.exit.describe() : "the recording ended"},
+              run.unfinished_frame ? last_frame_ : end, end, 0ns);
   }
-  const auto is_due = [&](const Pending& its) {
-    return is_last || (now >= its.end + time_to_come_in && saver_.has_room());
-  };
+  const auto is_due = [&](const Pending& its) { return is_last || (its.end <= states_until_ && saver_.has_room()); };
   for (; !for_clients_.empty() && is_due(for_clients_.front()); for_clients_.pop_front())
     save(std::move(for_clients_.front()), is_last);
   if (pending_ && is_due(*pending_)) save(std::move(*pending_), is_last), pending_.reset();
@@ -130,22 +138,32 @@ WholeRun FlightRecorder::whole_run() const {
 }
 
 void FlightRecorder::save(Pending pending, bool is_last) {
+  // A save in a hang has the frames before it.
+  std::optional<HangWatch::Hang> hang = is_last ? std::nullopt : hangs_.current();
+  if (hang && hang->since >= pending.end) hang.reset();
+  if (hang) pending.begin = std::min(pending.begin, hang->since - options_.keep);
   SaveJob job{ring_->contents(),
-              {std::max(pending.begin, ring_->complete_from()), is_last ? Nanoseconds::max() : pending.end},
+              {std::max(pending.begin, ring_->complete_from()), is_last ? Nanoseconds::max() : pending.end,
+               store::Cut::Edges::kept},
               stacks_ != nullptr ? stacks_->code_to_name() : CodeToName(),
               pending.frame_end,
               std::move(pending.file),
               std::move(pending.answer)};
   Capture& capture = job.contents.capture;
   capture.progress.end = std::min(capture.progress.end, job.cut.end);
-  const bool tells_of_two = pending.of_frame && pending.worst.reason > SaveReason::hang;
-  if (tells_of_two) pending.worst.event += ", and " + pending.of_frame->event;
-  if (pending.events > (tells_of_two ? 2 : 1))
-    pending.worst.event += fmt::format(" (the worst of {})", counted(pending.events, "event"));
-  pending.worst.whole_run = whole_run();
-  capture.run.flight = std::move(pending.worst);
+  std::vector<std::string> events;
+  FlightSave& worst = capture.run.flight.emplace(FlightSave{SaveReason::exit});
+  for (const std::optional<FlightSave>& save : {pending.other, pending.of_frame}) {
+    if (!save) continue;
+    events.push_back(save->event);
+    if (badness_of(*save) > badness_of(worst)) worst = *save;
+  }
+  worst.event = join(events, ", and ");
+  if (pending.frame_events > 1)
+    worst.event += fmt::format(" (the worst of {})", counted(pending.frame_events, "event"));
+  worst.whole_run = whole_run();
 
-  if (const auto hang = is_last ? std::nullopt : hangs_.current(); hang && hang->since < job.cut.end) {
+  if (hang) {
     capture.run.unfinished_frame = hang->frame;
     capture.run.unfinished_frame->time = capture.progress.end - hang->since;
     std::get<std::vector<Wait>>(job.contents.rows) = hang->waits;

@@ -19,6 +19,7 @@ class FlightRecorder final : public Source {
 
   void take(const Note& note) override;
   void poll(Nanoseconds now) override;
+  void flush() override;
   void see_written(bool is_last) override;
 
   /// As live::Server::Save.
@@ -32,12 +33,12 @@ class FlightRecorder final : public Source {
  private:
   /// A file that is yet to be saved.
   struct Pending {
-    FlightSave worst;
-    std::optional<FlightSave> of_frame;  ///< The worst slow frame or hang, which is told of even beside a worse event.
+    std::optional<FlightSave> of_frame;  ///< The worst slow frame or hang.
+    std::optional<FlightSave> other;     ///< The worst of the rest.
     std::optional<Nanoseconds> frame_end;
     Nanoseconds begin{}, end{};
     Nanoseconds latest_end{};  ///< Further events do not put it off beyond this.
-    std::uint64_t events = 0;
+    std::uint64_t frame_events = 0;
     Descriptor file;
     std::promise<std::string> answer;
     std::shared_future<std::string> result = answer.get_future();
@@ -52,13 +53,15 @@ class FlightRecorder final : public Source {
 
   Target& target_;
   HangWatch& hangs_;
+  ThreadStates& states_;
   const StackLog* stacks_;
   std::shared_ptr<store::BlockRing> ring_;
   FlightOptions options_;
   Nanoseconds after_;
   std::map<StreamId, FrameTally> tallies_;
   Nanoseconds last_frame_{};
-  std::optional<Nanoseconds> known_hang_;  ///< When it began.
+  Nanoseconds states_until_ = Nanoseconds::min();  ///< They are written up to here, for the files that are due.
+  std::optional<Nanoseconds> known_hang_;          ///< When it began.
   bool has_crashed_ = false;
   std::optional<Pending> pending_;
   std::deque<Pending> for_clients_;  ///< Those that go to a client's own file.

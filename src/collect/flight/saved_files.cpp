@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/output_files.h"
 #include "base/text.h"
+#include "collect/flight/badness.h"
 #include "collect/output_file.h"
 #include "store/reader.h"
 
@@ -39,15 +40,18 @@ std::string draft_of(const std::string& stem, std::int64_t pid) {
   return folder_of_stem(stem) / fmt::format(".{}-{}.part", file_name(stem), pid);
 }
 
-std::pair<FlightSave::Reason, Nanoseconds> badness_of(const SavedFile& file) {
-  return {file.save.reason, file.save.length};
-}
-
-/// A slow frame must be clearly worse, or frames that get slower little by little would keep the disk busy.
-bool displaces(const FlightSave& save, const FlightSave& kept) {
-  if (save.reason != kept.reason) return save.reason > kept.reason;
-  return save.reason == FlightSave::Reason::slow ? save.length > kept.length * 11 / 10
-                                                 : save.reason != FlightSave::Reason::hang;
+/// The file that goes first. It is of the kind of event that has most files, so that no kind crowds the others out.
+std::vector<SavedFile>::iterator first_to_go(std::vector<SavedFile>& files) {
+  std::map<FlightSave::Reason, int> counts;
+  for (const SavedFile& file : files) ++counts[file.save.reason];
+  return std::ranges::min_element(files, {}, [&](const SavedFile& file) {
+    // Of two that are alike, the older goes. But an app that hangs again and again must not keep the disk busy, and nor
+    // must frames that get slower little by little.
+    auto [rank, length] = badness_of(file.save);
+    if (&file == &files.back())
+      length = file.save.reason == FlightSave::Reason::hang ? Nanoseconds(-1) : length * 10 / 11;
+    return std::tuple(-counts[file.save.reason], rank, length);
+  });
 }
 
 }  // namespace
@@ -75,7 +79,7 @@ void SavedFiles::find_earlier_files() {
   for (const std::int64_t pid : numbers_of_files(stem_, ".", ".part")) {
     if (pid == getpid() || (kill(static_cast<pid_t>(pid), 0) != 0 && errno == ESRCH)) remove_file(draft_of(stem_, pid));
   }
-  for (const std::int64_t number : overwrites_ ? std::vector<std::int64_t>() : numbers_of_files(stem_, "", ".ftap")) {
+  for (const std::int64_t number : numbers_of_files(stem_, "", ".ftap")) {
     const std::string path = fmt::format("{}-{}.ftap", stem_, last_number_ = number);
     try {
       const std::unique_ptr<CaptureReader> reader = store::open(open_regular_file(path), path);
@@ -85,23 +89,24 @@ void SavedFiles::find_earlier_files() {
       // It is no flight recording, and so is left alone.
     }
   }
+  if (!overwrites_) return;
+  for (const SavedFile& file : std::exchange(files_, {})) remove_file(file.path);
+  last_number_ = 0;
 }
 
-std::uint64_t SavedFiles::total_bytes() const {
-  std::uint64_t total = 0;
-  for (const SavedFile& file : files_) total += file.bytes;
-  return total;
+bool SavedFiles::are_too_many(const std::vector<SavedFile>& files) const {
+  std::uint64_t bytes = 0;
+  for (const SavedFile& file : files) bytes += file.bytes;
+  return files.size() > 1 && (files.size() > most_files_ || bytes > most_bytes_);
 }
 
 bool SavedFiles::has_room_for(const FlightSave& save, std::uint64_t bytes) {
   find_earlier_files();
   // The user may have moved some away.
   std::erase_if(files_, [](const SavedFile& file) { return access(file.path.c_str(), F_OK) != 0; });
-  std::size_t staying = 0;
-  for (const SavedFile& file : files_) {
-    if (!displaces(save, file.save)) ++staying, bytes += file.bytes;
-  }
-  return staying == 0 || (staying < most_files_ && bytes <= most_bytes_);
+  std::vector<SavedFile> all = files_;
+  for (all.push_back({"", save, bytes}); are_too_many(all) && all.back().path.empty();) all.erase(first_to_go(all));
+  return all.back().path.empty();
 }
 
 std::string SavedFiles::add(const FlightSave& save, const std::function<int(Descriptor)>& write) {
@@ -127,8 +132,13 @@ std::string SavedFiles::add(const FlightSave& save, const std::function<int(Desc
 
 std::vector<SavedFile> SavedFiles::trim() {
   std::vector<SavedFile> removed;
-  while (files_.size() > 1 && (files_.size() > most_files_ || total_bytes() > most_bytes_)) {
-    const auto least = std::ranges::min_element(files_.begin(), files_.end() - 1, {}, badness_of);
+  while (are_too_many(files_)) {
+    // The newest may have come out larger than it was thought to be.
+    const auto chosen = first_to_go(files_);
+    const auto least = chosen + 1 != files_.end()
+                           ? chosen
+                           : std::ranges::min_element(files_.begin(), chosen, {},
+                                                      [](const SavedFile& file) { return badness_of(file.save); });
     remove_file(least->path);
     removed.push_back(*least);
     files_.erase(least);
@@ -139,11 +149,7 @@ std::vector<SavedFile> SavedFiles::trim() {
 std::vector<SavedFile> SavedFiles::of_this_run() const {
   std::vector<SavedFile> files = files_;
   std::erase_if(files, [](const SavedFile& file) { return !file.is_of_this_run; });
-  std::ranges::stable_sort(files, std::greater(), badness_of);
-  // They are kept longer, since they were asked for, but nothing need have gone wrong in them.
-  std::ranges::stable_partition(files, [](const SavedFile& file) {
-    return file.save.reason != FlightSave::Reason::request && file.save.reason != FlightSave::Reason::exit;
-  });
+  std::ranges::stable_sort(files, std::greater(), [](const SavedFile& file) { return badness_of(file.save); });
   return files;
 }
 

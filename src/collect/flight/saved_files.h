@@ -10,7 +10,8 @@ namespace frametap::inline collect {
 
 class SavedFiles {
  public:
-  /// `pattern` is that of --output. With `overwrite`, the numbers begin at 1 again. Fails if nothing can be written.
+  /// `pattern` is that of --output. With `overwrite`, the first save removes those of earlier runs. Fails if nothing
+  /// can be written.
   SavedFiles(const std::string& pattern, bool overwrite, pid_t app, const FlightOptions& options);
 
   /// Whether a file of about this size would be kept. The files of earlier runs under the same name count too.
@@ -26,7 +27,7 @@ class SavedFiles {
 
  private:
   void find_earlier_files();
-  [[nodiscard]] std::uint64_t total_bytes() const;
+  [[nodiscard]] bool are_too_many(const std::vector<SavedFile>& files) const;
 
   std::string stem_;  ///< The path, up to the dash before the number. Empty for --output none.
   bool overwrites_;

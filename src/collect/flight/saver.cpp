@@ -31,7 +31,7 @@ void name_sampled_code(store::Snapshot& snapshot, const store::Cut& cut, CodeToN
   std::vector<AddressId> sampled;
   for_each_row<StackSample>(snapshot, [&](const StackSample& sample) {
     // A node is emptied once it has been seen.
-    for (StackId at = sample.stack; sample.time >= cut.begin && index_of(at) < nodes.size();) {
+    for (StackId at = sample.stack; sample.time + sample.duration >= cut.begin && index_of(at) < nodes.size();) {
       const StackNode node = std::exchange(nodes[at], {});
       if (node.address != no_address) sampled.push_back(node.address);
       at = node.caller;

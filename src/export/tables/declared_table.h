@@ -6,7 +6,7 @@
 
 #include "analysis/frames/frame_map.h"
 #include "base/text.h"
-#include "export/tables/inserter.h"
+#include "export/tables/row_sink.h"
 
 namespace frametap::inline exports {
 
@@ -33,12 +33,14 @@ class SqlDeclaration {
  public:
   /// The statements that make the table and its view.
   template <class Row>
-  static std::string of() {
+  static std::string of(bool has_capture) {
     SqlDeclaration sql;
+    sql.has_capture_ = has_capture;
     const Row row;
     Row::columns(row, sql);
     if (has_frame_column<Row>) sql("frame", std::int64_t{});
-    const std::string_view shown = Row::table.sql_columns;
+    std::string shown = Row::table.sql_columns;
+    if (has_capture) sql("capture", std::string()), shown += shown.empty() ? "" : ", capture";
     return fmt::format("CREATE TABLE {0}({1});\nCREATE VIEW {2} AS SELECT {3} FROM (SELECT {4} FROM {0} r{5});\n",
                        rows_table_of<Row>(), join(sql.stored_, ", "), Row::table.name, shown.empty() ? "*" : shown,
                        join(sql.selected_, ", "), sql.joins_);
@@ -58,6 +60,7 @@ class SqlDeclaration {
     stored_.push_back(fmt::format("{}{} {}", name, named_in != nullptr ? "_id" : "", type));
     if (named_in == nullptr) return selected_.push_back(fmt::format("r.{0} AS {0}", name));
     joins_ += fmt::format(" LEFT JOIN {0} of_{1} ON of_{1}.id = r.{1}_id", named_in, name);
+    if (has_capture_) joins_ += fmt::format(" AND of_{}.capture = r.capture", name);
     if (name == "thread") selected_.emplace_back("of_thread.pid AS pid, of_thread.tid AS tid");
     selected_.push_back(fmt::format("of_{0}.name AS {0}", name));
     if (name == "waker") selected_.emplace_back("of_waker.tid AS waker_tid");
@@ -69,12 +72,13 @@ class SqlDeclaration {
   std::vector<std::string> stored_;
   std::vector<std::string> selected_;
   std::string joins_;
+  bool has_capture_ = false;
 };
 
 template <class Row>
 class RowInserter {
  public:
-  RowInserter(const Capture& capture, Inserter& rows) : run_(capture.run), rows_(rows), frames_(capture) {}
+  RowInserter(const Capture& capture, RowSink& rows) : run_(capture.run), rows_(rows), frames_(capture) {}
 
   void add(const Row& row) {
     Row::columns(row, *this);
@@ -106,7 +110,7 @@ class RowInserter {
 
  private:
   const RunInfo& run_;
-  Inserter& rows_;
+  RowSink& rows_;
   FrameNumbers frames_;
 };
 

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "export/tables/schema.h"
+#include "sql/statistics.h"
 
 namespace frametap::inline exports {
 namespace {
@@ -51,6 +52,23 @@ std::set<std::string> tables_named_in(const sql::Database& database, const std::
   return read;
 }
 
+void bind_all(sql::Statement& statement, const Parameters& parameters) {
+  std::size_t used = 0;
+  for (int at = 1; at <= sqlite3_bind_parameter_count(statement.handle()); ++at) {
+    const char* name = sqlite3_bind_parameter_name(statement.handle(), at);
+    const auto named = name != nullptr ? parameters.by_name.find(name + 1) : parameters.by_name.end();
+    if (named == parameters.by_name.end() && used == parameters.in_turn.size())
+      fail("the query's parameter {} has no value. Give it one with --param.",
+           name != nullptr ? name : std::to_string(at));
+    const Cell& value = named != parameters.by_name.end() ? named->second : parameters.in_turn[used++];
+    if (const auto* whole = std::get_if<std::int64_t>(&value)) statement.bind(at, *whole);
+    if (const auto* real = std::get_if<double>(&value)) statement.bind(at, *real);
+    if (const auto* text = std::get_if<std::string>(&value)) statement.bind(at, std::string_view(*text));
+  }
+  if (used < parameters.in_turn.size())
+    fail("the query takes {}, and was given {}.", counted(used, "value"), parameters.in_turn.size());
+}
+
 Cell cell_in(const sql::Statement& statement, int column) {
   switch (sqlite3_column_type(statement.handle(), column)) {
     case SQLITE_NULL:
@@ -74,9 +92,15 @@ Cell cell_in(const sql::Statement& statement, int column) {
 
 }  // namespace
 
-Query::Query(sql::Database& database, std::string text)
-    : database_(database), text_(std::move(text)), tables_(tables_named_in(database, text_)) {
-  const auto refuse_changes = [](void*, int action, const char*, const char*, const char*, const char*) {
+Query::Query(sql::Database& database, std::string text, const Parameters& parameters)
+    : database_(database), text_(std::move(text)), tables_{tables_named_in(database, text_)} {
+  sql::add_statistics(database);
+  for (const char* word : {"calls", "draws", "natural"})
+    tables_.counts_calls_of_frames |= lower_case(text_).find(word) != std::string::npos;
+  const auto refuse_changes = [](void* tables, int action, const char*, const char* column, const char*, const char*) {
+    // A star reads the columns that the text does not name.
+    if (action == SQLITE_READ && column != nullptr && std::string_view(column) == "draws")
+      static_cast<TablesRead*>(tables)->counts_calls_of_frames = true;
     return action == SQLITE_ATTACH || action == SQLITE_TRANSACTION || action == SQLITE_SAVEPOINT ? SQLITE_DENY
                                                                                                  : SQLITE_OK;
   };
@@ -88,14 +112,15 @@ Query::Query(sql::Database& database, std::string text)
         "a query can only read the capture. To add tables or attach others, open `frametap export --type sqlite` in "
         "sqlite3.");
   });
-  sqlite3_set_authorizer(database.handle(), refuse_changes, nullptr);
-  const sql::Statement& statement = statement_.emplace(database, text_);
+  sqlite3_set_authorizer(database.handle(), refuse_changes, &tables_);
+  sql::Statement& statement = statement_.emplace(database, text_);
   sqlite3_set_authorizer(database.handle(), nullptr, nullptr);
   if (statement.handle() == nullptr) fail("the query is empty. Try 'select name, calls from totals'.");
   if (sqlite3_stmt_readonly(statement.handle()) == 0 || sqlite3_column_count(statement.handle()) == 0)
     database.complain(SQLITE_AUTH);
   if (const std::string_view rest = statement.rest(); sql::Statement(database, rest).handle() != nullptr)
     fail("query runs one statement, and was given several. Join them with WITH or UNION ALL.");
+  bind_all(statement, parameters);
   database.complain_with(usual);
 }
 
@@ -119,9 +144,15 @@ Table Query::run() {
     const std::string asked = valid_utf8(sqlite3_column_name(handle, column));
     std::string name = asked;
     for (int number = 2; !taken.insert(name).second; ++number) name = fmt::format("{}:{}", asked, number);
-    const bool is_text = has_any && std::holds_alternative<std::string>(first[static_cast<std::size_t>(column)]);
+    const char* declared = sqlite3_column_decltype(handle, column);
+    const std::string_view type = declared != nullptr ? declared : "";
+    const bool is_text =
+        type == "TEXT" || (has_any && std::holds_alternative<std::string>(first[static_cast<std::size_t>(column)]));
     const bool is_id = asked.ends_with("id") || asked == "frame";
-    table.columns.push_back({name, is_text ? Quantity::text : is_id ? Quantity::id : Quantity::value});
+    table.columns.push_back({name, is_text                         ? Quantity::text
+                                   : is_id                         ? Quantity::id
+                                   : !has_any && type == "INTEGER" ? Quantity::count
+                                                                   : Quantity::value});
   }
   table.next_row = [this, has_any, first, is_first = true](Row& row) mutable {
     if (!std::exchange(is_first, false)) return next(row);

@@ -92,7 +92,9 @@ class Timeline {
   }
 
   goToFrame(number) {
-    this.goTo(findFrame(this.run, number));
+    const frame = findFrame(this.run, number);
+    this.goTo(frame);
+    this.found.textContent = frame?.row.amounts[frame.index] === number ? '' : `The page has no frame ${number}`;
   }
 
   /** To the longest event of this name. Returns whether there is one. */
@@ -175,7 +177,7 @@ class Timeline {
     });
     search.addEventListener('input', () => {
       const words = search.value.trim().toLowerCase();
-      view.wanted = words ? Uint8Array.from(run.labels, ([text]) => text.toLowerCase().includes(words)) : undefined;
+      view.wanted = words ? wantedBy(run, words) : undefined;
       const count = words ? countEvents(run, view.wanted) : 0;
       if (!count) view.wanted = undefined;
       this.found.textContent = /^frame \d+$/.test(words) ? 'Enter goes there' :

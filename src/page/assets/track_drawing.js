@@ -24,9 +24,9 @@ function timeScale(view) {
 }
 
 function colourOfEvent(run, view, row, index) {
+  if (view.wanted) return marksFor(row, view.wanted)[row.labels[index]] ? 'doubt' : 'rule';
   if (row.content === 'samples') return run.functions[run.nodes[row.labels[index]][1]][2] === 'app' ? 'line-3' : 'soft';
   const [text, kind] = run.labels[row.labels[index]];
-  if (view.wanted) return view.wanted[row.labels[index]] ? 'doubt' : 'rule';
   if (kind === 'thread_state') return stateColours[text] ?? 'rule';
   if (kind === 'frame') return row === view.slowFrames ? 'path' : 'idle';
   return sliceColours[kind] ?? 'soft';

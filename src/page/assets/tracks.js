@@ -54,7 +54,8 @@ async function unpackTimeline({rows: rowCount, packed}) {
   });
   run.arrows = run.rows.filter(row => row.content === 'arrows');
   run.rows = run.rows.filter(row => row.content !== 'arrows');
-  run.begin = Math.min(...run.rows.map(row => row.starts[0]));
+  // A call may have begun long before the capture.
+  run.begin = Math.max(run.begin, Math.min(...run.rows.map(row => row.starts[0])));
   run.end = Math.max(run.begin + 1000, ...run.rows.map(row => row.ends[row.count - 1]));
   layOutRows(run);
   return run;
@@ -139,15 +140,31 @@ function hasLabels(row) {
 function nameOfEvent(run, row, index) {
   if (row.content === 'samples') return run.functions[run.nodes[row.labels[index]][1]][0];
   const [text, kind] = run.labels[row.labels[index]];
-  return kind === 'frame' ? `Frame ${row.amounts[index]}` : text;
+  return kind === 'frame' ? `${text} ${row.amounts[index]}` : text;
+}
+
+/** Marks the labels that have these words, and in `nodes` the stacks that have such a function. */
+function wantedBy(run, words) {
+  const wanted = Uint8Array.from(run.labels, ([text]) => text.toLowerCase().includes(words));
+  wanted.nodes = new Uint8Array(run.nodes.length);
+  run.nodes.forEach(([caller, name], at) => {
+    wanted.nodes[at] = wanted.nodes[caller] || run.functions[name][0].toLowerCase().includes(words);
+  });
+  return wanted;
+}
+
+/** Undefined for a row that is not searched. */
+function marksFor(row, wanted) {
+  return hasLabels(row) ? wanted : row.content === 'samples' ? wanted.nodes : undefined;
 }
 
 /** The events whose labels are marked in `wanted`, as {row, index}: the longest, or the next from a time on. */
 function findEvent(run, wanted, from, step) {
   let best, least = Infinity;
-  for (const row of run.rows.filter(hasLabels)) {
-    for (let index = 0; index < row.count; ++index) {
-      if (!wanted[row.labels[index]]) continue;
+  for (const row of run.rows) {
+    const marks = marksFor(row, wanted);
+    for (let index = 0; marks && index < row.count; ++index) {
+      if (!marks[row.labels[index]]) continue;
       const distance = step ? (row.starts[index] - from) * step : row.starts[index] - row.ends[index];
       if ((step && distance <= 0) || distance >= least) continue;
       least = distance;
@@ -159,8 +176,9 @@ function findEvent(run, wanted, from, step) {
 
 function countEvents(run, wanted) {
   let count = 0;
-  for (const row of run.rows.filter(hasLabels)) {
-    for (let index = 0; index < row.count; ++index) count += wanted[row.labels[index]];
+  for (const row of run.rows) {
+    const marks = marksFor(row, wanted);
+    for (let index = 0; marks && index < row.count; ++index) count += marks[row.labels[index]];
   }
   return count;
 }

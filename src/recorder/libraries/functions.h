@@ -35,6 +35,7 @@ enum class LibraryUse : std::uint8_t {
   // OpenMP. The last two are for the app's own functions, which its runtime is given to call.
   parallel,
   new_task,
+  task_loop,
   barrier,
   task_wait,
   implicit_task,

@@ -52,8 +52,15 @@ Word serve_openmp(LibraryCall& call) {
     case LibraryUse::implicit_task:
       return run_share(call);
     case LibraryUse::new_task:
+    case LibraryUse::task_loop: {
       call.arguments[0] = to_word(pooled_entry(body_of_task, name_of(OmpEvent::task), call.pointer<void>(0)));
-      return call.pass_on();
+      // A loop waits for its tasks, unless its flags say `nogroup`.
+      if (call.use() == LibraryUse::new_task || (call.arguments[5] & 1 << 11) != 0) return call.pass_on();
+      begin_omp_wait(OmpEvent::task_wait);
+      result = call.pass_on();
+      end_omp_wait();
+      return result;
+    }
     case LibraryUse::task: {
       const std::uint64_t begun = begin_omp_task();
       result = call.pass_on();

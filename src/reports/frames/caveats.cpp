@@ -199,6 +199,10 @@ std::string gpu_time_caveat(const Analysis& analysis) {
 std::vector<Diagnostic> summary_caveats(const Analysis& analysis) {
   const std::optional<StreamId> id = analysis.selection.main_stream();
   std::vector<Diagnostic> caveats = throttling_caveats(analysis);
+  if (std::ranges::count(analysis.capture.names, "clEnqueueCommandBufferKHR", &Name::text) > 0)
+    caveats.emplace_back(
+        DiagnosticType{"opencl_command_buffers", "OpenCL command buffers", Diagnostic::Kind::gap}, 1,
+        "The app uses clEnqueueCommandBufferKHR. The device's work for that is not measured, and is in no table.");
   if (!id) return caveats;
   Census census;
   census.add(analysis, *id, FrameDetail::streams);

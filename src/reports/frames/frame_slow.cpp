@@ -141,9 +141,15 @@ class Explanation {
       parts.push_back(gap.after == no_name ? fmt::format("from the frame's start to {}", text(gap.before))
                                            : fmt::format("between {} and {}", text(gap.after), text(gap.before)));
     }
-    // Waits in recorded calls are blocked time too, but it is not those that grew.
+    // Waits in recorded calls are blocked time too.
+    const auto blocked_in_code = [this](const FrameProfile& profile) {
+      Nanoseconds time = profile.blocked_elsewhere;
+      for (const auto& [id, amount] : profile.parts)
+        time -= is_os_call(capture_.names[id].category) ? amount.time : Nanoseconds{};
+      return std::max(time, Nanoseconds{});
+    };
     // Another thread's states may be too coarse to tell.
-    if (holdup_ == nullptr && slow_.blocked_elsewhere - normal_.each(normal_.blocked_elsewhere) > cause_.growth / 2) {
+    if (holdup_ == nullptr && blocked_in_code(slow_) - normal_.each(blocked_in_code(normal_)) > cause_.growth / 2) {
       parts.emplace_back("blocked, as in a page fault or a system call that is not recorded");
     }
     return parts;

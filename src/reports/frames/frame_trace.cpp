@@ -1,4 +1,5 @@
 // frame_trace: a row for each frame.
+#include "analysis/frames/partial_frame.h"
 #include "reports/frames/caveats.h"
 #include "reports/report.h"
 #include "reports/why_empty.h"
@@ -8,7 +9,8 @@ namespace {
 
 Row frame_row(const Analysis& analysis, StreamId id, std::size_t frame, bool has_calls) {
   const FrameStream& stream = analysis.capture.streams[id];
-  const FrameCallFold::Counts counts = analysis.frame_calls->of(id, frame);
+  has_calls = has_calls && (frame >= first_timed(stream) || !is_cut_from_longer_run(analysis.capture));
+  const FrameCallFold::Counts counts = has_calls ? analysis.frame_calls->of(id, frame) : FrameCallFold::Counts();
   const Cell not_measured;
   const bool has_time = frame >= first_timed(stream);
   const std::optional<double> energy =
@@ -28,7 +30,7 @@ Row frame_row(const Analysis& analysis, StreamId id, std::size_t frame, bool has
 
 Table make_frame_trace(const Analysis& analysis) {
   Api api = main_api(analysis.capture);
-  const bool has_calls = was_traced(analysis.capture, api);
+  const bool has_calls = was_traced(analysis.capture, api) && analysis.frame_calls;
   Table table{
       .columns = {{"Stream", Quantity::text},
                   {"Frame", Quantity::id},

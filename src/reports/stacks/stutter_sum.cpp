@@ -19,13 +19,7 @@ Table make_stutter_sum(const Analysis& analysis) {
                     analysis.capture.streams[worst.frame.stream].frame_at(worst.frame.index),
                     blame ? if_known(analysis.stacks().location_of(blame->frame)) : Cell()});
   }
-  return {.columns = {{"Frames", Quantity::count},
-                      {"Time Lost", Quantity::time},
-                      {"Cause", Quantity::text},
-                      {"Function", Quantity::text},
-                      {"Object", Quantity::text, Column::Overflow::cut_at_start},
-                      {"Worst Frame", Quantity::id},
-                      {"Location", Quantity::text}},
+  return {.columns = stutter_columns(),
           .next_row = rows_from(std::move(rows)),
           .unit = in_milliseconds,
           .notes = {why_no_function(analysis),
@@ -33,6 +27,16 @@ Table make_stutter_sum(const Analysis& analysis) {
 }
 
 }  // namespace
+
+std::vector<Column> stutter_columns() {
+  return {{"Frames", Quantity::count},
+          {"Time Lost", Quantity::time},
+          {"Cause", Quantity::text},
+          {"Function", Quantity::text},
+          {"Object", Quantity::text, Column::Overflow::cut_at_start},
+          {"Worst Frame", Quantity::id},
+          {"Location", Quantity::text}};
+}
 
 std::vector<Stutter> find_stutters(const Analysis& analysis, std::size_t most_frames) {
   std::vector<Stutter> all;
@@ -59,6 +63,7 @@ extern const Report stutter_sum{
     why_no_slow_frames,
     "A row for each cause and function that the rows of frame_slow have, those that cost most first.\n"
     "Time Lost is the sum of their frames' time over the median. Object and Location are those of the worst frame.\n"
-    "The frames of the app's start-up are left out."};
+    "The frames of the app's start-up are left out.\n"
+    "Over several captures, Capture is the one with the worst frame, and Captures counts those that have the cause."};
 
 }  // namespace frametap::inline reports

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "base/table.h"
 #include "reports/frames/frame_slow.h"
 
 namespace frametap::inline reports {
@@ -12,6 +13,8 @@ struct Stutter {
   std::uint64_t frames = 0;
   Nanoseconds lost{};
 };
+
+std::vector<Column> stutter_columns();
 
 /// Those that cost most come first. It looks at only so many of the slowest frames, and at none of the start-up.
 std::vector<Stutter> find_stutters(const Analysis& analysis, std::size_t most_frames = SIZE_MAX);

@@ -68,6 +68,7 @@ void SystemCallLog::settle(const SystemCalls::Event& event) {
   if (is_new) name->second = target_.builder.define({name_of_system_call(entered->number), calls_of(Api::syscall)});
   caller.pending.thread = *caller.id;
   caller.pending.add(name->second, start, duration);
+  target_.overhead.add_perf_system_call(caller.pending.thread);
   if (caller.pending.size() == system_calls_per_block) target_.builder.write(caller.pending);
 }
 

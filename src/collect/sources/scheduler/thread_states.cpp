@@ -185,6 +185,12 @@ void ThreadStates::advance(Key key, Followed& thread, Nanoseconds now, bool is_l
   }
 }
 
+void ThreadStates::catch_up(Nanoseconds time) {
+  for (auto& [key, thread] : threads_) {
+    if (is_on_ && !thread.is_settled) advance(key, thread, std::min(time, thread.ended.value_or(time)), true);
+  }
+}
+
 void ThreadStates::update(bool is_last) {
   if (!is_on_) return;
   const Nanoseconds start = target_.now();

@@ -27,6 +27,9 @@ class ThreadStates final : public Source {
   /// The same for one that has just been joined, and may have been too short-lived to be noticed.
   std::optional<ThreadId> id_of_joined(pid_t pid, Key key);
 
+  /// Writes all that is known up to a time a moment ago, even of threads that have long been in one state.
+  void catch_up(Nanoseconds time);
+
   void take(const Note& note) override;
   void poll(Nanoseconds now) override { last_round_ = now, update(false); }
   void finish() override { update(true); }

@@ -1,0 +1,136 @@
+#include "jobs/fleet.h"
+
+#include <sched.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <filesystem>
+#include <set>
+
+#include "base/message.h"
+#include "base/text.h"
+#include "import/registry.h"
+#include "jobs/sides.h"
+
+namespace frametap::inline jobs {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Reports and exports are often written beside captures, so other tools' tables count only in a folder that has none.
+void add_folder(const fs::path& folder, std::vector<CaptureLabel>& files) {
+  const Results results(folder);
+  std::map<std::string, std::string> commits;
+  for (const std::string& benchmark : results.benchmarks()) {
+    for (const Iteration& iteration : results.history(benchmark).iterations) {
+      for (const Iteration::Run& run : iteration.runs) commits[run.stem] = iteration.commit;
+    }
+  }
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    if (!entry->path().filename().string().starts_with('.')) entries.push_back(entry->path());
+  }
+  // A folder that cannot be listed is then skipped as a file is, and named.
+  if (error) return files.push_back({"", folder});
+  std::ranges::sort(entries);
+  const bool has_captures =
+      std::ranges::any_of(entries, [](const fs::path& path) { return path.extension() == ".ftap"; });
+  const std::set<std::string> recordings = {".tracy", ".sqlite"}, tables = {".csv", ".tsv", ".json", ".gz"};
+  for (const fs::path& path : entries) {
+    const std::string extension = lower_case(path.extension().string());
+    if (fs::is_directory(fs::symlink_status(path, error))) {
+      if (commits.empty() || path.filename() != "history") add_folder(path, files);
+    } else if (extension == ".ftap" || (!has_captures && tables.contains(extension)) ||
+               (recordings.contains(extension) && !fs::exists(fs::path(path).replace_extension("ftap"), error))) {
+      const auto commit = commits.find(path.stem());
+      files.push_back({"", path, commit != commits.end() ? commit->second : ""});
+    }
+  }
+}
+
+}  // namespace
+
+bool names_many(const std::vector<std::string>& inputs) {
+  std::error_code ignored;
+  return inputs.size() > 1 || fs::is_directory(inputs.front(), ignored);
+}
+
+std::string fingerprint_of(const std::string& path) {
+  const Descriptor file = open_regular_file(path);
+  std::uint64_t hash = file.is_open() ? 0 : XXH3_64bits(path.data(), path.size());
+  // The hash of each part seeds that of the next. The parts must be the same on every machine.
+  constexpr std::size_t part = 1 << 20;
+  RawVector<std::uint8_t> bytes(part);
+  const auto size = static_cast<std::size_t>(std::max<off_t>(lseek(file.get(), 0, SEEK_END), 0));
+  for (std::size_t at = 0; at < size && read_at(file, at, {bytes.data(), std::min(part, size - at)}); at += part)
+    hash = XXH3_64bits_withSeed(bytes.data(), std::min(part, size - at), hash);
+  return fmt::format("{:016x}", hash);
+}
+
+std::string capture_id(const std::string& path, const std::string& fingerprint) {
+  return fmt::format("{}-{}", printable(fs::path(path).stem().string()), fingerprint.substr(0, 12));
+}
+
+Fleet::Fleet(const std::vector<std::string>& inputs, InputChoice choice) : choice_(std::move(choice)) {
+  for (const std::string& input : inputs) {
+    const std::size_t before = files_.size();
+    if (std::error_code ignored; fs::is_directory(input, ignored)) {
+      add_folder(input, files_);
+      if (files_.size() == before && inputs.size() == 1)
+        fail("{} has no captures: no file in it ends in .ftap, .tracy, .sqlite, .csv, .tsv, .json or .gz.", input);
+    } else if (names_iteration(input) && !input.ends_with(".ftap")) {
+      const auto [results, iteration] = find_iteration(input, "");
+      for (const Iteration::Run& run : iteration.runs)
+        files_.push_back({"", results.file(run.stem, ".ftap"), iteration.commit});
+    } else {
+      files_.push_back({"", input});
+    }
+  }
+  std::set<fs::path> seen;
+  std::erase_if(files_, [&seen](const CaptureLabel& file) {
+    return !seen.insert(fs::absolute(file.path).lexically_normal()).second;
+  });
+  if (files_.empty()) fail("there are no captures in {}.", first_few(inputs));
+}
+
+std::vector<std::string> Fleet::paths() const {
+  std::vector<std::string> all;
+  all.reserve(files_.size());
+  for (const CaptureLabel& file : files_) all.push_back(file.path);
+  return all;
+}
+
+std::size_t Fleet::at_once() {
+  // One more than the cores, since the results are waited for in order. Each takes memory, so there is a limit.
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<std::size_t>(std::min(CPU_COUNT(&cores), 16) + 1)
+                                                         : 2;
+}
+
+std::unique_ptr<CaptureReader> Fleet::open(std::size_t index, bool needs_arguments) const {
+  InputChoice input = choice_;
+  input.path = files_[index].path;
+  std::unique_ptr<CaptureReader> reader = open_quietly(input, needs_arguments);
+  if (!reader->capture().is_whole)
+    fail("{} is cut short or damaged. By itself, it opens as far as it goes.", input.path);
+  for (const Diagnostic& diagnostic : reader->capture().diagnostics) {
+    if (diagnostic.kind == Diagnostic::Kind::loss) warn(fmt::format("in {}: {}", input.path, diagnostic.message));
+  }
+  return reader;
+}
+
+void Fleet::tell_of_skipped(std::size_t index, const std::string& why) {
+  const std::string& path = files_[index].path;
+  if (skipped_.try_emplace(index, why).second)
+    warn(why.find(path) != std::string::npos ? "skipped a file: " + why : fmt::format("skipped {}: {}", path, why));
+}
+
+int Fleet::finish() const {
+  if (skipped_.size() == files_.size()) fail("none of the files could be read.");
+  if (skipped_.empty()) return 0;
+  say(fmt::format("skipped {} of {}.", skipped_.size(), counted(files_.size(), "file")));
+  return skipped_some;
+}
+
+}  // namespace frametap::inline jobs
