@@ -28,8 +28,9 @@ def time_and_peak(*arguments: str) -> tuple[float, float]:
 
 def measure_many(rounds: int) -> None:
     """The captures are links to one, so that they are all in the page cache."""
-    script = "window repeat 1000 [ push scene repeat 10 draw 20 pop sleep 1000 every 300 compile 20000 swap ] finish"
-    run(*PROFILE, str(BUILD / "tests/apps/render_scripted"), *script.split())
+    script = "window repeat 1000 [ push scene repeat 10 draw 20 pop hog 2000 every 300 compile 40000 swap ] finish"
+    at_60_hz = ("env", "DISPLAY_HZ=60", "DISPLAY_EXTENSIONS=EGL_CHROMIUM_sync_control")
+    run(*at_60_hz, *PROFILE, str(BUILD / "tests/apps/render_scripted"), *script.split())
     question = "select capture, median(duration_ns), percentile(duration_ns, 99) from frames group by 1"
     rows = [["Captures", "`stats` (s)", "MB", "A query of each one's percentiles (s)", "MB"]]
     for count in (1000, 10_000):
@@ -40,7 +41,7 @@ def measure_many(rounds: int) -> None:
         for arguments in (("stats", f"{count}"), ("query", f"{count}", question)):
             seconds, peaks = zip(*(time_and_peak(*arguments) for _ in range(rounds)))
             rows[-1] += [f"{median(seconds):.1f}", f"{max(peaks):.0f}"]
-    print_table("Captures of 1,000 frames, each with ten draws.", rows)
+    print_table("Captures of 1,000 frames at 60 Hz, each with ten draws.", rows)
     os.unlink(CAPTURE)
 
 

@@ -61,8 +61,8 @@ std::string fingerprint_of(const std::string& path) {
   std::uint64_t hash = file.is_open() ? 0 : XXH3_64bits(path.data(), path.size());
   // The hash of each part seeds that of the next. The parts must be the same on every machine.
   constexpr std::size_t part = 1 << 20;
-  RawVector<std::uint8_t> bytes(part);
   const auto size = static_cast<std::size_t>(std::max<off_t>(lseek(file.get(), 0, SEEK_END), 0));
+  std::vector<std::uint8_t> bytes(std::min(part, size));
   for (std::size_t at = 0; at < size && read_at(file, at, {bytes.data(), std::min(part, size - at)}); at += part)
     hash = XXH3_64bits_withSeed(bytes.data(), std::min(part, size - at), hash);
   return fmt::format("{:016x}", hash);

@@ -1,5 +1,7 @@
 #include "store/reader.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <map>
 
@@ -19,11 +21,20 @@ bool read_struct(const Descriptor& file, std::uint64_t offset, T& value) {
   return read_at(file, offset, {reinterpret_cast<std::uint8_t*>(&value), sizeof value});
 }
 
+template <class... Row>
+using Unpacked = std::vector<std::vector<Row...>>;
+
 class Reader final : public CaptureReader {
  public:
   Reader(Descriptor file, const std::string& path) : file_(std::move(file)) {
     capture_.path = path;
     check_header();
+    // A small file has many small blocks, and a fleet has many such files.
+    constexpr off_t small = 1 << 20;
+    if (const off_t size = lseek(file_.get(), 0, SEEK_END); size > 0 && size <= small) {
+      whole_.resize(static_cast<std::size_t>(size));
+      if (!read_at(file_, 0, whole_)) whole_.clear();
+    }
     scan();
     std::stable_sort(span_blocks_.begin(), span_blocks_.end(),
                      [](const SpanBlock& a, const SpanBlock& b) { return a.earliest_start < b.earliest_start; });
@@ -73,7 +84,14 @@ class Reader final : public CaptureReader {
   bool read_table(std::size_t block, std::vector<Row>& rows) const {
     const auto offsets = table_blocks_.find(BlockType{Row::table.block_type});
     if (offsets == table_blocks_.end() || block >= offsets->second.size()) return false;
+    auto& known = std::get<Unpacked<Row>>(unpacked_);
+    if (block < known.size()) return rows = known[block], true;
     read_again(offsets->second[block], [&](Bytes payload) { codec_.unpack(payload, counts_of(capture_), &rows); });
+    // The analysis passes over most tables several times. Texts are left out, since their size is not known.
+    constexpr std::size_t most_unpacked_bytes = 4 << 20;
+    if (std::is_trivially_copyable_v<Row> && !whole_.empty() && block == known.size() &&
+        (unpacked_bytes_ += rows.size() * sizeof(Row)) <= most_unpacked_bytes)
+      known.push_back(rows);
     return true;
   }
 
@@ -88,12 +106,18 @@ class Reader final : public CaptureReader {
     }
   }
 
+  bool read_bytes(std::uint64_t offset, std::span<std::uint8_t> bytes) const {
+    if (whole_.empty()) return read_at(file_, offset, bytes);
+    if (offset + bytes.size() > whole_.size()) return false;
+    return std::copy_n(whole_.data() + offset, bytes.size(), bytes.data()), true;
+  }
+
   Outcome read_block(std::uint64_t offset, BlockType& type, std::vector<std::uint8_t>& payload) const {
     BlockHeader header{};
-    if (!read_struct(file_, offset, header)) return Outcome::cut;
+    if (!read_bytes(offset, {reinterpret_cast<std::uint8_t*>(&header), sizeof header})) return Outcome::cut;
     if (header.length > max_block_bytes) return Outcome::damaged;
     payload.resize(header.length);
-    if (!read_at(file_, offset + sizeof header, payload)) return Outcome::cut;
+    if (!read_bytes(offset + sizeof header, payload)) return Outcome::cut;
     type = header.type;
     return checksum(type, payload) == header.checksum ? Outcome::good : Outcome::damaged;
   }
@@ -157,6 +181,9 @@ class Reader final : public CaptureReader {
   }
 
   Descriptor file_;
+  std::vector<std::uint8_t> whole_;                ///< Of a small file.
+  mutable StoredTables::Each<Unpacked> unpacked_;  ///< By table, the first blocks of a small file.
+  mutable std::size_t unpacked_bytes_ = 0;
   Capture capture_;
   std::vector<SpanBlock> span_blocks_;
   std::map<BlockType, std::vector<std::uint64_t>> table_blocks_;

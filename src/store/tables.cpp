@@ -177,7 +177,10 @@ std::size_t TableCodec::unpack_values(Bytes payload, std::size_t columns, std::s
   const std::uint64_t size = ZSTD_getFrameContentSize(payload.data(), payload.size());
   require(size >= texts_start_ && size - texts_start_ <= max_block_bytes);
   planes_.resize(size);
-  require(ZSTD_decompress(planes_.data(), planes_.size(), payload.data(), payload.size()) == planes_.size());
+  thread_local const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> zstd(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  if (!zstd) throw std::bad_alloc();
+  require(ZSTD_decompressDCtx(zstd.get(), planes_.data(), planes_.size(), payload.data(), payload.size()) ==
+          planes_.size());
 
   values_.resize(rows * columns);
   const std::uint8_t* plane = planes_.data();

@@ -34,7 +34,7 @@ def _made_up():
     [
         (
             "select * from spans where name = 'poll' and frame = 2",
-            [("poll", "os", 2110, 30, 2, "eglSwapBuffers", 100, 100, "main")],
+            [("poll", "os", 2110, 30, 2, "eglSwapBuffers", 100, 100, "main", 30, 1, "eglSwapBuffers")],
         ),
         ("select name, calls, total_ns, median_ns from totals where category = 'zone'", [(HOSTILE, 3, 15, 5)]),
         (

@@ -28,13 +28,13 @@ class SpanTree {
     std::vector<PlacedSpan>& waiting = thread.waiting;
     const std::ptrdiff_t earlier = std::ssize(waiting);
     for (std::size_t row = 0; row < batch.size(); ++row) {
-      const PlacedSpan span{{batch.starts[row], batch.durations[row], batch.names[row], batch.thread},
-                            batch.inside[row],
-                            no_name,
-                            0,
-                            batch.durations[row]};
-      if (uses_[span.span.name] == Use::nested) waiting.push_back(span);
-      if (uses_[span.span.name] == Use::apart) give(span);
+      const Use use = uses_[batch.names[row]];
+      if (use == Use::none) continue;
+      // Filled in place, since a copy would have to wait for these stores.
+      PlacedSpan& placed = waiting.emplace_back();
+      placed.span.start = batch.starts[row], placed.self = placed.span.duration = batch.durations[row];
+      placed.span.name = batch.names[row], placed.span.thread = batch.thread, placed.inside = batch.inside[row];
+      if (use == Use::apart) give(placed), waiting.pop_back();
     }
     const auto is_not_after = [](const PlacedSpan& a, const PlacedSpan& b) { return !OuterFirst()(a.span, b.span); };
     if (std::adjacent_find(waiting.begin() + earlier, waiting.end(), is_not_after) != waiting.end()) {
@@ -65,9 +65,14 @@ class SpanTree {
     if (done_.size() == 2048) visit_(done_), done_.clear();
   }
 
+  void give_all(std::span<const PlacedSpan> spans) {
+    if (spans.size() >= 64) return visit_(spans);
+    for (const PlacedSpan& span : spans) give(span);
+  }
+
   void place_before(OfThread& thread, Nanoseconds time) {
     auto& [waiting, open] = thread;
-    auto next = waiting.begin();
+    auto next = waiting.begin(), ungiven = next;
     for (; next != waiting.end() && next->span.start < time; ++next) {
       const Span& span = next->span;
       for (; !open.empty() &&
@@ -80,8 +85,12 @@ class SpanTree {
         outer.self -= end - std::max(span.start, std::exchange(reached, end));
         next->parent = outer.span.name, next->depth = outer.depth + 1;
       }
+      // Most spans hold no other, and are given in whole stretches from where they are.
+      if (next + 1 != waiting.end() && (next + 1)->span.start >= span.end() && span.end() <= time) continue;
+      give_all({std::exchange(ungiven, next + 1), next});
       open.push_back({*next, span.start});
     }
+    give_all({ungiven, next});
     waiting.erase(waiting.begin(), next);
   }
 

@@ -1,6 +1,7 @@
 #include "export/parquet/tables.h"
 
 #include <bit>
+#include <future>
 
 #include "base/text.h"
 #include "export/parquet/file.h"
@@ -175,20 +176,16 @@ class EventGroup {
   void add_text(const std::string& text) { texts_.emplace_back(text), text_bytes_ += text.size(); }
   [[nodiscard]] bool is_full() const { return rows_ == group_rows || text_bytes_ > group_text_bytes; }
 
-  void write(const Analysis& analysis) {
+  /// With `is_apart`, another thread encodes it while the next is filled. Its lookups must then not read the capture.
+  [[gnu::noinline]] void write(const Analysis& analysis, bool is_apart = false) {
+    if (encoding_.valid()) encoding_.get();
     if (rows_ == 0) return;
-    std::size_t field_of_ids = SIZE_MAX;
-    for (const auto& [about, field, lookup] : declared_.columns) {
-      const auto values = std::span(numbers_).subspan(field * stride, rows_);
-      if (!lookup) {
-        about.type == Type::text ? out_.file().add_cells(texts_) : out_.file().add_numbers(values);
-        continue;
-      }
-      if (std::exchange(field_of_ids, field) != field) ids_.take(values);
-      out_.file().add_looked_up(ids_, std::bind_front(lookup, std::cref(analysis)));
-    }
-    out_.end_group(std::exchange(rows_, 0));
-    texts_.clear(), text_bytes_ = 0;
+    std::swap(numbers_, full_);
+    const auto work = [this, &analysis, rows = std::exchange(rows_, 0), texts = std::exchange(texts_, {})] {
+      encode(analysis, rows, texts);
+    };
+    text_bytes_ = 0;
+    is_apart ? void(encoding_ = std::async(work)) : work();
   }
   void finish() { out_.finish(); }
 
@@ -196,6 +193,20 @@ class EventGroup {
   static constexpr std::size_t stride = group_rows + 72;
 
  private:
+  void encode(const Analysis& analysis, std::size_t rows, std::span<const Cell> texts) {
+    std::size_t field_of_ids = SIZE_MAX;
+    for (const auto& [about, field, lookup] : declared_.columns) {
+      const auto values = std::span(full_).subspan(field * stride, rows);
+      if (!lookup) {
+        about.type == Type::text ? out_.file().add_cells(texts) : out_.file().add_numbers(values);
+        continue;
+      }
+      if (std::exchange(field_of_ids, field) != field) ids_.take(values);
+      out_.file().add_looked_up(ids_, std::bind_front(lookup, std::cref(analysis)));
+    }
+    out_.end_group(rows);
+  }
+
   [[nodiscard]] std::vector<File::Column> abouts() const {
     std::vector<File::Column> all;
     for (const EventColumns::Column& column : declared_.columns) all.push_back(column.about);
@@ -204,10 +215,11 @@ class EventGroup {
 
   EventColumns declared_;
   LazyFile out_;
-  RawVector<std::int64_t> numbers_;
+  RawVector<std::int64_t> numbers_, full_;
   std::vector<Cell> texts_;
   std::size_t rows_ = 0, text_bytes_ = 0;
   Ids ids_;
+  std::future<void> encoding_;  ///< It is last, so that it ends before the rest does.
 };
 
 /// Stores the fields of one row. It mirrors RowInserter.
@@ -246,12 +258,13 @@ void write_events(const Analysis& analysis, const std::string& capture, const Fi
   }
   EventGroup group(make, Row::table.name, EventColumns::of<Row>(), capture);
   FrameNumbers frames(analysis.capture);
-  for_each_selected<Row>(analysis, [&](const Row& row) {
-    FieldStorer fields{analysis.capture.run, group};
-    Row::columns(row, fields);
-    if constexpr (has_frame_column<Row>) fields("frame", frames.at(row.anchor().thread, row.anchor().start));
-    if (group.is_full()) group.write(analysis);
-  });
+  for_each_selected<Row>(
+      analysis, [&](const Row& row) __attribute__((flatten)) {
+        FieldStorer fields{analysis.capture.run, group};
+        Row::columns(row, fields);
+        if constexpr (has_frame_column<Row>) fields("frame", frames.at(row.anchor().thread, row.anchor().start));
+        if (group.is_full()) group.write(analysis, std::is_same_v<Row, SpanRow>);
+      });
   group.write(analysis);
   group.finish();
 }
