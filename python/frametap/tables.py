@@ -10,6 +10,7 @@ from typing import Any, Dict, List
 from frametap._program import run_for_json
 
 MOST_SHOWN_ROWS = 60
+TIMESTAMP = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ"
 DTYPES = {"text": "string", "integer": "Int64", "real": "Float64"}
 
 
@@ -41,9 +42,13 @@ class Table(List[Dict[str, Any]]):
         """A DataFrame with pandas' nullable types, so that whole numbers stay whole beside missing ones."""
         import pandas
 
-        return pandas.DataFrame(
+        frame = pandas.DataFrame(
             {name: pandas.Series([row[name] for row in self], dtype=self._dtype_of(name)) for name in self._types}
         )
+        for name in {"time", "Time"} & set(self._types):
+            if frame[name].dtype == "string" and frame[name].dropna().str.fullmatch(TIMESTAMP).all():
+                frame[name] = pandas.to_datetime(frame[name], utc=True)
+        return frame
 
     def _repr_html_(self) -> str:
         head = "".join(f"<th>{_shown(name)}</th>" for name in self._types)

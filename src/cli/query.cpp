@@ -44,8 +44,10 @@ int query_main(const std::vector<std::string>& arguments) {
   flags.add_switch("--force-overwrite", "Replace OUT if it exists.", options.output.overwrite);
   flags.add("--param", "VALUE", "The value of the statement's next ?: a number, or else text.",
             [&](const std::string& value) {
+              // A version such as 1.10 must stay as it is written.
               const nlohmann::json number = nlohmann::json::parse(value, nullptr, false);
-              options.parameters.in_turn.push_back(number.is_number() ? parameter_in(number) : Cell(value));
+              options.parameters.in_turn.push_back(number.is_number() && number.dump() == value ? parameter_in(number)
+                                                                                                : Cell(value));
             });
   flags.add("--params", "JSON", "Values in JSON: an array for each ?, or an object for each :NAME.",
             [&](const std::string& value) {

@@ -113,9 +113,16 @@ std::unique_ptr<CaptureReader> Fleet::open(std::size_t index, bool needs_argumen
   input.path = files_[index].path;
   std::unique_ptr<CaptureReader> reader = open_quietly(input, needs_arguments);
   if (!reader->capture().is_whole)
-    fail("{} is cut short or damaged. By itself, it opens as far as it goes.", input.path);
+    fail("{} is cut short or damaged. `frametap export --type ftap` makes a whole capture of what it has.", input.path);
   for (const Diagnostic& diagnostic : reader->capture().diagnostics) {
     if (diagnostic.kind == Diagnostic::Kind::loss) warn(fmt::format("in {}: {}", input.path, diagnostic.message));
+  }
+  if (const Capture& capture = reader->capture(); !capture.is_imported() && !capture.run.started.empty()) {
+    const std::string key = fmt::format("{} {} {} {}", capture.run.started, capture.progress.begin.count(),
+                                        capture.progress.end.count(), capture.progress.overhead.count());
+    const std::lock_guard lock(mutex_);
+    if (const std::size_t first = recordings_.try_emplace(key, index).first->second; first != index)
+      copies_[index] = first;
   }
   return reader;
 }
@@ -128,6 +135,11 @@ void Fleet::tell_of_skipped(std::size_t index, const std::string& why) {
 
 int Fleet::finish() const {
   if (skipped_.size() == files_.size()) fail("none of the files could be read.");
+  if (!copies_.empty()) {
+    const auto [copy, first] = *copies_.begin();
+    warn(fmt::format("{} is the same recording as {}, and both are counted. There are {} in all.", files_[copy].path,
+                     files_[first].path, counted(copies_.size(), "such repeat")));
+  }
   if (skipped_.empty()) return 0;
   say(fmt::format("skipped {} of {}.", skipped_.size(), counted(files_.size(), "file")));
   return skipped_some;

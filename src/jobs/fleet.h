@@ -64,7 +64,7 @@ class Fleet {
   /// By index.
   [[nodiscard]] const std::map<std::size_t, std::string>& skipped() const { return skipped_; }
   static constexpr int skipped_some = 4;
-  /// Says how many were skipped, and returns the exit status. Fails if all were.
+  /// Says how many were skipped or are copies, and returns the exit status. Fails if all were.
   [[nodiscard]] int finish() const;
 
  private:
@@ -73,6 +73,10 @@ class Fleet {
   InputChoice choice_;
   std::vector<CaptureLabel> files_;
   std::map<std::size_t, std::string> skipped_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::size_t>
+      recordings_;                                     ///< By what tells a recording from any other, its first file.
+  mutable std::map<std::size_t, std::size_t> copies_;  ///< The file that each is a copy of.
 };
 
 }  // namespace frametap::inline jobs

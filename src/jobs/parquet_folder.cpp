@@ -100,27 +100,36 @@ int add_to_parquet_folder(Fleet& fleet, const std::string& folder, bool overwrit
   const auto skipped_stem = [&](std::size_t index) {
     return fmt::format("skipped-{:016x}", std::hash<std::string>()(fleet.files()[index].path));
   };
+  // What a filter has left of a capture does not stand for all of it.
+  const bool is_part = !fleet.choice().filter.as_typed.empty();
+  const auto has = [&](const std::string& stem) {
+    return access(ParquetDrafts(folder, stem).path_in("captures").c_str(), F_OK) == 0;
+  };
+  const auto remove = [&](const std::string& stem) {
+    for (const std::string& table : has(stem) ? table_names() : std::vector<std::string>())
+      remove_file(ParquetDrafts(folder, stem).path_in(table));
+  };
   const auto add = [&](std::size_t index) {
     CaptureLabel label = fleet.files()[index];
-    const std::string fingerprint = fingerprint_of(label.path);
-    label.id = capture_id(label.path, fingerprint);
-    ParquetDrafts drafts(folder, fingerprint);
-    const auto is_there = [&] { return !overwrite && access(drafts.path_in("captures").c_str(), F_OK) == 0; };
+    const std::string whole = fingerprint_of(label.path), part = whole + "-filtered";
+    label.id = capture_id(label.path, whole);
+    const auto is_there = [&] { return !overwrite && (has(whole) || (is_part && has(part))); };
     if (is_there()) return false;
+    ParquetDrafts drafts(folder, is_part ? part : whole);
     parquet::write_tables(label, *fleet.open(index, true), fleet.choice().filter, drafts.maker());
     // Two copies under different names have different ids, and must not get their files mixed.
     const Descriptor lock = open_output(folder + "/.lock", O_WRONLY | O_CREAT);
     flock(lock.get(), LOCK_EX);
     if (is_there()) return false;
-    for (const std::string& table : overwrite ? table_names() : std::vector<std::string>())
-      remove_file(drafts.path_in(table));
+    remove(whole), remove(part), remove(skipped_stem(index));
     drafts.publish();
-    remove_file(ParquetDrafts(folder, skipped_stem(index)).path_in("captures"));
     return true;
   };
   const auto skip = [&](std::size_t index, const std::string& why) {
     CaptureLabel label = fleet.files()[index];
-    label.id = capture_id(label.path, fingerprint_of(label.path));
+    const std::string whole = fingerprint_of(label.path);
+    if (has(whole) || has(whole + "-filtered")) return;
+    label.id = capture_id(label.path, whole);
     ParquetDrafts drafts(folder, skipped_stem(index));
     parquet::write_skipped(label, why, drafts.maker());
     drafts.publish();

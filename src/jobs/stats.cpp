@@ -110,6 +110,14 @@ int run_stats_of_many(const std::vector<std::string>& inputs, StatsOptions optio
   Fleet fleet(inputs, options.input);
   const auto is_named_after_input = [](const std::string& output) { return output == "." || output.ends_with('/'); };
   if (std::ranges::any_of(options.outputs, is_named_after_input)) {
+    std::set<std::string> names;
+    for (const std::string& path : std::ranges::count(options.outputs, ".") < std::ssize(options.outputs)
+                                       ? fleet.paths()
+                                       : std::vector<std::string>()) {
+      if (const std::string name = std::filesystem::path(path).stem(); !names.insert(name).second)
+        fail("two captures are called {}, so their reports cannot share a folder. With -o . each goes beside its own.",
+             name);
+    }
     const auto next = fleet.map<bool>([&](std::size_t index) {
       static std::mutex console;
       const std::lock_guard lock(console);

@@ -25,6 +25,9 @@ void add_value(sqlite3_context* context, int count, sqlite3_value** arguments) {
   const double which = count > 1 ? sqlite3_value_double(arguments[1]) : 50;
   if (count > 1 && (sqlite3_value_numeric_type(arguments[1]) > SQLITE_FLOAT || which < 0 || which > 100))
     return sqlite3_result_error(context, "percentile takes a column, and then a number from 0 to 100", -1);
+  if (which == 1)
+    return sqlite3_result_error(
+        context, "percentile 1 is the maximum in Spark, and the first percentile elsewhere. Write 0.01, or 100", -1);
   try {
     Values** values = values_of(context);
     if (values == nullptr) throw std::bad_alloc();

@@ -94,7 +94,7 @@ def test_short_lived_threads():
     assert (counts(), facts["Threads"]) == ({"glFlush": threads * 100}, threads + 1)
 
 
-FLIGHT = ("--keep-last", size("5", "0.2"), "--save-on", "exit")
+FLIGHT = ("--keep-last", size("1", "0.2"), "--save-on", "exit")
 
 
 def test_a_flight_recording_of_a_billion_calls():

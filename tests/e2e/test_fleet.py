@@ -137,6 +137,13 @@ class TestSql:
         shutil.copytree("a", "b")
         assert query("select count(*) from frames group by capture", "a", "a/run.ftap", path="b") == [(2,), (2,)]
 
+    def test_copies_of_a_recording_are_pointed_out_and_share_no_report_file(self):
+        Path("a").mkdir()
+        profile(["true"], "-o", "a/run")
+        shutil.copytree("a", "b")
+        assert "is the same recording as" in frametap("stats", "a", "b").stderr
+        assert "two captures are called run" in refused("stats", "-r", "summary", "-o", "a/", "a", "b")
+
     def test_a_tags_secret_is_hidden(self):
         profile(["true"], "--tag", "token=hunter2hunter2", "--tag", "commit=abc123", "--tag", "note=a=b")
         assert b"hunter2" not in Path(CAPTURE).read_bytes()
@@ -150,12 +157,14 @@ class TestSql:
         assert found == approx((*numpy.percentile(times, [50, 90, 90, 100]), statistics.stdev(times)))
         assert query(sql.format("(select null as t)")) == [(None,) * 5]
         assert "from 0 to 100" in refused("query", CAPTURE, "select percentile(frame, 101) from frames")
+        assert "Write 0.01, or 100" in refused("query", CAPTURE, "select percentile(frame, 1) from frames")
         assert "take numbers" in refused("query", CAPTURE, "select median(stream) from frames")
 
     def test_parameters_are_values_and_never_sql(self):
         write_run(CAPTURE, [10])
         hostile = "'; drop table frames; --"
         assert query("select ?, ?, ?", "--param", "7", "--param", "1.5", "--param", hostile) == [(7, 1.5, hostile)]
+        assert query("select ?, ?", "--param", "1.10", "--param", "1234e56") == [("1.10", "1234e56")]
         assert query("select :b, :a, :b", "--params", '{"a": "7", "b": null}') == [(None, "7", None)]
         assert "has no value" in refused("query", CAPTURE, "select ?")
         assert "takes 0 values" in refused("query", "--param", "1", CAPTURE, "select 1")
@@ -231,6 +240,7 @@ run = frametap.open("run.ftap")
 tables = [run.query("select stream, frame, duration_ns, energy_mj from frames" + end) for end in ("", " where 0")]
 tables += [run.report("stutter_sum", frames="1:2")]
 print(json.dumps([[len(each), each.to_pandas().dtypes.astype(str).to_dict()] for each in tables]))
+assert str(run.captures.to_pandas()["time"].dtype).startswith("datetime64")
 assert "&lt;b&gt;" in run.report("opengl_api_sum")._repr_html_()"""
         result = run([client_python(), "-c", code], env=WITH_PACKAGE)
         assert result.returncode == 0, result.stderr

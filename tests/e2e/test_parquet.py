@@ -113,7 +113,10 @@ def test_adding_skips_what_is_there_and_takes_a_file_once_it_is_whole():
     tables = read_back()
     assert ([row[-2] for row in tables["captures"]["rows"]], len(tables["frames"]["rows"])) == (["ok", "ok"], 12)
     export("-f", "--frames", "1:2", CAPTURE)
-    assert len(read_back()["frames"]["rows"]) == 9
+    export("-f", "--frames", "50:60", CAPTURE, status=4)
+    assert [len(read_back()[name]["rows"]) for name in ("frames", "captures")] == [9, 2]
+    export(CAPTURE)
+    assert len(read_back()["frames"]["rows"]) == 12
 
 
 def test_many_exports_at_once_add_each_capture_once():

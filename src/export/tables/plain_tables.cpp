@@ -162,7 +162,7 @@ Row capture_row(const CaptureLabel& label, const Analysis& analysis) {
       capture.progress.end > capture.progress.begin ? to_cell(capture.progress.end - capture.progress.begin) : Cell(),
       '{' + join(tags, ", ") + '}',
       if_known(analysis.filter.as_typed),
-      "ok",
+      capture.is_whole ? "ok" : "partial",
       Cell()};
 }
 

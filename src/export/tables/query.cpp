@@ -28,6 +28,10 @@ std::string columns_of(const sql::Database& database, const std::string& table) 
     if (cause.starts_with("no such column") && lower_case(text).find(table) != std::string::npos)
       named.push_back(columns_of(database, table));
   }
+  if (cause.find("column") != std::string::npos && cause.find(" capture") != std::string::npos &&
+      columns_of(database, "frames").find("capture") == std::string::npos)
+    fail("the query failed: {}. The tables have that column for several captures, or with --all-runs.",
+         printable(cause));
   if (!named.empty()) fail("the query failed: {}. The columns are:\n{}", printable(cause), join(named, "\n"));
   const bool is_lost = cause.starts_with("no such table") || trim(text).starts_with('.');
   fail("the query failed: {}.{}", printable(cause),
@@ -58,7 +62,7 @@ void bind_all(sql::Statement& statement, const Parameters& parameters) {
     const char* name = sqlite3_bind_parameter_name(statement.handle(), at);
     const auto named = name != nullptr ? parameters.by_name.find(name + 1) : parameters.by_name.end();
     if (named == parameters.by_name.end() && used == parameters.in_turn.size())
-      fail("the query's parameter {} has no value. Give it one with --param.",
+      fail("the query's parameter {} has no value. From the command line, --param gives it one.",
            name != nullptr ? name : std::to_string(at));
     const Cell& value = named != parameters.by_name.end() ? named->second : parameters.in_turn[used++];
     if (const auto* whole = std::get_if<std::int64_t>(&value)) statement.bind(at, *whole);
@@ -149,10 +153,11 @@ Table Query::run() {
     const bool is_text =
         type == "TEXT" || (has_any && std::holds_alternative<std::string>(first[static_cast<std::size_t>(column)]));
     const bool is_id = asked.ends_with("id") || asked == "frame";
-    table.columns.push_back({name, is_text                         ? Quantity::text
-                                   : is_id                         ? Quantity::id
-                                   : !has_any && type == "INTEGER" ? Quantity::count
-                                                                   : Quantity::value});
+    table.columns.push_back({name, is_text ? Quantity::text
+                                   : is_id ? Quantity::id
+                                   : !has_any && (type == "INTEGER" || lower_case(asked).starts_with("count("))
+                                       ? Quantity::count
+                                       : Quantity::value});
   }
   table.next_row = [this, has_any, first, is_first = true](Row& row) mutable {
     if (!std::exchange(is_first, false)) return next(row);

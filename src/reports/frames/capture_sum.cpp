@@ -40,6 +40,7 @@ extern const Report capture_sum{
     +[](const Analysis& analysis) { return capture_table({figures_of_capture(analysis)}); },
     nullptr,
     "A row for each capture, with the figures that summary has for it. The times are medians.\n"
+    "They are of its main stream, and Slow Frames leaves out those of the app's start-up.\n"
     "Status is ok, or skipped for a file that could not be read."};
 
 }  // namespace frametap::inline reports
