@@ -10,10 +10,12 @@ namespace {
 
 /// NVML's load is a mean over up to a second.
 void keep_busy(Stage& stage) {
-  for (double passed = 0; passed < 1200; passed += stage.seen.frame_times.back()) {
+  double passed = 0;
+  while (passed < 1200) {
     stage.work(8);
     stage.finish();
     stage.end_frame();
+    passed += stage.seen.frame_times.back();
   }
 }
 

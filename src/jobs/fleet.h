@@ -40,8 +40,8 @@ class Fleet {
   /// Calls `work(index)` for each file, on as many threads as there are cores. The source that it returns gives the
   /// results in order, and passes over a file whose work threw Error, after calling `skip(index, why)`.
   template <class Result>
-  std::function<std::optional<Result>()> map(std::function<Result(std::size_t)> work,
-                                             std::function<void(std::size_t, const std::string&)> skip = {}) {
+  std::function<std::optional<Result>()> map(const std::function<Result(std::size_t)>& work,
+                                             const std::function<void(std::size_t, const std::string&)>& skip = {}) {
     auto running = std::make_shared<std::deque<std::future<Result>>>();
     return [=, this, started = std::size_t{0}]() mutable -> std::optional<Result> {
       while (true) {

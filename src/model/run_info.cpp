@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/secrets.h"
+#include "base/text.h"
 
 namespace frametap::inline model {
 
@@ -23,7 +24,7 @@ void hide_secrets(RunInfo& run) {
   run.command = without_secrets(std::move(run.command));
   for (auto& [name, value] : run.environment) value = without_secrets(value);
   for (auto& [key, value] : run.tags) {
-    const std::string both = without_secrets(key + '=' + value);
+    const std::string both = without_secrets(join({key, value}, "="));
     value = both.substr(both.find('=') + 1);
   }
   for (std::string* text : {&run.child_args, &run.parameters, &run.start_on_output, &run.stop_on_output})

@@ -1,4 +1,5 @@
 // The workloads on OpenCL. The queue has no profiling and the launches have no events, as in most apps.
+#include <algorithm>
 #include "workloads/compute.h"
 
 namespace frametap::inline workloads {

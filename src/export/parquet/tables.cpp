@@ -123,7 +123,7 @@ class EventColumns {
 
  private:
   template <class Id>
-  void add(std::string_view name, Type type, auto value_of, Cell of_null = {}) {
+  void add(std::string_view name, Type type, auto value_of, const Cell& of_null = {}) {
     columns.push_back({{std::string(name), type}, fields, [=](const Analysis& analysis, std::int64_t id) {
                          return id != null ? Cell(value_of(analysis, static_cast<Id>(id))) : of_null;
                        }});

@@ -55,7 +55,7 @@ class MpiCall {
     int own_status[8];
     const bool has_status = places_.subject >= 0 && !places_.is_fortran;
     if (has_status && word(places_.subject) == (questions_.is_like_mpich ? 1 : 0))
-      call_.arguments[static_cast<std::size_t>(places_.subject)] = to_word(own_status);
+      call_.arguments[static_cast<std::uint8_t>(places_.subject)] = to_word(own_status);
     const Word result = call_.run();
     // Fortran 2008 may leave the code out, and then has no way to go on after an error.
     const int error = !places_.is_fortran        ? static_cast<int>(result)

@@ -48,7 +48,7 @@ Word create_queue_with_list(LibraryCall& call) {
 Word enqueue(LibraryCall& call) {
   ClQueue* queue = find_cl_queue(call.arguments[0]);
   const bool is_timed = queue != nullptr && queue->is_timed && recording_is_on();
-  const int place = call.function->places.subject;
+  const std::int8_t place = call.function->places.subject;
   Word own_event = 0;
   if (is_timed && call.pointer<Word>(place) == nullptr)
     call.arguments[static_cast<std::size_t>(place)] = to_word(&own_event);
