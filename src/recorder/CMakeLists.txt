@@ -35,6 +35,8 @@ set_target_properties(frametap_recorder PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/frametap
   LINK_DEPENDS ${FRAMETAP_GENERATED_DIR}/exports.map)
 target_compile_definitions(frametap_recorder PRIVATE FRAMETAP_EXPORTS_OF_recorder)
+# The libraries below find the loaded recorder by this name, even in a build that has no run paths.
+target_link_options(frametap_recorder PRIVATE LINKER:-soname,libframetap-recorder.so)
 
 # An app could notice these exports, as through a weak reference, so each set is in a library of its own.
 foreach(library IN ITEMS cuda opencl nvvideo mpi openmp openacc v4l2)

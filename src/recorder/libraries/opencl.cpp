@@ -51,7 +51,7 @@ Word enqueue(LibraryCall& call) {
   const std::int8_t place = call.function->places.subject;
   Word own_event = 0;
   if (is_timed && call.pointer<Word>(place) == nullptr)
-    call.arguments[static_cast<std::size_t>(place)] = to_word(&own_event);
+    call.arguments[static_cast<std::uint8_t>(place)] = to_word(&own_event);
   const Word result = call.run();
   // The functions that map return an address.
   const char* name = library_texts + call.function->symbol;
