@@ -169,10 +169,16 @@ def test_any_other_file_is_refused_by_name(content, message):
 @pytest.mark.usefixtures("data")
 @pytest.mark.parametrize(
     ("path", "message"),
-    [("gone", "cannot open gone"), ("run", "Did you mean run.ftap?"), (".", "is a folder"), ("pipe", "is a pipe")],
+    [
+        ("gone", "cannot open gone"),
+        ("run", "Did you mean run.ftap?"),
+        ("empty", "has no captures"),
+        ("pipe", "is a pipe"),
+    ],
 )
 def test_what_is_not_a_file_is_refused(path, message):
     os.mkfifo("pipe")
+    os.mkdir("empty")
     result = frametap("stats", path)
     assert result.returncode == 2
     assert message in result.stderr

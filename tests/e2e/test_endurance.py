@@ -107,7 +107,9 @@ def test_a_flight_recording_of_a_million_threads_and_names():
     """The names fill their table in the first tenth."""
     threads = size(1_000_000, 10_000)
     facts = endure(app(f"annotations/churn {threads}"), *FLIGHT, app_may_grow=16, most_megabytes=128)
-    assert (facts["Whole run: frames"], facts["Threads"] < threads / 2) == (threads // 10, True)
+    assert facts["Whole run: frames"] == threads // 10
+    # A quick machine may start all the threads of the short run within the time that is kept.
+    assert not IS_FULL or facts["Threads"] < threads / 2
 
 
 def test_child_processes():

@@ -165,7 +165,7 @@ def test_the_man_page_has_every_command_and_flag():
     assert (result.returncode, result.stderr) == (0, "")
     commands = re.findall(r"^  (\w+)  ", frametap("--help").stdout, flags=re.M)
     parts = dict(zip(commands, re.split(r"\n   frametap ", result.stdout)[1:]))
-    assert len(parts) == 12
+    assert len(parts) == 13
     for command, part in parts.items():
         text = frametap(command, "--help").stdout.partition("Print this help.")[2]
         assert [word for word in text.replace(",-", ", -").split() if word not in part] == []

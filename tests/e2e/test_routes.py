@@ -177,7 +177,6 @@ def test_the_recorder_exports_only_what_it_stands_in_for():
         "__asan_default_options",
         "frametapNegotiateLayer",
         "FrametapLibraryCall",
-        "InitializeInjection",
         "InitializeInjectionNvtx2",
     }
 

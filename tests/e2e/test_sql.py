@@ -93,7 +93,7 @@ def test_every_output_format_takes_any_value():
 @pytest.mark.parametrize(
     ("sql", "cause"),
     [
-        ("select * from calls", "The tables are spans, frames"),
+        ("select * from calls", "The tables are spans, captures, frames"),
         ("select dur from spans", "spans(name, category, start_ns, duration_ns"),
         ('select "dur" from spans', "no such column"),
         ("selct 1", "syntax error"),
