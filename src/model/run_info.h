@@ -63,7 +63,7 @@ struct WholeRun {
 
 /// Why a flight recording wrote a file.
 struct FlightSave {
-  /// Where files have to go, those of the first reasons go first.
+  /// collect/flight/badness.h ranks these, for when a file has to be removed.
   enum class Reason { slow, hang, request, exit, crash };
   static constexpr const char* reason_names[] = {"slow", "hang", "request", "exit", "crash"};
 
