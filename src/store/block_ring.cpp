@@ -80,7 +80,8 @@ int BlockRing::write(Bytes block) {
 void BlockRing::advance(Nanoseconds now, Nanoseconds keep_from) {
   now_ = now;
   for (auto block = blocks_.rbegin(); block != blocks_.rend() && block->before > now; ++block) block->before = now;
-  while (!blocks_.empty() && (bytes_ > most_bytes_ || blocks_.front().before < keep_from)) drop_oldest();
+  while (!blocks_.empty() && blocks_.front().before < keep_from) drop_oldest();
+  for (; !blocks_.empty() && bytes_ > most_bytes_; pushed_out_until_ = complete_from_) drop_oldest();
   if (threads_.size() > most_threads_) forget_threads();
 }
 

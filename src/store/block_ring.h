@@ -22,6 +22,8 @@ class BlockRing final : public BlockSink {
   void advance(Nanoseconds now, Nanoseconds keep_from);
   /// It has every row that began since.
   [[nodiscard]] Nanoseconds complete_from() const { return complete_from_; }
+  /// Rows before this were still wanted when they had to make room.
+  [[nodiscard]] Nanoseconds pushed_out_until() const { return pushed_out_until_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] std::size_t thread_count() const { return threads_.size(); }
 
@@ -49,7 +51,7 @@ class BlockRing final : public BlockSink {
   std::function<bool(const Thread&)> is_alive_;
   std::size_t bytes_ = 0, next_cost_ = 0;
   std::deque<Block> blocks_;
-  Nanoseconds now_{}, complete_from_{};
+  Nanoseconds now_{}, complete_from_{}, pushed_out_until_{};
 
   Capture catalog_;  ///< Without its threads. The collector limits the names.
   std::unordered_map<ThreadId, KeptThread> threads_;

@@ -289,6 +289,19 @@ print('alive')"""
     assert (files(), summary(path="flight-1.ftap")["Lost events"]) == (["flight-1.ftap"], 0)
 
 
+def test_a_forced_run_replaces_only_recordings_and_only_with_a_whole_file():
+    Path("flight-1.ftap").write_text("not a recording")
+    for _ in range(2):
+        fly(["true"], "--save-on", "exit")
+    earlier = {name: Path(name).read_bytes() for name in files()}
+    # The limit on the size of files is set late, since the shared memory counts too.
+    forced = flight_command(["sh", "-c", "prlimit --fsize=100 --pid $PPID"], "-f", "--save-on", "exit")
+    assert "File too large" in run(forced).stderr
+    assert {name: Path(name).read_bytes() for name in files()} == earlier
+    fly(["true"], "-f", "--save-on", "exit")
+    assert (files(), Path("flight-1.ftap").read_text()) == (["flight-1.ftap", "flight-2.ftap"], "not a recording")
+
+
 def test_a_kill_during_a_save_leaves_the_earlier_files_and_the_app(recording):
     process = recording(
         flight_command(app("play print ready repeat 100000 [ flushes 50000 sleep 2000 swap 1 ]"), "--keep-last", "30")

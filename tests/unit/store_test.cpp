@@ -119,6 +119,7 @@ TEST_F(Ring, IsAWholeCaptureOfTheLatestFramesHoweverLongTheRun) {
   ASSERT_EQ(stream.swap_intervals.size(), 1);
   EXPECT_EQ(stream.swap_intervals[0].interval, 3);
   EXPECT_LT(ring->thread_count(), 5000);
+  EXPECT_EQ(ring->pushed_out_until(), 0s);
   EXPECT_LT(capture.threads.size(), 250);
   EXPECT_EQ(capture.names.size(), 2);
 
@@ -145,6 +146,7 @@ TEST_F(Ring, KeepsToItsMemoryAndSaysFromWhenItIsComplete) {
   const Capture& capture = saved->capture();
   const FrameStream& stream = capture.streams[StreamId{}];
   EXPECT_LE(ring->bytes(), 40'000);
+  EXPECT_EQ(ring->pushed_out_until(), capture.progress.begin);
   EXPECT_GT(stream.presents.size(), 10);
   EXPECT_LT(stream.presents.size(), 100);
   EXPECT_EQ(stream.presents.front().end, stream.first_frame * 10ms);

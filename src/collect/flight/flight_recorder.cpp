@@ -171,8 +171,7 @@ void FlightRecorder::save(Pending pending, bool is_last) {
     findings.add(diagnostics::unfinished_frame, hang->subject);
     capture.diagnostics.push_back(findings.all().front());
   }
-  if (job.cut.begin > std::max(pending.begin, capture.progress.begin) + 2 * time_to_come_in &&
-      capture.progress.end - job.cut.begin < options_.keep) {
+  if (ring_->pushed_out_until() > std::max(pending.begin, capture.progress.begin)) {
     job.cut.diagnostics.emplace_back(
         diagnostics::flight_memory_full, 1,
         fmt::format("The app made so many events that the recording's {} MB held only the last {:.1f} s. A longer "

@@ -90,7 +90,7 @@ void SavedFiles::find_earlier_files() {
     }
   }
   if (!overwrites_) return;
-  for (const SavedFile& file : std::exchange(files_, {})) remove_file(file.path);
+  for (const SavedFile& file : std::exchange(files_, {})) to_replace_.insert(file.path);
   last_number_ = 0;
 }
 
@@ -119,12 +119,14 @@ std::string SavedFiles::add(const FlightSave& save, const std::function<int(Desc
   std::string path;
   do {
     path = fmt::format("{}-{}.ftap", stem_, ++number);
-  } while (!overwrites_ && access(path.c_str(), F_OK) == 0);
+  } while (!to_replace_.contains(path) && access(path.c_str(), F_OK) == 0);
   if (error == 0) error = rename_file(draft, path);
   if (error != 0) {
     remove_file(draft);
     throw std::system_error(error, std::generic_category(), path);
   }
+  to_replace_.erase(path);
+  for (const std::string& earlier : std::exchange(to_replace_, {})) remove_file(earlier);
   last_number_ = number;
   files_.push_back({path, save, static_cast<std::uint64_t>(lseek(file.get(), 0, SEEK_END))});
   return path;

@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <set>
+
 #include "base/file.h"
 #include "collect/flight/options.h"
 
@@ -35,7 +37,8 @@ class SavedFiles {
   std::uint64_t most_bytes_;
   bool knows_earlier_files_ = false;
   std::int64_t last_number_ = 0;
-  std::vector<SavedFile> files_;  ///< The oldest first.
+  std::vector<SavedFile> files_;      ///< The oldest first.
+  std::set<std::string> to_replace_;  ///< Those of earlier runs, until a new one is whole.
 };
 
 }  // namespace frametap::inline collect
