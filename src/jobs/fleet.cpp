@@ -17,8 +17,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Whether the name is that of a capture and then a dot or an underscore, as those of its reports and exports are.
+bool is_made_from(const std::set<std::string>& captures, const std::string& name) {
+  for (std::size_t end = name.find_first_of("._"); end != std::string::npos; end = name.find_first_of("._", end + 1)) {
+    if (captures.contains(name.substr(0, end))) return true;
+  }
+  return false;
+}
+
 /// Reports and exports are often written beside captures, so other tools' tables count only in a folder that has none.
-void add_folder(const fs::path& folder, std::vector<CaptureLabel>& files) {
+void add_folder(const fs::path& folder, std::vector<CaptureLabel>& files, std::vector<std::string>& left_out) {
   const Results results(folder);
   std::map<std::string, std::string> commits;
   for (const std::string& benchmark : results.benchmarks()) {
@@ -34,17 +42,21 @@ void add_folder(const fs::path& folder, std::vector<CaptureLabel>& files) {
   // A folder that cannot be listed is then skipped as a file is, and named.
   if (error) return files.push_back({"", folder});
   std::ranges::sort(entries);
-  const bool has_captures =
-      std::ranges::any_of(entries, [](const fs::path& path) { return path.extension() == ".ftap"; });
+  std::set<std::string> captures;
+  for (const fs::path& path : entries) {
+    if (path.extension() == ".ftap") captures.insert(path.stem());
+  }
   const std::set<std::string> recordings = {".tracy", ".sqlite"}, tables = {".csv", ".tsv", ".json", ".gz"};
   for (const fs::path& path : entries) {
     const std::string extension = lower_case(path.extension().string());
     if (fs::is_directory(fs::symlink_status(path, error))) {
-      if (commits.empty() || path.filename() != "history") add_folder(path, files);
-    } else if (extension == ".ftap" || (!has_captures && tables.contains(extension)) ||
+      if (commits.empty() || path.filename() != "history") add_folder(path, files, left_out);
+    } else if (extension == ".ftap" || (captures.empty() && tables.contains(extension)) ||
                (recordings.contains(extension) && !fs::exists(fs::path(path).replace_extension("ftap"), error))) {
       const auto commit = commits.find(path.stem());
       files.push_back({"", path, commit != commits.end() ? commit->second : ""});
+    } else if (tables.contains(extension) && !is_made_from(captures, path.filename())) {
+      left_out.push_back(path);
     }
   }
 }
@@ -73,10 +85,11 @@ std::string capture_id(const std::string& path, const std::string& fingerprint) 
 }
 
 Fleet::Fleet(const std::vector<std::string>& inputs, InputChoice choice) : choice_(std::move(choice)) {
+  std::vector<std::string> left_out;
   for (const std::string& input : inputs) {
     const std::size_t before = files_.size();
     if (std::error_code ignored; fs::is_directory(input, ignored)) {
-      add_folder(input, files_);
+      add_folder(input, files_, left_out);
       if (files_.size() == before && inputs.size() == 1)
         fail("{} has no captures: no file in it ends in .ftap, .tracy, .sqlite, .csv, .tsv, .json or .gz.", input);
     } else if (names_iteration(input) && !input.ends_with(".ftap")) {
@@ -91,6 +104,11 @@ Fleet::Fleet(const std::vector<std::string>& inputs, InputChoice choice) : choic
   std::erase_if(files_, [&seen](const CaptureLabel& file) {
     return !seen.insert(fs::absolute(file.path).lexically_normal()).second;
   });
+  std::erase_if(left_out,
+                [&seen](const std::string& path) { return seen.contains(fs::absolute(path).lexically_normal()); });
+  if (!left_out.empty())
+    say(fmt::format("left out {}: a folder with captures gives no other tool's tables. To read those, name them.",
+                    first_few(left_out)));
   if (files_.empty()) fail("there are no captures in {}.", first_few(inputs));
 }
 

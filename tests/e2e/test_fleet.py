@@ -84,6 +84,14 @@ class TestStats:
         assert {"report1_frame_sum.csv", "report2_frame_sum.csv", "report2.json"} < set(os.listdir())
         assert [row["Frames"] for row in report("capture_sum", path=".")] == [5, 5]
 
+    def test_other_tools_tables_that_a_folder_leaves_out_are_named(self):
+        profile(app("play swap 1"), "-o", "run_1.2")
+        assert frametap("stats", "-r", "frame_sum", "-o", ".", "run_1.2.ftap").returncode == 0
+        assert "left out" not in frametap("stats", ".").stderr
+        Path("run_2.csv").write_text("frametime\n16\n17\n")
+        assert "left out ./run_2.csv" in frametap("stats", ".").stderr
+        assert "left out" not in frametap("stats", ".", "run_2.csv").stderr
+
     def test_files_that_cannot_be_read_are_named_and_skipped(self):
         three_runs()
         whole = Path("runs/two.ftap").read_bytes()
