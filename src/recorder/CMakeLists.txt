@@ -9,7 +9,6 @@ target_include_directories(frametap_recorder PRIVATE ${PROJECT_SOURCE_DIR}/inclu
 target_include_directories(frametap_recorder SYSTEM PRIVATE ${display_headers_INCLUDE_DIRS})
 target_compile_options(frametap_recorder PRIVATE
   -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden
-  -include ${CMAKE_CURRENT_SOURCE_DIR}/core/old_glibc.h
   # Distributions turn these on. They would call into libraries, or part the symbol versions from their functions.
   -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS -fno-stack-protector -fno-lto
   # Any other model calls into the dynamic linker, which is slower and may allocate.
@@ -18,6 +17,13 @@ target_compile_options(frametap_recorder PRIVATE
   -fasynchronous-unwind-tables
   # No loop may turn into a call to strlen or memcpy, which a sanitizer may intercept before it is ready.
   -fno-builtin)
+# Either way, old_glibc.h comes before each source.
+if(FRAMETAP_PRECOMPILE)
+  target_precompile_headers(frametap_recorder PRIVATE core/old_glibc.h <algorithm> <array> <atomic> <bit> <iterator>
+    <optional> <span> <string_view> <utility>)
+else()
+  target_compile_options(frametap_recorder PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/core/old_glibc.h)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   # PREFETCHW, which older processors take as a no-op.
   target_compile_options(frametap_recorder PRIVATE -mprfchw)
