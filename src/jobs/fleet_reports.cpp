@@ -102,7 +102,7 @@ FleetSummary summarise(Fleet& fleet) {
   const auto next = fleet.map<std::pair<Row, FleetStutters>>(
       [&fleet](std::size_t index) {
         const std::unique_ptr<CaptureReader> reader = fleet.open(index);
-        const Analysis analysis(*reader, fleet.choice().filter, RunSummary::folds | needs::causes);
+        const Analysis analysis(*reader, fleet.choice().filter, needs::causes);
         return std::pair(figures_of_capture(analysis), stutters_in(analysis));
       },
       [&](std::size_t index, const std::string&) {

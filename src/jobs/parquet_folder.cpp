@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <mutex>
 #include <random>
 
 #include "base/message.h"
@@ -37,6 +38,7 @@ class ParquetDrafts {
   parquet::FileMaker maker() {
     return [this](const std::string& table) {
       const std::string folder = fmt::format("{}/{}", folder_, table);
+      const std::lock_guard lock(mutex_);
       Draft& draft = drafts_.emplace_back(
           Draft{path_in(table), fmt::format("{}/.{}-{:x}.part", folder, stem_, std::random_device()())});
       // Under sudo, each name has to be made with the caller's rights.
@@ -72,6 +74,7 @@ class ParquetDrafts {
   };
 
   std::string folder_, stem_;
+  std::mutex mutex_;
   std::deque<Draft> drafts_;
 };
 

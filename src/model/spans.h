@@ -55,6 +55,7 @@ class CaptureReader {
   [[nodiscard]] virtual const Capture& capture() const = 0;
 
   /// A new pass over all spans. Batches come in order of their earliest start, and every id in them is in capture().
+  /// Another thread may make such a pass while the capture is being read.
   [[nodiscard]] virtual BatchSource spans() const = 0;
 
   /// Replaces `rows` with one block of their table, which is never empty. Returns false if there is no such block.

@@ -135,7 +135,6 @@ void read_block(const json& block, Capture& capture) {
     run->at("environment").get_to(capture.run.environment);
     capture.run.tags = run->value("tags", capture.run.tags);
     capture.run.os_threshold = Nanoseconds(amount(*run, "os_threshold"));
-    hide_secrets(capture.run);
   }
   if (const auto progress = block.find("progress"); progress != block.end()) {
     capture.progress = {Nanoseconds(amount(*progress, "begin")), Nanoseconds(amount(*progress, "end")),

@@ -36,6 +36,7 @@ class Reader final : public CaptureReader {
       if (!read_at(file_, 0, whole_)) whole_.clear();
     }
     scan();
+    hide_secrets(capture_.run);
     std::stable_sort(span_blocks_.begin(), span_blocks_.end(),
                      [](const SpanBlock& a, const SpanBlock& b) { return a.earliest_start < b.earliest_start; });
     read_presents();
@@ -47,10 +48,11 @@ class Reader final : public CaptureReader {
   [[nodiscard]] const Capture& capture() const override { return capture_; }
 
   [[nodiscard]] BatchSource spans() const override {
-    return [this, next = std::size_t{0}](SpanBatch& batch) mutable {
+    return [this, next = std::size_t{0}, unpacker = ColumnUnpacker(),
+            buffer = std::vector<std::uint8_t>()](SpanBatch& batch) mutable {
       if (next == span_blocks_.size()) return false;
-      read_again(span_blocks_[next++].offset, [&](Bytes payload) {
-        unpacker_.unpack(payload, capture_.names.size(), batch);
+      read_again(span_blocks_[next++].offset, buffer, [&](Bytes payload) {
+        unpacker.unpack(payload, capture_.names.size(), batch);
         if (index_of(batch.thread) >= capture_.threads.size()) throw Malformed{};
       });
       return true;
@@ -70,10 +72,11 @@ class Reader final : public CaptureReader {
   };
 
   /// For a block that the scan found to be whole.
-  void read_again(std::uint64_t offset, const std::function<void(Bytes)>& unpack) const {
+  void read_again(std::uint64_t offset, std::vector<std::uint8_t>& payload,
+                  const std::function<void(Bytes)>& unpack) const {
     try {
-      if (BlockType type{}; read_block(offset, type, payload_) != Outcome::good) throw Malformed{};
-      unpack(payload_);
+      if (BlockType type{}; read_block(offset, type, payload) != Outcome::good) throw Malformed{};
+      unpack(payload);
     } catch (const Malformed&) {
       fail("{} has a block at byte {} that frametap did not write, or it changed while it was read.", capture_.path,
            offset);
@@ -86,7 +89,8 @@ class Reader final : public CaptureReader {
     if (offsets == table_blocks_.end() || block >= offsets->second.size()) return false;
     auto& known = std::get<Unpacked<Row>>(unpacked_);
     if (block < known.size()) return rows = known[block], true;
-    read_again(offsets->second[block], [&](Bytes payload) { codec_.unpack(payload, counts_of(capture_), &rows); });
+    read_again(offsets->second[block], payload_,
+               [&](Bytes payload) { codec_.unpack(payload, counts_of(capture_), &rows); });
     // The analysis passes over most tables several times. Texts are left out, since their size is not known.
     constexpr std::size_t most_unpacked_bytes = 4 << 20;
     if (std::is_trivially_copyable_v<Row> && !whole_.empty() && block == known.size() &&
@@ -160,7 +164,7 @@ class Reader final : public CaptureReader {
     for (const auto& [id, count] : present_counts_) capture_.streams[id].presents.reserve(count);
     SpanBatch rows;
     for (const std::uint64_t offset : table_blocks_[BlockType::presents]) {
-      read_again(offset, [&](Bytes payload) { unpacker_.unpack(payload, capture_.threads.size(), rows); });
+      read_again(offset, payload_, [&](Bytes payload) { unpacker_.unpack(payload, capture_.threads.size(), rows); });
       Presents& presents = capture_.streams[StreamId{index_of(rows.thread)}].presents;
       for (std::size_t i = 0; i < rows.size(); ++i)
         presents.push_back({ThreadId{index_of(rows.names[i])}, rows.starts[i], rows.starts[i] + rows.durations[i]});
@@ -188,7 +192,7 @@ class Reader final : public CaptureReader {
   std::vector<SpanBlock> span_blocks_;
   std::map<BlockType, std::vector<std::uint64_t>> table_blocks_;
   std::map<StreamId, std::size_t> present_counts_;
-  mutable ColumnUnpacker unpacker_;
+  ColumnUnpacker unpacker_;  ///< For presents.
   mutable TableCodec codec_;
   mutable std::vector<std::uint8_t> payload_;
 };

@@ -14,8 +14,9 @@ Snapshot::Snapshot(Contents contents) : held_(std::move(contents)) {
   std::ranges::stable_sort(payloads_[BlockType::spans], {},
                            [](Bytes payload) { return take_struct<RowsHeader>(payload).earliest_start; });
   SpanBatch rows;
+  ColumnUnpacker unpacker;
   for (const Bytes payload : payloads_[BlockType::presents]) {
-    unpacker_.unpack(payload, held_.threads_ever, rows);
+    unpacker.unpack(payload, held_.threads_ever, rows);
     for (std::size_t at = 0; at < rows.size(); ++at) {
       const Present present{renumbered(ThreadId{index_of(rows.names[at])}), rows.starts[at],
                             rows.starts[at] + rows.durations[at]};
@@ -35,9 +36,10 @@ ThreadId Snapshot::renumbered(ThreadId id) const {
 }
 
 BatchSource Snapshot::spans() const {
-  return [this, &all = payloads_.at(BlockType::spans), next = std::size_t{0}](SpanBatch& batch) mutable {
+  return [this, &all = payloads_.at(BlockType::spans), next = std::size_t{0},
+          unpacker = ColumnUnpacker()](SpanBatch& batch) mutable {
     if (next == all.size()) return false;
-    unpacker_.unpack(all[next++], held_.capture.names.size(), batch);
+    unpacker.unpack(all[next++], held_.capture.names.size(), batch);
     batch.thread = renumbered(batch.thread);
     return true;
   };

@@ -43,7 +43,6 @@ class Snapshot final : public CaptureReader {
 
   Contents held_;
   std::map<BlockType, std::vector<Bytes>> payloads_;
-  mutable ColumnUnpacker unpacker_;
   mutable TableCodec codec_;
 };
 

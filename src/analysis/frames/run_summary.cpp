@@ -17,7 +17,8 @@ RunSummary::RunSummary(const Analysis& analysis) {
   duration = capture.progress.end - capture.progress.begin;
   if (!capture.is_imported() && duration > Nanoseconds{})
     overhead_percent = 100 * to_seconds(capture.progress.overhead) / to_seconds(duration);
-  for (const NameId id : capture.names.ids()) {
+  // A fleet's summary has no use for the counts, and leaves their fold out.
+  for (const NameId id : analysis.durations.ids()) {
     const bool is_reported = index_of(id) < capture.reported.zones.size();
     const std::uint64_t count =
         is_reported ? capture.reported.zones[id].calls.count.value_or(0) : analysis.durations[id].moments.count();

@@ -76,12 +76,13 @@ void CallStacks::read_addresses(const CaptureReader& reader) {
 
 std::vector<StackFrame> CallStacks::frames_of(StackId stack, NameId call) const {
   std::vector<StackFrame> frames;
+  frames.reserve(16);
   if (const auto found = calls_.find(call); found != calls_.end()) frames.push_back({found->second});
   // Glue is left out above the first frame of any other code that it has called.
   bool is_above_other_code = false;
   const auto add = [&](StackFrame frame) {
     const Owner owner = functions_[frame.function].owner;
-    const bool is_python = functions_[frame.function].module == python_module;
+    const bool is_python = std::string_view(functions_[frame.function].module) == python_module;
     is_above_other_code = is_above_other_code || owner > Owner::system || is_python;
     if (owner == Owner::glue &&
         (is_above_other_code || (!frames.empty() && only_dispatches(functions_[frame.function].name))))

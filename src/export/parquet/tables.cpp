@@ -280,6 +280,9 @@ void write_capture_row(const Row& row, const std::string& capture, const FileMak
 void write_tables(const CaptureLabel& label, const CaptureReader& reader, const Filter& filter, const FileMaker& make) {
   unsigned folds = needs::nothing;
   for (const PlainTable& table : plain_tables()) folds |= table.folds;
+  // The spans take about as long as all else, and need none of the analysis.
+  std::future<void> spans = std::async(
+      std::launch::async, [&] { write_events<SpanRow>(Analysis(reader, filter, needs::nothing), label.id, make); });
   const Analysis analysis(reader, filter, folds);
   for (const PlainTable& table : plain_tables()) {
     if (!table.is_for_users) continue;
@@ -287,7 +290,8 @@ void write_tables(const CaptureLabel& label, const CaptureReader& reader, const 
     table.fill(analysis, rows);
     rows.finish();
   }
-  SqlTables::for_each([&]<class Row>() { write_events<Row>(analysis, label.id, make); });
+  EventTables::for_each([&]<class Row>() { write_events<Row>(analysis, label.id, make); });
+  spans.get();
   write_capture_row(capture_row(label, analysis), label.id, make);
 }
 

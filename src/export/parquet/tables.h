@@ -5,7 +5,7 @@
 
 namespace frametap::parquet {
 
-/// Starts the file of a table, and returns what takes its bytes. One file is written at a time.
+/// Starts the file of a table, and returns what takes its bytes. Two threads may call it at once.
 using FileMaker = std::function<std::function<void(std::string_view)>(const std::string& table)>;
 
 /// Those that have rows. `captures` is last.

@@ -176,7 +176,11 @@ void DisplayLog::tell_recorder_of_refreshes(const Watched& watched) {
 
 void DisplayLog::write(Surface surface, Watched& watched) {
   const std::optional<StreamId> stream = target_.builder.stream_of(surface);
-  watched.display.refresh = watched.stated_refresh ? watched.stated_refresh : watched.matcher.period();
+  // A measured period changes a little with each frame, and each change would be stored.
+  std::optional<Nanoseconds>& known = watched.display.refresh;
+  const std::optional<Nanoseconds> refresh = watched.stated_refresh ? watched.stated_refresh : watched.matcher.period();
+  if (watched.stated_refresh || !known || !refresh || std::chrono::abs(*refresh - *known) > *known / 100'000)
+    known = refresh;
   tell_recorder_of_refreshes(watched);
   // Many a window is only a probe, and never has a frame time.
   if (!watched.why_not_asked.empty() && watched.matcher.presents() > 1)
