@@ -1,9 +1,10 @@
 -- Questions about a fleet. Each runs as it stands in `frametap query`, in Spark, and in DuckDB with one macro.
 
--- Which function loses most time, and on how many captures?
-select coalesce(function, cause) as culprit, count(*) as frames, count(distinct capture) as captures,
-       sum(lost_ns) as lost_ns
-from slow_frames group by 1 order by lost_ns desc, culprit limit 10;
+-- Which function loses most time? The inner query counts a frame once, even if several flight recordings have it.
+select culprit, count(*) as frames, sum(lost_ns) as lost_ns
+from (select coalesce(function, cause) as culprit, max(lost_ns) as lost_ns
+      from slow_frames group by 1, frame, start_ns) as once
+group by 1 order by lost_ns desc, culprit limit 10;
 
 -- Which build stutters?
 select tags.value as build, count(*) as frames, median(duration_ns) as median_ns,

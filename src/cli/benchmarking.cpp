@@ -26,7 +26,7 @@ void add_setting_flags(Flags& flags, Settings& settings) {
                          settings.own[key] = {value.empty() ? "true" : value};
                        });
   };
-  add("--runs", "N", "Run it N times (1; 5 with --against or --gate).",
+  add("--runs", "N", "Run it N times (1; 5 for a comparison or a gate).",
       [](const std::string& value) { integer_value(value, 1); });
   add("--num-frames", "N", "Measure N frames (600). With 0, until the app ends.",
       [](const std::string& value) { integer_value(value, 0); });
@@ -110,7 +110,8 @@ Choices BenchmarkFlags::benchmarks() const {
 
 std::optional<std::vector<std::string>> BenchmarkFlags::parse(const std::vector<std::string>& arguments) {
   show_profile_flags([this](const Flags& of_profile) {
-    flags_.borrow(of_profile, std::bind_front(&BenchmarkFlags::add_profile_flag, this));
+    flags_.borrow(of_profile, {"tracy-connect", "force-overwrite"},
+                  std::bind_front(&BenchmarkFlags::add_profile_flag, this));
   });
   const auto dashes = std::ranges::find(arguments, "--");
   if (dashes != arguments.end() && arguments.front() == completion_flag) {

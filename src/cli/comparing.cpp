@@ -56,7 +56,7 @@ void add_gate_flags(Flags& flags, bool& gate, Settings& settings) {
     settings.own["threshold"] = {value};
   });
   flags.add_switch("--gate", "Exit with 1 for such a slowdown, and with 3 if that cannot be decided.", gate);
-  flags.add("--gate-on", "LIST", "Gate on these metrics or zones (frame, CPU and GPU time).",
+  flags.add("--gate-on", "LIST", "Gate on these metrics or zones (the frame, CPU and GPU time of the whole app).",
             [&](const std::string& value) {
               if (trim(value).empty()) fail("the list is empty.");
               settings.own["gate_on"].push_back(value);

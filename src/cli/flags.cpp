@@ -159,7 +159,8 @@ void Flags::add_switch(const std::string& names, const std::string& help, bool& 
   });
 }
 
-void Flags::borrow(const Flags& other, const std::function<void(const std::string&, const std::string&)>& handler) {
+void Flags::borrow(const Flags& other, const std::vector<std::string>& hidden,
+                   const std::function<void(const std::string&, const std::string&)>& handler) {
   const Parser& theirs = *other.parser_;
   for (const CLI::Option* option : theirs.app.get_options()) {
     std::vector<std::string> names;
@@ -167,7 +168,8 @@ void Flags::borrow(const Flags& other, const std::function<void(const std::strin
     for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
     std::erase_if(names, [this](const std::string& name) { return parser_->app.get_option_no_throw(name) != nullptr; });
     if (names.empty() || !names.back().starts_with("--")) continue;
-    add(join(names, ","), option->get_type_name(), option->get_description(),
+    add(join(names, ","), option->get_type_name(),
+        std::ranges::count(hidden, option->get_lnames().front()) == 0 ? option->get_description() : "",
         [handler, name = option->get_lnames().front(), is_switch = option->get_type_name().empty()](
             const std::string& value) { handler(name, is_switch && value.empty() ? "true" : value); });
     const CLI::Option* own = parser_->app.get_option(names.back());

@@ -32,8 +32,9 @@ class Flags {
   void add_switch(const std::string& names, const std::string& help, bool& value);
 
   /// Adds those of `other`'s flags that this lacks, under the names that are free. `handler` gets a flag's first long
-  /// name and its value.
-  void borrow(const Flags& other, const std::function<void(const std::string&, const std::string&)>& handler);
+  /// name and its value. Those that `hidden` names in that way are left out of the help.
+  void borrow(const Flags& other, const std::vector<std::string>& hidden,
+              const std::function<void(const std::string&, const std::string&)>& handler);
 
   /// What the shell's completion offers for a flag's value or, with no name, for an operand.
   void offer(const std::string& name, Choices choices);

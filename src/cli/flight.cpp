@@ -39,10 +39,11 @@ void add_flight_flags(Flags& flags, FlightOptions& options, std::string& needs_k
               for (const std::string& item : list_value(value)) add_trigger(item, options);
               needs_keep_last = "--save-on";
             });
-  flags.add("--keep-files", "N", "Of those files, keep the N worst (20).", [&](const std::string& value) {
-    options.most_files = static_cast<std::size_t>(integer_value(value, 1));
-    needs_keep_last = "--keep-files";
-  });
+  flags.add("--keep-files", "N", "Keep at most N files, the worst of each kind of event (20).",
+            [&](const std::string& value) {
+              options.most_files = static_cast<std::size_t>(integer_value(value, 1));
+              needs_keep_last = "--keep-files";
+            });
   flags.add("--keep-size", "MB", "Keep no more of them than fit in this (1000).", [&](const std::string& value) {
     options.most_bytes = 1'000'000 * std::min<std::uint64_t>(integer_value(value, 1), INT32_MAX);
     needs_keep_last = "--keep-size";

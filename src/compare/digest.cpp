@@ -268,10 +268,7 @@ Flaw flaw_of(const Capture& capture, const Digest& digest) {
 
 }  // namespace
 
-std::string_view name_of(ZoneKind kind) {
-  constexpr std::string_view names[] = {"zone", "gpu", "opengl", "vulkan", "osrt", "nvtx", "shader", "target"};
-  return names[static_cast<std::size_t>(kind)];
-}
+std::string_view name_of(ZoneKind kind) { return zone_kinds[static_cast<std::size_t>(kind)].first; }
 
 std::string_view suffix_of(ZoneKind kind) {
   if (kind == ZoneKind::shader) return " (shader)";

@@ -24,7 +24,41 @@ struct Metric {
 };
 
 /// A file holds some kinds and cannot hold others.
-enum class ZoneKind { zone, gpu, opengl, vulkan, osrt, nvtx, shader, target };
+enum class ZoneKind {
+  zone,
+  gpu,
+  shader,
+  target,
+  opengl,
+  vulkan,
+  osrt,
+  nvtx,
+  cuda,
+  opencl,
+  nvvideo,
+  v4l2,
+  syscall,
+  mpi,
+  openmp,
+  openacc
+};
+/// For each kind, its name and how a message speaks of it. From `opengl` on, the name is a value of --trace.
+inline constexpr std::pair<std::string_view, std::string_view> zone_kinds[] = {{"zone", "zones"},
+                                                                               {"gpu", "GPU zones"},
+                                                                               {"shader", "shaders"},
+                                                                               {"target", "render targets"},
+                                                                               {"opengl", "OpenGL calls"},
+                                                                               {"vulkan", "Vulkan calls"},
+                                                                               {"osrt", "OS calls"},
+                                                                               {"nvtx", "NVTX ranges"},
+                                                                               {"cuda", "CUDA calls"},
+                                                                               {"opencl", "OpenCL calls"},
+                                                                               {"nvvideo", "NvVideo calls"},
+                                                                               {"v4l2", "V4L2 requests"},
+                                                                               {"syscall", "system calls"},
+                                                                               {"mpi", "MPI calls"},
+                                                                               {"openmp", "OpenMP events"},
+                                                                               {"openacc", "OpenACC events"}};
 std::string_view name_of(ZoneKind kind);
 /// What follows a zone's name, such as " (GPU)". Zones of one name are matched only if this is the same.
 std::string_view suffix_of(ZoneKind kind);

@@ -229,11 +229,9 @@ class ZoneComparer {
   }
 
   void warn_of(std::size_t side, const std::set<ZoneKind>& kinds) {
-    constexpr const char* words[] = {"zones",    "GPU zones",   "OpenGL calls", "Vulkan calls",
-                                     "OS calls", "NVTX ranges", "shaders",      "render targets"};
     std::vector<std::string> names;
     names.reserve(kinds.size());
-    for (const ZoneKind kind : kinds) names.emplace_back(words[static_cast<std::size_t>(kind)]);
+    for (const ZoneKind kind : kinds) names.emplace_back(zone_kinds[static_cast<std::size_t>(kind)].second);
     const std::string warning = fmt::format("{} does not hold {}, so those are not compared.",
                                             comparison_.sides[side].name, join(names, " or "));
     if (std::ranges::find(comparison_.warnings, warning) == comparison_.warnings.end())

@@ -15,7 +15,9 @@
 namespace frametap::inline compare {
 namespace {
 
-constexpr ZoneKind api_kinds[] = {ZoneKind::opengl, ZoneKind::vulkan, ZoneKind::osrt, ZoneKind::nvtx};
+constexpr ZoneKind api_kinds[] = {ZoneKind::opengl,  ZoneKind::vulkan, ZoneKind::osrt,    ZoneKind::nvtx,
+                                  ZoneKind::cuda,    ZoneKind::opencl, ZoneKind::nvvideo, ZoneKind::v4l2,
+                                  ZoneKind::syscall, ZoneKind::mpi,    ZoneKind::openmp,  ZoneKind::openacc};
 
 bool nests(Category category) { return category.role == Role::range || is_gpu_range(category); }
 

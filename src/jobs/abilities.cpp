@@ -114,9 +114,7 @@ Ability display_times() {
   if (!displays.empty())
     return {yes, fmt::format("For windows on {}, unless that is a virtual display with no refresh.",
                              join(displays, " or "))};
-  return {no,
-          "Neither WAYLAND_DISPLAY nor DISPLAY is set, so only an app that drives a screen itself has them. For a "
-          "renderer that never presents, use --frame-marker."};
+  return {no, "Neither WAYLAND_DISPLAY nor DISPLAY is set, so only an app that drives a screen itself has them."};
 }
 
 Ability steady_timing() {

@@ -22,16 +22,23 @@ struct FleetStutter {
   std::uint64_t frames = 0, captures = 0;
   Nanoseconds lost{}, worst{};
   Row of_worst;  ///< Its object, frame, location and capture.
+  /// For a file of a flight recording: when the recording began, and each of the frames.
+  std::string flight;
+  std::vector<Stutter::Frame> each;
 };
 using FleetStutters = std::map<std::pair<std::string, std::string>, FleetStutter>;
 
 FleetStutters stutters_in(const Analysis& analysis) {
   FleetStutters all;
-  for (const auto& [worst, frames, lost] : find_stutters(analysis)) {
+  for (const auto& [worst, frames, lost, each] : find_stutters(analysis)) {
     const std::optional<Blame>& blame = worst.blame;
     // Functions of one name in several files are one here.
     FleetStutter& its = all[{worst.cause, blame ? analysis.stacks()[blame->frame.function].name : ""}];
     its.frames += frames, its.lost += lost, its.captures = 1;
+    if (analysis.capture.run.flight) {
+      its.flight = analysis.capture.run.started;
+      its.each.insert(its.each.end(), each.begin(), each.end());
+    }
     if (worst.time <= its.worst) continue;
     its.worst = worst.time;
     its.of_worst = {if_known(worst.object), analysis.capture.streams[worst.frame.stream].frame_at(worst.frame.index),
@@ -39,6 +46,43 @@ FleetStutters stutters_in(const Analysis& analysis) {
   }
   return all;
 }
+
+/// Adds up the stutters of captures. The files of a flight recording may overlap, and a frame counts only once.
+class FleetStutterSum {
+ public:
+  void add(FleetStutters of_capture) {
+    ++captures_;
+    for (auto& [key, its] : of_capture) {
+      FleetStutter& sum = all_[key];
+      sum.frames += its.frames, sum.captures += its.captures, sum.lost += its.lost;
+      if (its.worst > sum.worst) sum.worst = its.worst, sum.of_worst = std::move(its.of_worst);
+      for (const Stutter::Frame& frame : its.each) {
+        Counted again{frame, &sum, captures_};
+        const auto [known, is_new] = counted_[its.flight].try_emplace(frame.begin, again);
+        if (is_new || known->second.capture == captures_) continue;
+        // A file that was saved in a hang has only the start of that frame.
+        if (frame.time > known->second.frame.time) std::swap(known->second, again);
+        --again.sum->frames, again.sum->lost -= again.frame.lost;
+      }
+    }
+  }
+
+  FleetStutters finish() && {
+    std::erase_if(all_, [](const auto& entry) { return entry.second.frames == 0; });
+    return std::move(all_);
+  }
+
+ private:
+  struct Counted {
+    Stutter::Frame frame;
+    FleetStutter* sum;
+    std::size_t capture;
+  };
+
+  FleetStutters all_;
+  std::size_t captures_ = 0;
+  std::map<std::string, std::map<Nanoseconds, Counted>> counted_;  ///< By when the recording began, and the frame.
+};
 
 Table table_of(const FleetStutters& all) {
   std::vector<std::pair<Nanoseconds, Row>> ranked;
@@ -108,16 +152,12 @@ FleetSummary summarise(Fleet& fleet) {
       [&](std::size_t index, const std::string&) {
         rows.push_back({fleet.files()[index].path, {}, {}, {}, {}, {}, {}, {}, {}, "skipped"});
       });
-  FleetStutters all;
+  FleetStutterSum stutters;
   while (auto one = next()) {
     rows.push_back(std::move(one->first));
-    for (auto& [key, its] : one->second) {
-      FleetStutter& sum = all[key];
-      sum.frames += its.frames, sum.captures += its.captures, sum.lost += its.lost;
-      if (its.worst > sum.worst) sum.worst = its.worst, sum.of_worst = std::move(its.of_worst);
-    }
+    stutters.add(std::move(one->second));
   }
-  return {capture_table(std::move(rows)), table_of(all)};
+  return {capture_table(std::move(rows)), table_of(std::move(stutters).finish())};
 }
 
 }  // namespace frametap::inline jobs

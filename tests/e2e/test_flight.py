@@ -233,6 +233,25 @@ def test_a_storm_keeps_the_worst_files_and_says_little():
     assert lines[-1].strip() == "frametap stats flight-2.ftap"
 
 
+def test_a_frame_that_several_files_have_counts_once_in_their_sum():
+    code = """
+import frametap, os, time
+def frames(count):
+    for _ in range(count): time.sleep(0.005), frametap.frame_mark()
+def stall(): time.sleep(0.6)
+frames(300)
+for number in (1, 2, 3):
+    stall(), frames(1), frametap.save()
+    while not os.path.exists(f'flight-{number}.ftap'): frames(1)
+"""
+    fly(in_python(code), "--keep-last", "30")
+    assert query("select count(*), count(distinct start_ns) from slow_frames where function = 'stall'", path=".") == [
+        (1 + 2 + 3, 3)
+    ]
+    [row] = [row for row in report("stutter_sum", path=".") if row["Function"] == "stall"]
+    assert (row["Frames"], row["Captures"], row["Time Lost (ms)"]) == (3, 3, approx(1800, rel=0.25))
+
+
 def test_harmless_exits_do_not_crowd_out_a_stutter_and_a_forced_run_begins_anew():
     flags = ("--save-on", "exit,slow:500", "--keep-files", "2")
     for script in ("swap 1", "swap 1", "swap 1 sleep 600000 swap 1", "swap 1", "swap 1"):

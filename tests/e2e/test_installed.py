@@ -44,6 +44,20 @@ def check_checking(command, **options):
     assert [row["Result"] for row in rows if row["Check"] == "Calls"] == ["ok", "ok"]
 
 
+def check_a_night(program, **options):
+    """From a flight recording to SQL, Parquet and the page. It needs vk.ftap."""
+    flight = ["--keep-last", "60", "--save-on", "exit", "--tag", "robot=r7", "-t", "+opencl,mpi", "-o", "night"]
+    succeed([program, "profile", *flight, "vkcube", "--c", "7"], **options)
+    files = ["night-1.ftap", "vk.ftap"]
+    sql = "select count(*) from frames join tags using (capture) where value = 'r7'"
+    assert succeed([program, "query", "-f", "csv:nohdr", *files, sql], **options) == "7\n"
+    succeed([program, "export", "-t", "parquet", "-o", "fleet", *files], **options)
+    succeed([program, "report", files[0]], **options)
+    folder = Path(options.get("cwd", "."))
+    assert len(list(folder.glob("fleet/frames/????????????????.parquet"))) == 2
+    assert 'id="timeline"' in (folder / "night-1.html").read_text()
+
+
 def check_profiling(program, **options):
     """Leaves gl.ftap, with 20 frames."""
     for name, command, report, call in (
@@ -54,6 +68,7 @@ def check_profiling(program, **options):
         rows = json.loads(succeed([program, "stats", "-r", report, "-f", "json", f"{name}.ftap"], **options))
         assert {row["Name"]: row["Num Calls"] for row in rows}[call] == 20
     check_checking([program], **options)
+    check_a_night(program, **options)
     assert succeed([program, "--version"], **options) == frametap("--version").stdout
 
 

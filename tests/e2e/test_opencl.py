@@ -102,6 +102,23 @@ def test_it_can_be_left_out():
     assert "-t +opencl" in why_empty("opencl_gpu_sum")
 
 
+def test_a_run_that_did_not_trace_it_is_not_compared_on_its_calls():
+    profile(script("steps", "marked"), "-t", "osrt", "-o", "without")
+    profile(script("steps", "marked"), "-o", "with")
+    compared = json.loads(frametap("compare", "-f", "json", "without.ftap", "with.ftap").stdout)
+    assert any("does not hold" in warning and "OpenCL calls" in warning for warning in compared["warnings"])
+    assert [zone["name"] for zone in compared["added"] if zone["source"] == "opencl" and zone["kind"] != "gpu"] == []
+    same = json.loads(frametap("compare", "-f", "json", "with.ftap", "with.ftap").stdout)
+    assert {zone["name"]: zone["kind"] for zone in same["zones"]}["clEnqueueNDRangeKernel"] == "opencl"
+
+
+def test_a_command_buffer_is_reported_as_not_timed():
+    Path("driver.c").write_text("int clEnqueueCommandBufferKHR(void) { return 0; }")
+    assert run(["cc", "-shared", "-fPIC", "driver.c", "-o", "libOpenCL.so.1"]).returncode == 0
+    profile(["/usr/bin/python3", "-c", "import ctypes; ctypes.CDLL('./libOpenCL.so.1').clEnqueueCommandBufferKHR()"])
+    assert "clEnqueueCommandBufferKHR" in summary()["OpenCL command buffers"]
+
+
 def test_frametap_check_has_opencl():
     no_others = {"VK_ICD_FILENAMES": "/nowhere.json", "__EGL_VENDOR_LIBRARY_FILENAMES": "/nowhere.json"}
     said = frametap("check", "-f", "json", "--timeout", "80", "--only", "calls,GPU time,memory", env=no_others)

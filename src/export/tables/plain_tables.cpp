@@ -95,7 +95,8 @@ void fill_slow_frames(const Analysis& analysis, RowSink& rows) {
     rows.add(stream.name, stream.frame_at(slow->frame.index), to_cell(slow->time),
              to_cell(slow->time - analysis.study->of(slow->frame.stream).sample.median), if_known(slow->cause),
              blame ? Cell(analysis.stacks()[blame->frame.function].name) : Cell(),
-             blame ? if_known(analysis.stacks().location_of(blame->frame)) : Cell(), if_known(slow->object));
+             blame ? if_known(analysis.stacks().location_of(blame->frame)) : Cell(), if_known(slow->object),
+             to_cell(slow->begin(analysis.capture) + analysis.origin));
   }
 }
 
@@ -120,7 +121,7 @@ std::span<const PlainTable> plain_tables() {
        [](const Analysis& analysis, RowSink& rows) { fill_report("frame_trace", analysis, rows); }},
       {"slow_frames",
        "stream TEXT, frame INTEGER, duration_ns INTEGER, lost_ns INTEGER, cause TEXT, function TEXT, location TEXT, "
-       "object TEXT",
+       "object TEXT, start_ns INTEGER",
        needs::causes, fill_slow_frames},
       {"totals",
        "name TEXT, category TEXT, source TEXT, calls INTEGER, total_ns INTEGER, median_ns REAL, min_ns INTEGER, "

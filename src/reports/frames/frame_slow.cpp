@@ -391,6 +391,11 @@ SlowFrame SlowFrames::explain_hang(const UnfinishedFrame& last) {
   return slow;
 }
 
+Nanoseconds SlowFrame::begin(const Capture& capture) const {
+  const FrameStream& stream = capture.streams[frame.stream];
+  return frame.index < stream.presents.size() ? frame_begin(stream, frame.index) : stream.presents.back().end;
+}
+
 std::optional<SlowFrame> SlowFrames::next() {
   const Capture& capture = analysis_.capture;
   if (const std::optional<UnfinishedFrame> last = std::exchange(unfinished_, {})) return explain_hang(*last);

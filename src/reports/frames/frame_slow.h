@@ -22,6 +22,8 @@ struct SlowFrame {
   bool is_loading = false;
   std::string of_thread;    ///< The start of `detail` if another thread held the frame up, and otherwise empty.
   std::string of_function;  ///< The end of `detail`, which is about the blamed function.
+
+  [[nodiscard]] Nanoseconds begin(const Capture& capture) const;
 };
 
 /// Gives the unfinished frame, if there is one, and then the slow frames of all streams, slowest first. Those in

@@ -47,8 +47,10 @@ std::vector<Stutter> find_stutters(const Analysis& analysis, std::size_t most_fr
     const std::optional<FunctionId> function = slow->blame ? std::optional(slow->blame->frame.function) : std::nullopt;
     const auto [place, is_new] = places.try_emplace({slow->cause, function}, all.size());
     if (is_new) all.push_back({*slow});
-    ++all[place->second].frames;
-    all[place->second].lost += slow->time - analysis.study->of(slow->frame.stream).sample.median;
+    Stutter& its = all[place->second];
+    const Nanoseconds lost = slow->time - analysis.study->of(slow->frame.stream).sample.median;
+    ++its.frames, its.lost += lost;
+    its.each.push_back({slow->begin(analysis.capture), slow->time, lost});
   }
   std::ranges::stable_sort(all, std::greater(), &Stutter::lost);
   return all;

@@ -12,6 +12,10 @@ struct Stutter {
   SlowFrame worst;
   std::uint64_t frames = 0;
   Nanoseconds lost{};
+  struct Frame {
+    Nanoseconds begin, time, lost;
+  };
+  std::vector<Frame> each;
 };
 
 std::vector<Column> stutter_columns();
