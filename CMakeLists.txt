@@ -4,7 +4,7 @@ project(frametap VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Frame profiler for unm
 option(FRAMETAP_TESTS "Build the tests and the benchmark's programs" OFF)
 option(FRAMETAP_WERROR "Treat compiler warnings as errors" OFF)
 option(FRAMETAP_LIBFUZZER "Link the fuzz targets with libFuzzer, which needs Clang" OFF)
-option(FRAMETAP_PRECOMPILE "Precompile the common headers" OFF)
+option(FRAMETAP_PRECOMPILE "Precompile the common headers and compile in larger batches, which takes more memory" OFF)
 set(FRAMETAP_SANITIZE_EXCEPT "" CACHE STRING "Checks to leave out of the sanitizers")
 set(FRAMETAP_SANITIZE "" CACHE STRING "Sanitizers for all but the recorder, such as address,undefined")
 

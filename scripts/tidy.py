@@ -1,7 +1,7 @@
 """Runs clang-tidy on the given sources, with the compile commands in build/.
 
-Much of its time goes on the standard library's headers, so the sources of a folder are checked together. Their private
-names must therefore differ.
+Much of its time goes on the standard library's headers, so the sources of a library are checked together. Their
+private names must therefore differ.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "build/tidy"
-MOST_TOGETHER = 20
+MOST_TOGETHER = 36
 # Earlier releases run every check on the system's headers too, and take three times as long.
 TIDY = shutil.which("clang-tidy-22") or "clang-tidy"
 
@@ -34,6 +34,13 @@ def compile_commands() -> Iterator[tuple[Path, list[str]]]:
         yield from ((Path(name), words) for name in names)
 
 
+def batch_key(source: Path, output: str) -> object:
+    """The sources that the build compiles together are checked together, and so are the recorder's of one folder."""
+    if "/Unity/" in output:
+        return output
+    return source.parent if ROOT / "src" in source.parents else source
+
+
 def batches_of(sources: set[Path]) -> list[tuple[list[str], list[Path]]]:
     """Each has its compiler's arguments and its sources. Programs of their own stay alone."""
     groups: dict[tuple[object, ...], list[Path]] = {}
@@ -41,8 +48,8 @@ def batches_of(sources: set[Path]) -> list[tuple[list[str], list[Path]]]:
         if source not in sources:
             continue
         sources.remove(source)
-        is_part = ROOT / "src" in source.parents or source.parent == ROOT / "tests/unit"
-        groups.setdefault((source.parent if is_part else source, *words[: words.index("-o")]), []).append(source)
+        output = words.index("-o")
+        groups.setdefault((batch_key(source, words[output + 1]), *words[:output]), []).append(source)
     if sources:
         sys.exit(f"No target builds {', '.join(sorted(map(str, sources)))}.")
     return [
@@ -70,6 +77,8 @@ def check(number: int, arguments: list[str], sources: list[Path]) -> bool:
 
 
 def main() -> int:
+    # With huge pages for its heap, clang-tidy takes a seventh less time on a virtual machine.
+    os.environ["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"
     for folder in ("src", "tests"):
         (WORK / folder).mkdir(parents=True, exist_ok=True)
     shutil.copy(ROOT / "tests/.clang-tidy", WORK / "tests")

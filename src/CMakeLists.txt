@@ -69,6 +69,10 @@ endforeach()
 foreach(target IN ITEMS frametap frametap_jobs frametap_check frametap_devices frametap_sensors frametap_bench frametap_import_isaac)
   target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>>:-O1>)
 endforeach()
+# These have no loops that -O3 would speed up.
+foreach(name IN ITEMS compare reports page import import_nsys import_events import_sheets system live launch symbols)
+  target_compile_options(frametap_${name} PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>>:-O2>)
+endforeach()
 if(FRAMETAP_SANITIZE)
   # RapidJSON adds to a null pointer to learn that its stack is still empty.
   target_compile_options(frametap_import_chrome PRIVATE -fno-sanitize=pointer-overflow)

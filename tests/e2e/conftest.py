@@ -1,5 +1,6 @@
 import os
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,11 @@ from harness import FRAMETAP, ON_GPU, ROOT, frametap, wait_until  # noqa: E402
 
 sys.dont_write_bytecode = True
 sys.path[:0] = [str(ROOT / "python"), str(ROOT / "tests/apps")]
+
+# Under nohup or in a script's background, the programs that the tests start would inherit these as ignored.
+for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.hookimpl(hookwrapper=True)
