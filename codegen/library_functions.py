@@ -130,6 +130,8 @@ def opencl() -> list[Function]:
     uses["GetExtensionFunctionAddress"] = ("lookup", {"subject": 0})
     uses["GetExtensionFunctionAddressForPlatform"] = ("lookup", {"subject": 1})
     functions = [Function("clCreateCommandQueueWithPropertiesKHR", "opencl", "create_queue_with_list")]
+    # Its work is not timed, and the summary says so if it sees this call.
+    functions.append(Function("clEnqueueCommandBufferKHR", "opencl"))
     for version, names in OPENCL_VERSIONS.items():
         for name in names.split():
             use, places = uses.get(name, ("none", {}))

@@ -113,9 +113,13 @@ def test_a_run_that_did_not_trace_it_is_not_compared_on_its_calls():
 
 
 def test_a_command_buffer_is_reported_as_not_timed():
-    Path("driver.c").write_text("int clEnqueueCommandBufferKHR(void) { return 0; }")
-    assert run(["cc", "-shared", "-fPIC", "driver.c", "-o", "libOpenCL.so.1"]).returncode == 0
-    profile(["/usr/bin/python3", "-c", "import ctypes; ctypes.CDLL('./libOpenCL.so.1').clEnqueueCommandBufferKHR()"])
+    code = """
+import ctypes, pyopencl
+find = ctypes.CDLL("libOpenCL.so.1").clGetExtensionFunctionAddressForPlatform
+find.restype = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 6)
+print(find(ctypes.c_void_p(pyopencl.get_platforms()[0].int_ptr), b"clEnqueueCommandBufferKHR")(*[None] * 6))"""
+    # CL_INVALID_COMMAND_BUFFER_KHR
+    assert profile(["/usr/bin/python3", "-c", code]).stdout == "-1138\n"
     assert "clEnqueueCommandBufferKHR" in summary()["OpenCL command buffers"]
 
 
