@@ -35,16 +35,20 @@ __all__ = [
 
 
 def open(
-    path: Place | Iterable[Place], *, frame_marker: str | None = None, frame_marker_every: int | None = None
+    path: Place | Iterable[Place],
+    *,
+    frame_marker: str | None = None,
+    frame_marker_every: int | None = None,
+    symbols: Place | None = None,
 ) -> Capture:
     """Opens what `frametap stats` reads: a file, a list, a folder or an iteration. The keywords are its flags."""
     # Imported here, so that an app that only has zones does not load subprocess and json.
     from frametap.capture import Capture
 
-    return Capture(path, frame_marker, frame_marker_every)
+    return Capture(path, frame_marker, frame_marker_every, symbols)
 
 
-def compare(ref: Place, new: Place, *newer: Place, **flags: object) -> Comparison:
+def compare(ref: Place | Capture, new: Place | Capture, *newer: Place | Capture, **flags: object) -> Comparison:
     """The JSON form of `frametap compare`, whose flags the keywords are, as in `threshold=2` or `self=True`."""
     from frametap.comparing import Comparison
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from datetime import datetime, timezone
 from typing import Any, Iterable, Mapping, Sequence, Union
 
 from frametap._program import run_for_text
@@ -23,14 +24,16 @@ def flags_of(keywords: Mapping[str, object]) -> list[str]:
 
 def absolute(place: Place) -> str:
     """A bare iteration stays as it is, since frametap knows where the results folder is."""
-    text = os.fspath(place)
+    text = os.path.expanduser(place)
     return text if "@" in text and "/" not in text and not os.path.exists(text) else os.path.abspath(text)
 
 
 def _plain(value: Any) -> object:  # noqa: ANN401
-    """For the numbers of NumPy and pandas."""
+    """For the numbers of NumPy and pandas, and for a time, which is written as in the table `captures`."""
+    if isinstance(value, datetime):
+        return value.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
     if not hasattr(value, "item"):
-        raise TypeError(f"a parameter is a number, a string or None, and not {value!r}")
+        raise TypeError(f"a parameter is a number, a string, a datetime or None, and not {value!r}")
     return value.item()
 
 
@@ -41,7 +44,11 @@ class Capture:
     """
 
     def __init__(
-        self, path: Place | Iterable[Place], frame_marker: str | None = None, frame_marker_every: int | None = None
+        self,
+        path: Place | Iterable[Place],
+        frame_marker: str | None = None,
+        frame_marker_every: int | None = None,
+        symbols: Place | None = None,
     ) -> None:
         self.paths = [absolute(each) for each in ([path] if isinstance(path, (str, os.PathLike)) else path)]
         if not self.paths:
@@ -49,20 +56,28 @@ class Capture:
         self.path = self.paths[0]
         is_iteration = "@" in os.path.basename(self.path) and not os.path.exists(self.path)
         self._is_many = not isinstance(path, (str, os.PathLike)) or is_iteration or os.path.isdir(self.path)
-        self._marker_flags = flags_of({"frame_marker": frame_marker, "frame_marker_every": frame_marker_every})
-        self._inputs = [*self._marker_flags, f"--all-runs={str(self._is_many).lower()}", *self.paths]
-        if self._is_many:
-            self.query("select count(*) from captures")
-        else:
+        self._reading_flags = flags_of(
+            {
+                "frame_marker": frame_marker,
+                "frame_marker_every": frame_marker_every,
+                "symbols": symbols and absolute(symbols),
+            }
+        )
+        self._inputs = [*self._reading_flags, f"--all-runs={str(self._is_many).lower()}", *self.paths]
+        if not self._is_many:
             with open(self.path, "rb"):
                 pass
-            self.report("vsync_sum", top=1)
+        self.query("select 1")
 
     def __repr__(self) -> str:
         return f"frametap.open({self.paths if len(self.paths) > 1 else self.path!r})"
 
     def _repr_html_(self) -> str:
-        return self.report("capture_sum" if self._is_many else "summary")._repr_html_()
+        try:
+            return self.report("capture_sum" if self._is_many else "summary")._repr_html_()
+        except ValueError:
+            # An SQLite export of frametap's has no reports.
+            return self.query("select * from summary")._repr_html_()
 
     def report(
         self,
@@ -113,4 +128,4 @@ class Capture:
 
     def page(self, **filters: object) -> Page:
         """The page of `frametap report`, whose flags the keywords are. A list of several gives their comparison."""
-        return Page(run_for_text("report", "--output=-", *flags_of(filters), *self._marker_flags, *self.paths))
+        return Page(run_for_text("report", "--output=-", *flags_of(filters), *self._reading_flags, *self.paths))

@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import html
+import os
 from typing import Any, Dict
 
 from frametap._program import run_for_json, run_for_text
-from frametap.capture import Place, absolute, flags_of
+from frametap.capture import Capture, Place, absolute, flags_of
 from frametap.tables import Page, Table, run_for_table
 
 METRIC_TYPES = {"name": "text", "unit": "text", "ref": "real", "new": "real", "change_pct": "real", "verdict": "text"}
 
 
+def _side(given: Place | Capture) -> str:
+    if isinstance(given, Capture) and len(given.paths) == 1:
+        return given.path
+    if not isinstance(given, (str, os.PathLike)):
+        raise TypeError(f"a side is one file, folder or iteration, and not {given!r}. Put several runs in a folder.")
+    return absolute(given)
+
+
 class Comparison(Dict[str, Any]):
     """The JSON form of `frametap compare`."""
 
-    def __init__(self, inputs: list[Place], flags: dict[str, object]) -> None:
-        self._inputs = [absolute(each) for each in inputs]
+    def __init__(self, inputs: list[Place | Capture], flags: dict[str, object]) -> None:
+        self._inputs = [_side(each) for each in inputs]
         self._flags = flags
         super().__init__(run_for_json("compare", "--format=json", *flags_of(flags), *self._inputs))
 

@@ -25,6 +25,11 @@ class Table(List[Dict[str, Any]]):
         super().__init__(rows)
         self._types = types
 
+    def __getitem__(self, index: Any) -> Any:  # noqa: ANN401
+        """A slice is a table too."""
+        rows = super().__getitem__(index)
+        return Table(rows, self._types) if isinstance(index, slice) else rows
+
     @property
     def columns(self) -> list[str]:
         """They are known even if there are no rows."""

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include <array>
 #include <filesystem>
 #include <set>
 
@@ -11,6 +12,7 @@
 #include "base/text.h"
 #include "import/registry.h"
 #include "jobs/sides.h"
+#include "sql/database.h"
 
 namespace frametap::inline jobs {
 namespace {
@@ -25,41 +27,67 @@ bool is_made_from(const std::set<std::string>& captures, const std::string& name
   return false;
 }
 
-/// Reports and exports are often written beside captures, so other tools' tables count only in a folder that has none.
-void add_folder(const fs::path& folder, std::vector<CaptureLabel>& files, std::vector<std::string>& left_out) {
+bool is_our_export(const fs::path& path) {
+  std::array<std::uint8_t, 100> header{};
+  return read_at(open_regular_file(path), 0, header) && sql::is_our_database(header);
+}
+
+CaptureLabel label_of(const Iteration& iteration, const std::string& path) {
+  return {"", path, iteration.commit, iteration.name()};
+}
+
+/// The runs of benchmarks that a results folder has, by the stems of their files.
+std::map<std::string, CaptureLabel> runs_in(const fs::path& folder) {
   const Results results(folder);
-  std::map<std::string, std::string> commits;
+  std::map<std::string, CaptureLabel> runs;
   for (const std::string& benchmark : results.benchmarks()) {
     for (const Iteration& iteration : results.history(benchmark).iterations) {
-      for (const Iteration::Run& run : iteration.runs) commits[run.stem] = iteration.commit;
+      for (const Iteration::Run& run : iteration.runs) runs[run.stem] = label_of(iteration, "");
     }
   }
-  std::vector<fs::path> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    if (!entry->path().filename().string().starts_with('.')) entries.push_back(entry->path());
-  }
-  // A folder that cannot be listed is then skipped as a file is, and named.
-  if (error) return files.push_back({"", folder});
-  std::ranges::sort(entries);
-  std::set<std::string> captures;
-  for (const fs::path& path : entries) {
-    if (path.extension() == ".ftap") captures.insert(path.stem());
-  }
-  const std::set<std::string> recordings = {".tracy", ".sqlite"}, tables = {".csv", ".tsv", ".json", ".gz"};
-  for (const fs::path& path : entries) {
-    const std::string extension = lower_case(path.extension().string());
-    if (fs::is_directory(fs::symlink_status(path, error))) {
-      if (commits.empty() || path.filename() != "history") add_folder(path, files, left_out);
-    } else if (extension == ".ftap" || (captures.empty() && tables.contains(extension)) ||
-               (recordings.contains(extension) && !fs::exists(fs::path(path).replace_extension("ftap"), error))) {
-      const auto commit = commits.find(path.stem());
-      files.push_back({"", path, commit != commits.end() ? commit->second : ""});
-    } else if (tables.contains(extension) && !is_made_from(captures, path.filename())) {
-      left_out.push_back(path);
-    }
-  }
+  return runs;
 }
+
+struct FolderSearch {
+  std::vector<CaptureLabel>& files;
+  std::vector<std::string> left_out;
+  std::set<fs::path> searched;  ///< Links may lead to a folder twice, or in a circle.
+
+  /// Reports and exports are often written beside captures, so other tools' tables count only in a folder that has
+  /// none.
+  void add(const fs::path& folder) {
+    std::error_code error;
+    if (!searched.insert(fs::weakly_canonical(folder, error)).second && !error) return;
+    std::map<std::string, CaptureLabel> runs = runs_in(folder);
+    const bool has_history = !runs.empty();
+    std::vector<fs::path> entries;
+    std::set<std::string> captures;
+    for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+      if (entry->path().filename().string().starts_with('.')) continue;
+      if (entries.emplace_back(entry->path()).extension() == ".ftap") captures.insert(entries.back().stem());
+    }
+    // A folder that cannot be listed is then skipped as a file is, and named.
+    if (error) return files.push_back({"", folder});
+    std::ranges::sort(entries);
+    const std::set<std::string> tables = {".csv", ".tsv", ".json", ".gz"};
+    for (const fs::path& path : entries) {
+      const std::string extension = lower_case(path.extension().string());
+      const auto is_also = [&](const char* other) {
+        return fs::exists(fs::path(path).replace_extension(other), error);
+      };
+      if (fs::is_directory(path, error)) {
+        if (!has_history || path.filename() != "history") add(path);
+      } else if (extension == ".ftap" || (tables.contains(extension) && captures.empty()) ||
+                 (extension == ".tracy" && !is_also("ftap")) ||
+                 (extension == ".sqlite" && !is_also("ftap") && !is_our_export(path)) ||
+                 (extension == ".nsys-rep" && !is_also("sqlite"))) {
+        files.emplace_back(runs[path.stem()]).path = path;
+      } else if (tables.contains(extension) && !is_made_from(captures, path.filename())) {
+        left_out.push_back(path);
+      }
+    }
+  }
+};
 
 }  // namespace
 
@@ -85,17 +113,18 @@ std::string capture_id(const std::string& path, const std::string& fingerprint) 
 }
 
 Fleet::Fleet(const std::vector<std::string>& inputs, InputChoice choice) : choice_(std::move(choice)) {
-  std::vector<std::string> left_out;
+  FolderSearch search{files_};
+  std::vector<std::string>& left_out = search.left_out;
   for (const std::string& input : inputs) {
     const std::size_t before = files_.size();
     if (std::error_code ignored; fs::is_directory(input, ignored)) {
-      add_folder(input, files_, left_out);
+      search.add(input);
       if (files_.size() == before && inputs.size() == 1)
         fail("{} has no captures: no file in it ends in .ftap, .tracy, .sqlite, .csv, .tsv, .json or .gz.", input);
     } else if (names_iteration(input) && !input.ends_with(".ftap")) {
       const auto [results, iteration] = find_iteration(input, "");
       for (const Iteration::Run& run : iteration.runs)
-        files_.push_back({"", results.file(run.stem, ".ftap"), iteration.commit});
+        files_.push_back(label_of(iteration, results.file(run.stem, ".ftap")));
     } else {
       files_.push_back({"", input});
     }
@@ -109,6 +138,7 @@ Fleet::Fleet(const std::vector<std::string>& inputs, InputChoice choice) : choic
   if (!left_out.empty())
     say(fmt::format("left out {}: a folder with captures gives no other tool's tables. To read those, name them.",
                     first_few(left_out)));
+  for (CaptureLabel& file : files_) file.flags = choice_.as_typed();
   if (files_.empty()) fail("there are no captures in {}.", first_few(inputs));
 }
 

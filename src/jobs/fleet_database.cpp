@@ -27,8 +27,10 @@ void fill_with_fleet(const CaptureDatabase& database, Fleet& fleet, const Tables
 void fill_with_one(const CaptureDatabase& database, const CaptureReader& reader, const InputChoice& input,
                    const TablesRead* wanted) {
   const bool needs_id = wanted == nullptr || wanted->names.contains(captures_table.name);
-  database.add({needs_id ? capture_id(input.path, fingerprint_of(input.path)) : "", input.path}, reader, input.filter,
-               wanted);
+  database.add({.id = needs_id ? capture_id(input.path, fingerprint_of(input.path)) : "",
+                .path = input.path,
+                .flags = input.as_typed()},
+               reader, input.filter, wanted);
   database.finish();
 }
 

@@ -1,11 +1,20 @@
 #include "jobs/input.h"
 
 #include "base/message.h"
+#include "base/text.h"
 #include "import/marked.h"
 #include "import/registry.h"
 #include "symbols/naming.h"
 
 namespace frametap::inline jobs {
+
+std::string InputChoice::as_typed() const {
+  std::vector<std::string> flags;
+  if (!frame_marker.name.empty()) flags.push_back(shell_line({"--frame-marker", frame_marker.name}));
+  if (frame_marker.every != 0) flags.push_back(fmt::format("--frame-marker-every {}", frame_marker.every));
+  if (!filter.as_typed.empty()) flags.push_back(filter.as_typed);
+  return join(flags, " ");
+}
 
 std::unique_ptr<CaptureReader> open_quietly(const InputChoice& input, bool needs_arguments) {
   std::unique_ptr<CaptureReader> reader = open_capture(input.path, {input.separator, !needs_arguments});

@@ -17,6 +17,8 @@ struct InputChoice {
   std::vector<std::string> symbol_folders;
 
   [[nodiscard]] bool is_whole_file() const { return !frame_marker.is_given() && filter.as_typed.empty(); }
+  /// The flags that choose frames and events. It is empty for the whole file.
+  [[nodiscard]] std::string as_typed() const;
 };
 
 /// It warns of what the file has lost. Without `needs_arguments`, those of calls and kernels may be left out.

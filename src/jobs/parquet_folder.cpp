@@ -2,8 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <filesystem>
+#include <fstream>
 #include <mutex>
 #include <random>
 
@@ -99,12 +103,23 @@ void prepare_folder(const std::string& folder) {
 
 int add_to_parquet_folder(Fleet& fleet, const std::string& folder, bool overwrite) {
   prepare_folder(folder);
-  // By path, so that the row goes away once the file has been copied whole, or mended.
+  // By machine and path, so that the row goes away once that file has been copied whole, or mended.
+  utsname machine{};
+  uname(&machine);
   const auto skipped_stem = [&](std::size_t index) {
-    return fmt::format("skipped-{:016x}", std::hash<std::string>()(fleet.files()[index].path));
+    const std::string place =
+        machine.nodename + std::filesystem::absolute(fleet.files()[index].path).lexically_normal().string();
+    return fmt::format("skipped-{:016x}", std::hash<std::string>()(place));
   };
-  // What a filter has left of a capture does not stand for all of it.
-  const bool is_part = !fleet.choice().filter.as_typed.empty();
+  // What a filter or a marker has made of a capture does not stand for all of it. A hidden file has those flags.
+  const std::string flags = fleet.choice().as_typed();
+  const bool is_part = !flags.empty();
+  const auto flags_file = [&](const std::string& stem) { return fmt::format("{}/captures/.{}.flags", folder, stem); };
+  const auto has_same_flags = [&](const std::string& stem) {
+    std::ifstream file(flags_file(stem));
+    return std::string(std::istreambuf_iterator(file), {}) == flags;
+  };
+  std::atomic<std::uint64_t> kept_whole = 0;
   const auto has = [&](const std::string& stem) {
     return access(ParquetDrafts(folder, stem).path_in("captures").c_str(), F_OK) == 0;
   };
@@ -116,8 +131,8 @@ int add_to_parquet_folder(Fleet& fleet, const std::string& folder, bool overwrit
     CaptureLabel label = fleet.files()[index];
     const std::string whole = fingerprint_of(label.path), part = whole + "-filtered";
     label.id = capture_id(label.path, whole);
-    const auto is_there = [&] { return !overwrite && (has(whole) || (is_part && has(part))); };
-    if (is_there()) return false;
+    const auto is_there = [&] { return !overwrite && (has(whole) || (is_part && has(part) && has_same_flags(part))); };
+    if (is_there()) return kept_whole += is_part && has(whole) ? 1 : 0, false;
     ParquetDrafts drafts(folder, is_part ? part : whole);
     parquet::write_tables(label, *fleet.open(index, true), fleet.choice().filter, drafts.maker());
     // Two copies under different names have different ids, and must not get their files mixed.
@@ -125,7 +140,14 @@ int add_to_parquet_folder(Fleet& fleet, const std::string& folder, bool overwrit
     flock(lock.get(), LOCK_EX);
     if (is_there()) return false;
     remove(whole), remove(part), remove(skipped_stem(index));
+    remove_file(flags_file(part));
     drafts.publish();
+    if (is_part) {
+      const Descriptor file = open_output(flags_file(part), O_WRONLY | O_CREAT);
+      check_parquet(
+          file.is_open() ? write_all(file, {reinterpret_cast<const std::uint8_t*>(flags.data()), flags.size()}) : errno,
+          flags_file(part));
+    }
     return true;
   };
   const auto skip = [&](std::size_t index, const std::string& why) {
@@ -143,6 +165,9 @@ int add_to_parquet_folder(Fleet& fleet, const std::string& folder, bool overwrit
     ++(*is_new ? added : known);
   say(fmt::format("added {} to {}{}.", counted(added, "capture"), folder,
                   known > 0 ? fmt::format(", which had {} already", known) : ""));
+  if (kept_whole > 0)
+    warn(fmt::format("{} was not applied to {} that the folder has whole. To replace those, add --force-overwrite.",
+                     flags, counted(kept_whole, "capture")));
   // Even if none could be read, the folder now says so.
   return fleet.skipped().empty() ? 0 : Fleet::skipped_some;
 }

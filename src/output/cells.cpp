@@ -43,6 +43,11 @@ bool is_size(const Column& column) {
   return column.quantity == Quantity::megabytes || column.quantity == Quantity::megabytes_a_second;
 }
 
+bool is_plain_double(const Cell& cell, const Column& column) {
+  return std::holds_alternative<double>(cell) &&
+         (column.quantity == Quantity::value || column.quantity == Quantity::text || column.quantity == Quantity::id);
+}
+
 }  // namespace
 
 std::string heading(const Column& column, const TimeUnit& unit) {
@@ -55,9 +60,7 @@ std::string number_text(const Cell& cell, const Column& column, const TimeUnit& 
   if (const auto* decimal = std::get_if<Decimal>(&cell)) return nearly(decimal->value, decimal->places);
   using enum Quantity;
   const Quantity quantity = column.quantity;
-  if (const auto* real = std::get_if<double>(&cell);
-      real != nullptr && (quantity == value || quantity == text || quantity == id))
-    return fmt::format("{:.15g}", *real);
+  if (is_plain_double(cell, column)) return fmt::format("{}", std::get<double>(cell));
   const std::int64_t factor = quantity == share ? 100 : 1;
   const std::int64_t divisor = is_time(column) ? unit.nanoseconds : is_size(column) ? 1'000'000 : 1;
   int places = is_time(column) ? unit.decimals : is_size(column) ? 3 : 0;
@@ -75,7 +78,9 @@ std::string number_text(const Cell& cell, const Column& column, const TimeUnit& 
 std::string readable_text(const Cell& cell, const Column& column, const TimeUnit& unit, const Format& format) {
   if (std::holds_alternative<NotMeasured>(cell)) return "n/a";
   if (const auto* text = std::get_if<std::string>(&cell)) return printable(*text);
-  std::string number = number_text(cell, column, unit);
+  // The last of a double's 17 digits are mostly rounding errors, and only a program needs them.
+  std::string number =
+      is_plain_double(cell, column) ? fmt::format("{:.15g}", std::get<double>(cell)) : number_text(cell, column, unit);
   return format.group_digits && column.quantity != Quantity::id && number.find('e') == std::string::npos
              ? group_digits(std::move(number))
              : number;

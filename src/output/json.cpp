@@ -12,7 +12,8 @@ void write_json(Table& table, const Format& format, std::FILE* out) {
   if (format.has_types) {
     std::vector<std::string> types;
     for (const Column& column : table.columns) {
-      const bool is_whole = column.quantity == Quantity::id || column.quantity == Quantity::count;
+      const bool is_whole = column.quantity == Quantity::id || column.quantity == Quantity::count ||
+                            (column.quantity == Quantity::time && table.unit.decimals == 0);
       types.push_back(fmt::format(R"({}: "{}")", json_quoted(heading(column, table.unit)),
                                   column.quantity == Quantity::text ? "text"
                                   : is_whole                        ? "integer"

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import statistics
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy
@@ -83,6 +84,19 @@ class TestStats:
         assert frametap("export", "-t", "chrome", ".").returncode == 0
         assert {"report1_frame_sum.csv", "report2_frame_sum.csv", "report2.json"} < set(os.listdir())
         assert [row["Frames"] for row in report("capture_sum", path=".")] == [5, 5]
+
+    def test_a_folder_follows_links_once_and_passes_over_its_own_export(self):
+        for name in ("night/a.ftap", "elsewhere/b.ftap"):
+            Path(name).parent.mkdir()
+            write_run(name, [10])
+        for name, target in (("robot", "../elsewhere"), ("same", "robot"), ("circle", ".")):
+            Path("night", name).symlink_to(target)
+        assert frametap("export", "-t", "sqlite", "-o", "night/all.sqlite", "night").returncode == 0
+        expected = [("night/a.ftap", "ok"), ("night/robot/b.ftap", "ok")]
+        assert query("select path, status from captures order by 1", path="night") == expected
+        assert len(package.open("night/all.sqlite").captures) == 2
+        Path("night/theirs.nsys-rep").write_text("NVIDIA Tegra Profiler Report")
+        assert "theirs.nsys-rep" in frametap("stats", "night").stderr
 
     def test_other_tools_tables_that_a_folder_leaves_out_are_named(self):
         profile(app("play swap 1"), "-o", "run_1.2")
@@ -224,6 +238,15 @@ class TestPython:
             assert len(package.open("runs").report("stutter_sum")) == 2
         assert caught[0].filename == __file__
 
+    def test_numbers_times_and_slices_come_back_as_they_were(self):
+        profile(["true"])
+        capture = package.open("~/" + CAPTURE, symbols=".")
+        values = [0.1 + 0.2, 1798765432123458.0, 1e-300]
+        assert list(capture.query("select ?, ? as b, ? as c", values)[0].values()) == values
+        assert len(capture.query("select * from captures where time > ?", [datetime.now() - timedelta(hours=1)])) == 1
+        assert capture.captures[:0].columns[:2] == ["capture", "path"]
+
+    @pytest.mark.filterwarnings("ignore:the arguments differ")
     def test_iterations_their_history_and_their_comparison(self):
         for time in (2000, 8000):
             command = app(f"play repeat 30 [ sleep {time} swap 1 ]")
@@ -234,7 +257,11 @@ class TestPython:
         assert len(query("select * from captures", "cube@1", path="cube@2")) == 4
         assert len(query("select * from captures", path="cube@2")) == 1
 
-        comparison = package.compare("cube@1", "cube@2", threshold=2)
+        for inputs in (["frametap-results"], ["cube@1", "cube@last"]):
+            counted = package.open(inputs).query("select iteration, count(*) as runs from captures group by 1")
+            assert counted == [{"iteration": "cube@1", "runs": 2}, {"iteration": "cube@2", "runs": 2}]
+
+        comparison = package.compare(package.open("cube@1"), "cube@2", threshold=2)
         times = [row["value"] for row in comparison.runs if row["metric"] == "Frame time"]
         assert (comparison["threshold_pct"], len(times), min(times) > 2, min(times[2:]) > 8) == (2, 4, True, True)
         assert min(times[2:]) <= comparison.metrics[0]["new"] <= max(times[2:])
@@ -249,6 +276,8 @@ tables = [run.query("select stream, frame, duration_ns, energy_mj from frames" +
 tables += [run.report("stutter_sum", frames="1:2")]
 print(json.dumps([[len(each), each.to_pandas().dtypes.astype(str).to_dict()] for each in tables]))
 assert str(run.captures.to_pandas()["time"].dtype).startswith("datetime64")
+assert run.query("select * from spans where 0").to_pandas()["category"].dtype == "string"
+assert run.report("opengl_api_sum", match="nothing").to_pandas()["Total Time (ns)"].dtype == "Int64"
 assert "&lt;b&gt;" in run.report("opengl_api_sum")._repr_html_()"""
         result = run([client_python(), "-c", code], env=WITH_PACKAGE)
         assert result.returncode == 0, result.stderr
@@ -261,6 +290,7 @@ assert "&lt;b&gt;" in run.report("opengl_api_sum")._repr_html_()"""
         if run([*ALONE, "true"]).returncode != 0:
             pytest.skip("this user may not make a network namespace")
         record_fleet()
+        Path("recordings/empty.ftap").touch()
         shutil.copy(EXAMPLES / "stutters.ipynb", ".")
         execute = [client_python().with_name("jupyter-execute"), "--inplace", "stutters.ipynb"]
         env = {**WITH_PACKAGE, "PATH": f"{client_python().parent}:{os.environ['PATH']}", "HOME": str(Path.cwd())}

@@ -103,6 +103,11 @@ def test_a_slow_frame_is_saved_with_its_function_and_the_time_around_it():
     assert facts["Whole run: longest (ms)"] == approx(worst["Frame Time (ms)"], abs=0.001)
 
 
+def test_an_app_with_no_frames_is_pointed_out_while_it_runs(recording):
+    process = recording(flight_command(["sh", "-c", "echo ready; exec sleep 80"], "--save-on", "slow"))
+    assert "no frame has been seen yet" in process.stderr.readline()
+
+
 def test_slow_needs_no_limit():
     fly(app("play repeat 100 [ sleep 20000 at 60 sleep 700000 swap 1 ]"), "--save-on", "slow")
     assert any("frame 60 took" in summary(path=name)["Saved because"] for name in files())

@@ -1,7 +1,6 @@
 """Parquet, as pyarrow and DuckDB read it."""
 
 import json
-import os
 import random
 import shutil
 import sqlite3
@@ -95,7 +94,7 @@ def test_duckdb_and_query_give_the_same_answers():
     assert "recordings/junk.ftap" in export("recordings", status=4)
     answers = answers_of_duckdb("fleet")
     assert answers == nearly(answers_of_frametap("recordings"))
-    assert [answers[0][0][key] for key in ("culprit", "frames", "captures")] == ["nav::Mesh::rebuild", 3, 2]
+    assert [answers[0][0][key] for key in ("culprit", "frames")] == ["nav::Mesh::rebuild", 3]
     assert answers[-1] == [{"path": "recordings/junk.ftap"}]
 
 
@@ -119,6 +118,32 @@ def test_adding_skips_what_is_there_and_takes_a_file_once_it_is_whole():
     assert len(read_back()["frames"]["rows"]) == 12
 
 
+def test_each_robots_skipped_file_keeps_its_row():
+    profile(app("play swap 1"))
+    for robot, content in (("a", b"junk"), ("b", b"other junk"), ("c", Path(CAPTURE).read_bytes())):
+        Path(robot).mkdir()
+        Path(robot, "x.ftap").write_bytes(content)
+        frametap("export", "-t", "parquet", "-o", "../fleet", ".", cwd=robot)
+    assert sorted(row[-2] for row in read_back()["captures"]["rows"]) == ["ok", "skipped", "skipped"]
+
+
+def test_the_folder_has_what_the_latest_flags_chose():
+    profile(app("play repeat 6 [ flushes 2 swap 1 ]"))
+
+    def stored():
+        tables = read_back()
+        return tables["captures"]["rows"][0][-3], len(tables["frames"]["rows"])
+
+    export("--frame-marker", "glFlush", CAPTURE)
+    assert stored()[0] == "--frame-marker glFlush"
+    assert "added 0" in export("--frame-marker", "glFlush", CAPTURE)
+    export("--frames", "2:3", CAPTURE)
+    assert stored() == ("--frames 2:3", 2)
+    export(CAPTURE)
+    assert "--frames 2:3 was not applied" in export("--frames", "2:3", CAPTURE)
+    assert stored() == (None, 6)
+
+
 def test_many_exports_at_once_add_each_capture_once():
     for number in range(1, 7):
         profile(app(f"play repeat {number} swap 1"), "-o", f"run{number}")
@@ -137,7 +162,7 @@ def test_a_killed_export_leaves_no_part_of_a_file():
     before = files()
     profile(app("play repeat 200 [ flushes 100000 swap 1 ]"))
     process = start([FRAMETAP, "export", "-t", "parquet", "-o", "fleet", CAPTURE])
-    while not any("fleet/spans" in os.path.realpath(link) for link in Path(f"/proc/{process.pid}/fd").iterdir()):
+    while "fleet/spans" not in run(["ls", "-l", f"/proc/{process.pid}/fd"]).stdout:
         assert process.poll() is None
     process.kill()
     finish(process)

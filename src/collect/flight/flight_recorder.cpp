@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "base/message.h"
 #include "base/text.h"
 #include "collect/flight/badness.h"
 
@@ -97,6 +98,12 @@ void FlightRecorder::add_hang(Nanoseconds since, Nanoseconds now) {
 void FlightRecorder::poll(Nanoseconds now) {
   if (const auto hang = options_.on_hang ? hangs_.current() : std::nullopt) add_hang(hang->since, now);
   saver_.update();
+  // Better now than after a night.
+  if (tallies_.empty() && now > std::max<Nanoseconds>(options_.keep, 5s) &&
+      (options_.on_slow || options_.on_longer_than || options_.on_hang) && !std::exchange(has_missed_frames_, true))
+    warn(
+        "no frame has been seen yet, and without frames nothing is slow or hung. If the app never presents, start "
+        "again and name its step with --frame-marker.");
   // A frame that is not over may turn out to be slow, and is then held against those before it.
   const bool awaits_frame = last_frame_ > 0ns && target_.builder.has_living_surface();
   Nanoseconds keep_from = (awaits_frame ? last_frame_ : now) - options_.keep - time_to_come_in;

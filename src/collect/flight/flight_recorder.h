@@ -63,6 +63,7 @@ class FlightRecorder final : public Source {
   Nanoseconds states_until_ = Nanoseconds::min();  ///< They are written up to here, for the files that are due.
   std::optional<Nanoseconds> known_hang_;          ///< When it began.
   bool has_crashed_ = false;
+  bool has_missed_frames_ = false;
   std::optional<Pending> pending_;
   std::deque<Pending> for_clients_;  ///< Those that go to a client's own file.
   Saver saver_;

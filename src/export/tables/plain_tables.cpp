@@ -161,14 +161,15 @@ Row capture_row(const CaptureLabel& label, const Analysis& analysis) {
       if_known(run.tags.contains("commit") ? run.tags.at("commit") : label.commit),
       if_known(run.started),
       capture.progress.end > capture.progress.begin ? to_cell(capture.progress.end - capture.progress.begin) : Cell(),
+      if_known(label.iteration),
       '{' + join(tags, ", ") + '}',
-      if_known(analysis.filter.as_typed),
+      if_known(label.flags),
       capture.is_whole ? "ok" : "partial",
       Cell()};
 }
 
 Row skipped_row(const CaptureLabel& label, const std::string& why) {
-  return {label.id, label.path, {}, {}, {}, {}, {}, {}, {}, {}, {}, "skipped", why};
+  return {label.id, label.path, {}, {}, {}, {}, {}, {}, {}, if_known(label.iteration), {}, {}, "skipped", why};
 }
 
 }  // namespace frametap::inline exports

@@ -10,7 +10,9 @@ namespace frametap::inline exports {
 struct CaptureLabel {
   std::string id;  ///< The same for a file's name and content wherever it is. It is the column `capture`.
   std::string path;
-  std::string commit;  ///< From a benchmark's history, for a capture that lacks the tag.
+  std::string commit;     ///< From a benchmark's history, for a capture that lacks the tag.
+  std::string iteration;  ///< Such as cube@3, for a run of a benchmark.
+  std::string flags;      ///< Those that chose its frames and events.
 };
 
 struct PlainTable {
@@ -27,7 +29,7 @@ std::span<const PlainTable> plain_tables();
 inline constexpr PlainTable captures_table{
     "captures",
     R"(capture TEXT, path TEXT, program TEXT, command TEXT, device TEXT, driver TEXT, "commit" TEXT, time TEXT, )"
-    "duration_ns INTEGER, tags TEXT, filter TEXT, status TEXT, error TEXT",
+    "duration_ns INTEGER, iteration TEXT, tags TEXT, filter TEXT, status TEXT, error TEXT",
     needs::nothing, nullptr};
 Row capture_row(const CaptureLabel& label, const Analysis& analysis);
 Row skipped_row(const CaptureLabel& label, const std::string& why);

@@ -150,8 +150,9 @@ Table Query::run() {
     for (int number = 2; !taken.insert(name).second; ++number) name = fmt::format("{}:{}", asked, number);
     const char* declared = sqlite3_column_decltype(handle, column);
     const std::string_view type = declared != nullptr ? declared : "";
-    const bool is_text =
-        type == "TEXT" || (has_any && std::holds_alternative<std::string>(first[static_cast<std::size_t>(column)]));
+    // The views work the category out, so SQLite knows no type for it.
+    const bool is_text = type == "TEXT" || (declared == nullptr && asked == "category") ||
+                         (has_any && std::holds_alternative<std::string>(first[static_cast<std::size_t>(column)]));
     const bool is_id = asked.ends_with("id") || asked == "frame";
     table.columns.push_back({name, is_text ? Quantity::text
                                    : is_id ? Quantity::id

@@ -294,7 +294,7 @@ class Adviser {
     Nanoseconds seen{}, all{};
     for (const Stutter& stutter : stutters) seen += stutter.lost;
     for (const std::uint32_t index : study_.sample.slow) all += frame_time(stream, index) - study_.sample.median;
-    for (const auto& [worst, frames, lost] : stutters) {
+    for (const auto& [worst, frames, lost, each] : stutters) {
       // The machine is at fault for these.
       if (worst.frame.stream != id_ || worst.cause == "preempted" || worst.cause == "stopped" || worst.cause.empty())
         continue;

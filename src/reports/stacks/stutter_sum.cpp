@@ -12,7 +12,7 @@ namespace {
 
 Table make_stutter_sum(const Analysis& analysis) {
   std::vector<Row> rows;
-  for (const auto& [worst, frames, lost] : find_stutters(analysis)) {
+  for (const auto& [worst, frames, lost, each] : find_stutters(analysis)) {
     const std::optional<Blame>& blame = worst.blame;
     rows.push_back({to_cell(frames), to_cell(lost), if_known(worst.cause),
                     blame ? Cell(analysis.stacks()[blame->frame.function].name) : Cell(), if_known(worst.object),
