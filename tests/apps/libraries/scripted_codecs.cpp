@@ -31,10 +31,11 @@ int v4l2_ioctl(int file, unsigned long request, void* argument) {
 }
 
 #ifdef NVENCAPI_VERSION
-NVENCSTATUS NvEncodeAPICreateInstance(NV_ENCODE_API_FUNCTION_LIST* table) {
-  table->nvEncEncodePicture = [](void*, NV_ENC_PIC_PARAMS*) { return NV_ENC_ERR_NEED_MORE_INPUT; };
-  table->nvEncLockBitstream = [](void*, NV_ENC_LOCK_BITSTREAM*) { return usleep(3000), NV_ENC_SUCCESS; };
-  table->nvEncGetEncodePresetConfigEx = [](void*, GUID codec, GUID preset, NV_ENC_TUNING_INFO, NV_ENC_PRESET_CONFIG*) {
+NVENCSTATUS NvEncodeAPICreateInstance(NV_ENCODE_API_FUNCTION_LIST* functionList) {
+  functionList->nvEncEncodePicture = [](void*, NV_ENC_PIC_PARAMS*) { return NV_ENC_ERR_NEED_MORE_INPUT; };
+  functionList->nvEncLockBitstream = [](void*, NV_ENC_LOCK_BITSTREAM*) { return usleep(3000), NV_ENC_SUCCESS; };
+  functionList->nvEncGetEncodePresetConfigEx = [](void*, GUID codec, GUID preset, NV_ENC_TUNING_INFO,
+                                                  NV_ENC_PRESET_CONFIG*) {
     return std::printf("%x %x\n", codec.Data1, preset.Data4[7]), NV_ENC_SUCCESS;
   };
   return NV_ENC_SUCCESS;
