@@ -15,6 +15,8 @@ METRIC_TYPES = {"name": "text", "unit": "text", "ref": "real", "new": "real", "c
 
 def _side(given: Place | Capture) -> str:
     if isinstance(given, Capture) and len(given.paths) == 1:
+        if given._reading_flags:
+            raise ValueError("all sides are read alike. Give compare() the path, and the keywords that open() had.")
         return given.path
     if not isinstance(given, (str, os.PathLike)):
         raise TypeError(f"a side is one file, folder or iteration, and not {given!r}. Put several runs in a folder.")

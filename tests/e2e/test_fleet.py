@@ -244,6 +244,8 @@ class TestPython:
         values = [0.1 + 0.2, 1798765432123458.0, 1e-300]
         assert list(capture.query("select ?, ? as b, ? as c", values)[0].values()) == values
         assert len(capture.query("select * from captures where time > ?", [datetime.now() - timedelta(hours=1)])) == 1
+        with pytest.raises(ValueError, match="read alike"):
+            package.compare(capture, CAPTURE)
         assert capture.captures[:0].columns[:2] == ["capture", "path"]
 
     @pytest.mark.filterwarnings("ignore:the arguments differ")
