@@ -306,7 +306,15 @@ def test_a_command_needs_no_file_and_takes_the_flags_of_profile():
     assert query("select count(*) from samples", path=RESULTS / "mine.ftap") == [(0,)]
     helps = (frametap(name, "--help").stdout.partition("Examples")[0] for name in ("profile", "bench"))
     of_profile, of_bench = (set(re.findall(r"--[a-z-]+", text)) for text in helps)
-    assert of_profile - of_bench == {"--keep-last", "--save-on", "--keep-files", "--keep-size"}
+    refused_or_idle = {
+        "--keep-last",
+        "--save-on",
+        "--keep-files",
+        "--keep-size",
+        "--tracy-connect",
+        "--force-overwrite",
+    }
+    assert of_profile - of_bench == refused_or_idle
     assert "after --" in refusal("bench", TOIL)
 
 
