@@ -139,8 +139,8 @@ def test_the_figures_of_the_whole_run_are_those_of_all_its_frames():
     facts = summary(path="flight-1.ftap")
     assert (facts["Whole run: frames"], facts["Whole run: FPS"]) == (300, approx(299_000 / sum(times), abs=0.1))
     figures = [facts[f"Whole run: {name} (ms)"] for name in ("median", "P99", "longest")]
-    # The tally is good to 0.2%, and rounding to a microsecond adds 0.1% to the shortest.
-    assert figures == approx([times[149], times[296], times[298]], rel=0.003)
+    # The tally is good to 0.2%, and the summary then rounds to a microsecond.
+    assert figures == [approx(times[index], abs=0.002 * times[index] + 0.0005) for index in (149, 296, 298)]
 
 
 def test_events_that_come_together_make_one_file():
