@@ -10,8 +10,8 @@ function(frametap_sanitize target)
 endfunction()
 
 # Compiles a target's sources in batches, so that each does not parse and optimise the same templates again. Their
-# private names must therefore differ. A debug build keeps them apart, to rebuild faster. Larger batches take less time in
-# all, but more memory than a small board has.
+# private names must therefore differ. A debug build keeps them apart, to rebuild faster. Larger batches take less time
+# in all, but more memory than a small board has.
 function(frametap_batch target)
   if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)

@@ -19,7 +19,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "build/tidy"
-MOST_TOGETHER = 36
 # Earlier releases run every check on the system's headers too, and take three times as long.
 TIDY = shutil.which("clang-tidy-22") or "clang-tidy"
 
@@ -52,11 +51,7 @@ def batches_of(sources: set[Path]) -> list[tuple[list[str], list[Path]]]:
         groups.setdefault((batch_key(source, words[output + 1]), *words[:output]), []).append(source)
     if sources:
         sys.exit(f"No target builds {', '.join(sorted(map(str, sources)))}.")
-    return [
-        ([str(word) for word in key[1:]], files[start : start + MOST_TOGETHER])
-        for key, files in groups.items()
-        for start in range(0, len(files), MOST_TOGETHER)
-    ]
+    return [([str(word) for word in key[1:]], files) for key, files in groups.items()]
 
 
 def check(number: int, arguments: list[str], sources: list[Path]) -> bool:

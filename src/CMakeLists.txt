@@ -69,7 +69,7 @@ endforeach()
 foreach(target IN ITEMS frametap frametap_jobs frametap_check frametap_devices frametap_sensors frametap_bench frametap_import_isaac)
   target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>>:-O1>)
 endforeach()
-# These have no loops that -O3 would speed up.
+# -O3 is kept for the libraries that pack, unpack and add up events. These compile sooner without it.
 foreach(name IN ITEMS compare reports page import import_nsys import_events import_sheets system live launch symbols)
   target_compile_options(frametap_${name} PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>>:-O2>)
 endforeach()

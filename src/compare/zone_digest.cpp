@@ -4,6 +4,7 @@
 
 #include <map>
 #include <numeric>
+#include <ranges>
 #include "analysis/calls/self_time.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -15,9 +16,8 @@
 namespace frametap::inline compare {
 namespace {
 
-constexpr ZoneKind api_kinds[] = {ZoneKind::opengl,  ZoneKind::vulkan, ZoneKind::osrt,    ZoneKind::nvtx,
-                                  ZoneKind::cuda,    ZoneKind::opencl, ZoneKind::nvvideo, ZoneKind::v4l2,
-                                  ZoneKind::syscall, ZoneKind::mpi,    ZoneKind::openmp,  ZoneKind::openacc};
+constexpr auto api_kinds = std::views::iota(static_cast<std::size_t>(ZoneKind::opengl), std::size(zone_kinds)) |
+                           std::views::transform([](std::size_t number) { return static_cast<ZoneKind>(number); });
 
 bool nests(Category category) { return category.role == Role::range || is_gpu_range(category); }
 

@@ -16,7 +16,7 @@ struct InputChoice {
   Filter filter;
   std::vector<std::string> symbol_folders;
 
-  [[nodiscard]] bool is_whole_file() const { return !frame_marker.is_given() && filter.as_typed.empty(); }
+  [[nodiscard]] bool is_whole_file() const { return as_typed().empty(); }
   /// The flags that choose frames and events. It is empty for the whole file.
   [[nodiscard]] std::string as_typed() const;
 };

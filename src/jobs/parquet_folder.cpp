@@ -7,7 +7,6 @@
 
 #include <atomic>
 #include <filesystem>
-#include <fstream>
 #include <mutex>
 #include <random>
 
@@ -115,10 +114,6 @@ int add_to_parquet_folder(Fleet& fleet, const std::string& folder, bool overwrit
   const std::string flags = fleet.choice().as_typed();
   const bool is_part = !flags.empty();
   const auto flags_file = [&](const std::string& stem) { return fmt::format("{}/captures/.{}.flags", folder, stem); };
-  const auto has_same_flags = [&](const std::string& stem) {
-    std::ifstream file(flags_file(stem));
-    return std::string(std::istreambuf_iterator(file), {}) == flags;
-  };
   std::atomic<std::uint64_t> kept_whole = 0;
   const auto has = [&](const std::string& stem) {
     return access(ParquetDrafts(folder, stem).path_in("captures").c_str(), F_OK) == 0;
@@ -131,8 +126,13 @@ int add_to_parquet_folder(Fleet& fleet, const std::string& folder, bool overwrit
     CaptureLabel label = fleet.files()[index];
     const std::string whole = fingerprint_of(label.path), part = whole + "-filtered";
     label.id = capture_id(label.path, whole);
-    const auto is_there = [&] { return !overwrite && (has(whole) || (is_part && has(part) && has_same_flags(part))); };
-    if (is_there()) return kept_whole += is_part && has(whole) ? 1 : 0, false;
+    const auto is_there = [&] {
+      return !overwrite && (has(whole) || (is_part && has(part) && read_small_file(flags_file(part)) == flags));
+    };
+    if (is_there()) {
+      if (is_part && has(whole)) ++kept_whole;
+      return false;
+    }
     ParquetDrafts drafts(folder, is_part ? part : whole);
     parquet::write_tables(label, *fleet.open(index, true), fleet.choice().filter, drafts.maker());
     // Two copies under different names have different ids, and must not get their files mixed.

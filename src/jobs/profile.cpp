@@ -41,7 +41,7 @@ void print_flight(const FlightResult& flight, const ProfileOptions& options) {
                     counted(static_cast<std::uint64_t>(all.frames), "frame"), 1 / to_seconds(all.mean),
                     in_ms(all.median), in_ms(all.p99), in_ms(all.longest),
                     counted(static_cast<std::uint64_t>(all.slow_frames), "slow frame")));
-  } else if (wanted.on_slow || wanted.on_longer_than || wanted.on_hang) {
+  } else if (wanted.watches_frames()) {
     warn(
         "no frames were seen, so none was slow or hung. If the app never presents, name its step with --frame-marker.");
   }

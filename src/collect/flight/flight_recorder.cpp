@@ -98,9 +98,9 @@ void FlightRecorder::add_hang(Nanoseconds since, Nanoseconds now) {
 void FlightRecorder::poll(Nanoseconds now) {
   if (const auto hang = options_.on_hang ? hangs_.current() : std::nullopt) add_hang(hang->since, now);
   saver_.update();
-  // Better now than after a night.
-  if (tallies_.empty() && now > std::max<Nanoseconds>(options_.keep, 5s) &&
-      (options_.on_slow || options_.on_longer_than || options_.on_hang) && !std::exchange(has_missed_frames_, true))
+  // The user should learn of this now, and not after a night with nothing saved.
+  if (tallies_.empty() && now > std::max<Nanoseconds>(options_.keep, 5s) && options_.watches_frames() &&
+      !std::exchange(has_missed_frames_, true))
     warn(
         "no frame has been seen yet, and without frames nothing is slow or hung. If the app never presents, start "
         "again and name its step with --frame-marker.");

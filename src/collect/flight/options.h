@@ -18,7 +18,8 @@ struct FlightOptions {
   /// hang. It is called on the thread that saves.
   std::function<std::string(std::unique_ptr<CaptureReader>, Nanoseconds)> explain;
 
-  [[nodiscard]] bool has_triggers() const { return on_slow || on_longer_than || on_hang || on_crash || on_exit; }
+  [[nodiscard]] bool watches_frames() const { return on_slow || on_longer_than || on_hang; }
+  [[nodiscard]] bool has_triggers() const { return watches_frames() || on_crash || on_exit; }
 };
 
 struct SavedFile {
